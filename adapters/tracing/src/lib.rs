@@ -1,0 +1,1 @@
+//! A `tracing` layer that turns spans into Perfolio passes.

@@ -1,0 +1,1 @@
+//! A profiler for people who build compilers, virtual machines and provers.

@@ -1,0 +1,1 @@
+//! The collector's side of `perfolio-instrument`.

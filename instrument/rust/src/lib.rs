@@ -1,0 +1,1 @@
+//! Pass timers, op histograms, guest stacks and callsite statistics for Perfolio.

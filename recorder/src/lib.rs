@@ -1,0 +1,1 @@
+//! Perfolio's Linux side: perf_event counters, sampled stacks and symbols.

@@ -1,0 +1,1 @@
+//! Every number that Perfolio shows: call trees, tables, selections and diffs.

@@ -1,0 +1,115 @@
+//! Interning while a bundle is being made.
+
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+
+use crate::tables::StackNode;
+use crate::{
+    Bundle, Frame, FrameId, FrameKind, Invalid, Rewriter, Run, SourceFile, StackId, StrId, Tables,
+};
+
+/// Interns strings, frames and stacks. Each call costs one hash lookup.
+#[derive(Clone, Debug, Default)]
+pub struct Builder {
+    tables: Tables,
+    sources: Vec<SourceFile>,
+    hasher: DefaultHashBuilder,
+    strings: HashTable<StrId>,
+    frames: HashMap<Frame, FrameId>,
+    stacks: HashMap<StackNode, StackId>,
+}
+
+impl Builder {
+    /// A builder that holds nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// What has been interned so far.
+    pub fn tables(&self) -> &Tables {
+        &self.tables
+    }
+
+    /// Interns a string.
+    #[inline]
+    pub fn string(&mut self, text: &str) -> StrId {
+        let Self { tables, hasher, strings, .. } = self;
+        let hash = hasher.hash_one(text);
+        if let Some(id) = strings.find(hash, |id| tables.string(*id) == text) {
+            return *id;
+        }
+        let id = tables.push_string(text);
+        strings.insert_unique(hash, id, |id| hasher.hash_one(tables.string(*id)));
+        id
+    }
+
+    /// Interns a frame.
+    #[inline]
+    pub fn frame(&mut self, frame: Frame) -> FrameId {
+        *self.frames.entry(frame).or_insert_with(|| {
+            self.tables.frames.push(frame);
+            FrameId(self.tables.frames.len() as u32 - 1)
+        })
+    }
+
+    /// Interns a frame known by name and kind alone.
+    pub fn named_frame(&mut self, name: &str, kind: FrameKind) -> FrameId {
+        let name = self.string(name);
+        self.frame(Frame::new(name, kind))
+    }
+
+    /// Interns the stack in which `parent` calls `frame`.
+    #[inline]
+    pub fn push(&mut self, parent: StackId, frame: FrameId) -> StackId {
+        let node = StackNode { parent, frame };
+        *self.stacks.entry(node).or_insert_with(|| {
+            self.tables.nodes.push(node);
+            StackId(self.tables.nodes.len() as u32)
+        })
+    }
+
+    /// Interns a stack from its frames, outermost first.
+    pub fn stack(&mut self, frames: impl IntoIterator<Item = FrameId>) -> StackId {
+        frames.into_iter().fold(StackId::EMPTY, |parent, frame| self.push(parent, frame))
+    }
+
+    /// Interns a stack from function names of one kind, outermost first.
+    pub fn named_stack<'a>(
+        &mut self,
+        names: impl IntoIterator<Item = &'a str>,
+        kind: FrameKind,
+    ) -> StackId {
+        names.into_iter().fold(StackId::EMPTY, |parent, name| {
+            let frame = self.named_frame(name, kind);
+            self.push(parent, frame)
+        })
+    }
+
+    /// Embeds a source file, unless one with this path is there already.
+    pub fn source(&mut self, path: &str, text: impl Into<String>) {
+        let path = self.string(path);
+        if self.sources.iter().all(|source| source.path != path) {
+            self.sources.push(SourceFile { path, text: text.into() });
+        }
+    }
+
+    /// Takes in another bundle's sources, and returns its runs in this builder's ids.
+    pub fn absorb(&mut self, bundle: &Bundle) -> Vec<Run> {
+        for source in bundle.sources() {
+            self.source(bundle.tables().string(source.path), source.text.as_str());
+        }
+        let mut rewriter = Rewriter::new(bundle.tables(), self);
+        bundle.runs().iter().map(|run| rewriter.run(run)).collect()
+    }
+
+    /// Checks the runs against the limits and makes the bundle.
+    pub fn finish(self, runs: Vec<Run>) -> Result<Bundle, Invalid> {
+        Bundle::new(self.tables, runs, self.sources)
+    }
+
+    /// Like [`Builder::finish`] on a copy of the tables, so that building can go on.
+    pub fn snapshot(&self, runs: Vec<Run>) -> Result<Bundle, Invalid> {
+        Bundle::new(self.tables.clone(), runs, self.sources.clone())
+    }
+}

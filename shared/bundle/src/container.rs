@@ -1,0 +1,165 @@
+//! The file's frame: a header, then tagged, length-prefixed, checksummed, compressed sections.
+//!
+//! ```text
+//! file     magic (8)  version (u32)  section ...  section "END "
+//! section  tag (4)  stored length (u32)  decompressed length (u32)  CRC-32 (u32)  raw DEFLATE
+//! ```
+//!
+//! Integers are little-endian. The checksum covers the section's first 12 bytes and its stored bytes.
+
+use std::io::{Read, Write};
+
+use flate2::Compression;
+use flate2::bufread::DeflateDecoder;
+use flate2::write::DeflateEncoder;
+
+use crate::{Error, MAX_DECOMPRESSED_BYTES};
+
+/// The first bytes of every bundle. The high bit and the line ending expose text-mode transfers.
+pub const MAGIC: [u8; 8] = *b"\x89PFOLIO\n";
+/// The format that this crate writes, and the newest that it reads.
+pub const FORMAT_VERSION: u32 = 1;
+
+pub(crate) type Tag = [u8; 4];
+const END: Tag = *b"END ";
+const FILE_HEADER: usize = 12;
+const SECTION_HEADER: usize = 16;
+
+/// How hard to compress.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// For files.
+    Quick,
+    /// For links, where every byte counts.
+    Smallest,
+}
+
+pub(crate) struct Writer<W> {
+    out: W,
+    level: Compression,
+    decompressed: u64,
+}
+
+impl<W: Write> Writer<W> {
+    pub(crate) fn begin(mut out: W, effort: Effort) -> Result<Self, Error> {
+        out.write_all(&MAGIC)?;
+        out.write_all(&FORMAT_VERSION.to_le_bytes())?;
+        let level = match effort {
+            Effort::Quick => Compression::new(3),
+            Effort::Smallest => Compression::best(),
+        };
+        Ok(Self { out, level, decompressed: 0 })
+    }
+
+    pub(crate) fn section(&mut self, tag: Tag, content: &[u8]) -> Result<(), Error> {
+        self.decompressed += content.len() as u64;
+        if self.decompressed > MAX_DECOMPRESSED_BYTES {
+            return Err(Error::TooLarge(self.decompressed));
+        }
+        let mut encoder = DeflateEncoder::new(Vec::new(), self.level);
+        encoder.write_all(content)?;
+        let stored = encoder.finish()?;
+        let header =
+            [tag, (stored.len() as u32).to_le_bytes(), (content.len() as u32).to_le_bytes()]
+                .concat();
+        self.out.write_all(&header)?;
+        self.out.write_all(&checksum(&header, &stored).to_le_bytes())?;
+        Ok(self.out.write_all(&stored)?)
+    }
+
+    pub(crate) fn end(mut self) -> Result<(), Error> {
+        self.section(END, &[])?;
+        Ok(self.out.flush()?)
+    }
+}
+
+fn checksum(header: &[u8], stored: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(header);
+    hasher.update(stored);
+    hasher.finalize()
+}
+
+pub(crate) struct Section<'a> {
+    pub(crate) tag: Tag,
+    offset: usize,
+    decompressed: u32,
+    stored: &'a [u8],
+}
+
+impl Section<'_> {
+    pub(crate) fn damaged(&self, cause: impl ToString) -> Error {
+        Error::Damaged { offset: self.offset, tag: printable(self.tag), cause: cause.to_string() }
+    }
+
+    pub(crate) fn content(&self) -> Result<Vec<u8>, Error> {
+        let mut content = Vec::new();
+        let mut decoder = DeflateDecoder::new(self.stored).take(u64::from(self.decompressed) + 1);
+        decoder.read_to_end(&mut content).map_err(|cause| self.damaged(cause))?;
+        if content.len() != self.decompressed as usize {
+            return Err(self.damaged("it does not decompress to its stated length"));
+        }
+        Ok(content)
+    }
+}
+
+fn printable(tag: Tag) -> String {
+    tag.trim_ascii_end().escape_ascii().to_string()
+}
+
+/// Checks the whole frame before anything is decompressed.
+pub(crate) fn sections(file: &[u8]) -> Result<Vec<Section<'_>>, Error> {
+    let mut offset = after_file_header(file)?;
+    let mut sections = Vec::new();
+    loop {
+        let section = section_at(file, offset)?;
+        offset += SECTION_HEADER + section.stored.len();
+        if section.tag == END {
+            if offset != file.len() {
+                return Err(section
+                    .damaged(format!("{} bytes follow the bundle's end", file.len() - offset)));
+            }
+            break;
+        }
+        sections.push(section);
+    }
+    match sections.iter().map(|section| u64::from(section.decompressed)).sum() {
+        total if total > MAX_DECOMPRESSED_BYTES => Err(Error::TooLarge(total)),
+        _ => Ok(sections),
+    }
+}
+
+fn after_file_header(file: &[u8]) -> Result<usize, Error> {
+    let seen = file.len().min(MAGIC.len());
+    if file.is_empty() || file[..seen] != MAGIC[..seen] {
+        return Err(Error::Foreign);
+    }
+    match file[seen..].first_chunk().copied().map(u32::from_le_bytes) {
+        None => Err(Error::Cut { length: file.len(), place: "inside its header".into() }),
+        Some(0) => Err(Error::Damaged {
+            offset: seen,
+            tag: "header".into(),
+            cause: "there is no format 0".into(),
+        }),
+        Some(version) if version > FORMAT_VERSION => Err(Error::Newer(version)),
+        Some(_) => Ok(FILE_HEADER),
+    }
+}
+
+fn section_at(file: &[u8], offset: usize) -> Result<Section<'_>, Error> {
+    let cut = |place: String| Error::Cut { length: file.len(), place };
+    let (header, rest) = file[offset..]
+        .split_first_chunk::<SECTION_HEADER>()
+        .ok_or_else(|| cut("before its last section".into()))?;
+    let words = header.as_chunks::<4>().0;
+    let [length, decompressed, stated] = [1, 2, 3].map(|word| u32::from_le_bytes(words[word]));
+    let tag = words[0];
+    let stored = rest
+        .get(..length as usize)
+        .ok_or_else(|| cut(format!("inside section {}", printable(tag))))?;
+    let section = Section { tag, offset, decompressed, stored };
+    if checksum(&header[..12], stored) != stated {
+        return Err(section.damaged("its checksum does not match"));
+    }
+    Ok(section)
+}

@@ -1,0 +1,191 @@
+//! The one notion of profile: weighted stacks with a unit.
+
+use serde::{Deserialize, Serialize};
+
+use crate::column::{Deltas, Plain};
+use crate::{StackId, ThreadId};
+
+/// What a stored integer counts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Unit {
+    /// `nanoseconds`, `bytes` and `microjoules` are scaled for display; any other name is shown as is.
+    pub name: String,
+    /// A stored `n` means `n / 10^decimals`, which keeps fractional inputs exact.
+    pub decimals: u8,
+}
+
+impl Unit {
+    /// The most decimals that a unit may have.
+    pub const MAX_DECIMALS: u8 = 18;
+
+    /// A unit of whole numbers.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), decimals: 0 }
+    }
+
+    /// The unit of all times.
+    pub fn nanoseconds() -> Self {
+        Self::new("nanoseconds")
+    }
+
+    /// The unit of plain event counts.
+    pub fn count() -> Self {
+        Self::new("count")
+    }
+
+    /// Whether values are whole nanoseconds.
+    pub fn is_time(&self) -> bool {
+        self.name == "nanoseconds" && self.decimals == 0
+    }
+}
+
+/// How a profile's weights came about, which decides how far two runs may be compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum ProfileKind {
+    /// Statistical samples, or weights of unknown origin.
+    Sampled,
+    /// Measured durations.
+    Timed,
+    /// Time off the CPU: a sample's time is when the wait began, and its weight how long it lasted.
+    Waiting,
+    /// Counts that are the same in every run, such as VM cycles or gates.
+    Exact,
+}
+
+/// How a profile was sampled and what it misses. `None` is "not measured".
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Quality {
+    /// The sampling rate that was asked for.
+    pub frequency_hz: Option<u32>,
+    /// Samples that the kernel dropped.
+    pub lost: Option<u64>,
+    /// Times that the kernel paused sampling.
+    pub throttled: Option<u64>,
+    /// Samples whose stack does not reach the outermost frame.
+    pub cut: Option<u64>,
+    /// CPU time in which no sample could be taken, such as kernel time for a plain user.
+    pub unsampled_ns: Option<u64>,
+}
+
+/// Weighted stacks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Profile {
+    /// Profiles of one name and unit add up across runs.
+    pub name: String,
+    /// The unit of the weights.
+    pub unit: Unit,
+    /// How the weights came about.
+    pub kind: ProfileKind,
+    /// What the samples miss.
+    pub quality: Quality,
+    /// The samples, in any order; time order is smallest.
+    pub samples: Samples,
+}
+
+impl Profile {
+    /// A profile with no samples yet.
+    pub fn new(name: impl Into<String>, unit: Unit, kind: ProfileKind) -> Self {
+        Self {
+            name: name.into(),
+            unit,
+            kind,
+            quality: Quality::default(),
+            samples: Samples::default(),
+        }
+    }
+}
+
+/// One weighted stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sample {
+    /// Where the weight was spent.
+    pub stack: StackId,
+    /// How much, in the profile's unit.
+    pub weight: u64,
+    /// Nanoseconds since the run began.
+    pub time_ns: Option<u64>,
+    /// The thread, in its run's list.
+    pub thread: Option<ThreadId>,
+    /// The CPU's number.
+    pub cpu: Option<u32>,
+    /// The passes open on the thread: [`StackId::EMPTY`] for none, `None` when not known.
+    pub pass: Option<StackId>,
+}
+
+impl Sample {
+    /// A sample with no time, thread, CPU or pass.
+    pub fn new(stack: StackId, weight: u64) -> Self {
+        Self { stack, weight, time_ns: None, thread: None, cpu: None, pass: None }
+    }
+}
+
+/// Samples as packed columns: append and scan, about ten bytes each.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Samples {
+    rows: u64,
+    stack: Deltas,
+    weight: Plain,
+    time: Deltas,
+    thread: Plain,
+    cpu: Plain,
+    pass: Plain,
+}
+
+impl Samples {
+    /// Appends a sample.
+    #[inline]
+    pub fn push(&mut self, sample: Sample) {
+        self.rows += 1;
+        self.stack.push(sample.stack.0.into());
+        self.weight.push(sample.weight);
+        self.time.push_option(sample.time_ns);
+        self.thread.push_option(sample.thread.map(|thread| thread.0));
+        self.cpu.push_option(sample.cpu);
+        self.pass.push_option(sample.pass.map(|pass| pass.0));
+    }
+
+    /// How many samples there are.
+    pub fn len(&self) -> usize {
+        self.rows as usize
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.rows == 0
+    }
+
+    /// The samples in the order they were pushed.
+    pub fn iter(&self) -> impl Iterator<Item = Sample> + '_ {
+        let (mut stack, mut weight, mut time) =
+            (self.stack.reader(), self.weight.reader(), self.time.reader());
+        let (mut thread, mut cpu, mut pass) =
+            (self.thread.reader(), self.cpu.reader(), self.pass.reader());
+        std::iter::from_fn(move || {
+            Some(Sample {
+                stack: StackId(stack.next()? as u32),
+                weight: weight.next()?,
+                time_ns: time.next()?.checked_sub(1),
+                thread: thread.next_option()?.map(ThreadId),
+                cpu: cpu.next_option()?,
+                pass: pass.next_option()?.map(StackId),
+            })
+        })
+    }
+
+    pub(crate) fn is_valid(&self, stacks: u64, threads: u64) -> bool {
+        self.stack.holds(self.rows, stacks - 1)
+            && self.weight.holds(self.rows, u64::MAX)
+            && self.time.holds(self.rows, u64::MAX)
+            && self.thread.holds(self.rows, threads)
+            && self.cpu.holds(self.rows, 1 << 32)
+            && self.pass.holds(self.rows, stacks)
+    }
+}
+
+impl FromIterator<Sample> for Samples {
+    fn from_iter<I: IntoIterator<Item = Sample>>(samples: I) -> Self {
+        let mut all = Self::default();
+        samples.into_iter().for_each(|sample| all.push(sample));
+        all
+    }
+}

@@ -1,0 +1,153 @@
+//! One recording or one imported file.
+
+use serde::{Deserialize, Serialize};
+
+use crate::tables::id;
+use crate::{Callsite, Counters, Metric, OpCount, PassTimes, Profile, Spans};
+
+id!(
+    /// A position in [`Run::threads`].
+    ThreadId
+);
+
+/// One recording or one imported file. All its times are nanoseconds since it began.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Run {
+    /// What ran, where and how it ended.
+    pub info: RunInfo,
+    /// The threads that its data mentions.
+    pub threads: Vec<Thread>,
+    /// Its profiles, the default one first. The profile of pass times is derived, not stored.
+    pub profiles: Vec<Profile>,
+    /// Exact pass totals.
+    pub passes: Vec<PassTimes>,
+    /// The timeline of passes.
+    pub spans: Spans,
+    /// Op histograms.
+    pub ops: Vec<OpCount>,
+    /// Argument evaluations.
+    pub callsites: Vec<Callsite>,
+    /// Instruments that the program named itself.
+    pub metrics: Vec<Metric>,
+    /// Phases and counters.
+    pub counters: Counters,
+    /// What the user should know. Faults that have a field of their own need no note.
+    pub notes: Vec<Note>,
+}
+
+impl Run {
+    /// Records something that was skipped, repaired or lost.
+    pub fn warn(&mut self, text: impl Into<String>) {
+        self.notes.push(Note { severity: Severity::Warning, text: text.into() });
+    }
+
+    /// Records how the data was read, such as which weight was used.
+    pub fn inform(&mut self, text: impl Into<String>) {
+        self.notes.push(Note { severity: Severity::Info, text: text.into() });
+    }
+
+    /// Adds a thread, without looking for an equal one.
+    pub fn add_thread(&mut self, thread: Thread) -> ThreadId {
+        self.threads.push(thread);
+        ThreadId(self.threads.len() as u32 - 1)
+    }
+}
+
+/// What ran, where and how it ended.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunInfo {
+    /// What tells it from the bundle's other runs: a file's or a program's name.
+    pub label: String,
+    /// What made the data, such as `perfolio record` or `folded stacks`.
+    pub origin: String,
+    /// The command line; empty when not known.
+    pub command: Vec<String>,
+    /// The machine.
+    pub host: Host,
+    /// When it began, in milliseconds since 1970.
+    pub started_unix_ms: Option<u64>,
+    /// Its wall time.
+    pub duration_ns: Option<u64>,
+    /// How the command ended.
+    pub exit: Option<Exit>,
+    /// What the kernel charged the command.
+    pub usage: Option<Usage>,
+    /// Its number, from 0, among repeats of one command.
+    pub repeat: Option<u32>,
+    /// Whether samples were merged to fit a link, so that their count and times mean nothing alone.
+    pub abridged: bool,
+}
+
+/// The machine that a run was recorded on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Host {
+    /// Its host name.
+    pub name: Option<String>,
+    /// Its kernel release.
+    pub kernel: Option<String>,
+    /// Its architecture, such as `x86_64`.
+    pub architecture: Option<String>,
+    /// Its processor's model name.
+    pub processor: Option<String>,
+    /// The numbers of its online CPUs; empty when not known.
+    pub cpus: Vec<u32>,
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Exit {
+    /// It exited with this status.
+    Code(i32),
+    /// This signal killed it.
+    Signal(i32),
+}
+
+/// What the kernel charged a command and the children that it waited for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    /// CPU time in user mode.
+    pub user_ns: u64,
+    /// CPU time in the kernel.
+    pub system_ns: u64,
+    /// The largest resident set of any one process.
+    pub max_rss_bytes: u64,
+    /// Page faults served from memory.
+    pub minor_faults: u64,
+    /// Page faults that needed the disk.
+    pub major_faults: u64,
+    /// Times that it gave up the CPU.
+    pub voluntary_switches: u64,
+    /// Times that it was preempted.
+    pub involuntary_switches: u64,
+}
+
+/// One thread. An id that the kernel reuses makes a new one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Thread {
+    /// Its process id.
+    pub pid: Option<i64>,
+    /// Its thread id.
+    pub tid: Option<i64>,
+    /// Its name; may be empty.
+    pub name: String,
+    /// Its process's name; may be empty.
+    pub process: String,
+}
+
+/// A sentence for the user.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    /// Whether the numbers are affected.
+    pub severity: Severity,
+    /// The sentence.
+    pub text: String,
+}
+
+/// Whether a [`Note`] affects the numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Severity {
+    /// It explains them.
+    Info,
+    /// Something was skipped, repaired or lost.
+    Warning,
+}

@@ -1,0 +1,161 @@
+//! Which part of the model goes into which section. `docs/bundle-format.md` has every field.
+
+use std::io::Write;
+
+use hashbrown::HashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::container::{self, Section, Tag, Writer};
+use crate::tables::StackNode;
+use crate::{Bundle, Effort, Error, FrameId, Run, RunInfo, SourceFile, StackId, StrId, Tables};
+
+const STRINGS: Tag = *b"STRS";
+const FRAMES: Tag = *b"FRMS";
+const STACKS: Tag = *b"STKS";
+const SOURCES: Tag = *b"SRCS";
+const RUNS: Tag = *b"RUNS";
+
+/// Each of these holds one field of [`Run`] for every run, and is left out when all are empty.
+macro_rules! run_sections {
+    ($($tag:literal => $field:ident),* $(,)?) => {
+        fn write_run_sections(runs: &[Run], writer: &mut Writer<impl Write>) -> Result<(), Error> {
+            let empty = Run::default();
+            $(if runs.iter().any(|run| run.$field != empty.$field) {
+                put(writer, *$tag, &runs.iter().map(|run| &run.$field).collect::<Vec<_>>())?;
+            })*
+            Ok(())
+        }
+
+        fn read_run_section(section: &Section, runs: &mut [Run]) -> Result<(), Error> {
+            match &section.tag {
+                $($tag => distribute(section, runs, |run, value| run.$field = value),)*
+                _ => Ok(()),
+            }
+        }
+    };
+}
+
+run_sections! {
+    b"THRD" => threads,
+    b"PROF" => profiles,
+    b"PASS" => passes,
+    b"SPAN" => spans,
+    b"OPCT" => ops,
+    b"CALL" => callsites,
+    b"METR" => metrics,
+    b"CNTR" => counters,
+    b"NOTE" => notes,
+}
+
+/// Stack nodes as two columns. A parent is usually the node just before, so its distance packs well.
+#[derive(Serialize, Deserialize)]
+struct StoredStacks {
+    parent_distances: Vec<u32>,
+    frames: Vec<FrameId>,
+}
+
+impl Bundle {
+    /// Writes the bundle. The same bundle and effort give the same bytes.
+    pub fn write(&self, out: impl Write, effort: Effort) -> Result<(), Error> {
+        let tables = self.tables();
+        let mut writer = Writer::begin(out, effort)?;
+        let strings: Vec<&str> =
+            (0..tables.string_count()).map(|id| tables.string(StrId(id as u32))).collect();
+        put(&mut writer, STRINGS, &strings)?;
+        put(&mut writer, FRAMES, &tables.frames)?;
+        let stacks = StoredStacks {
+            parent_distances: tables
+                .nodes
+                .iter()
+                .zip(1u32..)
+                .map(|(node, id)| id - node.parent.0)
+                .collect(),
+            frames: tables.nodes.iter().map(|node| node.frame).collect(),
+        };
+        put(&mut writer, STACKS, &stacks)?;
+        put(&mut writer, RUNS, &self.runs().iter().map(|run| &run.info).collect::<Vec<_>>())?;
+        write_run_sections(self.runs(), &mut writer)?;
+        if !self.sources().is_empty() {
+            put(&mut writer, SOURCES, &self.sources())?;
+        }
+        writer.end()
+    }
+
+    /// The bytes that [`Bundle::write`] writes.
+    pub fn to_bytes(&self, effort: Effort) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        self.write(&mut bytes, effort)?;
+        Ok(bytes)
+    }
+
+    /// Reads and checks a bundle, skipping sections that it does not know.
+    pub fn from_bytes(file: &[u8]) -> Result<Self, Error> {
+        let mut tables = Tables::default();
+        let mut runs = Vec::new();
+        let mut sources: Vec<SourceFile> = Vec::new();
+        let mut seen = HashSet::new();
+        for section in container::sections(file)? {
+            if !seen.insert(section.tag) {
+                return Err(section.damaged("the bundle has two sections with this tag"));
+            }
+            match section.tag {
+                STRINGS => {
+                    for text in parse::<Vec<&str>>(&section, &section.content()?)? {
+                        tables.push_string(text);
+                    }
+                }
+                FRAMES => tables.frames = parse(&section, &section.content()?)?,
+                STACKS => tables.nodes = stack_nodes(&section)?,
+                SOURCES => sources = parse(&section, &section.content()?)?,
+                RUNS => {
+                    let infos: Vec<RunInfo> = parse(&section, &section.content()?)?;
+                    runs = infos.into_iter().map(|info| Run { info, ..Run::default() }).collect();
+                }
+                _ => read_run_section(&section, &mut runs)?,
+            }
+        }
+        Ok(Self::new(tables, runs, sources)?)
+    }
+}
+
+fn put(writer: &mut Writer<impl Write>, tag: Tag, value: &impl Serialize) -> Result<(), Error> {
+    writer.section(tag, &postcard::to_stdvec(value)?)
+}
+
+fn parse<'a, T: Deserialize<'a>>(section: &Section, content: &'a [u8]) -> Result<T, Error> {
+    match postcard::take_from_bytes(content) {
+        Ok((value, [])) => Ok(value),
+        Ok(_) => Err(section.damaged("bytes are left over after its content")),
+        Err(cause) => Err(section.damaged(cause)),
+    }
+}
+
+fn distribute<T: for<'a> Deserialize<'a>>(
+    section: &Section,
+    runs: &mut [Run],
+    set: fn(&mut Run, T),
+) -> Result<(), Error> {
+    let values: Vec<T> = parse(section, &section.content()?)?;
+    if values.len() != runs.len() {
+        return Err(section.damaged(format!(
+            "it has data for {} runs of {}",
+            values.len(),
+            runs.len()
+        )));
+    }
+    runs.iter_mut().zip(values).for_each(|(run, value)| set(run, value));
+    Ok(())
+}
+
+fn stack_nodes(section: &Section) -> Result<Vec<StackNode>, Error> {
+    let stored: StoredStacks = parse(section, &section.content()?)?;
+    if stored.parent_distances.len() != stored.frames.len() {
+        return Err(section.damaged("its two columns differ in length"));
+    }
+    // A distance past the root wraps to a parent that validation refuses.
+    let node = |((distance, frame), id): ((u32, FrameId), u32)| StackNode {
+        parent: StackId(id.wrapping_sub(distance)),
+        frame,
+    };
+    Ok(stored.parent_distances.into_iter().zip(stored.frames).zip(1..).map(node).collect())
+}

@@ -1,0 +1,165 @@
+//! The interned strings, frames and stacks that all runs of a bundle share.
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            /// The position in its table.
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+pub(crate) use id;
+
+id!(
+    /// An interned string.
+    StrId
+);
+id!(
+    /// An interned [`Frame`].
+    FrameId
+);
+id!(
+    /// A node of the stack tree: a frame and all its callers. A parent's id is less than its child's.
+    StackId
+);
+
+impl StackId {
+    /// The stack with no frames, which is the root of the tree.
+    pub const EMPTY: Self = Self(0);
+}
+
+/// What a frame stands for.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub enum FrameKind {
+    /// Ordinary code, or code of which nothing more is known.
+    #[default]
+    Native,
+    /// Kernel code.
+    Kernel,
+    /// Code compiled at run time.
+    Jit,
+    /// A frame of the program that a virtual machine or circuit runs.
+    Guest,
+    /// An operation of a virtual machine or circuit; always a leaf.
+    Op,
+    /// A timed pass.
+    Pass,
+    /// No code at all: a marker such as `[cut stack]`, `[sleeping]` or `[other]`.
+    Marker,
+}
+
+/// One place in a function. Frames with the same name are the same function in every view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Frame {
+    /// The function's readable name.
+    pub name: StrId,
+    /// The path or name of its binary, library or script.
+    pub module: Option<StrId>,
+    /// The path of its source file.
+    pub file: Option<StrId>,
+    /// The line being run, from 1.
+    pub line: Option<u32>,
+    /// What it stands for.
+    pub kind: FrameKind,
+    /// Whether the compiler inlined it into its caller.
+    pub inlined: bool,
+}
+
+impl Frame {
+    /// A frame known by name and kind alone.
+    pub fn new(name: StrId, kind: FrameKind) -> Self {
+        Self { name, module: None, file: None, line: None, kind, inlined: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct StackNode {
+    pub(crate) parent: StackId,
+    pub(crate) frame: FrameId,
+}
+
+/// Strings, frames and stacks. Looking up an id from other tables may panic.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tables {
+    pub(crate) text: String,
+    pub(crate) text_ends: Vec<usize>,
+    pub(crate) frames: Vec<Frame>,
+    /// Stack `n` is `nodes[n - 1]`: the empty stack has no node.
+    pub(crate) nodes: Vec<StackNode>,
+}
+
+impl Tables {
+    /// The text of a string.
+    #[inline]
+    pub fn string(&self, id: StrId) -> &str {
+        let start = id.index().checked_sub(1).map_or(0, |previous| self.text_ends[previous]);
+        &self.text[start..self.text_ends[id.index()]]
+    }
+
+    /// How many strings there are.
+    pub fn string_count(&self) -> usize {
+        self.text_ends.len()
+    }
+
+    /// One frame.
+    #[inline]
+    pub fn frame(&self, id: FrameId) -> &Frame {
+        &self.frames[id.index()]
+    }
+
+    /// All frames, in the order of their ids.
+    pub fn frames(&self) -> &[Frame] {
+        &self.frames
+    }
+
+    /// The function name of a frame.
+    #[inline]
+    pub fn frame_name(&self, id: FrameId) -> &str {
+        self.string(self.frame(id).name)
+    }
+
+    /// How many stacks there are, the empty one included.
+    pub fn stack_count(&self) -> usize {
+        self.nodes.len() + 1
+    }
+
+    /// A stack's callers and its innermost frame; `None` for the empty stack.
+    #[inline]
+    pub fn split(&self, stack: StackId) -> Option<(StackId, FrameId)> {
+        let node = self.nodes[stack.index().checked_sub(1)?];
+        Some((node.parent, node.frame))
+    }
+
+    /// A stack's frames, innermost first.
+    pub fn walk(&self, mut stack: StackId) -> impl Iterator<Item = FrameId> + '_ {
+        std::iter::from_fn(move || {
+            let (parent, frame) = self.split(stack)?;
+            stack = parent;
+            Some(frame)
+        })
+    }
+
+    /// A stack's function names, outermost first.
+    pub fn names(&self, stack: StackId) -> Vec<&str> {
+        let mut names: Vec<&str> = self.walk(stack).map(|frame| self.frame_name(frame)).collect();
+        names.reverse();
+        names
+    }
+
+    pub(crate) fn push_string(&mut self, text: &str) -> StrId {
+        self.text.push_str(text);
+        self.text_ends.push(self.text.len());
+        StrId(self.text_ends.len() as u32 - 1)
+    }
+}

@@ -1,0 +1,1 @@
+//! Perfolio's readers and writers of other tools' profile formats.

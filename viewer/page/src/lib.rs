@@ -1,0 +1,1 @@
+//! Perfolio's web page.
