@@ -1,1 +1,36 @@
-//! A profiler for people who build compilers, virtual machines and provers.
+//! The `perfolio` program. Its interface is its command line; see `perfolio --help`.
+
+mod cli;
+mod commands;
+mod output;
+mod summary;
+mod workload;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The exit status for bad input or usage.
+const BAD_INPUT: u8 = 2;
+
+/// Runs the command that the process's arguments name.
+#[doc(hidden)]
+pub fn run() -> ExitCode {
+    match cli::Cli::parse().run() {
+        Ok(status) => status,
+        // A reader such as `head` has all that it wants.
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::tell(format_args!("perfolio: {error:#}"));
+            ExitCode::from(BAD_INPUT)
+        }
+    }
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<std::io::Error>())
+        .any(|cause| cause.kind() == ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,5 @@
+//! The `perfolio` program.
+
+fn main() -> std::process::ExitCode {
+    perfolio::run()
+}

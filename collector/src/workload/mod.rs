@@ -1,0 +1,3 @@
+//! The tiny compiler and VM that `perfolio demo` records.
+
+pub(crate) fn run() {}
