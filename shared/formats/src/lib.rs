@@ -1,1 +1,22 @@
 //! Perfolio's readers and writers of other tools' profile formats.
+//!
+//! An [`Importer`] takes files of any supported kind, tells them apart by content, and makes one
+//! bundle. Each run's notes say which weight was used and what was skipped or repaired.
+//!
+//! ```
+//! let mut importer = perfolio_formats::Importer::new();
+//! importer.add("cc.folded", "cc;lex 5\ncc;parse 3\n".as_bytes())?;
+//! let bundle = importer.finish()?;
+//! assert_eq!(bundle.runs()[0].info.origin, "folded stacks");
+//! # Ok::<(), perfolio_formats::Error>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod decimal;
+mod error;
+mod import;
+mod input;
+mod readers;
+
+pub use error::{Cause, Error, Place};
+pub use import::Importer;

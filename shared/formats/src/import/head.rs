@@ -1,0 +1,57 @@
+//! The start of a file, as the readers see it when asked whether it is theirs.
+
+use std::borrow::Cow;
+
+/// A stretch of a file. Only the view that suits its content is filled.
+#[derive(Default)]
+pub(crate) struct Head<'a> {
+    /// The first bytes of a file that is not text.
+    pub(crate) binary: &'a [u8],
+    /// The keys of the outermost JSON object, or of the first one in the outermost array.
+    keys: Vec<&'a [u8]>,
+    /// Whole lines of text.
+    text: Cow<'a, str>,
+}
+
+impl<'a> Head<'a> {
+    pub(super) fn of_binary(binary: &'a [u8]) -> Self {
+        Self { binary, ..Self::default() }
+    }
+
+    pub(crate) fn of_text(bytes: &'a [u8]) -> Self {
+        Self { text: String::from_utf8_lossy(bytes), ..Self::default() }
+    }
+
+    /// Finds keys without parsing, since the bytes may stop anywhere.
+    pub(super) fn of_json(bytes: &'a [u8]) -> Self {
+        let (mut keys, mut depth, mut at, mut string) = (Vec::new(), 0usize, 0, &bytes[..0]);
+        while let Some(byte) = bytes.get(at) {
+            at += 1;
+            match byte {
+                b'{' => depth += 1,
+                b'}' if depth <= 1 => break,
+                b'}' => depth -= 1,
+                b':' if depth == 1 => keys.push(string),
+                b'"' => {
+                    let start = at;
+                    while bytes.get(at).is_some_and(|byte| *byte != b'"') {
+                        at += if bytes[at] == b'\\' { 2 } else { 1 };
+                    }
+                    string = &bytes[start..at.min(bytes.len())];
+                    at += 1;
+                }
+                _ => {}
+            }
+        }
+        Self { keys, ..Self::default() }
+    }
+
+    pub(crate) fn has_key(&self, key: &str) -> bool {
+        self.keys.contains(&key.as_bytes())
+    }
+
+    /// The lines that are not blank.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &str> + Clone {
+        self.text.split(['\n', '\r']).filter(|line| !line.trim().is_empty())
+    }
+}

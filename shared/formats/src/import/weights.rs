@@ -1,0 +1,59 @@
+//! Weights added up per stack, for sources whose weights may be fractions.
+
+use hashbrown::HashMap;
+use perfolio_bundle::{Invalid, Profile, Run, Sample, StackId};
+
+use crate::decimal::Decimal;
+use crate::error::Result;
+
+/// Places past these are kept only while the total has no more digits than a float.
+const TRUSTED_PLACES: u8 = 9;
+const FLOAT_DIGITS: u64 = 10u64.pow(15);
+
+#[derive(Default)]
+pub(crate) struct Weights {
+    by_stack: HashMap<StackId, Decimal>,
+    total: Decimal,
+}
+
+impl Weights {
+    /// Adds a weight that is not negative.
+    pub(crate) fn add(&mut self, stack: StackId, weight: Decimal) -> Result<()> {
+        let sum = self.by_stack.entry(stack).or_default();
+        (*sum, self.total) = sum
+            .checked_add(weight)
+            .zip(self.total.checked_add(weight))
+            .filter(|(_, total)| *total <= u64::MAX.into())
+            .ok_or(Invalid::Overflow("weights"))?;
+        Ok(())
+    }
+
+    pub(crate) fn is_zero(&self) -> bool {
+        self.total == Decimal::ZERO
+    }
+
+    /// Fills `profile` with as many decimals as the weights need, and adds it to the run.
+    pub(crate) fn store(self, mut profile: Profile, run: &mut Run) {
+        let mut weights: Vec<_> = self.by_stack.into_iter().collect();
+        weights.sort_unstable_by_key(|(stack, _)| *stack);
+        let needed = weights.iter().map(|(_, weight)| weight.decimals()).max().unwrap_or(0);
+        let fits = |places: &u8| {
+            self.total
+                .scaled(*places)
+                .is_some_and(|total| *places <= TRUSTED_PLACES || total < FLOAT_DIGITS)
+        };
+        let places = (0..=needed).rev().find(fits).unwrap_or(0);
+        if places < needed.min(TRUSTED_PLACES) {
+            run.warn(format!(
+                "Weights were rounded to {places} decimals so that their sum fits 64 bits."
+            ));
+        }
+        profile.unit.decimals = places;
+        profile.samples = weights
+            .into_iter()
+            .filter_map(|(stack, weight)| Some(Sample::new(stack, weight.scaled(places)?)))
+            .filter(|sample| sample.weight > 0)
+            .collect();
+        run.profiles.push(profile);
+    }
+}

@@ -1,0 +1,77 @@
+//! Decompression that gives up on a bomb.
+
+use std::cell::Cell;
+use std::io::{self, Read};
+use std::rc::Rc;
+
+use flate2::read::MultiGzDecoder;
+
+use super::Input;
+use crate::error::{Cause, Result};
+
+const MAGIC: [u8; 3] = [0x1f, 0x8b, 8];
+/// A `.pb.gz` that a download or an artifact store compressed again has two.
+const MAX_LAYERS: usize = 2;
+/// Any file may expand to this much.
+const FREE_BYTES: u64 = 256 << 20;
+/// Profiles compress up to about a hundredfold, and DEFLATE a little over a thousandfold.
+const MAX_RATIO: u64 = 250;
+
+pub(super) fn unwrap(mut input: Input<'_>) -> Result<Input<'_>> {
+    if input.peek(MAGIC.len())? != MAGIC {
+        return Ok(input);
+    }
+    let stored = Rc::new(Cell::new(0));
+    input = Input::new(Counted { source: input, count: Rc::clone(&stored) });
+    for _ in 0..MAX_LAYERS {
+        if input.peek(MAGIC.len())? == MAGIC {
+            let decoder = MultiGzDecoder::new(input);
+            input = Input::new(Guarded { decoder, stored: Rc::clone(&stored), expanded: 0 });
+        }
+    }
+    Ok(input)
+}
+
+struct Counted<'a> {
+    source: Input<'a>,
+    count: Rc<Cell<u64>>,
+}
+
+impl Read for Counted<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(out)?;
+        self.count.update(|sum| sum + count as u64);
+        Ok(count)
+    }
+}
+
+struct Guarded<'a> {
+    decoder: MultiGzDecoder<Input<'a>>,
+    stored: Rc<Cell<u64>>,
+    expanded: u64,
+}
+
+impl Read for Guarded<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = self.decoder.read(out).map_err(explain)?;
+        self.expanded += count as u64;
+        if self.expanded > FREE_BYTES.max(self.stored.get() * MAX_RATIO) {
+            return Err(io::Error::other(Cause::Limit(format!(
+                "it looks like a decompression bomb: it is past the limit of 256 MiB for a file \
+                 that expands over {MAX_RATIO} times; if it is genuine, decompress it first"
+            ))));
+        }
+        Ok(count)
+    }
+}
+
+fn explain(error: io::Error) -> io::Error {
+    let what = match error.kind() {
+        io::ErrorKind::UnexpectedEof => "its gzip stream is cut short".into(),
+        io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {
+            format!("its gzip stream is damaged: {error}")
+        }
+        _ => return error,
+    };
+    io::Error::other(Cause::Malformed(what))
+}
