@@ -1,1 +1,40 @@
-//! Every number that Perfolio shows: call trees, tables, selections and diffs.
+//! Every number that Perfolio shows, so that the terminal and the browser cannot disagree.
+//!
+//! A [`Session`] wraps a bundle and answers queries under a [`Selection`]. Queries and results name
+//! things by their text, so they stay valid when a bundle is pruned. Nothing here recurses or does I/O.
+#![forbid(unsafe_code)]
+
+mod callsites;
+mod counters;
+mod distribution;
+mod functions;
+mod metrics;
+mod notes;
+mod ops;
+mod overview;
+mod pass_times;
+mod passes;
+pub mod report;
+mod samples;
+mod selection;
+mod session;
+mod threads;
+mod transform;
+mod tree;
+pub mod units;
+pub mod view;
+
+pub use callsites::{CallsiteRow, CallsiteTable, DEFAULT_LAZY_THRESHOLD};
+pub use counters::{CounterTable, CounterValue, PhaseRow, Ratio};
+pub use distribution::Distribution;
+pub use functions::{FunctionRow, Neighbours};
+pub use metrics::MetricRow;
+pub use ops::{OpRow, OpTable, ProcedureRow};
+pub use overview::{Bar, Evidence, Fact, Finding, Overview};
+pub use passes::{PassRow, PassTable, PassThread, SlowCall};
+pub use report::Report;
+pub use selection::{Facet, Selection, TimeRange, UnknownName};
+pub use session::{PASSES_PROFILE, ProfileInfo, Session};
+pub use threads::{Choice, Choices};
+pub use transform::Transform;
+pub use tree::{CallTree, Weight};

@@ -1,0 +1,234 @@
+//! Counters per phase and CPU, with the ratios that people read them by.
+
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
+use perfolio_bundle::{Combine, Counter, Phase, Reading, Unit};
+use serde::{Deserialize, Serialize};
+
+use crate::{Facet, Selection, Session};
+
+/// The phases. The selected phase does not restrict them, since this is where one is chosen.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CounterTable {
+    /// The phases in time order. The n-th phases of one name in several runs are one row.
+    pub phases: Vec<PhaseRow>,
+    /// All phases together. It lists every event of the table.
+    pub whole: PhaseRow,
+    /// The CPUs that have readings, ascending.
+    pub cpus: Vec<u32>,
+    /// The selection's facets that counters cannot be selected by.
+    pub ignored: Vec<Facet>,
+}
+
+/// One phase.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PhaseRow {
+    /// Its name.
+    pub name: String,
+    /// When it began, in the first run that has it.
+    pub start_ns: Option<u64>,
+    /// How long it lasted, in all runs together.
+    pub duration_ns: Option<u64>,
+    /// The events read in it, and those that could not be counted at all.
+    pub counters: Vec<CounterValue>,
+    /// The ratios whose two events were counted.
+    pub ratios: Vec<Ratio>,
+}
+
+/// One event in one phase.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CounterValue {
+    /// The event's name.
+    pub event: String,
+    /// The unit of its values.
+    pub unit: Unit,
+    /// Its value over the selected CPUs; `None` when not counted.
+    pub total: Option<u64>,
+    /// Its value on each selected CPU, ascending.
+    pub per_cpu: Vec<(u32, Option<u64>)>,
+    /// For a value scaled for multiplexing, the least share of the time in which it was counted.
+    pub coverage: Option<f32>,
+    /// Why it could not be counted.
+    pub unavailable: Option<String>,
+}
+
+/// One event divided by another, or by the wall time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ratio {
+    /// Its name, such as `IPC`.
+    pub name: String,
+    /// The quotient.
+    pub value: f64,
+    /// Whether it is a share, to be shown as a percentage.
+    pub is_share: bool,
+}
+
+/// Name, dividend, divisor, factor, and whether it is a share.
+const RATIOS: [(&str, &str, &str, f64, bool); 5] = [
+    ("IPC", "instructions", "cycles", 1.0, false),
+    ("cache miss rate", "cache-misses", "cache-references", 1.0, true),
+    ("branch miss rate", "branch-misses", "branches", 1.0, true),
+    ("cache misses per 1k instructions", "cache-misses", "instructions", 1000.0, false),
+    ("branch misses per 1k instructions", "branch-misses", "instructions", 1000.0, false),
+];
+
+impl PhaseRow {
+    /// The event that perf calls `name`, under any spelling that tools give it.
+    pub fn counter(&self, name: &str) -> Option<&CounterValue> {
+        self.counters
+            .iter()
+            .find(|counter| counter.total.is_some() && perf_name(&counter.event) == name)
+    }
+
+    fn derive_ratios(&mut self) {
+        let total = |event| Some(self.counter(event)?.total? as f64);
+        let quotient = |name: &str, dividend: Option<f64>, divisor: Option<f64>, is_share| {
+            Some(Ratio {
+                name: name.into(),
+                value: dividend? / divisor.filter(|divisor| *divisor > 0.0)?,
+                is_share,
+            })
+        };
+        let busy = self
+            .counter("task-clock")
+            .filter(|clock| clock.unit.is_time())
+            .and(total("task-clock"));
+        let busy = quotient("CPUs busy", busy, self.duration_ns.map(|ns| ns as f64), false);
+        let rest = RATIOS.iter().filter_map(|&(name, dividend, divisor, factor, is_share)| {
+            quotient(name, total(dividend).map(|count| count * factor), total(divisor), is_share)
+        });
+        self.ratios = busy.into_iter().chain(rest).collect();
+    }
+}
+
+pub(crate) fn perf_name(event: &str) -> String {
+    let plain =
+        event.split_once(':').filter(|(_, flags)| flags.len() <= 3).map_or(event, |(name, _)| name);
+    match plain.to_ascii_lowercase().replace('_', "-").as_str() {
+        "cpu-cycles" => "cycles".into(),
+        "branch-instructions" => "branches".into(),
+        other => other.into(),
+    }
+}
+
+/// The values as one; `None` when none was counted or their sum does not fit.
+pub(crate) fn combine(how: Combine, values: impl Iterator<Item = Option<u64>>) -> Option<u64> {
+    let values: Vec<u64> = values.flatten().collect();
+    let sum = || values.iter().map(|value| u128::from(*value)).reduce(|a, b| a + b);
+    match how {
+        Combine::Sum => sum()?.try_into().ok(),
+        Combine::Max => values.iter().max().copied(),
+        Combine::Min => values.iter().min().copied(),
+        Combine::Mean => (sum()? / values.len() as u128).try_into().ok(),
+    }
+}
+
+/// The readings of one row, by the event's position in the table.
+#[derive(Default)]
+struct Gathered<'a> {
+    row: PhaseRow,
+    readings: BTreeMap<usize, Vec<&'a Reading>>,
+}
+
+impl<'a> Gathered<'a> {
+    fn named(name: &str, start_ns: Option<u64>) -> Self {
+        Self {
+            row: PhaseRow { name: name.into(), start_ns, ..PhaseRow::default() },
+            readings: BTreeMap::new(),
+        }
+    }
+
+    fn add(&mut self, phase: &'a Phase, positions: &[usize], cpu: Option<u32>) {
+        self.row.duration_ns =
+            combine(Combine::Sum, [self.row.duration_ns, phase.duration_ns].into_iter());
+        for reading in &phase.readings {
+            let readings = self.readings.entry(positions[reading.counter as usize]).or_default();
+            if cpu.is_none() || reading.cpu == cpu {
+                readings.push(reading);
+            }
+        }
+    }
+
+    fn finish(mut self, events: &[&Counter], unavailable: &[usize]) -> PhaseRow {
+        for position in unavailable {
+            self.readings.entry(*position).or_default();
+        }
+        self.row.counters = self
+            .readings
+            .iter()
+            .map(|(position, readings)| value(events[*position], readings))
+            .collect();
+        self.row.derive_ratios();
+        self.row
+    }
+}
+
+fn value(counter: &Counter, readings: &[&Reading]) -> CounterValue {
+    let mut by_cpu: BTreeMap<u32, Vec<Option<u64>>> = BTreeMap::new();
+    for reading in readings {
+        if let Some(cpu) = reading.cpu {
+            by_cpu.entry(cpu).or_default().push(reading.value);
+        }
+    }
+    let total = combine(counter.combine, readings.iter().map(|reading| reading.value));
+    CounterValue {
+        event: counter.event.clone(),
+        unit: counter.unit.clone(),
+        total,
+        per_cpu: by_cpu
+            .into_iter()
+            .map(|(cpu, values)| (cpu, combine(counter.combine, values.into_iter())))
+            .collect(),
+        coverage: readings
+            .iter()
+            .filter_map(|reading| reading.coverage)
+            .filter(|share| *share < 1.0)
+            .reduce(f32::min),
+        unavailable: counter.unavailable.clone().filter(|_| total.is_none()),
+    }
+}
+
+impl Session {
+    /// The counters of the selected runs and CPU.
+    pub fn counters(&self, selection: &Selection) -> CounterTable {
+        let phases = || self.runs(selection).flat_map(|(_, run)| &run.counters.phases);
+        let mut cpus: Vec<u32> =
+            phases().flat_map(|phase| &phase.readings).filter_map(|reading| reading.cpu).collect();
+        cpus.sort_unstable();
+        cpus.dedup();
+        let supported: &[Facet] =
+            if cpus.is_empty() { &[Facet::Phase] } else { &[Facet::Phase, Facet::Cpu] };
+        let (limited, ignored) = selection.limited_to(supported);
+
+        let (mut events, mut event_positions) = (Vec::new(), HashMap::new());
+        let (mut rows, mut row_positions) = (Vec::new(), HashMap::new());
+        let mut whole = Gathered::named(Phase::WHOLE_RUN, Some(0));
+        for (_, run) in self.runs(selection) {
+            let positions: Vec<usize> = (run.counters.events.iter())
+                .map(|counter| {
+                    *event_positions
+                        .entry((&counter.event, &counter.unit))
+                        .or_insert_with(|| push(&mut events, counter))
+                })
+                .collect();
+            let mut seen = HashMap::new();
+            for phase in &run.counters.phases {
+                let nth = *seen.entry(&phase.name).and_modify(|count| *count += 1).or_insert(0);
+                let new_row = || push(&mut rows, Gathered::named(&phase.name, phase.start_ns));
+                let row = *row_positions.entry((&phase.name, nth)).or_insert_with(new_row);
+                rows[row].add(phase, &positions, limited.cpu);
+                whole.add(phase, &positions, limited.cpu);
+            }
+        }
+        let unavailable: Vec<usize> =
+            (0..events.len()).filter(|at| events[*at].unavailable.is_some()).collect();
+        let phases = rows.into_iter().map(|row| row.finish(&events, &unavailable)).collect();
+        CounterTable { phases, whole: whole.finish(&events, &unavailable), cpus, ignored }
+    }
+}
+
+fn push<T>(list: &mut Vec<T>, item: T) -> usize {
+    list.push(item);
+    list.len() - 1
+}

@@ -1,0 +1,143 @@
+//! Self and total weight per function, and a function's callers and callees.
+
+use std::cmp::Reverse;
+
+use hashbrown::HashMap;
+use perfolio_bundle::{FrameId, FrameKind};
+use serde::{Deserialize, Serialize};
+
+use crate::tree::ROOT;
+use crate::{CallTree, Session, Weight, units};
+
+/// One function of a call tree.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FunctionRow {
+    /// Its name.
+    pub name: String,
+    /// The file name of its module; of the heaviest one, if several hold a function of this name.
+    pub module: Option<String>,
+    /// The path of its source file.
+    pub file: Option<String>,
+    /// What it stands for.
+    pub kind: FrameKind,
+    /// The weight of the stacks that end in it.
+    pub own: u64,
+    /// The weight of the stacks that hold it, each counted once.
+    pub total: u64,
+}
+
+/// Who calls a function and what it calls, heaviest first.
+///
+/// A row's `total` is the weight of the stacks that hold that call, each counted once. Its `own` is
+/// the part in which the called one of the two is the leaf.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Neighbours {
+    /// The functions that call it.
+    pub callers: Vec<FunctionRow>,
+    /// The functions that it calls.
+    pub callees: Vec<FunctionRow>,
+}
+
+/// The sums for one key, with the frame of its heaviest node.
+#[derive(Clone, Copy)]
+pub(crate) struct Sums {
+    pub(crate) frame: FrameId,
+    pub(crate) own: Weight,
+    pub(crate) total: Weight,
+    heaviest: u64,
+}
+
+impl Sums {
+    fn new(frame: FrameId) -> Self {
+        Self { frame, own: Weight::default(), total: Weight::default(), heaviest: 0 }
+    }
+
+    fn add(&mut self, frame: FrameId, own: Weight, total: Option<Weight>) {
+        self.own += own;
+        let total = total.unwrap_or_default();
+        self.total += total;
+        if total.all > self.heaviest {
+            (self.frame, self.heaviest) = (frame, total.all);
+        }
+    }
+}
+
+impl CallTree {
+    /// Every function, by self weight, then total, then name. Linear in the nodes.
+    pub fn functions(&self, session: &Session) -> Vec<FunctionRow> {
+        let mut rows: Vec<_> =
+            self.sums(&session.function_of).iter().map(|sums| row(session, sums)).collect();
+        rows.sort_unstable_by(|a, b| (b.own, b.total, &a.name).cmp(&(a.own, a.total, &b.name)));
+        rows
+    }
+
+    /// The callers and callees of the function with this name. Linear in the nodes.
+    pub fn neighbours(&self, session: &Session, name: &str) -> Neighbours {
+        let Some(function) = session.function_named(name) else { return Neighbours::default() };
+        let is_it = |frame: FrameId| session.function(frame) == function;
+        Neighbours {
+            callers: self.calls(session, |caller, callee| is_it(callee).then_some(caller)),
+            callees: self.calls(session, |caller, callee| is_it(caller).then_some(callee)),
+        }
+    }
+
+    pub(crate) fn sums(&self, key_of: &[FrameId]) -> Vec<Sums> {
+        let mut sums = vec![None; key_of.len()];
+        for (node, outermost) in self.nodes.iter().zip(self.outermost(key_of)).skip(1) {
+            let sums =
+                sums[key_of[node.frame.index()].index()].get_or_insert(Sums::new(node.frame));
+            sums.add(node.frame, node.own, outermost.then_some(node.total));
+        }
+        sums.into_iter().flatten().collect()
+    }
+
+    /// Sums the calls for which `neighbour` gives a frame, by that frame's function.
+    fn calls(
+        &self,
+        session: &Session,
+        neighbour: impl Fn(FrameId, FrameId) -> Option<FrameId>,
+    ) -> Vec<FunctionRow> {
+        enum Step {
+            Enter(u32),
+            Leave(FrameId),
+        }
+        let mut found: HashMap<FrameId, (Sums, u32)> = HashMap::new();
+        let mut steps: Vec<Step> = self.children(ROOT).map(Step::Enter).collect();
+        while let Some(step) = steps.pop() {
+            let id = match step {
+                Step::Enter(id) => id,
+                Step::Leave(function) => {
+                    found.entry(function).and_modify(|(_, open)| *open -= 1);
+                    continue;
+                }
+            };
+            let node = self.node(id);
+            if let Some(frame) =
+                neighbour(self.node(node.parent).frame, node.frame).filter(|_| node.parent != ROOT)
+            {
+                let (sums, open) =
+                    found.entry(session.function(frame)).or_insert((Sums::new(frame), 0));
+                sums.add(frame, node.own, (*open == 0).then_some(node.total));
+                *open += 1;
+                steps.push(Step::Leave(session.function(frame)));
+            }
+            steps.extend(self.children(id).map(Step::Enter));
+        }
+        let mut rows: Vec<_> = found.values().map(|(sums, _)| row(session, sums)).collect();
+        rows.sort_unstable_by(|a, b| (Reverse(a.total), &a.name).cmp(&(Reverse(b.total), &b.name)));
+        rows
+    }
+}
+
+fn row(session: &Session, sums: &Sums) -> FunctionRow {
+    let tables = session.tables();
+    let frame = tables.frame(sums.frame);
+    FunctionRow {
+        name: tables.string(frame.name).into(),
+        module: frame.module.map(|module| units::file_name(tables.string(module)).into()),
+        file: frame.file.map(|file| tables.string(file).into()),
+        kind: frame.kind,
+        own: sums.own.all,
+        total: sums.total.all,
+    }
+}

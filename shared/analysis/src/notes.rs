@@ -1,0 +1,164 @@
+//! How far to trust a run: its stored notes, and its measured faults put into words.
+
+use hashbrown::HashMap;
+use perfolio_bundle::{Exit, Note, Profile, Run, Severity};
+
+use crate::units::{self, counted};
+use crate::{Selection, Session};
+
+/// Below this share, unsampled time and cut stacks are explained but not warned of.
+const NOTICEABLE: f64 = 0.05;
+
+impl Session {
+    /// The notes of the selected runs, warnings first. What several runs say is said once.
+    pub fn notes(&self, selection: &Selection) -> Vec<Note> {
+        let mut notes: Vec<(Note, Vec<usize>)> = Vec::new();
+        let mut positions = HashMap::new();
+        for (index, run) in self.runs(selection) {
+            for note in run.notes.iter().cloned().chain(derived(run)) {
+                let at = *positions.entry(note.text.clone()).or_insert(notes.len());
+                if at == notes.len() {
+                    notes.push((note, Vec::new()));
+                }
+                if notes[at].1.last() != Some(&index) {
+                    notes[at].1.push(index);
+                }
+            }
+        }
+        notes.sort_by_key(|(note, _)| note.severity != Severity::Warning);
+        let run_count = self.runs(selection).count();
+        let attributed = |(note, runs): (Note, Vec<usize>)| match runs[..] {
+            _ if runs.len() == run_count => note,
+            [only] => Note { text: format!("{}: {}", self.run_labels()[only], note.text), ..note },
+            _ => {
+                Note { text: format!("{} of {run_count} runs: {}", runs.len(), note.text), ..note }
+            }
+        };
+        notes.into_iter().map(attributed).collect()
+    }
+}
+
+fn derived(run: &Run) -> Vec<Note> {
+    let mut said = Run::default();
+    match run.info.exit {
+        Some(Exit::Code(0)) | None => {}
+        Some(Exit::Code(code)) => said.warn(format!("The command failed with exit status {code}.")),
+        Some(Exit::Signal(signal)) => {
+            said.warn(format!("The command was ended by signal {signal}."))
+        }
+    }
+    run.profiles.iter().for_each(|profile| sampling(profile, run.info.abridged, &mut said));
+    let unfinished: u64 = run.passes.iter().map(|pass| pass.unfinished).sum();
+    if unfinished > 0 {
+        said.warn(format!(
+            "Still open at the end, and closed there: {}.",
+            counted(unfinished, "pass")
+        ));
+    }
+    if run.spans.dropped > 0 {
+        let (kept, all) =
+            (run.spans.len() as u64, run.spans.dropped.saturating_add(run.spans.len() as u64));
+        said.warn(format!(
+            "The timeline is thinned to {} of {}. Pass totals are exact.",
+            units::count(kept),
+            counted(all, "span")
+        ));
+    }
+    counters(run, &mut said);
+    said.notes
+}
+
+fn sampling(profile: &Profile, abridged: bool, said: &mut Run) {
+    let (name, quality) = (&profile.name, profile.quality);
+    let some = |count: Option<u64>| count.filter(|count| *count > 0);
+    let taken = profile.samples.len() as u64;
+    let mut say = |share: f64, text: String| {
+        if share < NOTICEABLE { said.inform(text) } else { said.warn(text) }
+    };
+    let with_share =
+        |share: f64| if abridged { String::new() } else { format!(" ({})", units::percent(share)) };
+    if let Some(lost) = some(quality.lost) {
+        let share = with_share(units::share(lost, taken.saturating_add(lost)));
+        say(
+            1.0,
+            format!(
+                "{name} lost {}{share} because the collector fell behind; its totals are too low.",
+                counted(lost, "sample")
+            ),
+        );
+    }
+    if let Some(times) = some(quality.throttled) {
+        say(
+            1.0,
+            format!(
+                "The kernel throttled {name} {}; its totals are too low. Use a lower rate.",
+                counted(times, "time")
+            ),
+        );
+    }
+    if let Some(cut) = some(quality.cut) {
+        let share = units::share(cut, taken);
+        say(
+            share,
+            format!(
+                "{name} has {}{} cut short of the outermost frame.",
+                counted(cut, "stack"),
+                with_share(share)
+            ),
+        );
+    }
+    if let Some(unsampled) = some(quality.unsampled_ns) {
+        let sampled: Option<u64> = profile
+            .unit
+            .is_time()
+            .then(|| profile.samples.iter().map(|sample| sample.weight).sum());
+        let share =
+            sampled.map(|sampled| units::share(unsampled, sampled.saturating_add(unsampled)));
+        let of_all = share
+            .map(|share| format!(" ({} of the CPU time)", units::percent(share)))
+            .unwrap_or_default();
+        let time = units::duration(unsampled);
+        say(
+            share.unwrap_or(1.0),
+            format!("{time} of kernel time{of_all} was not sampled and is missing from {name}."),
+        );
+    }
+}
+
+fn counters(run: &Run, said: &mut Run) {
+    let mut by_reason: Vec<(&str, Vec<&str>)> = Vec::new();
+    for counter in &run.counters.events {
+        let Some(reason) = counter.unavailable.as_deref() else { continue };
+        match by_reason.iter_mut().find(|(known, _)| *known == reason) {
+            Some((_, events)) => events.push(&counter.event),
+            None => by_reason.push((reason, vec![&counter.event])),
+        }
+    }
+    for (reason, events) in by_reason {
+        said.warn(format!(
+            "Not counted: {} ({}).",
+            events.join(", "),
+            reason.trim_end_matches('.')
+        ));
+    }
+    let mut least = vec![1.0f32; run.counters.events.len()];
+    for reading in run
+        .counters
+        .phases
+        .iter()
+        .flat_map(|phase| &phase.readings)
+        .filter(|reading| reading.value.is_some())
+    {
+        let least = &mut least[reading.counter as usize];
+        *least = least.min(reading.coverage.unwrap_or(1.0));
+    }
+    for (counter, coverage) in
+        run.counters.events.iter().zip(least).filter(|(_, coverage)| *coverage < 0.995)
+    {
+        let coverage = units::percent(coverage.into());
+        said.warn(format!(
+            "{} is an estimate: it shared its counter and ran as little as {coverage} of the time.",
+            counter.event
+        ));
+    }
+}

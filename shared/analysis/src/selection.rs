@@ -1,0 +1,283 @@
+//! The one selection that all views share.
+
+use perfolio_bundle::{Run, StackId, ThreadId};
+use serde::{Deserialize, Serialize};
+
+use crate::Session;
+use crate::threads::{process_key, thread_key};
+
+/// Nanoseconds since a run began: `start_ns..end_ns`.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct TimeRange {
+    /// The first instant inside.
+    pub start_ns: u64,
+    /// The first instant after.
+    pub end_ns: u64,
+}
+
+impl TimeRange {
+    /// The range that begins at `start_ns` and lasts `duration_ns`.
+    pub fn lasting(start_ns: u64, duration_ns: u64) -> Self {
+        Self { start_ns, end_ns: start_ns.saturating_add(duration_ns) }
+    }
+
+    /// How long it lasts.
+    pub fn duration_ns(self) -> u64 {
+        self.end_ns.saturating_sub(self.start_ns)
+    }
+
+    /// What it shares with another; of no duration when that is nothing.
+    #[must_use]
+    pub fn intersect(self, other: Self) -> Self {
+        Self { start_ns: self.start_ns.max(other.start_ns), end_ns: self.end_ns.min(other.end_ns) }
+    }
+}
+
+/// Which part of the data to look at. The default is all of it, with runs and threads merged.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Selection {
+    /// One of [`Session::run_labels`].
+    pub run: Option<String>,
+    /// A stretch of each run.
+    pub time: Option<TimeRange>,
+    /// Every phase with this name.
+    pub phase: Option<String>,
+    /// Passes nested directly in each other, outermost first, and all inside them. Usually one name.
+    pub pass: Vec<String>,
+    /// The key of one of [`Choices::processes`](crate::Choices::processes).
+    pub process: Option<String>,
+    /// The key of one of [`Choices::threads`](crate::Choices::threads).
+    pub thread: Option<String>,
+    /// A CPU's number.
+    pub cpu: Option<u32>,
+}
+
+/// A part of a [`Selection`] that some data cannot be selected by. The run always applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "each is the field of `Selection` with that name")]
+pub enum Facet {
+    Time,
+    Phase,
+    Pass,
+    Process,
+    Thread,
+    Cpu,
+}
+
+impl Facet {
+    /// The word for it in a sentence.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Time => "time range",
+            Self::Phase => "phase",
+            Self::Pass => "pass",
+            Self::Process => "process",
+            Self::Thread => "thread",
+            Self::Cpu => "CPU",
+        }
+    }
+
+    pub(crate) fn supported(time: bool, thread: bool, cpu: bool, pass: bool) -> Vec<Self> {
+        flagged([time, time, pass, thread, thread, cpu])
+    }
+}
+
+fn flagged(flags: [bool; 6]) -> Vec<Facet> {
+    let all = [Facet::Time, Facet::Phase, Facet::Pass, Facet::Process, Facet::Thread, Facet::Cpu];
+    all.into_iter().zip(flags).filter_map(|(facet, on)| on.then_some(facet)).collect()
+}
+
+impl Selection {
+    /// The facets that it restricts.
+    pub fn facets(&self) -> Vec<Facet> {
+        let Self { time, phase, pass, process, thread, cpu, .. } = self;
+        flagged([
+            time.is_some(),
+            phase.is_some(),
+            !pass.is_empty(),
+            process.is_some(),
+            thread.is_some(),
+            cpu.is_some(),
+        ])
+    }
+
+    /// The selection cut down to the supported facets, and the facets that this left out.
+    pub(crate) fn limited_to(&self, supported: &[Facet]) -> (Self, Vec<Facet>) {
+        let mut limited = self.clone();
+        let mut ignored = self.facets();
+        ignored.retain(|facet| !supported.contains(facet));
+        for facet in &ignored {
+            match facet {
+                Facet::Time => limited.time = None,
+                Facet::Phase => limited.phase = None,
+                Facet::Pass => limited.pass.clear(),
+                Facet::Process => limited.process = None,
+                Facet::Thread => limited.thread = None,
+                Facet::Cpu => limited.cpu = None,
+            }
+        }
+        (limited, ignored)
+    }
+}
+
+/// A selection names something that the bundle does not hold.
+#[derive(Debug, thiserror::Error)]
+#[error("there is no {what} named `{name}`; {}", alternatives(known))]
+pub struct UnknownName {
+    what: &'static str,
+    name: String,
+    known: Vec<String>,
+}
+
+fn alternatives(known: &[String]) -> String {
+    const SHOWN: usize = 20;
+    let quoted: Vec<String> = known.iter().take(SHOWN).map(|name| format!("`{name}`")).collect();
+    match known.len() {
+        0 => "it has none".into(),
+        1..=SHOWN => format!("it has {}", quoted.join(", ")),
+        count => format!("it has {} and {} more", quoted.join(", "), count - SHOWN),
+    }
+}
+
+impl UnknownName {
+    /// Fails unless `name` is among the `known` names of its kind.
+    pub fn check(what: &'static str, name: &str, known: Vec<String>) -> Result<(), Self> {
+        if known.iter().any(|known| known == name) {
+            Ok(())
+        } else {
+            Err(Self { what, name: name.into(), known })
+        }
+    }
+}
+
+/// A selection's time and thread facets, resolved against one run.
+pub(crate) struct RunFilter {
+    /// Ascending and disjoint; `None` is all of the run.
+    windows: Option<Vec<TimeRange>>,
+    threads: Option<Vec<bool>>,
+}
+
+impl RunFilter {
+    pub(crate) fn new(run: &Run, selection: &Selection) -> Self {
+        let windows = match &selection.phase {
+            None => selection.time.map(|range| vec![range]),
+            Some(name) => Some(phase_windows(run, name, selection.time)),
+        };
+        let is = |wanted: &Option<String>, key: String| {
+            wanted.as_ref().is_none_or(|wanted| *wanted == key)
+        };
+        let threads = (selection.process.is_some() || selection.thread.is_some()).then(|| {
+            let chosen = |thread| {
+                is(&selection.process, process_key(thread))
+                    && is(&selection.thread, thread_key(thread))
+            };
+            run.threads.iter().map(chosen).collect()
+        });
+        Self { windows, threads }
+    }
+
+    pub(crate) fn restricts_time(&self) -> bool {
+        self.windows.is_some()
+    }
+
+    pub(crate) fn has_thread(&self, thread: Option<ThreadId>) -> bool {
+        self.threads
+            .as_ref()
+            .is_none_or(|chosen| thread.is_some_and(|thread| chosen[thread.index()]))
+    }
+
+    pub(crate) fn has_instant(&self, time_ns: Option<u64>) -> bool {
+        !self.restricts_time()
+            || time_ns.is_some_and(|time| self.overlap(TimeRange::lasting(time, 1)) > 0)
+    }
+
+    /// How much of a stretch of time is selected.
+    pub(crate) fn overlap(&self, range: TimeRange) -> u64 {
+        let Some(windows) = &self.windows else { return range.duration_ns() };
+        let first = windows.partition_point(|window| window.end_ns <= range.start_ns);
+        let touched = windows[first..].iter().take_while(|window| window.start_ns < range.end_ns);
+        touched.map(|window| window.intersect(range).duration_ns()).sum()
+    }
+}
+
+fn phase_windows(run: &Run, name: &str, time: Option<TimeRange>) -> Vec<TimeRange> {
+    let phases = run.counters.phases.iter().filter(|phase| phase.name == name);
+    let mut windows: Vec<TimeRange> = phases
+        .filter_map(|phase| Some(TimeRange::lasting(phase.start_ns?, phase.duration_ns?)))
+        .map(|window| time.map_or(window, |time| window.intersect(time)))
+        .filter(|window| window.duration_ns() > 0)
+        .collect();
+    windows.sort_unstable();
+    windows.dedup_by(|next, kept| {
+        let joins = next.start_ns <= kept.end_ns;
+        if joins {
+            kept.end_ns = kept.end_ns.max(next.end_ns);
+        }
+        joins
+    });
+    windows
+}
+
+impl Session {
+    /// The selected runs with their positions.
+    pub fn runs<'a>(
+        &'a self,
+        selection: &Selection,
+    ) -> impl Iterator<Item = (usize, &'a Run)> + use<'a> {
+        let all = 0..self.run_labels().len();
+        let chosen = match &selection.run {
+            None => all,
+            Some(label) => self
+                .run_labels()
+                .iter()
+                .position(|known| known == label)
+                .map_or(0..0, |at| at..at + 1),
+        };
+        chosen.map(|index| (index, &self.bundle().runs()[index]))
+    }
+
+    /// Checks that the selected run, phase and passes exist.
+    pub fn check(&self, selection: &Selection) -> Result<(), UnknownName> {
+        if let Some(run) = &selection.run {
+            UnknownName::check("run", run, self.run_labels().to_vec())?;
+        }
+        if let Some(phase) = &selection.phase {
+            UnknownName::check("phase", phase, self.choices(&Selection::default()).phases)?;
+        }
+        for pass in &selection.pass {
+            let known =
+                self.passes(&Selection::default()).flat.into_iter().map(|row| row.name).collect();
+            UnknownName::check("pass", pass, known)?;
+        }
+        Ok(())
+    }
+
+    /// Per stack, whether it is a pass path inside the selected pass; `None` when none is selected.
+    pub(crate) fn inside_pass(&self, names: &[String]) -> Option<Vec<bool>> {
+        let (innermost, outer) = names.split_last()?;
+        let tables = self.tables();
+        let function = self.function_named(innermost);
+        let mut inside = vec![false; tables.stack_count()];
+        for (stack, parent, frame) in stacks(self) {
+            let is_selected = || {
+                let around =
+                    tables.walk(parent).map(|frame| tables.frame_name(frame)).take(outer.len());
+                Some(self.function(frame)) == function && around.eq(outer.iter().rev())
+            };
+            inside[stack.index()] = inside[parent.index()] || is_selected();
+        }
+        Some(inside)
+    }
+}
+
+/// Every stack but the empty one with its parent and frame, parents first.
+pub(crate) fn stacks(
+    session: &Session,
+) -> impl DoubleEndedIterator<Item = (StackId, StackId, perfolio_bundle::FrameId)> {
+    let tables = session.tables();
+    (1..tables.stack_count() as u32)
+        .map(StackId)
+        .filter_map(|stack| tables.split(stack).map(|(parent, frame)| (stack, parent, frame)))
+}

@@ -1,0 +1,198 @@
+//! An open bundle and the indices that every query needs.
+
+use hashbrown::{HashMap, HashSet};
+use perfolio_bundle::{Bundle, FrameId, Profile, ProfileKind, Run, Tables, Unit};
+use serde::{Deserialize, Serialize};
+
+use crate::Facet;
+
+/// The name of the profile derived from the passes' self times.
+pub const PASSES_PROFILE: &str = "passes";
+
+/// One profile, merged over all runs that have it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProfileInfo {
+    /// Its name, which no other profile of the session has.
+    pub name: String,
+    /// The unit of its weights.
+    pub unit: Unit,
+    /// How its weights came about.
+    pub kind: ProfileKind,
+    /// The sum of its weights.
+    pub total: u64,
+    /// How many samples it has; `None` where rows are sums and not single samples.
+    pub samples: Option<u64>,
+    /// What its samples can be selected by.
+    pub facets: Vec<Facet>,
+}
+
+/// Where a profile's samples are.
+#[derive(Debug)]
+pub(crate) enum Origin {
+    /// Pairs of a run and a position in its profiles.
+    Stored(Vec<(usize, usize)>),
+    Passes,
+}
+
+/// An open bundle. Making one scans each sample once.
+#[derive(Debug)]
+pub struct Session {
+    bundle: Bundle,
+    labels: Vec<String>,
+    profiles: Vec<ProfileInfo>,
+    pub(crate) origins: Vec<Origin>,
+    /// Per frame, the first frame with the same name: that id stands for the function.
+    pub(crate) function_of: Vec<FrameId>,
+    /// In a comparison, how many of the runs are the "before" side.
+    pub(crate) before_runs: usize,
+}
+
+impl Session {
+    /// Opens a bundle.
+    pub fn new(bundle: Bundle) -> Self {
+        let tables = bundle.tables();
+        let mut first = HashMap::with_capacity(tables.frames().len());
+        let function_of =
+            frame_ids(tables).map(|id| *first.entry(tables.frame_name(id)).or_insert(id)).collect();
+        drop(first);
+        let labels = unique(bundle.runs().iter().map(|run| or_else(&run.info.label, "run")));
+        let (mut profiles, mut origins) = stored_profiles(bundle.runs());
+        if let Some(info) = passes_profile(bundle.runs()) {
+            profiles.push(info);
+            origins.push(Origin::Passes);
+        }
+        let names = unique(profiles.iter().map(|profile| profile.name.as_str()));
+        profiles.iter_mut().zip(names).for_each(|(profile, name)| profile.name = name);
+        Self { bundle, labels, profiles, origins, function_of, before_runs: 0 }
+    }
+
+    /// The bundle.
+    pub fn bundle(&self) -> &Bundle {
+        &self.bundle
+    }
+
+    /// The bundle's strings, frames and stacks.
+    pub fn tables(&self) -> &Tables {
+        self.bundle.tables()
+    }
+
+    /// One distinct label per run.
+    pub fn run_labels(&self) -> &[String] {
+        &self.labels
+    }
+
+    /// The profiles, the default one first. Queries take a position in this list.
+    pub fn profiles(&self) -> &[ProfileInfo] {
+        &self.profiles
+    }
+
+    /// The position of the profile with this name.
+    pub fn profile_named(&self, name: &str) -> Option<usize> {
+        self.profiles.iter().position(|profile| profile.name == name)
+    }
+
+    /// The wall time of all runs together.
+    pub fn duration_ns(&self) -> Option<u64> {
+        self.bundle.runs().iter().filter_map(|run| run.info.duration_ns).reduce(u64::saturating_add)
+    }
+
+    /// The stored profiles that make up one profile, each with its run's position.
+    pub(crate) fn parts(&self, profile: usize) -> impl Iterator<Item = (usize, &Profile)> {
+        let parts = match self.origins.get(profile) {
+            Some(Origin::Stored(parts)) => parts.as_slice(),
+            _ => &[],
+        };
+        parts.iter().map(|&(run, at)| (run, &self.bundle.runs()[run].profiles[at]))
+    }
+
+    /// The frame that stands for the function with this name. Linear in the frames.
+    pub(crate) fn function_named(&self, name: &str) -> Option<FrameId> {
+        frame_ids(self.tables()).find(|id| self.tables().frame_name(*id) == name)
+    }
+
+    pub(crate) fn function(&self, frame: FrameId) -> FrameId {
+        self.function_of[frame.index()]
+    }
+}
+
+pub(crate) fn frame_ids(tables: &Tables) -> impl Iterator<Item = FrameId> + use<> {
+    (0..tables.frames().len() as u32).map(FrameId)
+}
+
+pub(crate) fn or_else<'a>(text: &'a str, fallback: &'a str) -> &'a str {
+    if text.is_empty() { fallback } else { text }
+}
+
+/// The names, with ` (2)` and so on after those seen before.
+pub(crate) fn unique<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let mut copies = HashMap::new();
+    let mut distinct = |name: &'a str| {
+        let mut candidate = name.to_owned();
+        while !taken.insert(candidate.clone()) {
+            let copy = copies.entry(name).or_insert(1);
+            *copy += 1;
+            candidate = format!("{name} ({copy})");
+        }
+        candidate
+    };
+    names.map(&mut distinct).collect()
+}
+
+fn stored_profiles(runs: &[Run]) -> (Vec<ProfileInfo>, Vec<Origin>) {
+    let mut positions = HashMap::new();
+    let mut groups: Vec<Vec<(usize, usize)>> = Vec::new();
+    for (index, run) in runs.iter().enumerate() {
+        for (at, profile) in run.profiles.iter().enumerate() {
+            let group = *positions.entry((&profile.name, &profile.unit)).or_insert(groups.len());
+            groups.resize_with(groups.len().max(group + 1), Vec::new);
+            groups[group].push((index, at));
+        }
+    }
+    groups.into_iter().map(|parts| (describe(runs, &parts), Origin::Stored(parts))).unzip()
+}
+
+fn describe(runs: &[Run], parts: &[(usize, usize)]) -> ProfileInfo {
+    let profiles = || parts.iter().map(|&(run, at)| &runs[run].profiles[at]);
+    let (mut total, mut count) = (0, 0);
+    let [mut time, mut thread, mut cpu, mut pass] = [false; 4];
+    for sample in profiles().flat_map(|profile| profile.samples.iter()) {
+        total += sample.weight;
+        count += 1;
+        time |= sample.time_ns.is_some();
+        thread |= sample.thread.is_some();
+        cpu |= sample.cpu.is_some();
+        pass |= sample.pass.is_some();
+    }
+    let first = &runs[parts[0].0].profiles[parts[0].1];
+    let single = time && parts.iter().all(|&(run, _)| !runs[run].info.abridged);
+    let same_kind = profiles().all(|profile| profile.kind == first.kind);
+    ProfileInfo {
+        name: first.name.clone(),
+        unit: first.unit.clone(),
+        kind: if same_kind { first.kind } else { ProfileKind::Sampled },
+        total,
+        samples: single.then_some(count),
+        facets: Facet::supported(time, thread, cpu, pass),
+    }
+}
+
+/// Whether a run's passes make a profile. Without self times, nested passes would count twice.
+pub(crate) fn has_self_times(run: &Run) -> bool {
+    !run.passes.is_empty() && run.passes.iter().all(|pass| pass.self_ns.is_some())
+}
+
+fn passes_profile(runs: &[Run]) -> Option<ProfileInfo> {
+    let runs = || runs.iter().filter(|run| has_self_times(run));
+    let passes = || runs().flat_map(|run| &run.passes);
+    let (time, thread) =
+        (runs().any(|run| !run.spans.is_empty()), passes().any(|pass| pass.thread.is_some()));
+    Some(ProfileInfo {
+        name: PASSES_PROFILE.into(),
+        unit: Unit::nanoseconds(),
+        kind: ProfileKind::Timed,
+        total: passes().filter_map(|pass| pass.self_ns).reduce(|a, b| a + b)?,
+        samples: None,
+        facets: Facet::supported(time, thread, false, true),
+    })
+}

@@ -1,0 +1,215 @@
+//! The call tree: selected stacks, merged by function.
+
+use std::ops::AddAssign;
+
+use hashbrown::HashMap;
+use perfolio_bundle::{FrameId, StackId};
+use serde::{Deserialize, Serialize};
+
+use crate::selection::stacks;
+use crate::transform::Shape;
+use crate::{Facet, Selection, Session, Transform};
+
+/// A sum of weights. In a comparison, the "after" side's part is `all - before`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Weight {
+    /// The whole sum.
+    pub all: u64,
+    /// The part from the "before" side of a comparison; otherwise 0.
+    pub before: u64,
+}
+
+impl AddAssign for Weight {
+    fn add_assign(&mut self, other: Self) {
+        self.all += other.all;
+        self.before += other.before;
+    }
+}
+
+pub(crate) const ROOT: u32 = 0;
+/// The root is nobody's child or sibling, so its id can end those lists.
+const END: u32 = ROOT;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub(crate) parent: u32,
+    /// One of the frames merged here; meaningless for the root.
+    pub(crate) frame: FrameId,
+    pub(crate) own: Weight,
+    pub(crate) total: Weight,
+    first_child: u32,
+    next_sibling: u32,
+}
+
+/// A top-down tree of functions. A node's id is greater than its parent's.
+#[derive(Clone, Debug)]
+pub struct CallTree {
+    pub(crate) nodes: Vec<Node>,
+    ignored: Vec<Facet>,
+}
+
+/// A tree being made: its stacks are named first, and merged all at once.
+pub(crate) struct Sketch<'a> {
+    session: &'a Session,
+    shape: Shape,
+    weights: Vec<Weight>,
+    used: Vec<bool>,
+}
+
+impl<'a> Sketch<'a> {
+    pub(crate) fn new(session: &'a Session, transforms: &[Transform]) -> Self {
+        let count = session.tables().stack_count();
+        Self {
+            session,
+            shape: Shape::new(session, transforms),
+            weights: vec![Weight::default(); count],
+            used: vec![false; count],
+        }
+    }
+
+    pub(crate) fn add(&mut self, stack: StackId, weight: Weight) {
+        if let Some(target) = self.shape.target(stack) {
+            self.weights[target.index()] += weight;
+            self.used[target.index()] = true;
+        }
+    }
+
+    pub(crate) fn add_samples(&mut self, profile: usize, selection: &Selection) -> Vec<Facet> {
+        let session = self.session;
+        session.samples(profile, selection, &mut |run, sample| {
+            if sample.weight > 0 {
+                let before = if run < session.before_runs { sample.weight } else { 0 };
+                self.add(sample.stack, Weight { all: sample.weight, before });
+            }
+        })
+    }
+
+    /// Merges sibling frames with the same key. Also gives each stack's node, or the root for none.
+    pub(crate) fn merge(mut self, key_of: &[FrameId]) -> (CallTree, Vec<u32>) {
+        let mut count = 0;
+        for (stack, ..) in stacks(self.session).rev() {
+            if self.used[stack.index()] {
+                self.used[self.shape.parent(stack).index()] = true;
+                count += 1;
+            }
+        }
+        let mut tree = CallTree { nodes: Vec::with_capacity(count + 1), ignored: Vec::new() };
+        tree.add_node(ROOT, FrameId(0));
+        tree.nodes[0].own = self.weights[0];
+        let mut node_of = vec![ROOT; self.used.len()];
+        let mut children = HashMap::with_capacity(count);
+        for (stack, _, frame) in stacks(self.session).filter(|(stack, ..)| self.used[stack.index()])
+        {
+            let parent = node_of[self.shape.parent(stack).index()];
+            let node = *children
+                .entry((parent, key_of[frame.index()]))
+                .or_insert_with(|| tree.add_node(parent, frame));
+            node_of[stack.index()] = node;
+            tree.nodes[node as usize].own += self.weights[stack.index()];
+        }
+        tree.sum_totals();
+        (tree, node_of)
+    }
+}
+
+impl Session {
+    /// The selected samples as a tree, in time linear in the samples and stacks.
+    pub fn call_tree(
+        &self,
+        profile: usize,
+        selection: &Selection,
+        transforms: &[Transform],
+    ) -> CallTree {
+        self.tree_by(&self.function_of, profile, selection, transforms)
+    }
+
+    pub(crate) fn tree_by(
+        &self,
+        key_of: &[FrameId],
+        profile: usize,
+        selection: &Selection,
+        transforms: &[Transform],
+    ) -> CallTree {
+        let mut sketch = Sketch::new(self, transforms);
+        let ignored = sketch.add_samples(profile, selection);
+        CallTree { ignored, ..sketch.merge(key_of).0 }
+    }
+}
+
+impl CallTree {
+    /// The weight of everything in it.
+    pub fn total(&self) -> Weight {
+        self.node(ROOT).total
+    }
+
+    /// The selection's facets that this profile cannot be selected by.
+    pub fn ignored(&self) -> &[Facet] {
+        &self.ignored
+    }
+
+    pub(crate) fn node(&self, id: u32) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    pub(crate) fn children(&self, id: u32) -> impl Iterator<Item = u32> + '_ {
+        let present = |id: u32| Some(id).filter(|id| *id != END);
+        std::iter::successors(present(self.node(id).first_child), move |child| {
+            present(self.node(*child).next_sibling)
+        })
+    }
+
+    /// A node and its ancestors, innermost first, without the root.
+    pub(crate) fn lineage(&self, id: u32) -> impl Iterator<Item = u32> + '_ {
+        std::iter::successors(Some(id), |id| Some(self.node(*id).parent))
+            .take_while(|id| *id != ROOT)
+    }
+
+    /// Per node, whether no ancestor has its key: summing only these counts recursion once.
+    pub(crate) fn outermost(&self, key_of: &[FrameId]) -> Vec<bool> {
+        let mut outermost = vec![false; self.nodes.len()];
+        let mut open = vec![0u32; key_of.len()];
+        let key = |id: u32| key_of[self.node(id).frame.index()].index();
+        let mut at = self.node(ROOT).first_child;
+        while at != END {
+            outermost[at as usize] = open[key(at)] == 0;
+            open[key(at)] += 1;
+            let mut next = self.node(at).first_child;
+            while next == END && at != ROOT {
+                open[key(at)] -= 1;
+                next = self.node(at).next_sibling;
+                at = self.node(at).parent;
+            }
+            at = next;
+        }
+        outermost
+    }
+
+    fn add_node(&mut self, parent: u32, frame: FrameId) -> u32 {
+        let id = self.nodes.len() as u32;
+        let older = self
+            .nodes
+            .get_mut(parent as usize)
+            .map(|parent| std::mem::replace(&mut parent.first_child, id));
+        let (own, total) = Default::default();
+        self.nodes.push(Node {
+            parent,
+            frame,
+            own,
+            total,
+            first_child: END,
+            next_sibling: older.unwrap_or(END),
+        });
+        id
+    }
+
+    fn sum_totals(&mut self) {
+        for id in (0..self.nodes.len()).rev() {
+            let node = &mut self.nodes[id];
+            node.total += node.own;
+            let (parent, total) = (node.parent, node.total);
+            if id != ROOT as usize {
+                self.nodes[parent as usize].total += total;
+            }
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! What the page draws, cut down to what its pixels can show.
+
+mod flame;
+mod outline;
+mod search;
+mod short_name;
+mod source;
+mod strip;
+mod timeline;
+
+pub use flame::{Flame, FlameBox, Label, Viewport};
+pub use outline::{Outline, OutlineNode};
+pub use search::{Matches, Pattern, PatternError};
+pub use short_name::short_name;
+pub use source::{LineCost, SourceEntry, SourceText};
+pub use strip::{CounterTrack, PhaseBand, Strip};
+pub use timeline::{Block, Lane, LaneInfo, Timeline, TimelineView, Window};

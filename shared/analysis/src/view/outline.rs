@@ -1,0 +1,214 @@
+//! A call tree for display, top-down or inverted, whose nodes are made when first looked at.
+//!
+//! A whole inverted tree can be quadratic in the stacks' depth, so it is never built.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use perfolio_bundle::FrameId;
+
+use crate::tree::ROOT;
+use crate::{CallTree, Session, Weight};
+
+/// One node of an [`Outline`].
+#[derive(Clone, Debug)]
+pub struct OutlineNode {
+    /// One of the frames merged here; `None` for the root.
+    pub frame: Option<FrameId>,
+    /// The node above it; the root is its own.
+    pub parent: u32,
+    /// How many nodes are above it.
+    pub depth: u32,
+    /// The weight to its left in a flamegraph.
+    pub start: u64,
+    /// Its weight with its children's.
+    pub total: Weight,
+    /// Its self weight. In an inverted outline only the first level has any.
+    pub own: Weight,
+    /// Top-down, its node in the call tree; inverted, its cursors.
+    source: Range<u32>,
+    children: Option<Range<u32>>,
+}
+
+/// One stack on its way from leaf to root.
+#[derive(Clone, Copy, Debug)]
+struct Cursor {
+    leaf: u32,
+    at: u32,
+}
+
+/// Nodes keep their ids for the outline's life. Children are heaviest first, with ties by name.
+#[derive(Debug)]
+pub struct Outline {
+    tree: CallTree,
+    nodes: Vec<OutlineNode>,
+    /// Inverted, each node owns a range of these, and opening it splits the range among its children.
+    cursors: Option<Vec<Cursor>>,
+}
+
+impl Outline {
+    /// The id of the root, which stands for everything.
+    pub const ROOT: u32 = 0;
+
+    /// An outline with only its root made.
+    pub fn new(tree: CallTree, inverted: bool) -> Self {
+        let leaves = || (1..tree.nodes.len() as u32).filter(|id| tree.node(*id).own.all > 0);
+        let cursors =
+            inverted.then(|| leaves().map(|leaf| Cursor { leaf, at: leaf }).collect::<Vec<_>>());
+        let source = 0..cursors.as_ref().map_or(0, |cursors| cursors.len() as u32);
+        let root = tree.node(ROOT);
+        let root = OutlineNode {
+            frame: None,
+            parent: 0,
+            depth: 0,
+            start: 0,
+            total: root.total,
+            own: root.own,
+            source,
+            children: None,
+        };
+        Self { tree, nodes: vec![root], cursors }
+    }
+
+    /// The top-down tree behind it.
+    pub fn tree(&self) -> &CallTree {
+        &self.tree
+    }
+
+    /// Whether it runs from leaves to callers.
+    pub fn is_inverted(&self) -> bool {
+        self.cursors.is_some()
+    }
+
+    /// A node that has been made.
+    pub fn node(&self, id: u32) -> Option<&OutlineNode> {
+        self.nodes.get(id as usize)
+    }
+
+    pub(crate) fn made(&self, id: u32) -> &OutlineNode {
+        &self.nodes[id as usize]
+    }
+
+    /// The depth of the deepest stack. Linear in the tree.
+    pub fn max_depth(&self) -> u32 {
+        let mut depths = vec![0; self.tree.nodes.len()];
+        for (id, node) in self.tree.nodes.iter().enumerate().skip(1) {
+            depths[id] = depths[node.parent as usize] + 1;
+        }
+        depths.into_iter().max().unwrap_or(0)
+    }
+
+    /// The ids of a node's children, which are made on the first call.
+    pub fn children(&mut self, session: &Session, id: u32) -> Range<u32> {
+        let Some(node) = self.node(id) else { return 0..0 };
+        if let Some(children) = &node.children {
+            return children.clone();
+        }
+        let mut children =
+            if self.is_inverted() { self.callers(session, id) } else { self.callees(id) };
+        children.sort_unstable_by_key(|child| {
+            (Reverse(child.total.all), child.frame.map(|frame| session.tables().frame_name(frame)))
+        });
+        let mut start = self.made(id).start;
+        for child in &mut children {
+            child.start = start;
+            start += child.total.all;
+        }
+        let ids = self.nodes.len() as u32..(self.nodes.len() + children.len()) as u32;
+        self.nodes.append(&mut children);
+        self.nodes[id as usize].children = Some(ids.clone());
+        ids
+    }
+
+    /// The function names from the first level down to a node.
+    pub fn path(&self, session: &Session, id: u32) -> Vec<String> {
+        let lineage = std::iter::successors(self.node(id), |node| self.node(node.parent))
+            .map_while(|node| node.frame);
+        let mut names: Vec<String> =
+            lineage.map(|frame| session.tables().frame_name(frame).into()).collect();
+        names.reverse();
+        names
+    }
+
+    /// The node at the end of a path of names, or the deepest one on the way that exists.
+    pub fn find(&mut self, session: &Session, path: &[impl AsRef<str>]) -> u32 {
+        let mut at = Self::ROOT;
+        for name in path {
+            let mut children = self.children(session, at);
+            let is_named = |frame| session.tables().frame_name(frame) == name.as_ref();
+            match children.find(|child| self.made(*child).frame.is_some_and(is_named)) {
+                Some(child) => at = child,
+                None => break,
+            }
+        }
+        at
+    }
+
+    /// The end of the trunk below a node: the deepest node that still has `share` of its weight.
+    pub fn trunk_end(&mut self, session: &Session, from: u32, share: f64) -> u32 {
+        let least = self.node(from).map_or(0.0, |node| node.total.all as f64 * share);
+        let mut at = from;
+        while let Some(child) =
+            self.children(session, at).next().filter(|id| self.made(*id).total.all as f64 >= least)
+        {
+            at = child;
+        }
+        at
+    }
+
+    fn child(
+        &self,
+        parent: u32,
+        frame: FrameId,
+        total: Weight,
+        own: Weight,
+        source: Range<u32>,
+    ) -> OutlineNode {
+        let depth = self.made(parent).depth + 1;
+        OutlineNode {
+            frame: Some(frame),
+            parent,
+            depth,
+            start: 0,
+            total,
+            own,
+            source,
+            children: None,
+        }
+    }
+
+    fn callees(&self, id: u32) -> Vec<OutlineNode> {
+        let callee = |child: u32| {
+            let node = self.tree.node(child);
+            self.child(id, node.frame, node.total, node.own, child..child)
+        };
+        self.tree.children(self.made(id).source.start).map(callee).collect()
+    }
+
+    fn callers(&mut self, session: &Session, id: u32) -> Vec<OutlineNode> {
+        let Range { start, end } = self.made(id).source;
+        let mut all = self.cursors.take().unwrap_or_default();
+        let cursors = &mut all[start as usize..end as usize];
+        if id != Self::ROOT {
+            cursors.iter_mut().for_each(|cursor| cursor.at = self.tree.node(cursor.at).parent);
+        }
+        let function = |cursor: &Cursor| {
+            (cursor.at != ROOT).then(|| session.function(self.tree.node(cursor.at).frame))
+        };
+        cursors.sort_by_cached_key(function);
+        let mut callers = Vec::new();
+        let mut first = start;
+        for group in cursors.chunk_by(|a, b| function(a) == function(b)) {
+            let source = first..first + group.len() as u32;
+            first = source.end;
+            if group[0].at != ROOT {
+                let mut total = Weight::default();
+                group.iter().for_each(|cursor| total += self.tree.node(cursor.leaf).own);
+                let own = if id == Self::ROOT { total } else { Weight::default() };
+                callers.push(self.child(id, self.tree.node(group[0].at).frame, total, own, source));
+            }
+        }
+        self.cursors = Some(all);
+        callers
+    }
+}

@@ -1,0 +1,114 @@
+//! Searching a flamegraph by text or regular expression.
+
+use std::cmp::Reverse;
+
+use perfolio_bundle::FrameId;
+use regex_lite::{Regex, RegexBuilder};
+
+use super::Outline;
+use crate::Session;
+use crate::session::frame_ids;
+
+/// Why a regular expression cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct PatternError(#[from] regex_lite::Error);
+
+/// What to look for in names, ignoring case.
+#[derive(Clone, Debug)]
+pub enum Pattern {
+    /// Plain text, in lower case.
+    Text(String),
+    /// A regular expression.
+    Regex(Regex),
+}
+
+impl Pattern {
+    /// Compiles a query.
+    pub fn new(query: &str, is_regex: bool) -> Result<Self, PatternError> {
+        Ok(match is_regex {
+            true => Self::Regex(RegexBuilder::new(query).case_insensitive(true).build()?),
+            false => Self::Text(query.to_lowercase()),
+        })
+    }
+
+    /// Whether a name holds a match.
+    pub fn matches(&self, name: &str) -> bool {
+        match self {
+            Self::Text(text) => name.to_lowercase().contains(text),
+            Self::Regex(regex) => regex.is_match(name),
+        }
+    }
+}
+
+/// What a search found.
+#[derive(Clone, Debug)]
+pub struct Matches {
+    /// The weight of the stacks that hold a match, each counted once.
+    pub weight: u64,
+    frames: Vec<bool>,
+    /// Call tree nodes to step through, heaviest first.
+    stops: Vec<u32>,
+}
+
+impl Matches {
+    /// Whether a frame matches.
+    pub fn contains(&self, frame: FrameId) -> bool {
+        self.frames[frame.index()]
+    }
+
+    /// How many places "next" steps through: matching nodes top-down, matching functions inverted.
+    pub fn stops(&self) -> usize {
+        self.stops.len()
+    }
+}
+
+impl Outline {
+    /// Finds a pattern, in time linear in the frames and nodes.
+    pub fn search(&self, session: &Session, pattern: &Pattern) -> Matches {
+        let mut frames = Vec::with_capacity(session.function_of.len());
+        for id in frame_ids(session.tables()) {
+            let known = frames.get(session.function(id).index()).copied();
+            frames.push(known.unwrap_or_else(|| pattern.matches(session.tables().frame_name(id))));
+        }
+        let tree = self.tree();
+        let mut inside = vec![false; tree.nodes.len()];
+        let (mut weight, mut stops) = (0, Vec::new());
+        for (id, node) in tree.nodes.iter().enumerate().skip(1) {
+            let matched = frames[node.frame.index()];
+            inside[id] = matched || inside[node.parent as usize];
+            weight += if inside[id] { node.own.all } else { 0 };
+            stops.extend(matched.then_some(id as u32));
+        }
+        stops.sort_by_key(|id| Reverse(tree.node(*id).total.all));
+        if self.is_inverted() {
+            let mut seen = vec![false; frames.len()];
+            stops.retain(|id| {
+                !std::mem::replace(&mut seen[session.function(tree.node(*id).frame).index()], true)
+            });
+        }
+        Matches { weight, frames, stops }
+    }
+
+    /// The node of one of a search's stops.
+    pub fn stop(&mut self, session: &Session, matches: &Matches, index: usize) -> Option<u32> {
+        let tree = self.tree();
+        let found = *matches.stops.get(index)?;
+        let mut path: Vec<u32> = match self.is_inverted() {
+            false => tree.lineage(found).collect(),
+            // A function that is never a leaf is shown above the leaf that its heaviest calls lead to.
+            true => {
+                let heaviest =
+                    |id: u32| tree.children(id).max_by_key(|child| tree.node(*child).total.all);
+                std::iter::successors(Some(found), |id| {
+                    heaviest(*id).filter(|_| tree.node(*id).own.all == 0)
+                })
+                .collect()
+            }
+        };
+        path.reverse();
+        let names: Vec<&str> =
+            path.iter().map(|id| session.tables().frame_name(tree.node(*id).frame)).collect();
+        Some(self.find(session, &names))
+    }
+}

@@ -1,0 +1,122 @@
+//! Cost per source file and line.
+
+use std::hash::Hash;
+
+use hashbrown::HashMap;
+use perfolio_bundle::{Frame, FrameId, SourceFile};
+use serde::{Deserialize, Serialize};
+
+use crate::functions::Sums;
+use crate::session::frame_ids;
+use crate::{Facet, Selection, Session, Transform};
+
+/// One embedded file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceEntry {
+    /// Its path.
+    pub path: String,
+    /// The weight of the stacks that end in it.
+    pub own: u64,
+    /// The weight of the stacks that pass through it.
+    pub total: u64,
+}
+
+/// One line that has a cost.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LineCost {
+    /// Its number, from 1.
+    pub line: u32,
+    /// The weight of the stacks that end on it; an op counts for the line that runs it.
+    pub own: u64,
+    /// The weight of the stacks that pass through it.
+    pub total: u64,
+}
+
+/// One file's text and costs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceText {
+    /// The whole text.
+    pub text: String,
+    /// The lines that have a cost, ascending.
+    pub lines: Vec<LineCost>,
+    /// The weight of the whole selection.
+    pub total: u64,
+    /// The selection's facets that this profile cannot be selected by.
+    pub ignored: Vec<Facet>,
+}
+
+impl Session {
+    /// The embedded files, by self weight and then total.
+    pub fn source_files(
+        &self,
+        profile: usize,
+        selection: &Selection,
+        transforms: &[Transform],
+    ) -> Vec<SourceEntry> {
+        let (sums, ..) = self.costs_by(|frame| frame.file, profile, selection, transforms);
+        let costs: HashMap<_, _> =
+            sums.iter().map(|sums| (self.tables().frame(sums.frame).file, sums)).collect();
+        let entry = |source: &SourceFile| {
+            let (own, total) =
+                costs.get(&Some(source.path)).map_or((0, 0), |sums| (sums.own.all, sums.total.all));
+            SourceEntry { path: self.tables().string(source.path).into(), own, total }
+        };
+        let mut entries: Vec<SourceEntry> = self.bundle().sources().iter().map(entry).collect();
+        entries.sort_by_key(|entry| std::cmp::Reverse((entry.own, entry.total)));
+        entries
+    }
+
+    /// An embedded file with the cost of its lines.
+    pub fn source(
+        &self,
+        path: &str,
+        profile: usize,
+        selection: &Selection,
+        transforms: &[Transform],
+    ) -> Option<SourceText> {
+        let source = self
+            .bundle()
+            .sources()
+            .iter()
+            .find(|source| self.tables().string(source.path) == path)?;
+        let line_of = |frame: &Frame| frame.line.filter(|_| frame.file == Some(source.path));
+        let (sums, total, ignored) = self.costs_by(line_of, profile, selection, transforms);
+        let cost = |sums: &Sums| {
+            Some(LineCost {
+                line: line_of(self.tables().frame(sums.frame))?,
+                own: sums.own.all,
+                total: sums.total.all,
+            })
+        };
+        let mut lines: Vec<LineCost> = sums.iter().filter_map(cost).collect();
+        lines.sort_unstable_by_key(|cost| cost.line);
+        Some(SourceText { text: source.text.clone(), lines, total, ignored })
+    }
+
+    fn costs_by<K: Hash + Eq>(
+        &self,
+        key: impl Fn(&Frame) -> Option<K>,
+        profile: usize,
+        selection: &Selection,
+        transforms: &[Transform],
+    ) -> (Vec<Sums>, u64, Vec<Facet>) {
+        let tables = self.tables();
+        let is_op = |id: FrameId| {
+            tables.frame(id).kind == perfolio_bundle::FrameKind::Op
+                && tables.frame(id).file.is_none()
+        };
+        let mut first = HashMap::new();
+        let key_of: Vec<FrameId> = frame_ids(tables)
+            .map(|id| *first.entry((key(tables.frame(id)), is_op(id))).or_insert(id))
+            .collect();
+        let mut tree = self.tree_by(&key_of, profile, selection, transforms);
+        for id in (1..tree.nodes.len()).rev() {
+            if is_op(tree.nodes[id].frame) {
+                let (parent, own) =
+                    (tree.nodes[id].parent, std::mem::take(&mut tree.nodes[id].own));
+                tree.nodes[parent as usize].own += own;
+            }
+        }
+        (tree.sums(&key_of), tree.total().all, tree.ignored().to_vec())
+    }
+}
