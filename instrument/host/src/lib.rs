@@ -1,1 +1,24 @@
-//! The collector's side of `perfolio-instrument`.
+//! The collector's side of `perfolio-instrument`. This crate's API is not stable.
+//!
+//! A [`Host`] offers a shared file to the programs that a collector starts, follows their passes so
+//! that samples can be joined to them, and reads their totals. It never maps the file and trusts
+//! none of its bytes: whatever a program does to it costs at most that data and a warning.
+//!
+//! All times here are nanoseconds of `CLOCK_MONOTONIC`.
+#![cfg(target_os = "linux")]
+
+mod chain;
+mod directory;
+mod drift;
+mod events;
+mod fill;
+mod host;
+mod join;
+mod mapping;
+mod marks;
+mod spans;
+mod thread;
+
+pub use fill::SeenThread;
+pub use host::Host;
+pub use marks::{Mark, Marks};

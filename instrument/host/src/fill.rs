@@ -1,0 +1,145 @@
+//! Putting all that is known so far into a run.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use perfolio_bundle::{Builder, Run, Span, ThreadId};
+use perfolio_instrument_layout::{self as layout, Choice, Totals, pass_path};
+
+use crate::Host;
+use crate::spans::{Call, MAX_SPANS};
+use crate::thread::Reading;
+
+/// A thread that used an instrument.
+#[derive(Clone, Copy, Debug)]
+pub struct SeenThread<'a> {
+    /// Its process id.
+    pub pid: u32,
+    /// Its thread id.
+    pub tid: u32,
+    /// When it first used an instrument.
+    pub first_seen_ns: u64,
+    /// Its name at that time.
+    pub name: &'a str,
+    /// Its process's name at that time.
+    pub process: &'a str,
+}
+
+impl Host {
+    /// Polls, then adds passes, spans, guest profiles, ops, callsites, metrics and warnings to a run
+    /// that has none of them yet. Passes that are still open count up to `end_ns`.
+    ///
+    /// It can be called again with a fresh run. `thread_of` finds or adds a thread in the run.
+    pub fn fill(
+        &mut self,
+        builder: &mut Builder,
+        run: &mut Run,
+        start_ns: u64,
+        end_ns: u64,
+        mut thread_of: impl FnMut(&mut Run, SeenThread<'_>) -> ThreadId,
+    ) {
+        self.poll_checking(usize::MAX, builder);
+        let end = self.drift.to_instruments(end_ns);
+        let live = self.watched.values().map(|thread| (thread.read(&self.mapping, false), end));
+        let live: Vec<(Reading, u64)> = live.collect();
+        let readings = || self.ended.iter().chain(&live);
+
+        let mut threads = HashMap::new();
+        let mut closed = Vec::new();
+        let mut calls = self.longest.calls().to_vec();
+        for (reading, thread_end) in readings() {
+            let (pid, tid) = reading.ids;
+            let first_seen_ns = self.drift.to_monotonic(reading.started);
+            let (name, process) = (&reading.totals.thread, &reading.totals.process);
+            let thread = thread_of(run, SeenThread { pid, tid, first_seen_ns, name, process });
+            threads.insert(reading.slot, thread);
+            let mut totals = reading.totals.clone();
+            totals.close(end.min(*thread_end));
+            add_unfinished(reading.slot, &totals, builder, &mut calls);
+            closed.push((thread, totals));
+        }
+
+        let run_time = |time| self.drift.to_monotonic(time).min(end_ns).saturating_sub(start_ns);
+        let closed: Vec<_> = closed.iter().map(|(thread, totals)| (*thread, totals)).collect();
+        layout::fill(&closed, &self.choice, &run_time, builder, run);
+        if self.choice.has("passes") {
+            add_spans(calls, &threads, &run_time, builder, run);
+        }
+        self.warn(&readings().map(|(reading, _)| reading).collect::<Vec<_>>(), run);
+    }
+
+    fn warn(&self, readings: &[&Reading], run: &mut Run) {
+        if self.damaged || readings.iter().any(|reading| reading.damaged) {
+            run.warn(
+                "the program overwrote or cut the memory that holds its instruments: \
+                 their numbers may be wrong or missing",
+            );
+        }
+        let incomplete = readings.iter().filter(|reading| reading.incomplete).count() as u64;
+        let incomplete = incomplete.saturating_add(self.unrecorded_threads);
+        if incomplete > 0 {
+            run.warn(format!(
+                "the instruments of {incomplete} of the threads are incomplete: their shared file \
+                 could not grow (a full disk, a resource limit or a sandbox)"
+            ));
+        }
+        if self.choice.has("passes") && readings.iter().any(|reading| reading.had_gap) {
+            run.warn(
+                "passes began and ended faster than the collector could follow: \
+                 samples of those moments belong to no known pass; pass totals are exact",
+            );
+        }
+        for name in self.choice.custom() {
+            if run.metrics.iter().all(|metric| metric.name != name) {
+                let built_in = Choice::built_in().collect::<Vec<_>>().join(", ");
+                run.warn(format!(
+                    "the program used no instrument named {name:?}; those built in are {built_in}"
+                ));
+            }
+        }
+    }
+}
+
+fn add_unfinished(slot: u64, totals: &Totals, builder: &mut Builder, calls: &mut Vec<Call>) {
+    let mut paths = Vec::new();
+    for node in &totals.passes {
+        let path = pass_path(totals, &paths, builder);
+        paths.push(path);
+        calls.extend(node.open.iter().map(|open| Call {
+            slot,
+            path,
+            start: open.start,
+            duration_ns: open.duration_ns,
+            subject: open.subject.as_bytes().into(),
+            unfinished: true,
+        }));
+    }
+}
+
+fn add_spans(
+    mut calls: Vec<Call>,
+    threads: &HashMap<u64, ThreadId>,
+    run_time: &dyn Fn(u64) -> u64,
+    builder: &mut Builder,
+    run: &mut Run,
+) {
+    if calls.len() > MAX_SPANS {
+        calls.select_nth_unstable_by_key(MAX_SPANS, |call| Reverse(call.duration_ns));
+        calls.truncate(MAX_SPANS);
+    }
+    calls.sort_unstable_by_key(|call| (call.start, Reverse(call.duration_ns), call.path));
+    for call in calls {
+        let start_ns = run_time(call.start);
+        let subject = String::from_utf8_lossy(&call.subject);
+        run.spans.push(Span {
+            path: call.path,
+            thread: threads[&call.slot],
+            start_ns,
+            duration_ns: run_time(call.start.saturating_add(call.duration_ns)) - start_ns,
+            subject: (!subject.is_empty()).then(|| builder.string(&subject)),
+            unfinished: call.unfinished,
+        });
+    }
+    let all: u64 = run.passes.iter().filter_map(|pass| pass.calls).sum();
+    run.spans.dropped = all.saturating_sub(run.spans.len() as u64);
+}

@@ -1,0 +1,180 @@
+//! The state of one recording, and the poll that keeps it current.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::io;
+
+use perfolio_bundle::{Builder, StackId};
+use perfolio_instrument_layout::v1::{self, header, slot};
+use perfolio_instrument_layout::{Choice, DIRECTORY_VARIABLE};
+
+use crate::Marks;
+use crate::directory::Directory;
+use crate::drift::Drift;
+use crate::events::Sinks;
+use crate::join::Join;
+use crate::mapping::Mapping;
+use crate::spans::Longest;
+use crate::thread::{Reading, Slot, Watched};
+
+/// The kernel walks every lock to answer for one, so a poll asks about few processes.
+const PROCESSES_PER_POLL: usize = 64;
+/// A slot stays unready only when its thread died while taking it.
+const MAX_UNREADY_SLOTS: usize = 4096;
+/// Slots are read in groups of one page, which makes a thousand idle threads cheap.
+const SLOTS_PER_READ: u64 = 32;
+
+/// The instruments of one recording.
+pub struct Host {
+    pub(crate) choice: Choice,
+    pub(crate) mapping: Mapping,
+    pub(crate) drift: Drift,
+    pub(crate) watched: BTreeMap<u64, Watched>,
+    /// With the time at which each ended.
+    pub(crate) ended: Vec<(Reading, u64)>,
+    pub(crate) longest: Longest,
+    pub(crate) damaged: bool,
+    pub(crate) unrecorded_threads: u64,
+    slots_seen: u64,
+    unready: Vec<u64>,
+    last_process_checked: u64,
+    join: Join,
+    polled_at: u64,
+    directory: Directory,
+}
+
+impl Host {
+    /// Prepares for a recording of the named instruments, or of all when none is named. The names
+    /// are `passes`, `ops`, `stacks`, `callsites`, `phases` and those that programs define.
+    ///
+    /// Takes about a millisecond, to measure the clock.
+    pub fn create(instruments: &[String]) -> io::Result<Self> {
+        let (choice, drift) = (Choice(instruments.to_vec()), Drift::new());
+        let directory = Directory::create()?;
+        let path = directory.path().join(v1::MAPPING_FILE);
+        Ok(Self {
+            mapping: Mapping::create(&path, choice.bits(), drift.clock)?,
+            choice,
+            drift,
+            watched: BTreeMap::new(),
+            ended: Vec::new(),
+            longest: Longest::default(),
+            damaged: false,
+            unrecorded_threads: 0,
+            slots_seen: 0,
+            unready: Vec::new(),
+            last_process_checked: 0,
+            join: Join::default(),
+            polled_at: 0,
+            directory,
+        })
+    }
+
+    /// The variable to set for the recorded command, and its value.
+    pub fn environment(&self) -> (&'static str, OsString) {
+        (DIRECTORY_VARIABLE, self.directory.path().into())
+    }
+
+    /// Starts to listen for phase marks, which programs otherwise pass by. Call it once.
+    pub fn marks(&self) -> io::Result<Marks> {
+        Marks::listen(&self.directory.path().join(v1::MARKS_SOCKET))
+    }
+
+    /// Catches up with the programs. Call it every few milliseconds, always with the same builder.
+    ///
+    /// With no instrumented program it costs one system call.
+    pub fn poll(&mut self, builder: &mut Builder) {
+        self.poll_checking(PROCESSES_PER_POLL, builder);
+    }
+
+    /// The passes open on a thread at some time: [`StackId::EMPTY`] for none, `None` when not known.
+    ///
+    /// Times after the start of the last poll are not known.
+    pub fn pass_at(&self, pid: u32, tid: u32, monotonic_ns: u64) -> Option<StackId> {
+        let time = self.drift.to_instruments(monotonic_ns);
+        let known = time <= self.polled_at && self.choice.has("passes");
+        known.then(|| self.join.at((pid, tid), time))?
+    }
+
+    /// Frees what only [`Host::pass_at`] of earlier times would need.
+    pub fn forget_before(&mut self, monotonic_ns: u64) {
+        self.join.forget_before(self.drift.to_instruments(monotonic_ns));
+    }
+
+    pub(crate) fn poll_checking(&mut self, processes: usize, builder: &mut Builder) {
+        let now = self.drift.synchronize();
+        self.polled_at = now;
+        self.adopt_threads();
+        // What is read after a process is seen to be gone is final.
+        let gone = self.gone_processes(processes);
+        self.refresh_slots();
+        let Self { watched, mapping, join, longest, ended, drift, .. } = self;
+        watched.retain(|&slot, thread| {
+            if thread.has_news() {
+                let transitions = join.of(thread.ids, slot);
+                thread.drain(mapping, builder, Sinks { slot, now, transitions, longest });
+            }
+            let end = match thread.slot[slot::ENDED] {
+                0 if gone.contains(&thread.slot[slot::PROCESS]) => drift.clock.now(),
+                0 => return true,
+                end => end,
+            };
+            join.of(thread.ids, slot).end(end);
+            ended.push((thread.read(mapping, true), end));
+            false
+        });
+    }
+
+    fn adopt_threads(&mut self) {
+        let head = self.mapping.words::<{ header::WORDS }>(0).ok();
+        let Some(head) = head.filter(|head| head[header::MAGIC] == header::MAGIC_VALUE) else {
+            self.damaged = true;
+            return;
+        };
+        self.unrecorded_threads = head[header::UNRECORDED_THREADS];
+        let taken = head[header::THREADS].min(v1::MAX_THREADS).max(self.slots_seen);
+        self.unready.extend(self.slots_seen..taken);
+        self.slots_seen = taken;
+        self.unready.retain(|&index| {
+            let started = self.mapping.words::<1>(slot::offset(index)).is_ok_and(|[at]| at != 0);
+            let slot = started.then(|| self.mapping.words(slot::offset(index)).ok()).flatten();
+            slot.map(|slot| self.watched.insert(index, Watched::new(index, slot))).is_none()
+        });
+        self.unready.drain(..self.unready.len().saturating_sub(MAX_UNREADY_SLOTS));
+    }
+
+    /// Checks the next few processes, in turn.
+    fn gone_processes(&mut self, count: usize) -> BTreeSet<u64> {
+        let mut serials: Vec<u64> = self.watched.values().map(|t| t.slot[slot::PROCESS]).collect();
+        serials.retain(|serial| *serial != 0);
+        serials.sort_unstable();
+        serials.dedup();
+        let next = serials.partition_point(|serial| *serial <= self.last_process_checked);
+        serials.rotate_left(next);
+        serials.truncate(count);
+        self.last_process_checked = serials.last().copied().unwrap_or(0);
+        serials.into_iter().filter(|serial| self.mapping.is_gone(*serial)).collect()
+    }
+
+    fn refresh_slots(&mut self) {
+        let end = self.watched.last_key_value().map_or(0, |(last, _)| last + 1);
+        let mut group: Vec<Slot> = Vec::new();
+        let mut first = 0;
+        for (&index, thread) in &mut self.watched {
+            if index >= first + group.len() as u64 {
+                first = index;
+                group.resize(SLOTS_PER_READ.min(end - index) as usize, Slot::default());
+                if self.mapping.read(slot::offset(first), group.as_flattened_mut()).is_err() {
+                    self.damaged = true;
+                    return;
+                }
+            }
+            let fresh = group[(index - first) as usize];
+            if fresh[slot::STARTED] == thread.slot[slot::STARTED] {
+                thread.slot = fresh;
+            } else {
+                self.damaged = true;
+            }
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Following one instrumented thread.
+
+use perfolio_bundle::Builder;
+use perfolio_instrument_layout::v1::slot;
+use perfolio_instrument_layout::{Damaged, Totals, pass_path};
+
+use crate::chain::{Chain, Stream};
+use crate::events::{Replay, Sinks};
+use crate::mapping::Mapping;
+
+pub(crate) type Slot = [u64; slot::WORDS];
+
+/// Twice what a thread writes ahead of the collector, so only a damaged slot makes a poll this long.
+const MAX_EVENTS_PER_POLL: u64 = 2 << 20;
+
+/// What one thread had counted at some moment.
+pub(crate) struct Reading {
+    pub(crate) slot: u64,
+    pub(crate) ids: (u32, u32),
+    pub(crate) started: u64,
+    /// With its open passes not closed yet.
+    pub(crate) totals: Totals,
+    pub(crate) damaged: bool,
+    pub(crate) incomplete: bool,
+    pub(crate) had_gap: bool,
+}
+
+/// A thread that may still write.
+pub(crate) struct Watched {
+    index: u64,
+    pub(crate) slot: Slot,
+    pub(crate) ids: (u32, u32),
+    definitions: Chain,
+    stream: Stream,
+    replay: Replay,
+    damaged: bool,
+}
+
+impl Watched {
+    pub(crate) fn new(index: u64, slot: Slot) -> Self {
+        Self {
+            index,
+            slot,
+            ids: (slot[slot::PID] as u32, slot[slot::TID] as u32),
+            definitions: Chain::new(index),
+            stream: Stream::default(),
+            replay: Replay::default(),
+            damaged: false,
+        }
+    }
+
+    pub(crate) fn has_news(&self) -> bool {
+        let unread = self.slot[slot::WRITTEN] != self.stream.consumed;
+        !self.damaged && (unread || self.replay.in_gap || self.slot[slot::INCOMPLETE] != 0)
+    }
+
+    /// Replays the events that the slot announces.
+    pub(crate) fn drain(&mut self, mapping: &Mapping, builder: &mut Builder, mut sinks: Sinks<'_>) {
+        self.damaged = self.replay_events(mapping, builder, &mut sinks).is_err();
+        if self.damaged || self.slot[slot::INCOMPLETE] != 0 {
+            sinks.transitions.set(self.replay.last, None);
+        }
+    }
+
+    fn replay_events(
+        &mut self,
+        mapping: &Mapping,
+        builder: &mut Builder,
+        sinks: &mut Sinks<'_>,
+    ) -> Result<(), Damaged> {
+        let unread = self.slot[slot::WRITTEN].checked_sub(self.stream.consumed).ok_or(Damaged)?;
+        let until = self.stream.consumed + unread.min(MAX_EVENTS_PER_POLL);
+        let mut events = Vec::new();
+        while self.stream.consumed < until {
+            self.stream.read(mapping, self.slot[slot::FIRST_CHUNK], until, &mut events)?;
+            let consumed_at = slot::offset(self.index) + slot::CONSUMED as u64 * 8;
+            mapping.write(consumed_at, self.stream.consumed)?;
+            for event in &events {
+                self.define(*event, mapping, builder)?;
+                self.replay.apply(*event, sinks)?;
+            }
+        }
+        let latest = self.slot[slot::LATEST];
+        if self.replay.in_gap && latest != 0 && self.slot[slot::INCOMPLETE] == 0 {
+            self.define(latest, mapping, builder)?;
+            self.replay.learn_innermost(latest, sinks)?;
+            sinks.transitions.set(sinks.now + 1, None);
+        }
+        Ok(())
+    }
+
+    /// Reads the pass nodes that were added, if the event names one of them.
+    #[inline]
+    fn define(
+        &mut self,
+        event: u64,
+        mapping: &Mapping,
+        builder: &mut Builder,
+    ) -> Result<(), Damaged> {
+        if self.replay.needs_paths(event) {
+            self.definitions.advance(mapping, self.slot[slot::FIRST_BLOCK])?;
+            let (totals, paths) = (&self.definitions.totals, &mut self.replay.paths);
+            while paths.len() < totals.passes.len() {
+                paths.push(pass_path(totals, paths, builder));
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the totals. Those of a thread that has `ended` are then taken out of the file.
+    pub(crate) fn read(&self, mapping: &Mapping, ended: bool) -> Reading {
+        let mut chain = Chain::new(self.index);
+        let damaged = chain.advance(mapping, self.slot[slot::FIRST_BLOCK]).is_err();
+        if ended && !damaged {
+            chain.extents.into_iter().for_each(|extent| mapping.release(extent));
+        }
+        let mut totals = chain.totals;
+        for (node, pass) in totals.passes.iter_mut().enumerate() {
+            if let Some(open) = &mut pass.open {
+                let subject = self.replay.subject_of(node, open.start).unwrap_or_default();
+                open.subject = String::from_utf8_lossy(subject).into_owned();
+            }
+        }
+        Reading {
+            slot: self.index,
+            ids: self.ids,
+            started: self.slot[slot::STARTED],
+            totals,
+            damaged: damaged || self.damaged,
+            incomplete: self.slot[slot::INCOMPLETE] != 0,
+            had_gap: self.replay.had_gap,
+        }
+    }
+}

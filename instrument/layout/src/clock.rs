@@ -1,0 +1,58 @@
+//! The clock that times passes.
+#![allow(unsafe_code)]
+
+/// Nanoseconds that run close to `CLOCK_MONOTONIC`. The collector corrects what drift remains.
+///
+/// The default is `CLOCK_MONOTONIC` itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Clock {
+    /// A reading of [`ticks`].
+    pub base_ticks: u64,
+    /// The time of that reading.
+    pub base_ns: u64,
+    /// Nanoseconds per 2^32 ticks, or 0 to use [`monotonic_ns`].
+    pub scale: u64,
+}
+
+impl Clock {
+    /// The time.
+    #[inline]
+    pub fn now(&self) -> u64 {
+        match (self.scale != 0).then(ticks).flatten() {
+            Some(ticks) => {
+                let elapsed = u128::from(ticks.wrapping_sub(self.base_ticks));
+                self.base_ns.wrapping_add(((elapsed * u128::from(self.scale)) >> 32) as u64)
+            }
+            None => monotonic_ns(),
+        }
+    }
+}
+
+/// The processor's time-stamp counter, where it has one.
+#[inline]
+pub fn ticks() -> Option<u64> {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
+    return Some(unsafe { std::arch::x86_64::_rdtsc() });
+    #[cfg(not(target_arch = "x86_64"))]
+    None
+}
+
+/// `CLOCK_MONOTONIC`.
+#[cfg(unix)]
+pub fn monotonic_ns() -> u64 {
+    // SAFETY: a `timespec` is plain integers, and the call writes only to it.
+    let time = unsafe {
+        let mut time: libc::timespec = std::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time);
+        time
+    };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// Nanoseconds since the first call.
+#[cfg(not(unix))]
+pub fn monotonic_ns() -> u64 {
+    static FIRST: std::sync::OnceLock<std::time::Instant> = std::sync::OnceLock::new();
+    FIRST.get_or_init(std::time::Instant::now).elapsed().as_nanos() as u64
+}
