@@ -1,1 +1,3 @@
 //! Perfolio's web page.
+
+fn main() {}
