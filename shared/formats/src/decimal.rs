@@ -2,9 +2,11 @@
 
 const PLACES: u32 = 18;
 const ONE: i128 = 10i128.pow(PLACES);
+/// Places past these are often a float's noise.
+pub(crate) const TRUSTED_PLACES: u8 = 9;
 
 /// A number with 18 decimal places and a magnitude below 1.7e20.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Decimal(i128);
 
 impl Decimal {
@@ -35,6 +37,16 @@ impl Decimal {
         self.0.checked_add(other.0).map(Self)
     }
 
+    pub(crate) fn checked_sub(self, other: Self) -> Option<Self> {
+        self.0.checked_sub(other.0).map(Self)
+    }
+
+    /// It times `10^exponent`, for exponents from -18 to 18.
+    pub(crate) fn shifted(self, exponent: i8) -> Option<Self> {
+        let factor = 10i128.pow(exponent.unsigned_abs().into());
+        if exponent < 0 { Some(self.0 / factor) } else { self.0.checked_mul(factor) }.map(Self)
+    }
+
     pub(crate) fn is_negative(self) -> bool {
         self.0 < 0
     }
@@ -45,6 +57,16 @@ impl Decimal {
         (0..PLACES)
             .find(|places| fraction.is_multiple_of(10u64.pow(PLACES - places)))
             .unwrap_or(PLACES) as u8
+    }
+
+    /// The most of the `wanted` places with which it fits 64 bits. Places that are not trusted are
+    /// kept only while it has no more digits than a float.
+    pub(crate) fn places_that_fit(self, wanted: u8) -> u8 {
+        let fits = |places: &u8| {
+            self.scaled(*places)
+                .is_some_and(|scaled| *places <= TRUSTED_PLACES || scaled < 10u64.pow(15))
+        };
+        (0..=wanted).rev().find(fits).unwrap_or(0)
     }
 
     /// The nearest integer to it times `10^places`, for up to 18 places.

@@ -116,6 +116,14 @@ impl Fault {
         Self { place: self.place.or(Some(place)), ..self }
     }
 
+    /// Names the part of the file that it lies in, whose own places mean nothing to the user.
+    pub(crate) fn within(self, part: &str) -> Self {
+        match self.cause {
+            Cause::Malformed(what) => Self::malformed(format!("in {part}, {what}")),
+            cause => cause.into(),
+        }
+    }
+
     pub(crate) fn in_file(self, file: &str, format: Option<&'static str>) -> Error {
         Error { file: file.to_owned(), format, place: self.place, cause: self.cause }
     }

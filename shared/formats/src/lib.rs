@@ -16,7 +16,9 @@ mod decimal;
 mod error;
 mod import;
 mod input;
+mod json;
 mod readers;
 
 pub use error::{Cause, Error, Place};
 pub use import::Importer;
+pub use readers::NoirSteps;

@@ -100,6 +100,12 @@ fn text(input: &mut Input<'_>) -> Result<&'static dyn Reader> {
     loop {
         let bytes = input.peek_lines(WINDOW)?;
         let (head, is_last) = (Head::of_text(bytes), bytes.len() < WINDOW);
+        if first_line.is_none()
+            && let Some((offset, reader)) = json_after_text(bytes)
+        {
+            input.skip_lines(offset)?;
+            return Ok(reader);
+        }
         // Nothing but tables is looked for past other text, which would go unread and unreported.
         let eligible = |reader: &&dyn Reader| first_line.is_none() || reader.is_found_in_logs();
         if let Some(reader) =
@@ -121,4 +127,13 @@ fn text(input: &mut Input<'_>) -> Result<&'static dyn Reader> {
         )),
         None => Fault::no_data("it is empty, or all comments"),
     })
+}
+
+/// A document saved from a terminal, below a prompt or the program's own output.
+fn json_after_text(bytes: &[u8]) -> Option<(usize, &'static dyn Reader)> {
+    let mut starts = memchr::memchr_iter(b'\n', bytes).map(|newline| newline + 1);
+    let offset = starts.find(|start| {
+        matches!(bytes.get(*start), Some(b'{' | b'[')) && is_json(&bytes[*start..])
+    })?;
+    Some((offset, claimant(&Head::of_json(&bytes[offset..]))?))
 }

@@ -5,8 +5,10 @@ use std::borrow::Cow;
 /// A stretch of a file. Only the view that suits its content is filled.
 #[derive(Default)]
 pub(crate) struct Head<'a> {
-    /// The first bytes of a file that is not text.
+    /// The first bytes of the file, whatever it holds.
     pub(crate) binary: &'a [u8],
+    /// The start of a JSON document.
+    json: &'a [u8],
     /// The keys of the outermost JSON object, or of the first one in the outermost array.
     keys: Vec<&'a [u8]>,
     /// Whole lines of text.
@@ -43,11 +45,16 @@ impl<'a> Head<'a> {
                 _ => {}
             }
         }
-        Self { keys, ..Self::default() }
+        Self { json: bytes, keys, ..Self::default() }
     }
 
     pub(crate) fn has_key(&self, key: &str) -> bool {
         self.keys.contains(&key.as_bytes())
+    }
+
+    /// Whether the JSON holds this text at any depth.
+    pub(crate) fn mentions(&self, text: &str) -> bool {
+        memchr::memmem::find(self.json, text.as_bytes()).is_some()
     }
 
     /// The lines that are not blank.

@@ -24,13 +24,27 @@ pub(crate) fn shortest_distinct<'a>(paths: &[&'a str]) -> Vec<&'a str> {
 pub(super) fn shorten_labels(runs: &mut [Run], paths: &[String]) {
     let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
     let short: HashMap<&str, &str> = paths.iter().copied().zip(shortest_distinct(&paths)).collect();
-    let mut uses = HashMap::new();
+    let mut numberings: HashMap<_, Numbering> = HashMap::new();
     for info in runs.iter_mut().map(|run| &mut run.info) {
-        let label =
-            short.get(info.label.as_str()).map_or(info.label.as_str(), |short| short).to_owned();
-        let count = uses.entry((label.clone(), info.repeat)).or_insert(0);
-        *count += 1;
-        info.label = if *count == 1 { label } else { format!("{label} ({count})") };
+        let label = short.get(info.label.as_str()).copied().unwrap_or(&info.label);
+        info.label = numberings.entry(info.repeat).or_default().unique(label);
+    }
+}
+
+/// Keeps equal names apart as `main`, `main (2)` and so on.
+#[derive(Default)]
+pub(crate) struct Numbering(HashMap<String, u32>);
+
+impl Numbering {
+    pub(crate) fn unique(&mut self, name: &str) -> String {
+        let mut candidate = name.to_owned();
+        while self.0.contains_key(&candidate) {
+            let uses = self.0.entry_ref(name).or_insert(1);
+            *uses += 1;
+            candidate = format!("{name} ({uses})");
+        }
+        self.0.insert(candidate.clone(), 1);
+        candidate
     }
 }
 

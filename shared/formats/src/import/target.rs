@@ -1,16 +1,80 @@
 //! Where a reader puts what it reads.
 
-use perfolio_bundle::{Builder, FrameId, FrameKind, Invalid, MAX_NAME_BYTES, Run, StrId};
+use perfolio_bundle::{
+    Builder, Frame, FrameId, FrameKind, Invalid, MAX_NAME_BYTES, MAX_STACK_DEPTH, Run, RunInfo,
+    StackId, StrId,
+};
 
-use crate::error::{Result, quote};
+use crate::error::{Fault, Result, quote};
 use crate::input::Line;
+use crate::readers::noir;
 
 pub(crate) struct Target<'a> {
     pub(crate) builder: &'a mut Builder,
     pub(crate) run: Run,
+    /// What is still to be joined with another file.
+    pub(crate) noir: Option<noir::Part>,
+    earlier: Vec<Run>,
+    /// The depth of the stacks made by [`Target::push`], by id.
+    depths: Vec<u32>,
 }
 
-impl Target<'_> {
+impl<'a> Target<'a> {
+    pub(super) fn new(builder: &'a mut Builder, label: &str, origin: &str) -> Self {
+        let run = blank_run(label, origin);
+        Self { builder, run, noir: None, earlier: Vec::new(), depths: Vec::new() }
+    }
+
+    /// Ends the run and begins another, for a file that holds repeats of one command.
+    pub(crate) fn next_repeat(&mut self) {
+        let next = blank_run(&self.run.info.label, &self.run.info.origin);
+        self.run.info.repeat = Some(self.earlier.len() as u32);
+        self.earlier.push(std::mem::replace(&mut self.run, next));
+        self.run.info.repeat = Some(self.earlier.len() as u32);
+    }
+
+    pub(super) fn into_runs(self) -> impl Iterator<Item = Run> + use<> {
+        self.earlier.into_iter().chain([self.run])
+    }
+
+    /// Interns a call from a stack that was made here too, unless that is past the limit.
+    pub(crate) fn push(&mut self, caller: StackId, frame: FrameId) -> Result<StackId> {
+        let depth = self.depths.get(caller.index()).map_or(1, |depth| depth + 1);
+        if depth as usize > MAX_STACK_DEPTH {
+            return Err(Invalid::StackTooDeep.into());
+        }
+        let stack = self.builder.push(caller, frame);
+        if self.depths.len() <= stack.index() {
+            self.depths.resize(stack.index() + 1, 0);
+        }
+        self.depths[stack.index()] = depth;
+        Ok(stack)
+    }
+
+    /// Like [`Target::push`] for a frame known by name and kind alone.
+    pub(crate) fn push_named(
+        &mut self,
+        caller: StackId,
+        name: &str,
+        kind: FrameKind,
+    ) -> Result<StackId> {
+        let frame = self.frame(name, kind)?;
+        self.push(caller, frame)
+    }
+
+    /// The stack itself, or a marker in place of an empty one, so that its weight is seen.
+    pub(crate) fn visible(&mut self, stack: StackId) -> Result<StackId> {
+        match stack {
+            StackId::EMPTY => self.push_named(stack, "[no stack]", FrameKind::Marker),
+            _ => Ok(stack),
+        }
+    }
+
+    /// Interns a name where there is one.
+    pub(crate) fn optional(&mut self, text: &str) -> Result<Option<StrId>> {
+        (!text.is_empty()).then(|| self.string(text)).transpose()
+    }
+
     /// Interns a name, unless it is past the limit.
     pub(crate) fn string(&mut self, text: &str) -> Result<StrId> {
         if text.len() > MAX_NAME_BYTES {
@@ -21,8 +85,13 @@ impl Target<'_> {
 
     pub(crate) fn frame(&mut self, name: &str, kind: FrameKind) -> Result<FrameId> {
         let name = self.string(name)?;
-        Ok(self.builder.frame(perfolio_bundle::Frame::new(name, kind)))
+        Ok(self.builder.frame(Frame::new(name, kind)))
     }
+}
+
+fn blank_run(label: &str, origin: &str) -> Run {
+    let info = RunInfo { label: label.into(), origin: origin.into(), ..RunInfo::default() };
+    Run { info, ..Run::default() }
 }
 
 /// Counts one kind of repair, so that a million of them make one warning.
@@ -42,6 +111,14 @@ impl Tally {
 
     pub(crate) fn add_line(&mut self, line: Line<'_>) {
         self.add(|| format!("line {}, {}", line.number, quote(line.text)));
+    }
+
+    /// Makes an error of what was skipped, when nothing else was read.
+    pub(crate) fn refuse_if(&self, nothing_read: bool, why: &str) -> Result<()> {
+        if nothing_read && self.count > 0 {
+            return Err(Fault::malformed(format!("{why} (first: {})", self.first)));
+        }
+        Ok(())
     }
 
     /// Warns as in "Skipped 2 lines with no count (first: line 7, ...)."

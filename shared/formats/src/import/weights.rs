@@ -3,12 +3,8 @@
 use hashbrown::HashMap;
 use perfolio_bundle::{Invalid, Profile, Run, Sample, StackId};
 
-use crate::decimal::Decimal;
+use crate::decimal::{Decimal, TRUSTED_PLACES};
 use crate::error::Result;
-
-/// Places past these are kept only while the total has no more digits than a float.
-const TRUSTED_PLACES: u8 = 9;
-const FLOAT_DIGITS: u64 = 10u64.pow(15);
 
 #[derive(Default)]
 pub(crate) struct Weights {
@@ -37,12 +33,7 @@ impl Weights {
         let mut weights: Vec<_> = self.by_stack.into_iter().collect();
         weights.sort_unstable_by_key(|(stack, _)| *stack);
         let needed = weights.iter().map(|(_, weight)| weight.decimals()).max().unwrap_or(0);
-        let fits = |places: &u8| {
-            self.total
-                .scaled(*places)
-                .is_some_and(|total| *places <= TRUSTED_PLACES || total < FLOAT_DIGITS)
-        };
-        let places = (0..=needed).rev().find(fits).unwrap_or(0);
+        let places = self.total.places_that_fit(needed);
         if places < needed.min(TRUSTED_PLACES) {
             run.warn(format!(
                 "Weights were rounded to {places} decimals so that their sum fits 64 bits."

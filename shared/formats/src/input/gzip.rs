@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::io::{self, Read};
 use std::rc::Rc;
 
-use flate2::read::MultiGzDecoder;
+use flate2::read::{DeflateDecoder, MultiGzDecoder};
 
 use super::Input;
 use crate::error::{Cause, Result};
@@ -25,11 +25,17 @@ pub(super) fn unwrap(mut input: Input<'_>) -> Result<Input<'_>> {
     input = Input::new(Counted { source: input, count: Rc::clone(&stored) });
     for _ in 0..MAX_LAYERS {
         if input.peek(MAGIC.len())? == MAGIC {
-            let decoder = MultiGzDecoder::new(input);
+            let decoder = Box::new(MultiGzDecoder::new(input));
             input = Input::new(Guarded { decoder, stored: Rc::clone(&stored), expanded: 0 });
         }
     }
     Ok(input)
+}
+
+/// Raw DEFLATE, under the same guard.
+pub(crate) fn inflate(bytes: &[u8]) -> impl Read + '_ {
+    let stored = Rc::new(Cell::new(bytes.len() as u64));
+    Guarded { decoder: Box::new(DeflateDecoder::new(bytes)), stored, expanded: 0 }
 }
 
 struct Counted<'a> {
@@ -46,7 +52,7 @@ impl Read for Counted<'_> {
 }
 
 struct Guarded<'a> {
-    decoder: MultiGzDecoder<Input<'a>>,
+    decoder: Box<dyn Read + 'a>,
     stored: Rc<Cell<u64>>,
     expanded: u64,
 }
@@ -67,9 +73,9 @@ impl Read for Guarded<'_> {
 
 fn explain(error: io::Error) -> io::Error {
     let what = match error.kind() {
-        io::ErrorKind::UnexpectedEof => "its gzip stream is cut short".into(),
+        io::ErrorKind::UnexpectedEof => "its compressed data is cut short".into(),
         io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {
-            format!("its gzip stream is damaged: {error}")
+            format!("its compressed data is damaged: {error}")
         }
         _ => return error,
     };

@@ -49,7 +49,7 @@ impl Input<'_> {
         while skipped < length
             && let Some(range) = self.next_line()?
         {
-            skipped += range.len() + 1;
+            skipped += self.start - range.start;
         }
         Ok(())
     }
@@ -59,6 +59,11 @@ impl Input<'_> {
         let from = self.peek(length)?.len();
         let end = self.line_end(from)?;
         Ok(self.peek(end)?)
+    }
+
+    /// How many lines have been consumed.
+    pub(crate) fn lines_read(&self) -> u64 {
+        self.lines.read
     }
 
     /// The first line that was not UTF-8, and so was read as Latin-1.

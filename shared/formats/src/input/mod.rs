@@ -8,6 +8,7 @@ use std::io::{self, Read};
 
 use perfolio_bundle::MAX_DECOMPRESSED_BYTES;
 
+pub(crate) use gzip::inflate;
 pub(crate) use lines::{Line, MAX_LINE_BYTES};
 
 use crate::error::{Cause, Result};

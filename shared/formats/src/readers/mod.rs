@@ -1,6 +1,24 @@
 //! One module per foreign format.
 
+mod chrome;
+mod cpuprofile;
+mod cranelift;
+mod csv;
 mod folded;
+mod gcc;
+mod joule;
+mod llvm;
+mod log;
+pub(crate) mod miden;
+pub(crate) mod noir;
+mod perf_script;
+mod perf_stat;
+mod pprof;
+mod rustc;
+mod speedscope;
+mod wyvern;
+
+pub use noir::NoirSteps;
 
 use crate::error::Result;
 use crate::import::{Head, Target};
@@ -22,4 +40,22 @@ pub(crate) trait Reader: Sync {
 }
 
 /// The first to recognise a file reads it, so the formats with the vaguest marks come last.
-pub(crate) static READERS: &[&dyn Reader] = &[&folded::Folded];
+pub(crate) static READERS: &[&dyn Reader] = &[
+    &pprof::Pprof,
+    &speedscope::Speedscope,
+    &chrome::Chrome,
+    &cpuprofile::CpuProfile,
+    &noir::Artifact { steps: &[] },
+    &noir::Gates,
+    &joule::Json,
+    &joule::Csv,
+    &wyvern::Wyvern,
+    &cranelift::Cranelift,
+    &miden::Miden,
+    &rustc::Rustc,
+    &llvm::Llvm,
+    &gcc::Gcc,
+    &perf_stat::PerfStat,
+    &perf_script::PerfScript,
+    &folded::Folded,
+];

@@ -41,8 +41,7 @@ pub(super) struct Stacks {
 impl Stacks {
     pub(super) fn intern(&mut self, text: &str, target: &mut Target<'_>) -> Result<StackId> {
         if text.is_empty() {
-            let frame = target.frame("[no stack]", FrameKind::Marker)?;
-            return Ok(target.builder.push(StackId::EMPTY, frame));
+            return target.visible(StackId::EMPTY);
         }
         let (mut stack, mut rest) = (StackId::EMPTY, text);
         for _ in 0..MAX_STACK_DEPTH {

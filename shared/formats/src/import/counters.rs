@@ -1,0 +1,189 @@
+//! Counter values in foreign units, gathered into phases and series.
+
+use indexmap::IndexMap;
+use perfolio_bundle::{
+    Combine, Counter, Counters, Invalid, MAX_NAME_BYTES, Phase, Point, Reading, Series, Unit,
+};
+
+use crate::decimal::Decimal;
+use crate::error::{Fault, Result, quote};
+
+/// A foreign unit as one of ours and a power of ten.
+#[derive(Clone, Copy)]
+pub(crate) struct Measure<'a> {
+    pub(crate) unit: &'a str,
+    exponent: i8,
+}
+
+impl<'a> Measure<'a> {
+    pub(crate) fn of(symbol: &'a str) -> Self {
+        // A spreadsheet that misreads the encoding turns the micro sign into other characters.
+        let ascii =
+            symbol.trim_start_matches(|character: char| !character.is_ascii() || character == '?');
+        let (unit, exponent) = match (ascii.len() < symbol.len(), ascii) {
+            (true, "s") | (false, "us" | "usec" | "microseconds") => ("nanoseconds", 3),
+            (true, "J") | (false, "uJ") => ("microjoules", 0),
+            (true, _) => (symbol, 0),
+            (_, "ns" | "nsec" | "nanoseconds") => ("nanoseconds", 0),
+            (_, "ms" | "msec" | "milliseconds") => ("nanoseconds", 6),
+            (_, "s" | "sec" | "seconds") => ("nanoseconds", 9),
+            (_, "nJ") => ("microjoules", -3),
+            (_, "mJ") => ("microjoules", 3),
+            (_, "J" | "Joules") => ("microjoules", 6),
+            (_, "kJ") => ("microjoules", 9),
+            (_, "B" | "bytes") => ("bytes", 0),
+            (_, "kB") => ("bytes", 3),
+            (_, "MB") => ("bytes", 6),
+            (_, "GB") => ("bytes", 9),
+            (_, "" | "none") => ("count", 0),
+            _ => (symbol, 0),
+        };
+        Self { unit, exponent }
+    }
+
+    /// A value in our unit. Times become whole nanoseconds.
+    pub(crate) fn convert(self, value: Decimal) -> Result<Decimal> {
+        if value.is_negative() {
+            return Err(Fault::malformed("a value is negative"));
+        }
+        let converted = value.shifted(self.exponent).and_then(|value| {
+            let whole = value.scaled(0)?;
+            Some(if self.unit == "nanoseconds" { whole.into() } else { value })
+        });
+        converted
+            .ok_or_else(|| Fault::malformed(format!("a value in {} is past 64 bits", self.unit)))
+    }
+}
+
+/// One value of one event.
+pub(crate) struct Value<'a> {
+    pub(crate) event: &'a str,
+    pub(crate) unit: &'a str,
+    pub(crate) combine: Combine,
+    /// The number, or why there is none.
+    pub(crate) count: Result<Decimal, &'a str>,
+    pub(crate) cpu: Option<u32>,
+    pub(crate) coverage: Option<f32>,
+    /// The end of the interval that it covers, in a file that has intervals.
+    pub(crate) end_ns: Option<u64>,
+}
+
+struct Event {
+    counter: Counter,
+    total: Decimal,
+    counted: bool,
+    series: IndexMap<Option<u32>, Vec<(u64, Option<Decimal>)>>,
+}
+
+#[derive(Default)]
+struct Cell {
+    sum: Option<Decimal>,
+    coverage: Option<f32>,
+}
+
+/// Values of one event, phase and CPU add up.
+#[derive(Default)]
+pub(crate) struct CounterTable {
+    events: IndexMap<String, Event>,
+    /// By phase, event and CPU.
+    cells: IndexMap<(usize, usize, Option<u32>), Cell>,
+}
+
+fn add(sum: Option<Decimal>, value: Option<Decimal>) -> Option<Decimal> {
+    // An event's total is checked, and no sum exceeds it.
+    sum.zip(value).and_then(|(sum, value)| sum.checked_add(value)).or(sum).or(value)
+}
+
+impl CounterTable {
+    pub(crate) fn add(&mut self, phase: usize, value: &Value<'_>) -> Result<()> {
+        if value.event.len() > MAX_NAME_BYTES {
+            return Err(Invalid::NameTooLong(value.event.len()).into());
+        }
+        let measure = Measure::of(value.unit);
+        let count = value.count.ok().map(|count| measure.convert(count)).transpose()?;
+        let entry = self.events.entry(value.event.to_owned());
+        let index = entry.index();
+        let event = entry.or_insert_with(|| Event::new(value, measure));
+        event.add(value, measure, count)?;
+        let cell = self.cells.entry((phase, index, value.cpu)).or_default();
+        cell.sum = add(cell.sum, count);
+        cell.coverage = [cell.coverage, value.coverage].into_iter().flatten().reduce(f32::min);
+        Ok(())
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.events.is_empty()
+    }
+
+    /// Puts the readings into the phases that [`CounterTable::add`] was given the positions of.
+    pub(crate) fn finish(self, mut phases: Vec<Phase>) -> Counters {
+        let events: Vec<Counter> = self.events.into_values().map(Event::finish).collect();
+        for ((phase, event, cpu), cell) in self.cells {
+            let value = cell.sum.and_then(|sum| sum.scaled(events[event].unit.decimals));
+            phases[phase].readings.push(Reading {
+                counter: event as u32,
+                cpu,
+                value,
+                coverage: cell.coverage,
+            });
+        }
+        Counters { events, phases }
+    }
+}
+
+impl Event {
+    fn new(first: &Value<'_>, measure: Measure<'_>) -> Self {
+        let counter = Counter {
+            combine: first.combine,
+            unavailable: first.count.err().map(str::to_owned),
+            ..Counter::new(first.event, Unit::new(measure.unit))
+        };
+        Self { counter, total: Decimal::ZERO, counted: false, series: IndexMap::new() }
+    }
+
+    fn add(
+        &mut self,
+        value: &Value<'_>,
+        measure: Measure<'_>,
+        count: Option<Decimal>,
+    ) -> Result<()> {
+        if let Some(count) = count {
+            let unit = &mut self.counter.unit;
+            if self.counted && unit.name != measure.unit {
+                let (event, before, now) =
+                    (quote(value.event), quote(&unit.name), quote(measure.unit));
+                return Err(Fault::malformed(format!(
+                    "{event} is in {now} here and in {before} before"
+                )));
+            }
+            measure.unit.clone_into(&mut unit.name);
+            unit.decimals = unit.decimals.max(count.decimals());
+            let total = self.total.checked_add(count).filter(|total| total.scaled(0).is_some());
+            self.total = total.ok_or(Invalid::Overflow("values of one counter"))?;
+            (self.counted, self.counter.unavailable) = (true, None);
+        }
+        if let Some(end_ns) = value.end_ns {
+            let points = self.series.entry(value.cpu).or_default();
+            match points.last_mut() {
+                Some((last, sum)) if *last == end_ns => *sum = add(*sum, count),
+                _ => points.push((end_ns, count)),
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Counter {
+        let places = self.total.places_that_fit(self.counter.unit.decimals);
+        let point = |(end_ns, count): (u64, Option<Decimal>)| Point {
+            end_ns,
+            value: count.and_then(|count| count.scaled(places)),
+        };
+        self.counter.unit.decimals = places;
+        for (cpu, points) in self.series {
+            self.counter
+                .series
+                .push(Series { cpu, points: points.into_iter().map(point).collect() });
+        }
+        self.counter
+    }
+}

@@ -1,0 +1,129 @@
+//! From one thread's intervals to nested spans and pass totals.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+use perfolio_bundle::{
+    FrameId, Histogram, Instance, Invalid, PassTimes, Span, StackId, StrId, ThreadId,
+};
+
+use super::{Tally, Target};
+use crate::error::{Result, quote};
+
+const SLOWEST_KEPT: usize = 10;
+/// A start and a duration that were rounded apart make neighbours overlap by this much.
+const ROUNDING_NS: u64 = 2;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Interval {
+    pub(crate) frame: FrameId,
+    pub(crate) subject: Option<StrId>,
+    pub(crate) start_ns: u64,
+    pub(crate) end_ns: u64,
+    pub(crate) unfinished: bool,
+    /// Of intervals with the same start and end, the one of least rank is outermost.
+    pub(crate) rank: i64,
+}
+
+struct Open {
+    span: Span,
+    children_ns: u64,
+}
+
+/// One thread's passes.
+#[derive(Default)]
+pub(crate) struct Timeline {
+    /// The passes that are open from each time on.
+    changes: Vec<(u64, StackId)>,
+    open: Vec<Open>,
+    totals: IndexMap<StackId, PassTimes>,
+}
+
+impl Timeline {
+    /// Adds the spans and totals to the run. A child that outlasts its parent is clipped.
+    pub(crate) fn store(
+        thread: ThreadId,
+        mut intervals: Vec<Interval>,
+        clipped: &mut Tally,
+        target: &mut Target<'_>,
+    ) -> Result<Self> {
+        intervals.sort_unstable_by_key(|interval| {
+            (interval.start_ns, Reverse(interval.end_ns), interval.rank)
+        });
+        let mut timeline = Self::default();
+        for interval in intervals {
+            timeline.enter(thread, interval, clipped, target)?;
+        }
+        while !timeline.open.is_empty() {
+            timeline.leave()?;
+        }
+        target.run.passes.extend(std::mem::take(&mut timeline.totals).into_values());
+        Ok(timeline)
+    }
+
+    /// The passes that are open at a time.
+    pub(crate) fn path_at(&self, time_ns: u64) -> StackId {
+        let past = self.changes.partition_point(|(from, _)| *from <= time_ns);
+        self.changes[..past].last().map_or(StackId::EMPTY, |(_, path)| *path)
+    }
+
+    fn enter(
+        &mut self,
+        thread: ThreadId,
+        interval: Interval,
+        clipped: &mut Tally,
+        target: &mut Target<'_>,
+    ) -> Result<()> {
+        let Interval { frame, subject, mut start_ns, mut end_ns, unfinished, .. } = interval;
+        start_ns = start_ns.max(self.changes.last().map_or(0, |(from, _)| *from));
+        while let Some(parent_end) = self.open.last().map(|parent| parent.span.end_ns()) {
+            let touches = parent_end < end_ns && parent_end.saturating_sub(start_ns) <= ROUNDING_NS;
+            if parent_end > start_ns && !touches {
+                if end_ns > parent_end.saturating_add(ROUNDING_NS) && !unfinished {
+                    let name = target.builder.tables().frame_name(frame);
+                    clipped.add(|| format!("{}, by {} ns", quote(name), end_ns - parent_end));
+                }
+                end_ns = end_ns.min(parent_end);
+                break;
+            }
+            start_ns = start_ns.max(parent_end);
+            self.leave()?;
+        }
+        let path = target.push(self.path(), frame)?;
+        let duration_ns = end_ns.saturating_sub(start_ns);
+        let span = Span { path, thread, start_ns, duration_ns, subject, unfinished };
+        target.run.spans.push(span);
+        self.changes.push((start_ns, path));
+        self.open.push(Open { span, children_ns: 0 });
+        Ok(())
+    }
+
+    fn path(&self) -> StackId {
+        self.open.last().map_or(StackId::EMPTY, |open| open.span.path)
+    }
+
+    fn leave(&mut self) -> Result<()> {
+        let Some(Open { span, children_ns }) = self.open.pop() else { return Ok(()) };
+        if let Some(parent) = self.open.last_mut() {
+            parent.children_ns += span.duration_ns;
+        }
+        self.changes.push((span.end_ns(), self.path()));
+        let pass = self.totals.entry(span.path).or_insert_with(|| PassTimes {
+            thread: Some(span.thread),
+            ..PassTimes::new(span.path, 0)
+        });
+        pass.total_ns =
+            pass.total_ns.checked_add(span.duration_ns).ok_or(Invalid::Overflow("pass times"))?;
+        *pass.self_ns.get_or_insert(0) += span.duration_ns - children_ns;
+        *pass.calls.get_or_insert(0) += 1;
+        pass.unfinished += u64::from(span.unfinished);
+        pass.durations.get_or_insert_with(Histogram::default).record(span.duration_ns);
+        let rank = pass.slowest.partition_point(|slower| slower.duration_ns >= span.duration_ns);
+        if rank < SLOWEST_KEPT {
+            pass.slowest.truncate(SLOWEST_KEPT - 1);
+            let Span { subject, start_ns, duration_ns, .. } = span;
+            pass.slowest.insert(rank, Instance { subject, start_ns: Some(start_ns), duration_ns });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! joule-profiler's CSV, which has one row for each metric of each phase.
+
+use indexmap::IndexMap;
+
+use super::{Metric, Results, Stretch};
+use crate::decimal::Decimal;
+use crate::error::{Fault, Result};
+use crate::import::{Head, Tally, Target};
+use crate::input::Input;
+use crate::readers::Reader;
+use crate::readers::csv::{self, Row};
+
+const MARKS: [&str; 2] = ["metric_name", "metric_value"];
+
+pub(in crate::readers) struct Csv;
+
+impl Reader for Csv {
+    fn name(&self) -> &'static str {
+        "joule-profiler CSV"
+    }
+
+    fn recognises(&self, head: &Head<'_>) -> bool {
+        csv::has_header(head, MARKS)
+    }
+
+    fn is_found_in_logs(&self) -> bool {
+        true
+    }
+
+    fn read(&self, input: &mut Input<'_>, target: &mut Target<'_>) -> Result<()> {
+        let mut table = Table::default();
+        let skipped = csv::each_row(input, MARKS, &mut |row| table.row(&row))?;
+        skipped.warn(&mut target.run, "Skipped", "line", "of other text below the header");
+        table.rounded.warn(&mut target.run, "Read", "value", "that a spreadsheet has rounded");
+        let iterations = table.executions.into_values().map(Execution::finish).collect();
+        Results { command: table.command, iterations, ..Results::default() }.store(target)
+    }
+}
+
+#[derive(Default)]
+struct Execution {
+    exit_code: Option<i32>,
+    /// By `phase_id` and name.
+    phases: IndexMap<(Option<Decimal>, String), Stretch>,
+}
+
+impl Execution {
+    /// The rows may have been sorted by another column.
+    fn finish(self) -> Results {
+        let mut phases: Vec<_> = self.phases.into_iter().collect();
+        phases.sort_by_key(|((id, _), _)| *id);
+        let phases = phases.into_iter().map(|(_, stretch)| stretch).collect();
+        Results { exit_code: self.exit_code, phases, ..Results::default() }
+    }
+}
+
+#[derive(Default)]
+struct Table {
+    command: String,
+    /// By part of the file and `iteration_id`.
+    executions: IndexMap<(usize, String), Execution>,
+    rounded: Tally,
+}
+
+impl Table {
+    fn row(&mut self, row: &Row<'_>) -> Result<()> {
+        if let Some(column) =
+            ["metric_name", "metric_unit"].into_iter().find(|column| row.get(column).is_empty())
+        {
+            return Err(Fault::malformed(format!("the row has no {column}")));
+        }
+        let mut number = |column| match row.get(column) {
+            "" => Ok(None),
+            cell => csv::number(cell, column, row.line, &mut self.rounded).map(Some),
+        };
+        let (id, value, duration_ms) =
+            (number("phase_id")?, number("metric_value")?, number("phase_duration_ms")?);
+        // Old versions do not escape the command, but that comes after all the numbers.
+        if row.is_overlong() && Decimal::is_number(row.get("metric_unit")) {
+            return Err(Fault::malformed(
+                "the row has more cells than the header, as when decimals are written with commas",
+            ));
+        }
+        let name = row.get("phase_name");
+        let (start, end) = match (row.get("start_token"), row.get("end_token")) {
+            ("", _) | (_, "") => name.split_once(" -> ").unwrap_or(("START", "END")),
+            tokens => tokens,
+        };
+        let execution =
+            self.executions.entry((row.part, row.get("iteration_id").to_owned())).or_default();
+        execution.exit_code = execution.exit_code.or(row.get("exit_code").parse().ok());
+        let stretch = execution.phases.entry((id, name.to_owned())).or_insert_with(|| Stretch {
+            start_token: start.to_owned(),
+            end_token: end.to_owned(),
+            // A spreadsheet cuts a timestamp down to `1.7982E+15`; the durations then place the phases.
+            timestamp: row.get("timestamp").parse::<u64>().ok().map(Decimal::from),
+            duration_ms,
+            metrics: Vec::new(),
+        });
+        let [name, unit, source] = ["metric_name", "metric_unit", "metric_source"]
+            .map(|column| row.get(column).to_owned());
+        stretch.metrics.push(Metric { name, value, unit, source });
+        row.get("command").clone_into(&mut self.command);
+        Ok(())
+    }
+}

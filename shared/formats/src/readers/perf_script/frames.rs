@@ -1,0 +1,126 @@
+//! A frame's line, `address symbol+offset (module)`, and the source line that may follow it.
+
+use hashbrown::HashMap;
+use perfolio_bundle::{Frame, FrameId, FrameKind};
+
+use super::header::{is_hex, time_ns};
+use crate::error::Result;
+use crate::import::Target;
+use crate::readers::log::first_word;
+
+const INLINED: &str = "inlined";
+
+/// Whether a line can be nothing but a frame of a call chain.
+pub(super) fn is_certain(line: &str) -> bool {
+    let (address, rest) = first_word(line);
+    let is_padded = line.starts_with('\t') && line.len() - rest.len() == 17;
+    line.starts_with([' ', '\t'])
+        && is_hex(address)
+        && (is_padded || split_module(rest.trim()).1.is_some())
+}
+
+/// Where tabs have become spaces, only its place tells a frame from a sample of `cc1` or `dd`.
+pub(super) fn is_frame(line: &str, in_chain: bool) -> bool {
+    is_hex(first_word(line).0)
+        && (line.starts_with('\t')
+            || in_chain
+                && line.starts_with(' ')
+                && !line.split(' ').any(|word| time_ns(word).is_some()))
+}
+
+/// The text of a line that `-F +srcline` added, such as `lex.c:12` or `libc.so.6[2724a]`.
+pub(super) fn source_line(line: &str) -> Option<&str> {
+    let text = line.strip_prefix("  ").filter(|text| !text.starts_with(' '))?;
+    let place = text.trim_end_matches(" (inlined)");
+    let has_line =
+        place.rsplit_once(':').is_some_and(|(_, line)| line == "?" || line.parse::<u32>().is_ok());
+    (has_line || place.ends_with(']') || !place.contains(' ')).then_some(text)
+}
+
+pub(super) fn with_source(
+    frame: FrameId,
+    source: &str,
+    target: &mut Target<'_>,
+) -> Result<FrameId> {
+    let mut frame = *target.builder.tables().frame(frame);
+    let place = source.trim_end_matches(" (inlined)");
+    frame.inlined |= place.len() < source.len();
+    if let Some((file, line)) = place.rsplit_once(':').filter(|(file, _)| *file != "??") {
+        frame.file = target.optional(file)?;
+        frame.line = line.parse().ok().filter(|line| *line > 0);
+    }
+    Ok(target.builder.frame(frame))
+}
+
+/// Remembers the lines already seen, since a few make up most of a file.
+#[derive(Default)]
+pub(super) struct Frames(HashMap<Box<str>, FrameId>);
+
+impl Frames {
+    /// Keeps memory flat where addresses never repeat.
+    const REMEMBERED: usize = 100_000;
+
+    pub(super) fn intern(&mut self, line: &str, target: &mut Target<'_>) -> Result<FrameId> {
+        if let Some(frame) = self.0.get(line) {
+            return Ok(*frame);
+        }
+        if self.0.len() == Self::REMEMBERED {
+            self.0.clear();
+        }
+        let frame = parse(line, target)?;
+        self.0.insert(line.into(), frame);
+        Ok(frame)
+    }
+}
+
+fn parse(line: &str, target: &mut Target<'_>) -> Result<FrameId> {
+    let (address, rest) = first_word(line);
+    let (symbol, module) = split_module(rest.trim());
+    let inlined = module == Some(INLINED);
+    let module =
+        module.filter(|module| !matches!(*module, INLINED | "[unknown]" | "unknown")).unwrap_or("");
+    let file_name = module.rsplit('/').next().unwrap_or(module);
+    let name = match without_offset(symbol) {
+        "" => target.string(&format!("0x{address}"))?,
+        "[unknown]" if !module.is_empty() => {
+            target.string(&format!("[{}]", file_name.trim_matches(['[', ']'])))?
+        }
+        symbol => target.string(symbol)?,
+    };
+    let kind = if address.len() == 16 && address.starts_with("ffff") && module != "[vsyscall]"
+        || module.starts_with("[kernel")
+    {
+        FrameKind::Kernel
+    } else if file_name.starts_with("perf-") && file_name.ends_with(".map")
+        || file_name.starts_with("jitted-")
+    {
+        FrameKind::Jit
+    } else {
+        FrameKind::Native
+    };
+    let module = target.optional(module)?;
+    Ok(target.builder.frame(Frame { module, inlined, ..Frame::new(name, kind) }))
+}
+
+fn without_offset(symbol: &str) -> &str {
+    symbol.rsplit_once("+0x").filter(|(_, offset)| is_hex(offset)).map_or(symbol, |(name, _)| name)
+}
+
+/// Both a symbol and a path may hold parentheses: `f(int) (/lib/x.so (deleted))`.
+fn split_module(text: &str) -> (&str, Option<&str>) {
+    let mut depth = 0;
+    let opens = |byte: u8| {
+        depth += i32::from(byte == b')') - i32::from(byte == b'(');
+        depth == 0
+    };
+    if text.ends_with(')')
+        && let Some(at) = text.bytes().rposition(opens)
+    {
+        let (symbol, module) = (&text[..at], &text[at + 1..text.len() - 1]);
+        let is_path = module.starts_with(['/', '[']) || !module.contains([',', '*', '&', ':', ' ']);
+        if is_path && (symbol.is_empty() || symbol.ends_with(' ')) {
+            return (symbol.trim_end(), Some(module));
+        }
+    }
+    (text, None)
+}

@@ -1,0 +1,163 @@
+//! Wyvern's CSV of argument evaluations per callsite.
+//!
+//! ```text
+//! fun_name,call_id,total_calls,num_args,unique_evals,total_evals
+//! main,3,6,2,5,2,5,4,
+//! __wyinstr_pre_main,0,1,2,0,0,0,0,
+//! ```
+//!
+//! A row has four fields, then one unique and one total count per argument. The last row above
+//! marks a file of Wyvern's own runtime, which counts one call too many in every row.
+
+use indexmap::IndexMap;
+use perfolio_bundle::{Callsite, Invalid, StrId};
+
+use super::Reader;
+use super::csv::{self, Row};
+use crate::error::{Fault, Place, Result, quote};
+use crate::import::{Head, Tally, Target};
+use crate::input::Input;
+
+const MARKS: [&str; 2] = ["fun_name", "total_calls"];
+const PRE_MAIN: &str = "__wyinstr_pre_main";
+/// Wyvern's runtime marks evaluations with a 32-bit shift.
+const COUNTED_ARGUMENTS: usize = 32;
+
+pub(super) struct Wyvern;
+
+impl Reader for Wyvern {
+    fn name(&self) -> &'static str {
+        "Wyvern CSV"
+    }
+
+    fn recognises(&self, head: &Head<'_>) -> bool {
+        csv::has_header(head, MARKS)
+    }
+
+    fn is_found_in_logs(&self) -> bool {
+        true
+    }
+
+    fn read(&self, input: &mut Input<'_>, target: &mut Target<'_>) -> Result<()> {
+        let mut table = Table::default();
+        let skipped = csv::each_row(input, MARKS, &mut |row| table.row(&row, target))?;
+        table.end_part(target)?;
+        if table.sites.is_empty() {
+            return Err(Fault::no_data("it lists no callsites"));
+        }
+        let run = &mut target.run;
+        run.inform(if table.corrected {
+            "Wyvern's runtime counts one call too many, so one was taken from each row's total_calls."
+        } else {
+            "The file has no __wyinstr_pre_main row, so its counts were taken as they are."
+        });
+        skipped.warn(run, "Skipped", "line", "of other text below the header");
+        table.wide.warn(
+            run,
+            "Read",
+            "row",
+            "with over 32 arguments, whose unique evaluations Wyvern's runtime miscounts",
+        );
+        table.impossible.warn(run, "Read", "row", "with more unique evaluations than calls");
+        table.rounded.warn(run, "Read", "count", "that a spreadsheet has rounded");
+        run.callsites = table.sites.into_values().collect();
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Table {
+    /// The rows below the last header, with their lines.
+    rows: Vec<(u64, Callsite)>,
+    part: usize,
+    has_pre_main: bool,
+    corrected: bool,
+    sites: IndexMap<(StrId, i64), Callsite>,
+    wide: Tally,
+    impossible: Tally,
+    rounded: Tally,
+}
+
+impl Table {
+    fn row(&mut self, row: &Row<'_>, target: &mut Target<'_>) -> Result<()> {
+        if std::mem::replace(&mut self.part, row.part) != row.part {
+            self.end_part(target)?;
+        }
+        let (caller, id) = (row.get("fun_name"), row.get("call_id"));
+        if caller == PRE_MAIN {
+            self.has_pre_main = true;
+            return Ok(());
+        }
+        let id = id.trim_end_matches(".0").parse().map_err(|_| {
+            Fault::malformed(format!("call_id is {}, which is not a whole number", quote(id)))
+        })?;
+        let mut count = |cell: &str, column: &str| {
+            let number = csv::number(cell, column, row.line, &mut self.rounded)?;
+            let is_whole = number.decimals() == 0 && !cell.ends_with(".000");
+            number.scaled(0).filter(|_| is_whole).ok_or_else(|| {
+                Fault::malformed(format!("{column} is {}, which is not a count", quote(cell)))
+            })
+        };
+        let calls = count(row.get("total_calls"), "total_calls")?;
+        let arguments = count(row.get("num_args"), "num_args")?;
+        let first = row.header.position("num_args").map_or(0, |at| at + 1);
+        let end = row.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |at| at + 1);
+        let cells = row.cells.get(first..end).unwrap_or_default();
+        if Some(cells.len() as u64) != arguments.checked_mul(2) {
+            return Err(Fault::malformed(format!(
+                "num_args is {arguments}, but {} counts follow it, not two for each argument",
+                cells.len()
+            )));
+        }
+        let mut unique_evals = cells
+            .iter()
+            .map(|cell| count(cell, "an evaluation count"))
+            .collect::<Result<Vec<_>>>()?;
+        let total_evals = unique_evals.split_off(cells.len() / 2);
+        // An export guards a name that a spreadsheet would run.
+        let caller = caller
+            .strip_prefix('\'')
+            .filter(|name| name.starts_with(['=', '+', '-', '@']))
+            .unwrap_or(caller);
+        let site =
+            Callsite { caller: target.string(caller)?, id, calls, unique_evals, total_evals };
+        self.rows.push((row.line.number, site));
+        Ok(())
+    }
+
+    fn end_part(&mut self, target: &Target<'_>) -> Result<()> {
+        let by_runtime = std::mem::take(&mut self.has_pre_main);
+        self.corrected |= by_runtime;
+        for (line, mut site) in std::mem::take(&mut self.rows) {
+            site.calls = site.calls.saturating_sub(by_runtime.into());
+            let describe =
+                || format!("line {line}, {}", quote(target.builder.tables().string(site.caller)));
+            if by_runtime && site.unique_evals.len() > COUNTED_ARGUMENTS {
+                self.wide.add(describe);
+            } else if site.unique_evals.iter().any(|unique| *unique > site.calls) {
+                self.impossible.add(describe);
+            }
+            let blank =
+                || Callsite { calls: 0, unique_evals: Vec::new(), total_evals: Vec::new(), ..site };
+            let sum = self.sites.entry((site.caller, site.id)).or_insert_with(blank);
+            add(sum, &site).ok_or_else(|| {
+                Fault::from(Invalid::Overflow("counts of one callsite")).at(Place::Line(line))
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// Wyvern compares names by address, which splits one callsite into several rows.
+fn add(sum: &mut Callsite, row: &Callsite) -> Option<()> {
+    sum.calls = sum.calls.checked_add(row.calls)?;
+    for (sums, counts) in
+        [(&mut sum.unique_evals, &row.unique_evals), (&mut sum.total_evals, &row.total_evals)]
+    {
+        sums.resize(sums.len().max(counts.len()), 0);
+        for (sum, count) in sums.iter_mut().zip(counts) {
+            *sum = sum.checked_add(*count)?;
+        }
+    }
+    Some(())
+}
