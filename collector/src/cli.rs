@@ -1,16 +1,27 @@
-//! The list of commands.
+//! The list of commands, and those that only describe it.
 
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{Parser, Subcommand};
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
-use crate::commands::{doctor, record};
+use crate::commands::{demo, doctor, import, record, report, site, view};
+use crate::output::Output;
 use crate::workload;
 
 /// A profiler for people who build compilers, virtual machines and provers
 #[derive(Parser)]
 #[command(name = "perfolio", version, max_term_width = 100)]
+#[command(after_help = "Examples:
+  perfolio demo                                   see what it does
+  perfolio record --open -- g++ -O2 -c big.cpp    record a command and explore it
+  perfolio report trace.json                      read another tool's profile
+  perfolio diff before.perfolio after.perfolio    tell whether a change helped
+
+Exit status: 0; 1 when diff finds a regression; 2 for bad input or usage. record returns the command's.")]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -19,7 +30,25 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Record(record::Args),
+    View(view::Args),
+    Report(report::Args),
+    Import(import::Args),
+    Site(site::Args),
     Doctor(doctor::Args),
+    Demo(demo::Args),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  perfolio completions bash > ~/.local/share/bash-completion/completions/perfolio"
+    )]
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
+    /// Write the man pages, for a release
+    #[command(hide = true)]
+    Man {
+        directory: PathBuf,
+    },
     /// The program that `demo` records
     #[command(hide = true)]
     DemoWorkload,
@@ -29,9 +58,29 @@ impl Cli {
     pub(crate) fn run(self) -> Result<ExitCode> {
         match self.command {
             Command::Record(args) => return record::run(args),
+            Command::Demo(args) => return demo::run(args),
+            Command::View(args) => view::run(args)?,
+            Command::Report(args) => report::run(args)?,
+            Command::Import(args) => import::run(args)?,
+            Command::Site(args) => site::run(args)?,
             Command::Doctor(args) => doctor::run(args)?,
+            Command::Completions { shell } => completions(shell)?,
+            Command::Man { directory } => man_pages(&directory)?,
             Command::DemoWorkload => workload::run(),
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn completions(shell: Shell) -> Result<()> {
+    // The generator panics on a failed write, so it gets one that cannot fail.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "perfolio", &mut script);
+    Output::stdout().write_bytes(script)
+}
+
+fn man_pages(directory: &Path) -> Result<()> {
+    fs::create_dir_all(directory)
+        .and_then(|()| clap_mangen::generate_to(Cli::command(), directory))
+        .with_context(|| format!("cannot write the man pages to {}", directory.display()))
 }

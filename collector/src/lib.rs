@@ -2,7 +2,12 @@
 
 mod cli;
 mod commands;
+mod document;
+mod input;
 mod output;
+mod progress;
+mod server;
+mod site;
 mod summary;
 mod workload;
 

@@ -7,18 +7,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use perfolio_bundle::{Bundle, Effort};
+use perfolio_formats::tables::printable;
 use tempfile::NamedTempFile;
 
 /// Prints a message to standard error, with control characters other than line ends made visible.
 pub(crate) fn tell(message: impl Display) {
     let mut stderr = io::stderr().lock();
     for line in message.to_string().split('\n') {
-        let safe: String = line
-            .chars()
-            .flat_map(|c| if c.is_control() { c.escape_default().collect() } else { vec![c] })
-            .collect();
         // With standard error gone there is nobody left to tell.
-        let _ = writeln!(stderr, "{safe}");
+        let _ = writeln!(stderr, "{}", printable(line));
     }
 }
 
@@ -65,6 +62,14 @@ impl Output {
     /// Writes bytes, as [`Output::write`] does.
     pub(crate) fn write_bytes(&self, bytes: impl AsRef<[u8]>) -> Result<()> {
         self.write(|out| Ok(out.write_all(bytes.as_ref())?))
+    }
+
+    /// Writes indented JSON, as [`Output::write`] does.
+    pub(crate) fn write_json(&self, value: &impl serde::Serialize) -> Result<()> {
+        self.write(|out| {
+            serde_json::to_writer_pretty(&mut *out, value).map_err(io::Error::from)?;
+            Ok(writeln!(out)?)
+        })
     }
 
     /// Writes a bundle, as [`Output::write`] does.

@@ -261,7 +261,7 @@ impl Session {
         for row in &table.rows {
             bars.extend(row.lazy_candidates(DEFAULT_LAZY_THRESHOLD).into_iter().map(|argument| {
                 Bar {
-                    name: format!("{} #{}, argument {argument}", row.caller, row.id),
+                    name: format!("{}, argument {argument}", units::callsite(&row.caller, row.id)),
                     value: format!(
                         "{} of {}",
                         units::count(row.unique_evals[argument]),

@@ -102,6 +102,16 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// A relative change with its sign: `+12.3%`.
+pub fn change(relative: f64) -> String {
+    if relative == 0.0 { "0%".into() } else { format!("{:+.1}%", relative * 100.0) }
+}
+
+/// The name of a callsite.
+pub fn callsite(caller: &str, id: i64) -> String {
+    format!("{caller}, call {id}")
+}
+
 /// The last part of a path or address.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)

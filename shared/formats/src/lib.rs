@@ -18,6 +18,7 @@ mod import;
 mod input;
 mod json;
 mod readers;
+pub mod tables;
 
 pub use error::{Cause, Error, Place};
 pub use import::Importer;

@@ -1,0 +1,35 @@
+//! `perfolio import`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::output::Output;
+use crate::{input, summary};
+
+/// Turn other tools' profiles into one bundle
+#[derive(clap::Args)]
+#[command(
+    after_help = "Formats are told by content, and may be gzipped. Each file stays a run of its own.
+
+Examples:
+  perfolio import perf.data -o run.perfolio
+  perfolio import build/*.json -o build.perfolio
+  perf script | perfolio import - -o run.perfolio"
+)]
+pub(crate) struct Args {
+    /// Bundles or importable files; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The bundle to write
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
+    let output = Output::create(&args.output)?;
+    let bundle = input::load(&args.files)?;
+    output.write_bundle(&bundle)?;
+    summary::tell_written(bundle, &args.output);
+    Ok(())
+}

@@ -1,0 +1,49 @@
+//! Reading the files that a command is given, whatever their formats.
+
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use perfolio_analysis::Session;
+use perfolio_bundle::Bundle;
+use perfolio_formats::{Cause, Importer};
+
+use crate::progress::Progress;
+
+/// Reads files into one bundle. `-` is standard input.
+pub(crate) fn load(paths: &[PathBuf]) -> Result<Bundle> {
+    let mut importer = Importer::new();
+    for path in paths {
+        if path == Path::new("-") {
+            if io::stdin().is_terminal() {
+                bail!(
+                    "`-` reads standard input, which is a terminal: pipe a profile in, or name a file"
+                );
+            }
+            importer
+                .add("standard input", Progress::new(io::stdin().lock(), "standard input", None))?;
+        } else {
+            add_file(&mut importer, path)?;
+        }
+    }
+    Ok(importer.finish()?)
+}
+
+/// [`load`], ready for queries.
+pub(crate) fn open(paths: &[PathBuf]) -> Result<Session> {
+    Ok(Session::new(load(paths)?))
+}
+
+fn add_file(importer: &mut Importer, path: &Path) -> Result<()> {
+    let name = path.to_string_lossy();
+    let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+    let found = file.metadata().with_context(|| format!("cannot read {name}"))?;
+    if found.is_dir() {
+        bail!("cannot read {name}: it is a directory; name the files in it");
+    }
+    match importer.add(&name, Progress::new(file, &name, found.is_file().then_some(found.len()))) {
+        Err(error) if matches!(error.cause, Cause::PerfData) => Err(error.into()),
+        added => Ok(added?),
+    }
+}
