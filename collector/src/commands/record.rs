@@ -1,13 +1,80 @@
 //! `perfolio record`.
 
-use std::process::ExitCode;
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "linux")]
+mod saving;
 
-use anyhow::{Result, bail};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgGroup, value_parser};
+
+#[cfg(target_os = "linux")]
+pub(crate) use self::linux::run;
+
+const EXAMPLES: &str = "Examples:
+  perfolio record -- cargo build
+  perfolio record -e page-faults -o faults.perfolio -- ./compiler big.src
+  perfolio record --repeat 10 --phase-tokens -- python3 prove.py
+  perfolio record -p 4242 --duration 30";
 
 /// Record a command, a process or the whole system into a bundle
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = EXAMPLES, group(ArgGroup::new("target").required(true)))]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub(crate) struct Args {
+    /// Where to write the bundle
+    #[arg(short, long, value_name = "FILE", default_value = "run.perfolio")]
+    output: PathBuf,
+    /// Samples a second on each busy CPU [default: 999]
+    #[arg(short = 'F', long, value_name = "HZ", value_parser = value_parser!(u32).range(1..), conflicts_with = "no_sample")]
+    frequency: Option<u32>,
+    /// Events to count beside the usual ones; the first is sampled instead of the clock
+    #[arg(short, long, value_name = "EVENT,...")]
+    events: Vec<String>,
+    /// Count, but take no stack samples
+    #[arg(long)]
+    no_sample: bool,
+    /// How much of the stack each sample copies, up to 65528 [default: 32768]
+    #[arg(long, value_name = "BYTES", value_parser = value_parser!(u32).range(64..=65_528), conflicts_with = "no_sample")]
+    stack_size: Option<u32>,
+    /// Begin a phase at each line of output that matches [default: __[A-Z0-9_]+__]
+    #[arg(long, value_name = "REGEX", num_args = 0..=1, require_equals = true, default_missing_value = "__[A-Z0-9_]+__", conflicts_with_all = ["pid", "all"])]
+    phase_tokens: Option<String>,
+    /// Switch on only these: passes, ops, stacks, callsites, phases, or a name that the program defines
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', conflicts_with_all = ["pid", "all"])]
+    instruments: Vec<String>,
+    /// Run the command N times into one bundle, so that `diff` can tell a change from noise
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), conflicts_with_all = ["pid", "all"])]
+    repeat: Option<u32>,
+    /// Embed the source files that have samples
+    #[arg(long)]
+    sources: bool,
+    /// Open the viewer afterwards
+    #[arg(long)]
+    open: bool,
+    /// Stop after this long; a command is sent SIGTERM
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    duration: Option<Duration>,
+    /// Record a running process, until it ends or Ctrl-C
+    #[arg(short, long, group = "target", value_parser = value_parser!(i32).range(1..))]
+    pid: Option<i32>,
+    /// Record the whole system, until Ctrl-C
+    #[arg(short, long, group = "target")]
+    all: bool,
+    /// The command to run and record
+    #[arg(group = "target", trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
 
-pub(crate) fn run(_: Args) -> Result<ExitCode> {
-    bail!("this build cannot record")
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above zero")
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
+    anyhow::bail!("recording needs Linux; every other command works here")
 }

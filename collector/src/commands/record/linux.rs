@@ -1,0 +1,99 @@
+//! From the arguments to a recording, with its progress on the terminal.
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Result;
+use perfolio_bundle::Bundle;
+use perfolio_recorder::{Observer, Options, Progress, Target};
+
+use super::Args;
+use super::saving::Destination;
+use crate::commands::view;
+use crate::output::tell;
+use crate::summary;
+
+pub(crate) fn run(args: Args) -> Result<ExitCode> {
+    let (destination, options) = (Destination::create(&args.output)?, options(&args));
+    let watcher = Watcher {
+        destination: &destination,
+        options: &options,
+        has_status: AtomicBool::new(false),
+    };
+    let recorded = perfolio_recorder::record(&options, &watcher);
+    watcher.status(None);
+    let recording = match recorded {
+        Ok(recording) => recording,
+        Err(error) => {
+            tell(format_args!("perfolio: {error}"));
+            return Ok(error.status().into());
+        }
+    };
+    destination.save(recording.bundle())?;
+    let (status, bundle) = (recording.status(), recording.into_bundle());
+    let to_show = args.open.then(|| bundle.clone());
+    summary::tell_written(bundle, &args.output);
+    if let Some(bundle) = to_show {
+        view::show(&bundle)?;
+    }
+    Ok(status.into())
+}
+
+fn options(args: &Args) -> Options {
+    let mut options = Options::new(match args.pid {
+        Some(pid) => Target::Process(pid),
+        None if args.all => Target::System,
+        None => Target::Command(args.command.clone()),
+    });
+    options.sample = !args.no_sample;
+    options.frequency_hz = args.frequency.unwrap_or(options.frequency_hz);
+    options.stack_bytes = args.stack_size.unwrap_or(options.stack_bytes);
+    options.events.clone_from(&args.events);
+    options.phase_tokens.clone_from(&args.phase_tokens);
+    options.instruments.clone_from(&args.instruments);
+    (options.repeat, options.duration, options.sources) =
+        (args.repeat, args.duration, args.sources);
+    options
+}
+
+struct Watcher<'a> {
+    destination: &'a Destination,
+    options: &'a Options,
+    has_status: AtomicBool,
+}
+
+impl Watcher<'_> {
+    /// Replaces the terminal's last line, or clears it.
+    fn status(&self, text: Option<&str>) {
+        let had_status = self.has_status.swap(text.is_some(), Ordering::Relaxed);
+        if (had_status || text.is_some()) && io::stderr().is_terminal() {
+            let _ = write!(io::stderr(), "\r\x1b[K{}", text.unwrap_or_default());
+        }
+    }
+}
+
+impl Observer for Watcher<'_> {
+    fn checkpoint(&self, bundle: &Bundle) {
+        self.destination.checkpoint(bundle);
+    }
+
+    fn progress(&self, progress: Progress) {
+        // While a command runs, the terminal is its own.
+        let is_command = matches!(self.options.target, Target::Command(_));
+        match (progress, self.options.repeat) {
+            (Progress::Starting { run }, Some(runs)) if io::stderr().is_terminal() => {
+                self.status(None);
+                tell(format_args!("Run {} of {runs}", run + 1));
+            }
+            (Progress::Recording { elapsed, samples }, _) if !is_command => {
+                let seconds = elapsed.as_secs();
+                self.status(Some(&format!(
+                    "Recording: {seconds} s, {samples} samples. Ctrl-C stops."
+                )));
+            }
+            (Progress::Finishing, _) => self.status(Some("Reading symbols...")),
+            _ => {}
+        }
+    }
+}

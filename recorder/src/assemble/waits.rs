@@ -1,0 +1,104 @@
+//! The time that threads spend off the CPU.
+
+use hashbrown::HashMap;
+use perfolio_bundle::{Sample, Samples, StackId, ThreadId};
+
+/// Waits are kept one by one until there are this many, and each further batch doubles the grain.
+const BATCH: usize = 1 << 15;
+const FIRST_GRAIN_NS: u64 = 100_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Wait {
+    pub(super) thread: ThreadId,
+    pub(super) stack: StackId,
+    pub(super) pass: Option<StackId>,
+}
+
+/// Totals stay exact while memory grows with the logarithm of the run's length: like waits
+/// shorter than the grain are added up until together they reach it.
+#[derive(Clone, Default)]
+pub(super) struct Waits {
+    /// Each waiting thread's wait and its start.
+    open: HashMap<ThreadId, (Wait, u64)>,
+    /// The first start and the sum of short waits.
+    gathered: HashMap<Wait, (u64, u64)>,
+    samples: Samples,
+    pub(super) grain_ns: u64,
+}
+
+impl Waits {
+    pub(super) fn begin(&mut self, wait: Wait, time_ns: u64) {
+        self.open.insert(wait.thread, (wait, time_ns));
+    }
+
+    pub(super) fn end(&mut self, thread: ThreadId, time_ns: u64) {
+        let Some((wait, start_ns)) = self.open.remove(&thread) else { return };
+        let duration_ns = time_ns.saturating_sub(start_ns);
+        if duration_ns >= self.grain_ns {
+            return self.keep(wait, start_ns, duration_ns);
+        }
+        let (first_ns, sum_ns) = self.gathered.entry(wait).or_insert((start_ns, 0));
+        *sum_ns += duration_ns;
+        if *sum_ns >= self.grain_ns {
+            let (first_ns, sum_ns) = (*first_ns, *sum_ns);
+            self.gathered.remove(&wait);
+            self.keep(wait, first_ns, sum_ns);
+        }
+    }
+
+    /// Drops the waits in progress, whose ends may be among records that were lost.
+    pub(super) fn abandon_open(&mut self) {
+        self.open.clear();
+    }
+
+    /// Ends the gathering, so that no sum spans two phases.
+    pub(super) fn flush(&mut self) {
+        let mut gathered: Vec<_> = self.gathered.drain().collect();
+        gathered.sort_unstable();
+        for (wait, (first_ns, sum_ns)) in gathered {
+            self.keep(wait, first_ns, sum_ns);
+        }
+    }
+
+    pub(super) fn finish(mut self, end_ns: u64) -> Samples {
+        let mut waiting: Vec<_> = self.open.keys().copied().collect();
+        waiting.sort_unstable();
+        waiting.into_iter().for_each(|thread| self.end(thread, end_ns));
+        self.flush();
+        self.samples
+    }
+
+    fn keep(&mut self, wait: Wait, start_ns: u64, duration_ns: u64) {
+        if duration_ns == 0 {
+            return;
+        }
+        self.samples.push(Sample {
+            time_ns: Some(start_ns),
+            thread: Some(wait.thread),
+            pass: wait.pass,
+            ..Sample::new(wait.stack, duration_ns)
+        });
+        if self.samples.len().is_multiple_of(BATCH) {
+            self.grain_ns = self.grain_ns.saturating_mul(2).max(FIRST_GRAIN_NS);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_short_waits_keep_their_exact_sum_in_few_samples() {
+        let mut waits = Waits::default();
+        let wait = Wait { thread: ThreadId(0), stack: StackId(1), pass: None };
+        for turn in 0..500_000 {
+            waits.begin(wait, turn * 10_000);
+            waits.end(wait.thread, turn * 10_000 + 3_000);
+        }
+        waits.begin(wait, 5_000_000_000);
+        let samples = waits.finish(5_000_000_007);
+        assert_eq!(samples.iter().map(|sample| sample.weight).sum::<u64>(), 1_500_000_007);
+        assert!(samples.len() < 2 * BATCH, "{}", samples.len());
+    }
+}

@@ -1,0 +1,187 @@
+//! What this host allows, found by trying.
+
+use perfolio_bundle::Counter;
+
+use crate::events::{Catalog, EventSpec, Selection};
+use crate::kernel::{CounterSet, RaisedLimits, Rings, Sampling, Scope, explain};
+use crate::sysfs::Sysfs;
+use crate::{Error, Options, procfs, symbols};
+
+/// Below this a sample ring holds less than 30 ms of samples.
+const ROOMY_RING_BYTES: usize = 1 << 20;
+const CONTAINER: &str = "start the container with --cap-add PERFMON, or with a seccomp profile that allows perf_event_open";
+
+/// One thing that Perfolio can or cannot do here.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What was tried.
+    pub subject: &'static str,
+    /// Whether it works.
+    pub works: bool,
+    /// How far it works, or why it does not.
+    pub detail: String,
+    /// The least change that would allow more, where one would.
+    pub remedy: Option<String>,
+}
+
+/// The names that `-e` knows on this host, beside aliases and raw codes.
+pub fn event_names() -> Vec<String> {
+    Catalog::new(&Sysfs::real()).names()
+}
+
+/// Tries each ability on this process. It changes no setting.
+pub fn diagnose() -> Result<Vec<Finding>, Error> {
+    let _limits = RaisedLimits::new();
+    let catalog = Catalog::new(&Sysfs::real());
+    let (scope, cpu) = (
+        Scope::Threads(vec![std::process::id() as i32]),
+        catalog.online.first().copied().unwrap_or(0),
+    );
+    let access = scope.probe(cpu).map_err(|error| explain(&error));
+    let doctor = Doctor { selection: Selection::new(&catalog, &[])?, catalog, scope, access };
+    let kernel = doctor.access.clone().and_then(|allowed| {
+        allowed
+            .then(|| "kernel frames and kernel time".into())
+            .ok_or_else(|| "time in the kernel is counted but not sampled".into())
+    });
+    let system =
+        Scope::System.probe(cpu).map(|_| "record -a".into()).map_err(|error| explain(&error));
+    let hidden = || "the kernel hides its addresses, so its frames are one [kernel]".into();
+    let names =
+        symbols::kernel_has_names().then(|| "from /proc/kallsyms".into()).ok_or_else(hidden);
+    Ok(vec![
+        finding("Instruments and phases", Ok("need no permission".into()), None),
+        finding(
+            "Software counters",
+            doctor.counted(&["task-clock", "page-faults"]),
+            doctor.permit(2),
+        ),
+        doctor.sampling(),
+        doctor.hardware(),
+        finding("Kernel stacks", kernel, doctor.permit(1)),
+        finding(
+            "Kernel function names",
+            names,
+            Some("sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1".into()),
+        ),
+        finding("Whole system", system, doctor.permit(0)),
+        doctor.tracepoints(),
+        doctor.energy(),
+    ])
+}
+
+fn finding(
+    subject: &'static str,
+    outcome: Result<String, String>,
+    remedy: Option<String>,
+) -> Finding {
+    let works = outcome.is_ok();
+    Finding {
+        subject,
+        works,
+        detail: outcome.unwrap_or_else(|reason| reason),
+        remedy: remedy.filter(|_| !works),
+    }
+}
+
+struct Doctor {
+    catalog: Catalog,
+    selection: Selection,
+    scope: Scope,
+    access: Result<bool, String>,
+}
+
+impl Doctor {
+    /// What would grant the rights of a level of `perf_event_paranoid`.
+    fn permit(&self, level: i64) -> Option<String> {
+        Some(match procfs::kernel_setting("perf_event_paranoid") {
+            None => "use a kernel built with CONFIG_PERF_EVENTS".into(),
+            Some(now) if self.access.is_err() && now <= 2 => CONTAINER.into(),
+            Some(_) => {
+                format!("sysctl kernel.perf_event_paranoid={level}, or run with CAP_PERFMON")
+            }
+        })
+    }
+
+    fn open(&self, specs: &[EventSpec]) -> Vec<Counter> {
+        CounterSet::open(specs, &self.scope, self.access.clone(), false).into_counters()
+    }
+
+    /// The names that can be counted, or the first reason why none can.
+    fn counted(&self, names: &[&str]) -> Result<String, String> {
+        let specs = ["task-clock"].iter().filter(|clock| !names.contains(clock)).chain(names);
+        let specs: Vec<_> = specs.filter_map(|name| self.catalog.resolve(name).ok()).collect();
+        let mut counters = self.open(&specs);
+        counters.retain(|counter| names.contains(&counter.event.as_str()));
+        let working: Vec<_> = counters
+            .iter()
+            .filter(|counter| counter.unavailable.is_none())
+            .map(|counter| counter.event.as_str())
+            .collect();
+        if !working.is_empty() {
+            return Ok(working.join(", "));
+        }
+        Err(counters
+            .into_iter()
+            .find_map(|counter| counter.unavailable)
+            .unwrap_or_else(|| "this machine has none".into()))
+    }
+
+    fn sampling(&self) -> Finding {
+        let rings = self.access.clone().and_then(|kernel_allowed| {
+            let sampling = self.selection.sampled.first().map(|event| Sampling {
+                event,
+                frequency_hz: 1,
+                stack_bytes: Options::DEFAULT_STACK_BYTES,
+            });
+            Rings::open(&self.scope, &self.catalog.online, kernel_allowed, true, sampling)
+        });
+        let bytes = rings.map(|rings| rings.sample_bytes);
+        let rate = procfs::kernel_setting("perf_event_max_sample_rate")
+            .map(|hz| format!(", up to {hz} Hz"));
+        let detail = bytes.clone().map(|bytes| {
+            format!("{} KiB of buffer for each CPU{}", bytes >> 10, rate.unwrap_or_default())
+        });
+        let more_memory =
+            format!("ulimit -l {}, against lost samples", self.catalog.online.len() * 5 << 10);
+        let remedy = match bytes {
+            _ if self.access.is_err() => self.permit(2),
+            Ok(ROOMY_RING_BYTES..) => None,
+            _ => Some(more_memory),
+        };
+        Finding { remedy, ..finding("Stacks and waits", detail, None) }
+    }
+
+    fn hardware(&self) -> Finding {
+        let remedy = match self.access {
+            Ok(_) => Some("in a virtual machine, have the hypervisor expose the PMU".into()),
+            Err(_) => self.permit(2),
+        };
+        finding(
+            "Hardware counters",
+            self.counted(&["cycles", "instructions", "cache-misses", "branch-misses"]),
+            remedy,
+        )
+    }
+
+    fn tracepoints(&self) -> Finding {
+        let outcome = self.counted(&["sched:sched_switch"]);
+        let remedy = match &outcome {
+            Err(reason) if reason.contains("not mounted") => {
+                Some("mount -t tracefs tracefs /sys/kernel/tracing".into())
+            }
+            Err(reason) if reason.contains("may not read") => {
+                Some("mount -o remount,mode=755 /sys/kernel/tracing".into())
+            }
+            _ => self.permit(1),
+        };
+        finding("Tracepoints", outcome.map(|name| format!("such as {name}")), remedy)
+    }
+
+    fn energy(&self) -> Finding {
+        let names = self.catalog.energy_names();
+        let names: Vec<_> = names.iter().map(String::as_str).collect();
+        finding("Energy (RAPL)", self.counted(&names), self.permit(0).filter(|_| !names.is_empty()))
+    }
+}

@@ -1,0 +1,74 @@
+//! What a `perf.data` file's header says of its run.
+
+use std::path::Path;
+
+use linux_perf_data::linux_perf_event_reader::{
+    AttrFlags, PerfEventType, SampleFormat, SamplingPolicy, SoftwareCounterType,
+};
+use linux_perf_data::{AttributeDescription, PerfFile};
+use perfolio_bundle::{Host, Profile, ProfileKind, RunInfo};
+
+use crate::events::unit_of;
+
+pub(super) fn info(file: &PerfFile, path: &Path) -> RunInfo {
+    let text = |feature: Result<Option<&str>, _>| feature.ok().flatten().map(String::from);
+    let words = file.cmdline().ok().flatten().unwrap_or_default();
+    // perf stores its own command line, in which the recorded one follows `--` if that was typed.
+    let command = words.splitn(2, |word| *word == "--").last().unwrap_or_default();
+    RunInfo {
+        label: path.file_name().unwrap_or_default().to_string_lossy().into(),
+        origin: "perf.data".into(),
+        command: command.iter().map(|word| word.to_string()).collect(),
+        host: Host {
+            name: text(file.hostname()),
+            kernel: text(file.os_release()),
+            architecture: text(file.arch()),
+            processor: text(file.cpu_desc()),
+            cpus: Vec::new(),
+        },
+        ..RunInfo::default()
+    }
+}
+
+/// An empty profile for each event, in the file's order.
+pub(super) fn profiles(file: &PerfFile) -> Vec<Profile> {
+    let profile = |(index, event): (usize, &AttributeDescription)| {
+        let name = name(event).unwrap_or_else(|| format!("event {index}"));
+        let mut profile = Profile::new(&name, unit_of(&name), ProfileKind::Sampled);
+        if let (SamplingPolicy::Frequency(hz), true) =
+            (event.attr.sampling_policy, event.attr.flags.contains(AttrFlags::FREQ))
+        {
+            profile.quality.frequency_hz = hz.try_into().ok();
+        }
+        profile.quality.cut =
+            event.attr.sample_format.contains(SampleFormat::STACK_USER).then_some(0);
+        profile
+    };
+    file.event_attributes().iter().enumerate().map(profile).collect()
+}
+
+/// The name that `perfolio record` gives the same event, so that the two can be compared.
+fn name(event: &AttributeDescription) -> Option<String> {
+    let name = match event.attr.type_ {
+        PerfEventType::Software(SoftwareCounterType::CpuClock) => "cpu-clock",
+        PerfEventType::Software(SoftwareCounterType::TaskClock) => "task-clock",
+        PerfEventType::Tracepoint(_) => event.name()?,
+        // Modifiers of precision and of the host say nothing of what was counted.
+        _ => event
+            .name()?
+            .trim_end_matches(|letter| {
+                "pPH".contains(letter) && event.name().is_some_and(|name| name.contains(':'))
+            })
+            .trim_end_matches(':'),
+    };
+    Some(name.into())
+}
+
+/// Kernel addresses mean the same only until the next boot.
+pub(super) fn is_of_running_kernel(file: &PerfFile) -> bool {
+    let system = rustix::system::uname();
+    let same = |feature: Result<Option<&str>, _>, own: &std::ffi::CStr| {
+        feature.ok().flatten().map(str::as_bytes) == Some(own.to_bytes())
+    };
+    same(file.hostname(), system.nodename()) && same(file.os_release(), system.release())
+}

@@ -1,0 +1,101 @@
+//! What `/proc` says of processes that were running before the recording began.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::stream::{Identity, Mapping, Task};
+
+pub(crate) fn path(pid: i32, name: &str) -> PathBuf {
+    format!("/proc/{pid}/{name}").into()
+}
+
+pub(crate) fn processes() -> Vec<i32> {
+    numbered_entries(Path::new("/proc"))
+}
+
+pub(crate) fn threads(pid: i32) -> Vec<Task> {
+    numbered_entries(&path(pid, "task")).into_iter().map(|tid| Task { pid, tid }).collect()
+}
+
+fn numbered_entries(directory: &Path) -> Vec<i32> {
+    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+}
+
+/// A thread's name, and the letter of its state.
+pub(crate) fn name_and_state(task: Task) -> Option<(String, char)> {
+    let stat = fs::read(path(task.pid, &format!("task/{}/stat", task.tid))).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
+    Some((name.into(), rest.chars().next()?))
+}
+
+pub(crate) fn is_running(pid: i32) -> bool {
+    let lives = |task| name_and_state(task).is_some_and(|(_, state)| !matches!(state, 'Z' | 'X'));
+    lives(Task::leader(pid)) || threads(pid).into_iter().any(lives)
+}
+
+/// The process that a thread belongs to.
+pub(crate) fn process_of(tid: i32) -> Option<i32> {
+    last_status_number(tid, "Tgid:")
+}
+
+/// The id by which a process knows itself, which differs from ours in a container.
+pub(crate) fn own_pid(pid: i32) -> Option<i32> {
+    last_status_number(pid, "NStgid:")
+}
+
+fn last_status_number(pid: i32, key: &str) -> Option<i32> {
+    let status = fs::read(path(pid, "status")).ok()?;
+    let status = String::from_utf8_lossy(&status);
+    status.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().last()?.parse().ok()
+}
+
+pub(crate) fn command_line(pid: i32) -> Vec<String> {
+    let bytes = fs::read(path(pid, "cmdline")).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).split_terminator('\0').map(String::from).collect()
+}
+
+/// A process's executable mappings.
+pub(crate) fn mappings(pid: i32) -> Vec<Mapping> {
+    let maps = fs::read(path(pid, "maps")).unwrap_or_default();
+    maps.split(|byte| *byte == b'\n').filter_map(executable_mapping).collect()
+}
+
+fn executable_mapping(line: &[u8]) -> Option<Mapping> {
+    let mut fields = line.splitn(6, |byte| *byte == b' ');
+    let mut text = || str::from_utf8(fields.next()?).ok();
+    let (range, permissions, offset, _device, inode) =
+        (text()?, text()?, text()?, text()?, text()?);
+    let hex = |digits| u64::from_str_radix(digits, 16).ok();
+    let (start, end) = range.split_once('-').filter(|_| permissions.contains('x'))?;
+    Some(Mapping {
+        addresses: hex(start)?..hex(end)?,
+        file_offset: hex(offset)?,
+        path: OsStr::from_bytes(fields.next().unwrap_or_default().trim_ascii_start()).into(),
+        identity: Identity::Inode(inode.parse().ok()?),
+        binary: None,
+    })
+}
+
+/// A number from `/proc/sys/kernel`.
+pub(crate) fn kernel_setting(name: &str) -> Option<i64> {
+    fs::read_to_string(Path::new("/proc/sys/kernel").join(name)).ok()?.trim().parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_executable_mappings_with_spaces_in_their_paths() {
+        let line = b"7f00-8f00 r-xp 00002000 fe:00 42      /opt/my app/lib.so (deleted)";
+        let mapping = executable_mapping(line).unwrap();
+        assert_eq!((mapping.addresses, mapping.file_offset), (0x7f00..0x8f00, 0x2000));
+        assert_eq!(mapping.path, Path::new("/opt/my app/lib.so (deleted)"));
+        assert!(executable_mapping(b"7f00-8f00 rw-p 00000000 00:00 0 ").is_none());
+        assert!(executable_mapping(b"7f00-8f00 rwxp 00000000 00:00 0 ").is_some());
+    }
+}

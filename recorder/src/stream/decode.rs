@@ -1,0 +1,90 @@
+//! From the kernel's records, live or in a file, to our events.
+
+use std::ffi::OsStr;
+use std::io;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+
+use linux_perf_data::linux_perf_event_reader::constants::{
+    PERF_CONTEXT_KERNEL, PERF_CONTEXT_MAX, PERF_CONTEXT_USER,
+};
+use linux_perf_data::linux_perf_event_reader::{
+    ContextSwitchRecord, CpuMode, EventRecord, Mmap2FileId, RawData, RawEventRecord, SampleRecord,
+    TaskWasPreempted,
+};
+
+use super::{Capture, Event, Identity, Kind, Mapping, Sample, Task};
+use crate::unwind::{Architecture, Native};
+
+/// Gives `None` for the records that say nothing of interest.
+pub(crate) fn decode(raw: &RawEventRecord) -> io::Result<Option<Event>> {
+    let common = raw.common_data().unwrap_or_default();
+    let current = Task { pid: common.pid.unwrap_or(-1), tid: common.tid.unwrap_or(-1) };
+    let (task, kind) = match raw.parse()? {
+        EventRecord::Sample(record) => (current, sample(&record)),
+        EventRecord::Comm(comm) => {
+            let name = String::from_utf8_lossy(&comm.name.as_slice()).into_owned();
+            (Task { pid: comm.pid, tid: comm.tid }, Kind::Name { name, exec: comm.is_execve })
+        }
+        EventRecord::Fork(fork) => {
+            let parent = Task { pid: fork.ppid, tid: fork.ptid };
+            (Task { pid: fork.pid, tid: fork.tid }, Kind::Fork { parent })
+        }
+        EventRecord::Exit(exit) => (Task { pid: exit.pid, tid: exit.tid }, Kind::Exit),
+        EventRecord::Mmap(map) if map.is_executable && map.cpu_mode == CpuMode::User => {
+            let addresses = map.address..map.address.saturating_add(map.length);
+            let kind = mapping(addresses, map.page_offset, map.path, Identity::Unknown);
+            (Task { pid: map.pid, tid: map.tid }, kind)
+        }
+        EventRecord::Mmap2(map)
+            if map.protection & libc::PROT_EXEC as u32 != 0 && map.cpu_mode == CpuMode::User =>
+        {
+            let identity = match map.file_id {
+                Mmap2FileId::BuildId(id) => Identity::BuildId(id),
+                Mmap2FileId::InodeAndVersion(file) => Identity::Inode(file.inode),
+            };
+            let addresses = map.address..map.address.saturating_add(map.length);
+            let kind = mapping(addresses, map.page_offset, map.path, identity);
+            (Task { pid: map.pid, tid: map.tid }, kind)
+        }
+        EventRecord::ContextSwitch(ContextSwitchRecord::In { .. }) => (current, Kind::SwitchIn),
+        EventRecord::ContextSwitch(ContextSwitchRecord::Out { preempted, .. }) => {
+            (current, Kind::SwitchOut { preempted: preempted == TaskWasPreempted::Yes })
+        }
+        EventRecord::Lost(lost) => (current, Kind::Lost(lost.count)),
+        EventRecord::Throttle(_) => (current, Kind::Throttle),
+        _ => return Ok(None),
+    };
+    Ok(Some(Event { time_ns: common.timestamp, task, cpu: common.cpu, pass: None, kind }))
+}
+
+fn mapping(addresses: Range<u64>, file_offset: u64, path: RawData, identity: Identity) -> Kind {
+    let path = OsStr::from_bytes(&path.as_slice()).into();
+    Kind::Map(Box::new(Mapping { addresses, file_offset, path, identity, binary: None }))
+}
+
+fn sample(record: &SampleRecord) -> Kind {
+    let mut capture = Capture::default();
+    let mut context = PERF_CONTEXT_USER;
+    let chain = record.callchain.iter();
+    for address in chain.flat_map(|chain| (0..chain.len()).filter_map(|index| chain.get(index))) {
+        match context {
+            _ if address >= PERF_CONTEXT_MAX => context = address,
+            PERF_CONTEXT_KERNEL => capture.kernel.push(address),
+            PERF_CONTEXT_USER => capture.chain.push(address),
+            _ => {}
+        }
+    }
+    let innermost =
+        if record.cpu_mode == CpuMode::Kernel { &mut capture.kernel } else { &mut capture.chain };
+    if innermost.is_empty() {
+        innermost.extend(record.ip);
+    }
+    if let (Some(registers), Some((memory, filled))) = (&record.user_regs, &record.user_stack) {
+        capture.registers = Native::registers(|number| registers.get(number));
+        let filled = memory.get(0..memory.len().min(*filled as usize));
+        capture.memory = filled.map(|filled| filled.as_slice().into_owned()).unwrap_or_default();
+    }
+    let weight = record.period.unwrap_or(0);
+    Kind::Sample(Box::new(Sample { weight, capture, ..Sample::default() }))
+}

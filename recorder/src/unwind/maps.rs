@@ -1,0 +1,57 @@
+//! The executable memory of one process.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::binary::Binary;
+use crate::stream::{Mapping, Place};
+
+#[derive(Clone, Default)]
+pub(super) struct Maps {
+    /// By start address; regions never overlap.
+    regions: BTreeMap<u64, Region>,
+}
+
+#[derive(Clone)]
+struct Region {
+    end: u64,
+    /// What to add to an address to get its file offset, with wrapping.
+    to_offset: u64,
+    binary: Option<Arc<Binary>>,
+}
+
+impl Maps {
+    /// A later mapping replaces the part of any earlier one that it covers.
+    pub(super) fn insert(&mut self, mapping: &Mapping) {
+        let (start, end) = (mapping.addresses.start, mapping.addresses.end);
+        if start >= end {
+            return;
+        }
+        while let Some((&old_start, old)) = self.regions.range(..end).next_back()
+            && old.end > start
+        {
+            let old = old.clone();
+            self.regions.remove(&old_start);
+            if old.end > end {
+                self.regions.insert(end, old.clone());
+            }
+            if old_start < start {
+                self.regions.insert(old_start, Region { end: start, ..old });
+            }
+        }
+        let to_offset = mapping.file_offset.wrapping_sub(start);
+        self.regions.insert(start, Region { end, to_offset, binary: mapping.binary.clone() });
+    }
+
+    pub(super) fn locate(&self, address: u64) -> (Place, Option<&Binary>) {
+        match self.regions.range(..=address).next_back() {
+            Some((_, region)) if address < region.end => {
+                let Some(binary) = &region.binary else { return (Place::Generated(address), None) };
+                let offset = address.wrapping_add(region.to_offset);
+                let stated = binary.elf.as_ref().ok().and_then(|elf| elf.address_at(offset));
+                (Place::Binary(binary.id, stated.unwrap_or(0)), Some(binary))
+            }
+            _ => (Place::Unmapped, None),
+        }
+    }
+}
