@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::commands::{demo, doctor, import, record, report, site, view};
+use crate::commands::{demo, diff, doctor, import, record, report, share, site, view};
 use crate::output::Output;
 use crate::workload;
 
@@ -33,6 +33,8 @@ enum Command {
     View(view::Args),
     Report(report::Args),
     Import(import::Args),
+    Share(share::Args),
+    Diff(diff::Args),
     Site(site::Args),
     Doctor(doctor::Args),
     Demo(demo::Args),
@@ -59,6 +61,8 @@ impl Cli {
         match self.command {
             Command::Record(args) => return record::run(args),
             Command::Demo(args) => return demo::run(args),
+            Command::Diff(args) => return diff::run(args),
+            Command::Share(args) => share::run(args)?,
             Command::View(args) => view::run(args)?,
             Command::Report(args) => report::run(args)?,
             Command::Import(args) => import::run(args)?,

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use perfolio_analysis::Session;
+use perfolio_analysis::{Redaction, Session};
 use perfolio_bundle::Bundle;
 use perfolio_formats::{Cause, Importer};
 
@@ -28,6 +28,12 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Bundle> {
         }
     }
     Ok(importer.finish()?)
+}
+
+/// [`load`], without all that can be redacted if `redact` is set.
+pub(crate) fn load_redacted(paths: &[PathBuf], redact: bool) -> Result<Bundle> {
+    let bundle = load(paths)?;
+    Ok(if redact { Redaction::ALL.apply(&bundle)? } else { bundle })
 }
 
 /// [`load`], ready for queries.

@@ -24,11 +24,14 @@ pub(crate) struct Args {
     /// The bundle to write
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// Leave out the host name, command line, folders and source text
+    #[arg(long)]
+    redact: bool,
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let output = Output::create(&args.output)?;
-    let bundle = input::load(&args.files)?;
+    let bundle = input::load_redacted(&args.files, args.redact)?;
     output.write_bundle(&bundle)?;
     summary::tell_written(bundle, &args.output);
     Ok(())

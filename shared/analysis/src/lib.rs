@@ -4,8 +4,10 @@
 //! things by their text, so they stay valid when a bundle is pruned. Nothing here recurses or does I/O.
 #![forbid(unsafe_code)]
 
+mod abridge;
 mod callsites;
 mod counters;
+pub mod diff;
 mod distribution;
 mod functions;
 mod metrics;
@@ -14,6 +16,7 @@ mod ops;
 mod overview;
 mod pass_times;
 mod passes;
+mod redact;
 pub mod report;
 mod samples;
 mod selection;
@@ -24,6 +27,7 @@ mod tree;
 pub mod units;
 pub mod view;
 
+pub use abridge::{Abridger, View};
 pub use callsites::{CallsiteRow, CallsiteTable, DEFAULT_LAZY_THRESHOLD};
 pub use counters::{CounterTable, CounterValue, PhaseRow, Ratio};
 pub use distribution::Distribution;
@@ -32,6 +36,7 @@ pub use metrics::MetricRow;
 pub use ops::{OpRow, OpTable, ProcedureRow};
 pub use overview::{Bar, Evidence, Fact, Finding, Overview};
 pub use passes::{PassRow, PassTable, PassThread, SlowCall};
+pub use redact::{Disclosure, Redaction};
 pub use report::Report;
 pub use selection::{Facet, Selection, TimeRange, UnknownName};
 pub use session::{PASSES_PROFILE, ProfileInfo, Session};

@@ -159,11 +159,11 @@ impl Session {
 
     fn top_passes(&self, selection: &Selection) -> Option<Finding> {
         let table = self.passes(selection);
-        let by_self = table.flat.iter().all(|row| row.self_ns.is_some());
+        let by_self = table.flat.iter().any(|row| row.self_ns.is_some());
         let mut rows: Vec<_> = table
             .flat
             .iter()
-            .map(|row| (row, row.self_ns.filter(|_| by_self).unwrap_or(row.total_ns)))
+            .filter_map(|row| Some((row, if by_self { row.self_ns? } else { row.total_ns })))
             .collect();
         rows.sort_by_key(|(_, time)| std::cmp::Reverse(*time));
         let bar = |&(row, time): &(&crate::PassRow, u64)| Bar {

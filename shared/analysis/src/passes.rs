@@ -179,7 +179,7 @@ impl Session {
             Selection { pass: Vec::new(), ..selection.clone() }.limited_to(&supported);
         let (tree, flat) = self.pass_rows(&selection);
         let total_ns = match runs().all(has_self_times) {
-            true => flat.iter().map(|row| row.self_ns).sum(),
+            true => Some(flat.iter().filter_map(|row| row.self_ns).sum()),
             false => runs().try_fold(0u64, |sum, run| sum.checked_add(run.info.duration_ns?)),
         };
         let timed = selection.time.is_some() || selection.phase.is_some();

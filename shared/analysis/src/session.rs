@@ -177,9 +177,9 @@ fn describe(runs: &[Run], parts: &[(usize, usize)]) -> ProfileInfo {
     }
 }
 
-/// Whether a run's passes make a profile. Without self times, nested passes would count twice.
+/// Whether a run's passes make a profile. Those with no self time overlap others, and stay out of it.
 pub(crate) fn has_self_times(run: &Run) -> bool {
-    !run.passes.is_empty() && run.passes.iter().all(|pass| pass.self_ns.is_some())
+    run.passes.iter().any(|pass| pass.self_ns.is_some())
 }
 
 fn passes_profile(runs: &[Run]) -> Option<ProfileInfo> {

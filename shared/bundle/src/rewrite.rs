@@ -1,13 +1,17 @@
 //! Copying runs from one set of tables into another.
 
+use std::borrow::Cow;
+
 use crate::{Builder, Frame, FrameId, Run, Sample, Span, StackId, StrId, Tables};
 
+type TextEdit<'a> = &'a dyn Fn(&str) -> Cow<'_, str>;
 type FrameEdit<'a> = Box<dyn FnMut(&Frame, &mut Builder) -> Frame + 'a>;
 
 /// Copies only what is asked for, so unused strings, frames and stacks stay behind.
 pub struct Rewriter<'a> {
     from: &'a Tables,
     to: &'a mut Builder,
+    edit_text: Option<TextEdit<'a>>,
     edit: Option<FrameEdit<'a>>,
     frames: Vec<Option<FrameId>>,
     stacks: Vec<Option<StackId>>,
@@ -22,11 +26,19 @@ impl<'a> Rewriter<'a> {
         Self {
             from,
             to,
+            edit_text: None,
             edit: None,
             frames: vec![None; from.frames().len()],
             stacks,
             pending: Vec::new(),
         }
+    }
+
+    /// Passes each interned string that it copies through `edit`.
+    #[must_use]
+    pub fn editing_text(mut self, edit: TextEdit<'a>) -> Self {
+        self.edit_text = Some(edit);
+        self
     }
 
     /// Makes each frame with `edit`, which gets the old frame and interns the new one's strings.
@@ -43,7 +55,8 @@ impl<'a> Rewriter<'a> {
 
     /// Copies a string.
     pub fn string(&mut self, id: StrId) -> StrId {
-        self.to.string(self.from.string(id))
+        let text = self.from.string(id);
+        self.to.string(&self.edit_text.map_or(text.into(), |edit| edit(text)))
     }
 
     /// Copies a frame.

@@ -17,6 +17,7 @@ mod error;
 mod import;
 mod input;
 mod json;
+pub mod link;
 mod readers;
 pub mod tables;
 

@@ -1,6 +1,7 @@
 //! Tables for terminals, Markdown and spreadsheets. In each, a name from a profile stays text.
 
 mod csv;
+mod diff;
 mod markdown;
 mod report;
 mod terminal;
@@ -8,6 +9,7 @@ mod terminal;
 use perfolio_analysis::units;
 use perfolio_bundle::Unit;
 
+pub use self::diff::diff_table;
 pub use self::markdown::escape as markdown_text;
 pub use self::report::{REPORT_TABLES, report_tables};
 pub use self::terminal::printable;
@@ -118,7 +120,7 @@ impl Table {
     }
 
     fn is_text(&self, column: usize) -> bool {
-        self.column(column).any(|cell| matches!(cell, Cell::Text(_)))
+        self.column(column).all(|cell| matches!(cell, Cell::Text(_) | Cell::Missing))
     }
 
     fn omission(&self) -> Option<String> {

@@ -1,0 +1,114 @@
+//! `perfolio share`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::value_parser;
+use perfolio_analysis::{Disclosure, Redaction, View, units};
+use perfolio_formats::link;
+use perfolio_formats::tables::printable;
+
+use crate::output::{Output, tell};
+use crate::{input, site};
+
+/// Where `python3 -m http.server` serves the output of `perfolio site`.
+const LOCAL_VIEWER: &str = "http://localhost:8000/";
+
+/// Print a link that carries the profile itself, so nothing is uploaded
+#[derive(clap::Args)]
+#[command(
+    after_help = "To fit, the lightest stacks and rows are folded into [other]; totals stay exact.
+
+Examples:
+  perfolio share run.perfolio --base-url https://example.org/perfolio/
+  perfolio share run.perfolio --max-chars 3000 --redact"
+)]
+pub(crate) struct Args {
+    /// Bundles or importable files, which are merged; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The address of a hosted viewer, as `perfolio site` writes it
+    #[arg(long, value_name = "URL", env = site::VIEWER_URL)]
+    base_url: Option<String>,
+    /// The longest link: 3000 fits a chat message, 60000 a GitHub comment
+    #[arg(long, value_name = "N", default_value_t = link::COMMENT_CHARS as u64, value_parser = value_parser!(u64).range(1..=link::MAX_CHARS as u64))]
+    max_chars: u64,
+    /// Leave out the host name, command line and folders
+    #[arg(long)]
+    redact: bool,
+    /// Put the embedded source text into the link
+    #[arg(long, conflicts_with = "redact")]
+    sources: bool,
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
+    let given = args.base_url.as_deref().map(str::trim).filter(|url| !url.is_empty());
+    let page = page(given.unwrap_or(LOCAL_VIEWER))?;
+    let session = input::open(&args.files)?;
+    let redaction = if args.redact {
+        Redaction::ALL
+    } else {
+        Redaction { sources: !args.sources, ..Redaction::default() }
+    };
+    let link = link::encode(&session, &View::default(), redaction, page, args.max_chars as usize)?;
+    Output::stdout().write_bytes(format!("{}\n", link.url))?;
+
+    let [length, allowed] = [link.url.len() as u64, args.max_chars].map(units::count);
+    tell(format_args!("The link has {length} of {allowed} characters."));
+    link.left_out.into_iter().for_each(tell);
+    if !args.redact {
+        tell_disclosure(&Disclosure::of(session.bundle()), args.sources);
+    }
+    if link::is_local(page) {
+        let remedy =
+            "Give --base-url or set PERFOLIO_VIEWER_URL to a hosted viewer (see `perfolio site`)";
+        tell(format_args!(
+            "warning: {page} is on this machine, so the link works for nobody else.\n  {remedy},"
+        ));
+        tell(
+            "  or send one file that needs no server: perfolio export FILE --format html -o profile.html",
+        );
+    }
+    Ok(())
+}
+
+/// The address without its fragment.
+fn page(address: &str) -> Result<&str> {
+    let page = address.split('#').next().unwrap_or(address);
+    let rest =
+        ["https://", "http://", "file://"].iter().find_map(|scheme| page.strip_prefix(scheme));
+    if rest.is_none_or(|rest| rest.is_empty() || rest.contains(char::is_whitespace)) {
+        bail!(
+            "`{address}` is not the address of a viewer: it must look like https://example.org/perfolio/"
+        );
+    }
+    // `perfolio view` keeps its files behind a token of 32 hex digits, which must not travel.
+    let is_token =
+        |part: &&str| part.len() == 32 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let token = page.split('/').find(is_token).filter(|_| link::is_local(page));
+    Ok(token.and_then(|token| page.split(token).next()).unwrap_or(page))
+}
+
+fn tell_disclosure(disclosure: &Disclosure, with_sources: bool) {
+    let sources = if with_sources { disclosure.sources.as_slice() } else { &[] };
+    let kinds = [
+        ("host name", &disclosure.hosts[..]),
+        ("command line", &disclosure.commands),
+        ("path", &disclosure.paths),
+        ("source file", sources),
+    ];
+    if kinds.iter().any(|(_, items)| !items.is_empty()) {
+        tell("It may give away, unless you add --redact:");
+    }
+    for (kind, items) in kinds {
+        match items {
+            [] => {}
+            [only] => tell(format_args!("  {kind}: {}", printable(only))),
+            [first, ..] => tell(format_args!(
+                "  {}, such as {}",
+                units::counted(items.len() as u64, kind),
+                printable(first)
+            )),
+        }
+    }
+}

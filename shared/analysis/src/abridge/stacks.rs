@@ -1,0 +1,115 @@
+//! Folding the light parts of stacks, and the samples that then become equal.
+
+use std::collections::BTreeMap;
+
+use perfolio_bundle::{FrameId, FrameKind, Profile, ProfileKind, Rewriter, Run, Sample, StackId};
+
+use super::priority::Priorities;
+use super::rows::Kept;
+use super::timeline::{Cuts, Threads};
+use super::{Copy, OTHER};
+use crate::{Session, TimeRange};
+
+pub(super) struct Pruner<'a> {
+    session: &'a Session,
+    priorities: &'a Priorities,
+    detail: usize,
+    pruned: Vec<Option<StackId>>,
+}
+
+impl<'a> Pruner<'a> {
+    pub(super) fn new(session: &'a Session, priorities: &'a Priorities, detail: usize) -> Self {
+        Self { session, priorities, detail, pruned: vec![None; session.tables().stack_count()] }
+    }
+
+    /// The kept callers, then `[other]` for each run of frames that are neither pinned nor a hot leaf.
+    fn stack(&mut self, rewriter: &mut Rewriter, old: StackId) -> StackId {
+        if let Some(known) = self.pruned[old.index()] {
+            return known;
+        }
+        let mut tail: Vec<FrameId> = Vec::new();
+        let mut kept = old;
+        while let Some((parent, frame)) =
+            self.session.tables().split(kept).filter(|_| !self.priorities.keeps(kept, self.detail))
+        {
+            tail.push(frame);
+            kept = parent;
+        }
+        let suffix = if tail.is_empty() {
+            0
+        } else {
+            self.priorities.kept_suffix(self.session, old, self.detail)
+        };
+        let mut new = rewriter.stack(kept);
+        let (mut folding, mut seen) = (false, Vec::new());
+        for (above_leaf, frame) in tail.iter().enumerate().rev() {
+            let function = self.session.function(*frame);
+            let is_pinned = self.priorities.pinned[frame.index()] && !seen.contains(&function);
+            let stays = is_pinned || above_leaf < suffix;
+            seen.extend(is_pinned.then_some(function));
+            // Straight below the kept callers, a frame would show only a part of its weight there.
+            let is_first = above_leaf + 1 == tail.len();
+            if (!stays && !folding)
+                || (is_first && stays && suffix <= tail.len() && !self.priorities.favours_inverted)
+            {
+                let other = rewriter.builder().named_frame(OTHER, FrameKind::Marker);
+                new = rewriter.builder().push(new, other);
+            }
+            if stays {
+                let frame = rewriter.frame(*frame);
+                new = rewriter.builder().push(new, frame);
+            }
+            folding = !stays;
+        }
+        *self.pruned[old.index()].insert(new)
+    }
+}
+
+impl Copy<'_> {
+    pub(super) fn profile(
+        &mut self,
+        run: &Run,
+        old: &Profile,
+        kept: &Kept,
+        pruner: &mut Pruner,
+        threads: &mut Threads,
+    ) -> Profile {
+        let selection = &self.view.selection;
+        let cuts = Cuts::new(run, selection, threads.are_merged());
+        let mut sums = BTreeMap::new();
+        for sample in old.samples.iter() {
+            let stack = pruner.stack(&mut self.rewriter, sample.stack);
+            let pass = sample.pass.map(|pass| self.pass_path(pass, kept).0);
+            let (thread, cpu) =
+                (threads.copy(sample.thread), sample.cpu.filter(|_| selection.cpu.is_some()));
+            let mut add =
+                |time, weight| *sums.entry((time, pass, thread, cpu, stack)).or_insert(0) += weight;
+            match sample.time_ns {
+                Some(start) if old.kind == ProfileKind::Waiting && !run.info.abridged => {
+                    cuts.split(TimeRange::lasting(start, sample.weight), sample.weight)
+                        .for_each(|(time, weight)| add(time, weight));
+                }
+                time => add(time.and_then(|time| cuts.round(time)), sample.weight),
+            }
+        }
+        if let Some(range) = selection.time.filter(|_| sums.keys().any(|(time, ..)| time.is_some()))
+        {
+            for time in [range.start_ns, range.end_ns] {
+                sums.entry((Some(time), None, None, None, StackId::EMPTY)).or_insert(0);
+            }
+        }
+        let sample = |((time_ns, pass, thread, cpu, stack), weight)| Sample {
+            stack,
+            weight,
+            time_ns,
+            thread,
+            cpu,
+            pass,
+        };
+        Profile {
+            samples: sums.into_iter().map(sample).collect(),
+            quality: old.quality,
+            ..Profile::new(&old.name, old.unit.clone(), old.kind)
+        }
+    }
+}

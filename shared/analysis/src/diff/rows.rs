@@ -1,0 +1,225 @@
+//! Before, after, change and verdict for every row.
+
+use perfolio_bundle::Unit;
+use serde::{Deserialize, Serialize};
+
+use super::measure::{self, Nature, Observation};
+use super::stats::{self, Summary};
+use super::{Comparison, Topic};
+use crate::Selection;
+
+/// The chance that two measurements of one program get any verdict of a change, over all rows.
+const ALPHA: f64 = 0.05;
+/// A timed row below this share of its table is too small for the gate.
+const GATED_SHARE: f64 = 0.01;
+
+/// What the runs say about one row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Verdict {
+    /// It grew by more than noise explains.
+    Slower,
+    /// It shrank by more than noise explains.
+    Faster,
+    /// Noise explains the difference.
+    NoEvidence,
+    /// An exact count that did not change.
+    Unchanged,
+}
+
+impl Verdict {
+    /// The word for it.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Slower => "slower",
+            Self::Faster => "faster",
+            Self::NoEvidence => "no evidence",
+            Self::Unchanged => "unchanged",
+        }
+    }
+}
+
+/// One value on both sides. Values are stored values per repeat: a trimmed mean from eight runs on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DiffRow {
+    /// What was measured.
+    pub name: String,
+    /// The unit of its values.
+    pub unit: Unit,
+    /// Its value before; `None` when that side does not have it.
+    pub before: Option<f64>,
+    /// Its value after; `None` when that side does not have it.
+    pub after: Option<f64>,
+    /// After less before; `None` when one side did not measure it.
+    pub change: Option<f64>,
+    /// The change over the value before; `None` when that is nothing.
+    pub relative: Option<f64>,
+    /// Its share of its table's whole, before and after: the normalised values.
+    pub shares: [Option<f64>; 2],
+    /// The confidence interval of the change; the intervals of all rows hold together at 95%.
+    pub interval: Option<(f64, f64)>,
+    /// `None` for a timed value without repeats, and where one side did not measure it.
+    pub verdict: Option<Verdict>,
+    /// Whether [`Diff::regressions`] looks at it.
+    pub gated: bool,
+}
+
+/// The rows of one topic: changes with a verdict first, then by the size of the change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DiffTable {
+    /// What it is about.
+    pub topic: Topic,
+    /// Its heading.
+    pub title: String,
+    /// Its rows.
+    pub rows: Vec<DiffRow>,
+}
+
+/// Everything that was compared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Diff {
+    /// How many times each side was measured.
+    pub repeats: [usize; 2],
+    /// One table per topic that either side has.
+    pub tables: Vec<DiffTable>,
+    /// Why the sides may not be comparable.
+    pub warnings: Vec<String>,
+    /// How to get the verdicts that are missing.
+    pub advice: Option<String>,
+}
+
+impl DiffRow {
+    /// Whether it grew or shrank by more than noise explains.
+    pub fn is_significant(&self) -> bool {
+        matches!(self.verdict, Some(Verdict::Slower | Verdict::Faster))
+    }
+}
+
+impl Diff {
+    /// The gated rows that are slower, and by more than `percent`. What is new grew without bound.
+    pub fn regressions(&self, percent: f64) -> impl Iterator<Item = (&DiffTable, &DiffRow)> {
+        let fails = move |row: &DiffRow| {
+            let is_large = row
+                .change
+                .zip(row.before)
+                .is_none_or(|(change, before)| change * 100.0 > percent * before);
+            row.gated && row.verdict == Some(Verdict::Slower) && is_large
+        };
+        self.tables
+            .iter()
+            .flat_map(|table| table.rows.iter().map(move |row| (table, row)))
+            .filter(move |(_, row)| fails(row))
+    }
+}
+
+/// One row's values on both sides, before they are judged.
+struct Measured<'a> {
+    name: &'a str,
+    nature: &'a Nature,
+    values: [Vec<u64>; 2],
+}
+
+impl Measured<'_> {
+    /// A count is exact only if it really is the same in each repeat.
+    fn is_exact(&self) -> bool {
+        self.nature.exact
+            && self.values.iter().all(|values| values.windows(2).all(|pair| pair[0] == pair[1]))
+    }
+
+    fn judge(&self, topic: &Topic, wholes: [Option<f64>; 2], alpha: f64) -> DiffRow {
+        let summaries = [0, 1].map(|side| Summary::of(&self.values[side], self.nature.step));
+        let [before, after] = summaries.map(|summary| summary.map(|summary| summary.centre));
+        let both = summaries[0].zip(summaries[1]);
+        let interval = both
+            .filter(|_| !self.is_exact())
+            .and_then(|(before, after)| stats::interval(before, after, alpha));
+        let exact = self.values[0].first().zip(self.values[1].first()).filter(|_| self.is_exact());
+        let exact = exact.map(|(before, after)| (i128::from(*after) - i128::from(*before)) as f64);
+        let verdict = match (exact, interval) {
+            (Some(0.0), _) => Some(Verdict::Unchanged),
+            (Some(change), _) => Some(if change > 0.0 { Verdict::Slower } else { Verdict::Faster }),
+            (None, Some((low, _))) if low > 0.0 => Some(Verdict::Slower),
+            (None, Some((_, high))) if high < 0.0 => Some(Verdict::Faster),
+            (None, interval) => interval.map(|_| Verdict::NoEvidence),
+        };
+        let change = exact.or(both.map(|(before, after)| after.centre - before.centre));
+        let shares =
+            [(before, wholes[0]), (after, wholes[1])].map(|(value, whole)| Some(value? / whole?));
+        let is_large =
+            shares == [None, None] || shares.iter().flatten().any(|share| *share >= GATED_SHARE);
+        let present = |side: usize| {
+            !topic.absent_is_zero() || self.values[side].iter().any(|value| *value > 0)
+        };
+        DiffRow {
+            name: self.name.into(),
+            unit: self.nature.unit.clone(),
+            before: before.filter(|_| present(0) || !present(1)),
+            after: after.filter(|_| present(1) || !present(0)),
+            change,
+            relative: change
+                .zip(before.filter(|before| *before > 0.0))
+                .map(|(change, before)| change / before),
+            shares,
+            interval,
+            verdict,
+            gated: self.nature.is_cost && (self.is_exact() || is_large),
+        }
+    }
+}
+
+impl Comparison {
+    /// Compares every table. The selection's run is ignored; its other facets apply to both sides.
+    pub fn diff(&self, selection: &Selection) -> Diff {
+        let session = self.session();
+        let sides = [0..session.before_runs, session.before_runs..session.run_labels().len()];
+        let sides = sides.map(|runs| measure::observe(session, runs, selection));
+        let measured =
+            measure::all_rows(sides.iter().flatten()).into_iter().map(|(topic, rows)| {
+                let row = |(name, nature)| Measured {
+                    name,
+                    nature,
+                    values: sides.each_ref().map(|side| measure::series(side, topic, name)),
+                };
+                (topic, rows.into_iter().map(row).collect::<Vec<_>>())
+            });
+        let measured: Vec<_> = measured.collect();
+        let tested = |rows: &[Measured]| rows.iter().filter(|row| !row.is_exact()).count();
+        // Bonferroni's correction, by table first, so that thousands of functions do not drown a dozen passes.
+        let tested_tables = measured.iter().filter(|(_, rows)| tested(rows) > 0).count();
+        let table = |(topic, rows): &(&Topic, Vec<Measured>)| {
+            let alpha = ALPHA / (tested_tables * tested(rows)).max(1) as f64;
+            let wholes = sides.each_ref().map(|side| whole(side, topic));
+            let mut rows: Vec<DiffRow> =
+                rows.iter().map(|row| row.judge(topic, wholes, alpha)).collect();
+            rows.sort_by(|a, b| {
+                b.is_significant()
+                    .cmp(&a.is_significant())
+                    .then(size(b, topic).total_cmp(&size(a, topic)))
+            });
+            DiffTable { topic: (*topic).clone(), title: topic.title(session), rows }
+        };
+        let tables: Vec<DiffTable> = measured.iter().map(table).collect();
+        let lacks_verdict = tables
+            .iter()
+            .flat_map(|table| &table.rows)
+            .any(|row| row.change.is_some() && row.verdict.is_none());
+        let advice = lacks_verdict.then(|| {
+            "One run cannot tell a change in time from noise. For verdicts, record each side with `perfolio record --repeat 10`.".into()
+        });
+        let mut warnings = self.warnings();
+        if tables.iter().flat_map(|table| &table.rows).all(|row| row.change.is_none()) {
+            warnings.push("The two sides measured nothing in common.".into());
+        }
+        Diff { repeats: self.repeats(), tables, warnings, advice }
+    }
+}
+
+fn whole(side: &[Observation], topic: &Topic) -> Option<f64> {
+    let wholes: Vec<u64> =
+        side.iter().filter_map(|observation| observation.0.get(topic)?.whole).collect();
+    Summary::of(&wholes, 1).map(|summary| summary.centre).filter(|whole| *whole > 0.0)
+}
+
+/// Rows of different units can only be ranked by their relative change.
+fn size(row: &DiffRow, topic: &Topic) -> f64 {
+    if topic.absent_is_zero() { row.change } else { row.relative }.unwrap_or(0.0).abs()
+}

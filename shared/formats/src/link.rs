@@ -1,0 +1,168 @@
+//! Links that carry their own data: a bundle, in URL-safe Base64, under the fragment's `data` key.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use perfolio_analysis::{Abridger, Redaction, Session, View, units};
+use perfolio_bundle::{Bundle, Effort};
+
+/// The characters that fit a chat message.
+pub const CHAT_CHARS: usize = 3_000;
+/// The characters that fit a GitHub comment, which is the default.
+pub const COMMENT_CHARS: usize = 60_000;
+/// The most characters in any link.
+pub const MAX_CHARS: usize = 1_000_000;
+
+/// Keeps a program that finds links in text from dropping a final `-` or `_` as punctuation.
+const LAST: char = 'Z';
+/// No bundle with more stacks than this many per character can fit, so none is tried.
+const STACKS_PER_CHAR: usize = 8;
+
+/// Why a link could not be made or opened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error(
+        "the link needs at least {} characters and may have {}: allow more, leave out source text, or share a file",
+        units::count(*needed as u64), units::count(*allowed as u64)
+    )]
+    TooLong { needed: usize, allowed: usize },
+    #[error(
+        "this link was cut short, as chat programs do to long ones: ask for a shorter link, or for the file"
+    )]
+    Cut,
+    #[error("this link is damaged: {0}")]
+    Damaged(String),
+    #[error(transparent)]
+    Bundle(#[from] perfolio_bundle::Error),
+}
+
+/// A link, and what had to go to make it fit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    /// The whole link.
+    pub url: String,
+    /// What was left out, in the words that the receiver is shown too; `None` when nothing was.
+    pub left_out: Option<String>,
+}
+
+/// Makes a link of at most `max_chars` that keeps what `view` shows.
+///
+/// `page` is the viewer's address, with the view's state as its fragment if there is any. The data
+/// comes last, so that a cut cannot go unnoticed.
+pub fn encode(
+    session: &Session,
+    view: &View,
+    redaction: Redaction,
+    page: &str,
+    max_chars: usize,
+) -> Result<Link, Error> {
+    let joint = match page.split_once('#') {
+        None => "#",
+        Some((_, "")) => "",
+        Some(_) => "&",
+    };
+    let allowed = max_chars.min(MAX_CHARS);
+    let link = |bundle: &Bundle| -> Result<String, Error> {
+        Ok(format!(
+            "{page}{joint}data={}{LAST}",
+            URL_SAFE_NO_PAD.encode(bundle.to_bytes(Effort::Smallest)?)
+        ))
+    };
+    let redacted =
+        Session::new(redaction.apply(session.bundle()).map_err(perfolio_bundle::Error::from)?);
+    let mut needed = usize::MAX;
+    if redacted.tables().stack_count() <= allowed * STACKS_PER_CHAR {
+        match link(redacted.bundle())? {
+            url if url.len() <= allowed => return Ok(Link { url, left_out: None }),
+            url => needed = url.len(),
+        }
+    }
+    let mut view = view.clone().redacted(redaction);
+    let selected_run =
+        session.run_labels().iter().position(|label| Some(label) == view.selection.run.as_ref());
+    view.selection.run =
+        selected_run.map(|run| redacted.run_labels()[run].clone()).or(view.selection.run);
+    let abridger = Abridger::new(&redacted, &view);
+    let attempt = |detail| -> Result<Link, Error> {
+        let bundle = abridger.bundle(detail).map_err(perfolio_bundle::Error::from)?;
+        let left_out =
+            bundle.runs().first().and_then(|run| run.notes.last()).map(|note| note.text.clone());
+        Ok(Link { url: link(&bundle)?, left_out })
+    };
+    largest_fit(attempt, allowed, needed)
+}
+
+/// Size grows about in line with detail, so each guess is interpolated between the nearest two tried.
+fn largest_fit(
+    attempt: impl Fn(usize) -> Result<Link, Error>,
+    allowed: usize,
+    needed: usize,
+) -> Result<Link, Error> {
+    const ATTEMPTS: usize = 10;
+    let (mut fits, mut best) = (0, attempt(0)?);
+    if best.url.len() > allowed {
+        return Err(Error::TooLong { needed: needed.min(best.url.len()), allowed });
+    }
+    let mut too_large: Option<(usize, usize)> = None;
+    for _ in 0..ATTEMPTS {
+        let spare = allowed - best.url.len();
+        let detail = match too_large {
+            None => (fits * 2).max(allowed / 24).max(fits + 1),
+            Some((limit, length)) => {
+                let step = (limit - fits) as f64 * spare as f64 / (length - best.url.len()) as f64;
+                fits + (step as usize).max((limit - fits) / 8)
+            }
+        };
+        if spare < allowed / 50 || detail == fits {
+            break;
+        }
+        match attempt(detail)? {
+            link if link.url.len() <= allowed => (fits, best) = (detail, link),
+            link => too_large = Some((detail, link.url.len())),
+        }
+    }
+    Ok(best)
+}
+
+/// Opens the value of a link's `data` key.
+pub fn decode(data: &str) -> Result<Bundle, Error> {
+    let is_code = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    // Mail wraps long lines, and a sentence may leave its punctuation on the end.
+    let data: String = data.replace("%20", "").split_whitespace().collect();
+    let code = data.split(|c| !is_code(c)).next().unwrap_or_default();
+    if let Some(bundle) = code
+        .strip_suffix(LAST)
+        .and_then(|whole| URL_SAFE_NO_PAD.decode(whole).ok())
+        .and_then(|bytes| Bundle::from_bytes(&bytes).ok())
+    {
+        return Ok(bundle);
+    }
+    let start = URL_SAFE_NO_PAD
+        .decode(&code[..code.len() / 4 * 4])
+        .map_err(|cause| Error::Damaged(cause.to_string()))?;
+    match Bundle::from_bytes(&start) {
+        Ok(bundle) => Ok(bundle),
+        Err(perfolio_bundle::Error::Cut { .. }) => Err(Error::Cut),
+        Err(_) if start.is_empty() => Err(Error::Cut),
+        Err(newer @ perfolio_bundle::Error::Newer(_)) => Err(newer.into()),
+        Err(cause) => Err(Error::Damaged(cause.to_string())),
+    }
+}
+
+/// Whether an address leads only to the machine that it is opened on.
+pub fn is_local(address: &str) -> bool {
+    let Some((scheme, rest)) = address.split_once("://") else { return false };
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default().to_ascii_lowercase();
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    let host = host
+        .strip_prefix('[')
+        .map_or(host.split(':').next(), |bracketed| bracketed.split(']').next())
+        .unwrap_or_default();
+    let is_local_ip =
+        host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified());
+    scheme.eq_ignore_ascii_case("file")
+        || is_local_ip
+        || host == "localhost"
+        || host.ends_with(".localhost")
+}
