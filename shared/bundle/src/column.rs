@@ -1,12 +1,22 @@
 //! Packed integer columns, the same in memory as on disk, so that a row costs a few bytes.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Integers as LEB128 varints. With `DELTA`, each is the zigzagged difference from the one before.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Column<const DELTA: bool> {
+    #[serde(serialize_with = "write_whole", deserialize_with = "read_whole")]
     bytes: Vec<u8>,
     last: u64,
+}
+
+// Postcard stores a byte string as it does a list of bytes, but copies it in one piece.
+fn write_whole<S: Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_bytes(bytes)
+}
+
+fn read_whole<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<u8>, D::Error> {
+    <&[u8]>::deserialize(input).map(<[u8]>::to_vec)
 }
 
 pub(crate) type Plain = Column<false>;

@@ -24,6 +24,8 @@ pub(crate) type Tag = [u8; 4];
 const END: Tag = *b"END ";
 const FILE_HEADER: usize = 12;
 const SECTION_HEADER: usize = 16;
+/// The last section: a header and DEFLATE's two bytes for nothing.
+const END_SECTION: usize = SECTION_HEADER + 2;
 
 /// How hard to compress.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,9 +156,14 @@ fn section_at(file: &[u8], offset: usize) -> Result<Section<'_>, Error> {
     let words = header.as_chunks::<4>().0;
     let [length, decompressed, stated] = [1, 2, 3].map(|word| u32::from_le_bytes(words[word]));
     let tag = words[0];
-    let stored = rest
-        .get(..length as usize)
-        .ok_or_else(|| cut(format!("inside section {}", printable(tag))))?;
+    let Some(stored) = rest.get(..length as usize) else {
+        let is_whole = file.last_chunk::<END_SECTION>().is_some_and(|end| end.starts_with(&END));
+        let section = Section { tag, offset, decompressed, stored: rest };
+        return Err(match is_whole {
+            true => section.damaged("its stated length reaches past the bundle's end"),
+            false => cut(format!("inside section {}", printable(tag))),
+        });
+    };
     let section = Section { tag, offset, decompressed, stored };
     if checksum(&header[..12], stored) != stated {
         return Err(section.damaged("its checksum does not match"));

@@ -19,6 +19,8 @@ pub enum Error {
     Damaged { offset: usize, tag: String, cause: String },
     #[error("the bundle holds {0} bytes once decompressed, past the limit of 2 GiB")]
     TooLarge(u64),
+    #[error("the bundle has too many rows: they would pass the limit of 4 GiB in memory")]
+    TooManyRows,
     #[error("the bundle cannot be used: {0}")]
     Invalid(#[from] Invalid),
     #[error("a section cannot be encoded: {0}")]

@@ -12,6 +12,7 @@ mod bundle;
 mod column;
 mod container;
 mod counters;
+mod decode;
 mod error;
 mod histogram;
 mod instruments;

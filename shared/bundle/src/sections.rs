@@ -6,6 +6,7 @@ use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::container::{self, Section, Tag, Writer};
+use crate::decode::Budget;
 use crate::tables::StackNode;
 use crate::{Bundle, Effort, Error, FrameId, Run, RunInfo, SourceFile, StackId, StrId, Tables};
 
@@ -26,9 +27,13 @@ macro_rules! run_sections {
             Ok(())
         }
 
-        fn read_run_section(section: &Section, runs: &mut [Run]) -> Result<(), Error> {
+        fn read_run_section(
+            section: &Section,
+            runs: &mut [Run],
+            budget: &mut Budget,
+        ) -> Result<(), Error> {
             match &section.tag {
-                $($tag => distribute(section, runs, |run, value| run.$field = value),)*
+                $($tag => distribute(section, runs, budget, |run, value| run.$field = value),)*
                 _ => Ok(()),
             }
         }
@@ -52,6 +57,17 @@ run_sections! {
 struct StoredStacks {
     parent_distances: Vec<u32>,
     frames: Vec<FrameId>,
+}
+
+/// A run as its first section leaves it. Reading straight into one charges its whole size.
+#[derive(Deserialize)]
+#[serde(from = "RunInfo")]
+struct NewRun(Run);
+
+impl From<RunInfo> for NewRun {
+    fn from(info: RunInfo) -> Self {
+        Self(Run { info, ..Run::default() })
+    }
 }
 
 impl Bundle {
@@ -94,24 +110,25 @@ impl Bundle {
         let mut runs = Vec::new();
         let mut sources: Vec<SourceFile> = Vec::new();
         let mut seen = HashSet::new();
+        let budget = &mut Budget::default();
         for section in container::sections(file)? {
             if !seen.insert(section.tag) {
                 return Err(section.damaged("the bundle has two sections with this tag"));
             }
             match section.tag {
                 STRINGS => {
-                    for text in parse::<Vec<&str>>(&section, &section.content()?)? {
+                    for text in parse::<Vec<&str>>(&section, &section.content()?, budget)? {
                         tables.push_string(text);
                     }
                 }
-                FRAMES => tables.frames = parse(&section, &section.content()?)?,
-                STACKS => tables.nodes = stack_nodes(&section)?,
-                SOURCES => sources = parse(&section, &section.content()?)?,
+                FRAMES => tables.frames = parse(&section, &section.content()?, budget)?,
+                STACKS => tables.nodes = stack_nodes(&section, budget)?,
+                SOURCES => sources = parse(&section, &section.content()?, budget)?,
                 RUNS => {
-                    let infos: Vec<RunInfo> = parse(&section, &section.content()?)?;
-                    runs = infos.into_iter().map(|info| Run { info, ..Run::default() }).collect();
+                    let new: Vec<NewRun> = parse(&section, &section.content()?, budget)?;
+                    runs = new.into_iter().map(|NewRun(run)| run).collect();
                 }
-                _ => read_run_section(&section, &mut runs)?,
+                _ => read_run_section(&section, &mut runs, budget)?,
             }
         }
         Ok(Self::new(tables, runs, sources)?)
@@ -122,10 +139,15 @@ fn put(writer: &mut Writer<impl Write>, tag: Tag, value: &impl Serialize) -> Res
     writer.section(tag, &postcard::to_stdvec(value)?)
 }
 
-fn parse<'a, T: Deserialize<'a>>(section: &Section, content: &'a [u8]) -> Result<T, Error> {
-    match postcard::take_from_bytes(content) {
+fn parse<'a, T: Deserialize<'a>>(
+    section: &Section,
+    content: &'a [u8],
+    budget: &mut Budget,
+) -> Result<T, Error> {
+    match budget.take(content) {
         Ok((value, [])) => Ok(value),
         Ok(_) => Err(section.damaged("bytes are left over after its content")),
+        Err(_) if budget.is_exceeded() => Err(Error::TooManyRows),
         Err(cause) => Err(section.damaged(cause)),
     }
 }
@@ -133,9 +155,10 @@ fn parse<'a, T: Deserialize<'a>>(section: &Section, content: &'a [u8]) -> Result
 fn distribute<T: for<'a> Deserialize<'a>>(
     section: &Section,
     runs: &mut [Run],
+    budget: &mut Budget,
     set: fn(&mut Run, T),
 ) -> Result<(), Error> {
-    let values: Vec<T> = parse(section, &section.content()?)?;
+    let values: Vec<T> = parse(section, &section.content()?, budget)?;
     if values.len() != runs.len() {
         return Err(section.damaged(format!(
             "it has data for {} runs of {}",
@@ -147,8 +170,8 @@ fn distribute<T: for<'a> Deserialize<'a>>(
     Ok(())
 }
 
-fn stack_nodes(section: &Section) -> Result<Vec<StackNode>, Error> {
-    let stored: StoredStacks = parse(section, &section.content()?)?;
+fn stack_nodes(section: &Section, budget: &mut Budget) -> Result<Vec<StackNode>, Error> {
+    let stored: StoredStacks = parse(section, &section.content()?, budget)?;
     if stored.parent_distances.len() != stored.frames.len() {
         return Err(section.damaged("its two columns differ in length"));
     }
