@@ -1,0 +1,10 @@
+//! The bundle as a file: what is written comes back, and what is wrong is named.
+
+mod allocation;
+mod craft;
+mod format_1;
+mod inconsistent;
+mod limits;
+mod random;
+mod refusals;
+mod round_trip;
