@@ -122,7 +122,10 @@ impl Totals {
         for node in &mut self.passes {
             if let Some(open) = &mut node.open {
                 open.duration_ns = end.saturating_sub(open.start);
-                node.total_ns = node.total_ns.saturating_add(open.duration_ns);
+                // The start may have been read one call before the timer. Its error cancels out
+                // in the timer's own signed 63-bit arithmetic.
+                let timer = (node.total_ns.wrapping_add(open.duration_ns) << 1) as i64;
+                node.total_ns = timer.max(0) as u64 >> 1;
             }
         }
     }

@@ -1,0 +1,48 @@
+//! How often each argument of a call is really needed.
+//!
+//! An argument that few calls evaluate is a candidate for lazy evaluation. Calls nest per thread.
+//!
+//! ```
+//! use perfolio_instrument::callsite;
+//!
+//! fn log_if(enabled: bool, message: &str) {
+//!     callsite::evaluate(0);
+//!     if enabled {
+//!         callsite::evaluate(1);
+//!         println!("{message}");
+//!     }
+//! }
+//!
+//! callsite::begin("main", 7, 2);
+//! log_if(false, "costly to make");
+//! callsite::end();
+//! ```
+
+use perfolio_instrument_layout::v1::instrument::CALLSITES;
+
+use crate::thread;
+
+/// Begins a call from `caller`, whose callsites `id` tells apart. At most 64 arguments are counted.
+///
+/// Cost: one hash lookup and an increment.
+#[inline]
+pub fn begin(caller: &str, id: i64, arguments: usize) {
+    thread::with(CALLSITES, |thread| thread.calls.begin(caller, id, arguments, &mut thread.log));
+}
+
+/// Counts one evaluation of an argument, from 0, of the innermost call. If there is no such argument,
+/// the profile gets a warning.
+///
+/// Cost: two increments.
+#[inline]
+pub fn evaluate(argument: usize) {
+    thread::with(CALLSITES, |thread| thread.calls.evaluate(argument, &thread.log));
+}
+
+/// Ends the innermost call. With none, the profile gets a warning.
+///
+/// Cost: a few loads and a store.
+#[inline]
+pub fn end() {
+    thread::with(CALLSITES, |thread| thread.calls.end(&thread.log));
+}

@@ -1,0 +1,73 @@
+//! The call stack of the program that a virtual machine runs.
+//!
+//! Each thread has one guest stack. An [`Op`](crate::Op) is charged to that stack, which gives a
+//! profile with the op as leaf, and to its innermost procedure, which gives the op histograms.
+//!
+//! ```
+//! use perfolio_instrument::{Op, guest};
+//!
+//! static STORE: Op = Op::new("sstore");
+//!
+//! guest::set_unit("gas");
+//! guest::push_at("transfer", "token.sol", 40);
+//! guest::set_line(42);
+//! STORE.add(20_000);
+//! guest::pop();
+//! ```
+
+use perfolio_instrument_layout::v1::instrument::GUEST;
+
+use crate::{process, thread};
+
+/// Enters a procedure.
+///
+/// Cost: two hash lookups.
+#[inline]
+pub fn push(procedure: &str) {
+    thread::with(GUEST, |thread| thread.guest.push(procedure, None, 0, &mut thread.log));
+}
+
+/// Enters a procedure at a line of a source file. Lines count from 1; 0 is "not known".
+///
+/// Cost: three hash lookups.
+#[inline]
+pub fn push_at(procedure: &str, file: &str, line: u32) {
+    thread::with(GUEST, |thread| thread.guest.push(procedure, Some(file), line, &mut thread.log));
+}
+
+/// Moves the innermost frame to another line of its file.
+///
+/// Cost: one comparison, and one hash lookup if the line differs.
+#[inline]
+pub fn set_line(line: u32) {
+    thread::with(GUEST, |thread| thread.guest.set_line(line, &mut thread.log));
+}
+
+/// Leaves the innermost procedure. With none, the profile gets a warning.
+///
+/// Cost: a few loads and stores.
+#[inline]
+pub fn pop() {
+    thread::with(GUEST, |thread| thread.guest.pop(&thread.log));
+}
+
+/// Names what the weights of ops count, such as `cycles`, `gas` or `gates`, for the whole process.
+/// Call it before counting. The default is `ops`.
+///
+/// Cost: a lock and an allocation, even while off.
+pub fn set_unit(unit: &str) {
+    if !cfg!(feature = "off") {
+        process::start();
+        process::lock(|process| process.unit = Some(unit.to_owned()));
+        thread::with(GUEST, |thread| thread.guest.record_unit(&mut thread.log));
+    }
+}
+
+/// Keeps the text of a file named in [`push_at`], so that the viewer can show each line with its
+/// cost. A text over 16 MiB is left out.
+///
+/// Cost: a copy of the text, unless this thread has added the file before.
+#[inline]
+pub fn add_source(file: &str, text: &str) {
+    thread::with(GUEST, |thread| thread.guest.add_source(file, text, &mut thread.log));
+}

@@ -1,0 +1,104 @@
+//! Passes and phases.
+
+use std::fmt::Display;
+use std::marker::PhantomData;
+
+use perfolio_instrument_layout::v1::{self, instrument};
+
+use crate::{process, storage, switch, thread};
+
+/// Past this many, snapshots show the rest of the run as one phase.
+const MAX_MARKS: usize = 100_000;
+
+/// An open pass, which ends when this is dropped.
+///
+/// If passes inside it are still open then, they end with it and the profile gets a warning. A pass
+/// that never ends is counted to the end of its thread and marked as unfinished.
+#[derive(Debug)]
+#[must_use = "the pass ends when this is dropped: bind it, as in `let _pass = ...`"]
+pub struct Pass {
+    /// 0 when nothing is being timed.
+    token: u64,
+    stays_on_its_thread: PhantomData<*const ()>,
+}
+
+/// Begins a pass, inside the innermost one that is open on this thread.
+///
+/// Cost, with the drop: two reads of the clock, one hash lookup of the name and a dozen stores.
+#[inline]
+pub fn pass(name: &str) -> Pass {
+    Pass::from_raw(if switch::may_be_on(instrument::PASSES) { enter(name, None) } else { 0 })
+}
+
+/// Begins a pass that works on a subject, such as the function being compiled.
+///
+/// The subject is shown with the pass's slowest calls and in the timeline, and is cut at 1,024 bytes.
+/// There may be any number of distinct subjects.
+///
+/// Cost: that of [`pass`], and formatting the subject. While off, nothing is formatted.
+#[inline]
+pub fn pass_on(name: &str, subject: impl Display) -> Pass {
+    let on = switch::may_be_on(instrument::PASSES);
+    Pass::from_raw(if on { enter(name, Some(&subject)) } else { 0 })
+}
+
+fn enter(name: &str, subject: Option<&dyn Display>) -> u64 {
+    thread::with(instrument::PASSES, |thread| thread.passes.enter(name, subject, &mut thread.log))
+}
+
+fn leave(token: u64) {
+    thread::if_started(|thread| thread.passes.leave(token, &mut thread.log));
+}
+
+impl Pass {
+    /// Keeps the pass open as a plain number, to be stored by code in another language.
+    ///
+    /// Cost: none.
+    #[inline]
+    pub fn into_raw(self) -> u64 {
+        std::mem::ManuallyDrop::new(self).token
+    }
+
+    /// Undoes [`Pass::into_raw`]. Any number but that of a pass open on this thread ends nothing.
+    ///
+    /// Cost: none.
+    #[inline]
+    pub fn from_raw(raw: u64) -> Self {
+        Self { token: raw, stays_on_its_thread: PhantomData }
+    }
+}
+
+impl Drop for Pass {
+    #[inline]
+    fn drop(&mut self) {
+        if !cfg!(feature = "off") && self.token != 0 {
+            leave(self.token);
+        }
+    }
+}
+
+/// Ends one phase of the whole run and begins the next. Phases are named `previous -> name`.
+///
+/// Cost: under a collector, this thread waits until every counter has been read on every CPU, which
+/// takes some tens of microseconds or more. Mark phases, not iterations.
+#[inline]
+pub fn phase(name: &str) {
+    if switch::may_be_on(instrument::PHASES) {
+        mark(storage::cut(name, v1::MAX_NAME_BYTES));
+    }
+}
+
+fn mark(name: &str) {
+    if !switch::is_on(instrument::PHASES) {
+        return;
+    }
+    let link = process::lock(|process| {
+        if process.marks.len() < MAX_MARKS {
+            process.marks.push((name.to_owned(), process.clock.now()));
+        }
+        process.link
+    });
+    if let Some(link) = link {
+        link.mark(name);
+    }
+}

@@ -1,0 +1,138 @@
+//! Recording guest stacks and their ops.
+
+use hashbrown::{HashMap, HashSet};
+use perfolio_instrument_layout::v1::{self, record};
+
+use super::place;
+use crate::name::{Family, Name};
+use crate::process;
+use crate::storage::{Fault, Log, Word};
+
+/// The counts of one stack, by the id of the op.
+type Row = Vec<Option<&'static Word>>;
+
+/// The fields of a `FRAME` record.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Key {
+    parent: u32,
+    name: u32,
+    file: u32,
+    line: u32,
+}
+
+#[derive(Default)]
+struct Node {
+    key: Key,
+    depth: u32,
+    /// Empty while this node is current.
+    row: Row,
+}
+
+pub(crate) struct Guest {
+    /// The current node's row, kept here to save counting a load.
+    row: Row,
+    current: u32,
+    callers: Vec<u32>,
+    /// Node 0 is the empty stack, so an index here is the "optional frame" of the layout.
+    nodes: Vec<Node>,
+    children: HashMap<Key, u32>,
+    unit: Option<u32>,
+    sources: HashSet<u32>,
+}
+
+impl Default for Guest {
+    fn default() -> Self {
+        let (row, current, callers, children, unit, sources) = Default::default();
+        Self { row, current, callers, nodes: vec![Node::default()], children, unit, sources }
+    }
+}
+
+impl Guest {
+    #[inline(always)]
+    pub(crate) fn charge(&mut self, op: &Name, weight: u64, log: &mut Log) {
+        match self.row.get(op.id()) {
+            Some(Some(count)) => count.add(weight),
+            _ => self.charge_first(op, weight, log),
+        }
+    }
+
+    pub(crate) fn push(&mut self, procedure: &str, file: Option<&str>, line: u32, log: &mut Log) {
+        let (name, file) = (log.name(procedure), file.map_or(0, |file| log.name(file) + 1));
+        self.callers.push(self.current);
+        self.move_to_child(Key { parent: self.current, name, file, line }, log);
+    }
+
+    #[inline]
+    pub(crate) fn set_line(&mut self, line: u32, log: &mut Log) {
+        let key = self.nodes[self.current as usize].key;
+        if key.line != line && self.current != 0 {
+            self.move_to_child(Key { line, ..key }, log);
+        }
+    }
+
+    pub(crate) fn pop(&mut self, log: &Log) {
+        match self.callers.pop() {
+            Some(caller) => self.move_to(caller),
+            None => log.fault(Fault::StrayPop),
+        }
+    }
+
+    pub(crate) fn record_unit(&mut self, log: &mut Log) {
+        let unit = process::lock(|process| process.unit.clone()).map(|unit| log.name(&unit));
+        if let Some(name) = unit.filter(|_| unit != self.unit) {
+            log.append(record::UNIT, &[name.into()]);
+            self.unit = unit;
+        }
+    }
+
+    pub(crate) fn add_source(&mut self, file: &str, text: &str, log: &mut Log) {
+        let file = log.name(file);
+        if text.len() <= v1::MAX_SOURCE_BYTES && self.sources.insert(file) {
+            log.append_text(record::SOURCE, &[file.into()], text);
+        }
+    }
+
+    fn move_to_child(&mut self, key: Key, log: &mut Log) {
+        let node = self.children.get(&key).copied().unwrap_or_else(|| self.new_child(key, log));
+        self.move_to(node);
+    }
+
+    fn move_to(&mut self, node: u32) {
+        std::mem::swap(&mut self.row, &mut self.nodes[self.current as usize].row);
+        std::mem::swap(&mut self.row, &mut self.nodes[node as usize].row);
+        self.current = node;
+    }
+
+    /// Past the limits a frame loses its callers but keeps its name, so op histograms stay exact.
+    #[cold]
+    fn new_child(&mut self, key: Key, log: &mut Log) -> u32 {
+        let depth = self.nodes[key.parent as usize].depth + 1;
+        if depth <= v1::MAX_DEPTH && self.nodes.len() <= v1::MAX_NODES {
+            return self.node(key, depth, log);
+        }
+        log.fault(Fault::CutFrame);
+        let cut = Key { name: log.name(v1::CUT_FRAME), ..Key::default() };
+        let parent = self.node(cut, v1::MAX_DEPTH, log);
+        self.node(Key { parent, ..key }, v1::MAX_DEPTH, log)
+    }
+
+    fn node(&mut self, key: Key, depth: u32, log: &mut Log) -> u32 {
+        *self.children.entry(key).or_insert_with(|| {
+            log.append(record::FRAME, &[key.parent, key.name, key.file, key.line].map(u64::from));
+            self.nodes.push(Node { key, depth, row: Row::new() });
+            self.nodes.len() as u32 - 1
+        })
+    }
+
+    #[cold]
+    fn charge_first(&mut self, op: &Name, weight: u64, log: &mut Log) {
+        if self.unit.is_none() {
+            self.record_unit(log);
+        }
+        let count = place(&mut self.row, op.assign_id(Family::Ops)).get_or_insert_with(|| {
+            let fields = [self.current.into(), log.name(&op.text).into(), 0];
+            &log.append(record::OP, &fields)[2]
+        });
+        count.add(weight);
+    }
+}

@@ -1,0 +1,192 @@
+//! One thread's records.
+
+use hashbrown::HashMap;
+use perfolio_instrument_layout::v1::{self, block, record, slot};
+use perfolio_instrument_layout::{Clock, Faults, Totals};
+
+use super::{Link, Region, Word, Words, cut, link, text_words, write_text};
+use crate::process;
+
+const FIRST_BLOCK_WORDS: usize = 1 << 10;
+const LARGEST_BLOCK_WORDS: usize = 1 << 17;
+
+/// The fields of the `FAULTS` record.
+#[derive(Clone, Copy)]
+pub(crate) enum Fault {
+    SkippedPass,
+    CutFrame,
+    StrayPop,
+    StrayEnd,
+    StrayEvaluation,
+}
+
+/// A thread's place in the collector's file.
+struct Seat {
+    link: &'static Link,
+    index: u64,
+    slot: Region,
+}
+
+/// Appends records to a chain of blocks. Those are kept by the process, so that snapshots reach them.
+pub(crate) struct Log {
+    pub(crate) clock: Clock,
+    /// Unique in the process, and never 0.
+    pub(crate) serial: u64,
+    seat: Option<Seat>,
+    block: Words,
+    /// `None` when the block is on the heap.
+    block_offset: Option<u64>,
+    free_at: usize,
+    names: HashMap<Box<str>, u32>,
+    distributions: u64,
+    faults: Words,
+}
+
+impl Log {
+    pub(crate) fn start() -> Self {
+        let (clock, serial, seat) = process::lock(|process| {
+            process.logs_started += 1;
+            let seat = process.link.and_then(|link| {
+                let (index, slot) = link.slot()?;
+                let process_serial = *process.serial.get_or_insert_with(|| link.join());
+                slot.words()[slot::PROCESS].set(process_serial);
+                slot.words()[slot::STARTED].publish(process.clock.now());
+                Some(Seat { link, index, slot })
+            });
+            (process.clock, process.logs_started, seat)
+        });
+        let mut log = Self {
+            clock,
+            serial,
+            seat,
+            block: &[],
+            block_offset: None,
+            free_at: 0,
+            names: HashMap::new(),
+            distributions: 0,
+            faults: &[],
+        };
+        log.faults = log.append(record::FAULTS, &Faults::default());
+        let names = link::own_names().map(|name| log.name(&name).into());
+        log.append(record::THREAD, &names);
+        log
+    }
+
+    /// Frees the log's memory. Its totals stay, here and at the collector.
+    pub(crate) fn end(self) {
+        let now = self.clock.now();
+        process::lock(|process| {
+            if let Some(entry) = process.logs.get_mut(&self.serial) {
+                entry.last = Some(read(&std::mem::take(&mut entry.blocks), now));
+            }
+        });
+        if let Some(seat) = self.seat {
+            seat.slot.words()[slot::ENDED].publish(now);
+        }
+    }
+
+    /// The thread's slot, as long as the collector sees every record.
+    pub(crate) fn slot(&self) -> Option<Words> {
+        let slot = self.seat.as_ref()?.slot.words();
+        (slot[slot::INCOMPLETE].get() == 0).then_some(slot)
+    }
+
+    /// Where the payload that was appended last lies in the collector's file.
+    pub(crate) fn offset_of_last(&self, payload: Words) -> Option<u64> {
+        Some(self.block_offset? + (self.free_at - payload.len()) as u64 * 8)
+    }
+
+    #[cold]
+    pub(crate) fn fault(&self, fault: Fault) {
+        self.faults[fault as usize].increment();
+    }
+
+    /// The position of a name's record.
+    #[inline]
+    pub(crate) fn name(&mut self, name: &str) -> u32 {
+        self.names.get(name).copied().unwrap_or_else(|| self.new_name(name))
+    }
+
+    #[cold]
+    fn new_name(&mut self, name: &str) -> u32 {
+        self.append_text(record::NAME, &[], cut(name, v1::MAX_NAME_BYTES));
+        let position = self.names.len() as u32;
+        self.names.insert(name.into(), position);
+        position
+    }
+
+    /// Appends an empty distribution, and returns it with its position.
+    pub(crate) fn distribution(&mut self) -> (u64, &'static [Word; 3]) {
+        self.distributions += 1;
+        (self.distributions - 1, self.append(record::DISTRIBUTION, &[u64::MAX, 0, 0]))
+    }
+
+    pub(crate) fn append<const N: usize>(&mut self, kind: u8, fields: &[u64; N]) -> &'static [Word; N] {
+        let payload = self.append_padded(kind, fields, 0);
+        payload.first_chunk().expect("the payload is as long as the fields")
+    }
+
+    /// Appends fields and then `zeros` more words.
+    pub(crate) fn append_padded(&mut self, kind: u8, fields: &[u64], zeros: usize) -> Words {
+        let payload = self.reserve(kind, fields, zeros);
+        self.commit();
+        payload
+    }
+
+    pub(crate) fn append_text(&mut self, kind: u8, fields: &[u64], text: &str) {
+        let payload = self.reserve(kind, fields, text_words(text));
+        write_text(&payload[fields.len()..], text);
+        self.commit();
+    }
+
+    fn reserve(&mut self, kind: u8, fields: &[u64], zeros: usize) -> Words {
+        let length = fields.len() + zeros;
+        if self.free_at + 1 + length > self.block.len() {
+            self.grow(block::WORDS + 1 + length);
+        }
+        self.block[self.free_at].set((length as u64) << 8 | u64::from(kind));
+        let payload = &self.block[self.free_at + 1..][..length];
+        payload.iter().zip(fields).for_each(|(word, field)| word.set(*field));
+        self.free_at += 1 + length;
+        payload
+    }
+
+    fn commit(&self) {
+        self.block[block::USED].publish((self.free_at - block::WORDS) as u64);
+    }
+
+    fn grow(&mut self, needed: usize) {
+        let words = (self.block.len() * 2).clamp(FIRST_BLOCK_WORDS, LARGEST_BLOCK_WORDS).max(needed);
+        let (offset, region) = self.shared_block(words).unzip();
+        let region = region.unwrap_or_else(|| Region::zeroed(words));
+        (self.block, self.block_offset, self.free_at) = (region.words(), offset, block::WORDS);
+        process::lock(|process| process.logs.entry(self.serial).or_default().blocks.push(region));
+    }
+
+    fn shared_block(&self, words: usize) -> Option<(u64, Region)> {
+        let (slot, seat) = (self.slot()?, self.seat.as_ref()?);
+        let Some((offset, region)) = seat.link.block(words) else {
+            slot[slot::INCOMPLETE].publish(1);
+            return None;
+        };
+        region.words()[block::OWNER].set(seat.index);
+        region.words()[block::CAPACITY].set(region.words().len() as u64);
+        self.block.get(block::NEXT).unwrap_or(&slot[slot::FIRST_BLOCK]).publish(offset);
+        Some((offset, region))
+    }
+}
+
+/// The totals of a log, with its open passes counted up to `now`.
+pub(crate) fn read(blocks: &[Region], now: u64) -> Totals {
+    let mut totals = Totals::default();
+    let used = |region: &Region| region.words()[block::USED].acquire() as usize;
+    for region in blocks {
+        let records = &region.words()[block::WORDS..];
+        let words: Vec<u64> = records.iter().take(used(region)).map(Word::get).collect();
+        if totals.decode(&words).is_err() {
+            break;
+        }
+    }
+    totals.close(now);
+    totals
+}

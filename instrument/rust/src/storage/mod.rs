@@ -1,0 +1,13 @@
+//! The memory that totals live in: the collector's file when there is one, else the heap.
+
+#[cfg_attr(target_os = "linux", path = "link/linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "link/elsewhere.rs")]
+mod link;
+mod log;
+mod region;
+mod word;
+
+pub(crate) use link::Link;
+pub(crate) use log::{Fault, Log, read};
+pub(crate) use region::Region;
+pub(crate) use word::{Word, Words, cut, text_words, write_text};
