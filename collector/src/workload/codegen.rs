@@ -92,7 +92,9 @@ impl Emitter<'_> {
         let (operands, instruction) = match expression {
             Expression::Number(number) => (&[][..], Instruction::Constant(*number)),
             Expression::Variable(name) => (&[][..], Instruction::Load(self.slot(name)?)),
-            Expression::Binary(operator, operands) => (&operands[..], Instruction::Binary(*operator)),
+            Expression::Binary(operator, operands) => {
+                (&operands[..], Instruction::Binary(*operator))
+            }
             Expression::Call(name, arguments) => {
                 let callee = self.functions.iter().position(|function| function == name);
                 let callee = callee.ok_or_else(|| self.unknown(name))?;

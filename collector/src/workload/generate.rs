@@ -6,7 +6,8 @@ pub(super) const MODULES: [&str; 12] = [
     "field", "curve", "hash", "merkle", "matrix", "poly", "codec", "random", "sort", "bits",
     "graph", "text",
 ];
-const VERBS: [&str; 8] = ["reduce", "invert", "encode", "combine", "check", "scale", "split", "fold"];
+const VERBS: [&str; 8] =
+    ["reduce", "invert", "encode", "combine", "check", "scale", "split", "fold"];
 const FUNCTIONS_PER_SCALE: usize = 12;
 
 pub(super) fn module(name: &str, scale: usize) -> String {

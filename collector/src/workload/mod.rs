@@ -43,7 +43,9 @@ fn build_and_run() -> Result<(), Error> {
     phase("compile");
     let libraries = on_two_threads(|share| {
         let modules = generate::MODULES.iter().skip(share).step_by(2);
-        modules.map(|module| compile(module, &generate::module(module, SCALE))).collect::<Result<Vec<_>, _>>()
+        modules
+            .map(|module| compile(module, &generate::module(module, SCALE)))
+            .collect::<Result<Vec<_>, _>>()
     })?;
     let program = compile(PROGRAM_FILE, PROGRAM)?;
 
@@ -66,7 +68,9 @@ fn wait_for_lock() {
     thread::sleep(Duration::from_millis(80));
 }
 
-fn on_two_threads<T: Send>(work: impl Fn(usize) -> Result<T, Error> + Sync) -> Result<[T; 2], Error> {
+fn on_two_threads<T: Send>(
+    work: impl Fn(usize) -> Result<T, Error> + Sync,
+) -> Result<[T; 2], Error> {
     thread::scope(|scope| {
         let worker = thread::Builder::new().name("worker".into()).spawn_scoped(scope, || work(1));
         let first = work(0)?;
@@ -104,7 +108,8 @@ mod tests {
 
     #[test]
     fn the_program_computes_known_values() {
-        let call = |body: &str, n| evaluate(&format!("fn test(n) {{ return {body}; }}{PROGRAM}"), n);
+        let call =
+            |body: &str, n| evaluate(&format!("fn test(n) {{ return {body}; }}{PROGRAM}"), n);
         assert_eq!(call("count_primes(n)", 1000), 168);
         assert_eq!(call("collatz(n)", 27), 111);
         assert_eq!(call("fibonacci(n)", 20), 6765);
@@ -112,7 +117,8 @@ mod tests {
 
     #[test]
     fn optimizing_keeps_the_meaning() {
-        let source = "fn f(n) { let unused = n * 9; let a = (2 + 3) * n + 0; return a * 1 - 4 / 2; }";
+        let source =
+            "fn f(n) { let unused = n * 9; let a = (2 + 3) * n + 0; return a * 1 - 4 / 2; }";
         assert_eq!(evaluate(source, 7), 33);
     }
 

@@ -57,7 +57,9 @@ fn remove_dead_stores(body: &mut Vec<Statement<'_>>) -> bool {
 }
 
 fn is_read(variable: &str, block: &[Statement<'_>]) -> bool {
-    block.iter().any(|statement| mentions(&statement.value, variable) || is_read(variable, &statement.body))
+    block
+        .iter()
+        .any(|statement| mentions(&statement.value, variable) || is_read(variable, &statement.body))
 }
 
 fn mentions(expression: &Expression<'_>, variable: &str) -> bool {

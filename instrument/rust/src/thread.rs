@@ -39,7 +39,8 @@ impl Drop for Ender {
 
 #[inline(always)]
 fn borrow<R: Default>(act: impl FnOnce(&mut Current) -> R) -> R {
-    let result = CURRENT.try_with(|cell| cell.try_borrow_mut().map(|mut current| act(&mut current)));
+    let result =
+        CURRENT.try_with(|cell| cell.try_borrow_mut().map(|mut current| act(&mut current)));
     result.ok().and_then(Result::ok).unwrap_or_default()
 }
 

@@ -34,8 +34,10 @@ pub(crate) struct Calls {
 impl Calls {
     #[inline]
     pub(crate) fn begin(&mut self, caller: &str, id: i64, arguments: usize, log: &mut Log) {
-        let same = |site: &Site| site.id == id && site.arguments == arguments && *site.caller == *caller;
-        let known = self.sites.find(self.hasher.hash_one((id, caller)), same).map(|site| site.counts);
+        let same =
+            |site: &Site| site.id == id && site.arguments == arguments && *site.caller == *caller;
+        let known =
+            self.sites.find(self.hasher.hash_one((id, caller)), same).map(|site| site.counts);
         let counts = known.unwrap_or_else(|| self.new_site(caller, id, arguments, log));
         counts[0].increment();
         if self.open.len() == MAX_OPEN_CALLS {

@@ -98,7 +98,12 @@ impl Passes {
 
     /// Returns the token that ends the pass, or 0.
     #[inline(always)]
-    pub(crate) fn enter(&mut self, name: &str, subject: Option<&dyn Display>, log: &mut Log) -> u64 {
+    pub(crate) fn enter(
+        &mut self,
+        name: &str,
+        subject: Option<&dyn Display>,
+        log: &mut Log,
+    ) -> u64 {
         let parent = self.stack.innermost();
         let same = |child: &Child| child.parent == parent && *child.name == *name;
         let known = self.children.find(self.hasher.hash_one((parent, name)), same);

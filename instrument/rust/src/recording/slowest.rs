@@ -34,7 +34,14 @@ impl Slowest {
     }
 
     #[cold]
-    pub(super) fn keep(&mut self, node: u32, start: u64, duration: u64, subject: &str, log: &mut Log) {
+    pub(super) fn keep(
+        &mut self,
+        node: u32,
+        start: u64,
+        duration: u64,
+        subject: &str,
+        log: &mut Log,
+    ) {
         let resets = RESETS.load(Relaxed);
         if std::mem::replace(&mut self.resets, resets) != resets {
             self.instances.iter().for_each(|instance| instance[DURATION].set(0));

@@ -141,7 +141,8 @@ impl Timeline {
         let (payload, offset) = match self.chunks.pop_front_if(|oldest| oldest.full_at < consumed) {
             Some(oldest) => (oldest.payload, oldest.offset),
             None => {
-                let events = LARGEST_CHUNK_EVENTS.min(FIRST_CHUNK_EVENTS << self.chunks.len().min(8));
+                let events =
+                    LARGEST_CHUNK_EVENTS.min(FIRST_CHUNK_EVENTS << self.chunks.len().min(8));
                 let payload = log.append_padded(record::CHUNK, &[0, events as u64], events);
                 (payload, log.offset_of_last(payload)?)
             }

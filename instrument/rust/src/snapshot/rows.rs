@@ -80,7 +80,8 @@ impl Snapshot {
             }
         }
         let ran = by_name.into_iter().filter(|(_, row)| row.calls > 0 || !row.total_time.is_zero());
-        let mut rows: Vec<_> = ran.map(|(name, row)| PassTotal { name: name.into(), ..row }).collect();
+        let mut rows: Vec<_> =
+            ran.map(|(name, row)| PassTotal { name: name.into(), ..row }).collect();
         rows.sort_by_key(|row| Reverse(row.total_time));
         rows
     }

@@ -13,8 +13,9 @@ impl Snapshot {
     pub fn pass_table(&self) -> String {
         let time = |time: Duration| format!("{:.3}", time.as_secs_f64() * 1e3);
         let passes = self.passes().into_iter();
-        let rows =
-            passes.map(|row| [time(row.total_time), time(row.self_time), row.calls.to_string(), row.name]);
+        let rows = passes.map(|row| {
+            [time(row.total_time), time(row.self_time), row.calls.to_string(), row.name]
+        });
         table(["total ms", "self ms", "calls", "pass"], rows)
     }
 
@@ -29,10 +30,15 @@ impl Snapshot {
         };
         let mut by_procedure = BTreeMap::<&str, Vec<_>>::new();
         for op in &ops {
-            by_procedure.entry(&op.procedure).or_default().push(row(op.count, format!("  {}", op.op)));
+            by_procedure
+                .entry(&op.procedure)
+                .or_default()
+                .push(row(op.count, format!("  {}", op.op)));
         }
         let nested = procedures.into_iter().flat_map(|(name, count)| {
-            [row(count, name.into())].into_iter().chain(by_procedure.remove(name).unwrap_or_default())
+            [row(count, name.into())]
+                .into_iter()
+                .chain(by_procedure.remove(name).unwrap_or_default())
         });
         let global = global.into_iter().map(|(op, count)| row(count, op.into()));
         paragraphs([
@@ -57,7 +63,11 @@ impl Snapshot {
         for metric in self.metrics() {
             let values: u64 = metric.buckets.iter().map(|(_, count)| count).sum();
             let values = if values == 0 { String::new() } else { values.to_string() };
-            rows.push([metric.sum.to_string(), values, format!("{} ({})", metric.name, metric.unit)]);
+            rows.push([
+                metric.sum.to_string(),
+                values,
+                format!("{} ({})", metric.name, metric.unit),
+            ]);
             rows.extend(metric.buckets.into_iter().map(|(range, count)| {
                 let range = match range.into_inner() {
                     (low, high) if low == high => format!("  {low}"),
@@ -74,7 +84,13 @@ impl fmt::Display for Snapshot {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let warnings = self.warnings().iter().map(|text| format!("warning: {text}\n")).collect();
         let (passes, ops) = (self.pass_table(), self.op_table());
-        out.write_str(&paragraphs([passes, ops, self.callsite_table(), self.metric_table(), warnings]))
+        out.write_str(&paragraphs([
+            passes,
+            ops,
+            self.callsite_table(),
+            self.metric_table(),
+            warnings,
+        ]))
     }
 }
 

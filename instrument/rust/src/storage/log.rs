@@ -121,7 +121,11 @@ impl Log {
         (self.distributions - 1, self.append(record::DISTRIBUTION, &[u64::MAX, 0, 0]))
     }
 
-    pub(crate) fn append<const N: usize>(&mut self, kind: u8, fields: &[u64; N]) -> &'static [Word; N] {
+    pub(crate) fn append<const N: usize>(
+        &mut self,
+        kind: u8,
+        fields: &[u64; N],
+    ) -> &'static [Word; N] {
         let payload = self.append_padded(kind, fields, 0);
         payload.first_chunk().expect("the payload is as long as the fields")
     }
@@ -156,7 +160,8 @@ impl Log {
     }
 
     fn grow(&mut self, needed: usize) {
-        let words = (self.block.len() * 2).clamp(FIRST_BLOCK_WORDS, LARGEST_BLOCK_WORDS).max(needed);
+        let words =
+            (self.block.len() * 2).clamp(FIRST_BLOCK_WORDS, LARGEST_BLOCK_WORDS).max(needed);
         let (offset, region) = self.shared_block(words).unzip();
         let region = region.unwrap_or_else(|| Region::zeroed(words));
         (self.block, self.block_offset, self.free_at) = (region.words(), offset, block::WORDS);

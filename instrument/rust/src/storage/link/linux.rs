@@ -62,7 +62,8 @@ impl Link {
     /// Takes a slot for the calling thread, and returns it with its index.
     pub(super) fn slot(&self) -> Option<(u64, Region)> {
         let index = self.take(header::THREADS, 1);
-        let region = (index < v1::MAX_THREADS).then(|| self.reserve(slot::offset(index), slot::WORDS));
+        let region =
+            (index < v1::MAX_THREADS).then(|| self.reserve(slot::offset(index), slot::WORDS));
         let Some(region) = region.flatten() else {
             self.take(header::UNRECORDED_THREADS, 1);
             return None;
