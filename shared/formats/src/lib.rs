@@ -14,6 +14,8 @@
 
 mod decimal;
 mod error;
+mod export;
+mod folded_name;
 mod import;
 mod input;
 mod json;
@@ -22,5 +24,6 @@ mod readers;
 pub mod tables;
 
 pub use error::{Cause, Error, Place};
+pub use export::{Export, ExportError, export};
 pub use import::Importer;
 pub use readers::NoirSteps;

@@ -70,7 +70,8 @@ impl Track {
         // span encloses the one before it, and the later of two equal ones is the parent.
         let encloses = |pair: &[Pair]| {
             let ((inner, inner_end), (outer, outer_end)) = (pair[0], pair[1]);
-            outer.time <= inner.time
+            inner_end > Some(inner.time)
+                && outer.time <= inner.time
                 && outer_end >= inner_end
                 && (outer.time, outer_end) != (inner.time, inner_end)
         };

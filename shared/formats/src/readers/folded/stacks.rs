@@ -6,6 +6,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use perfolio_bundle::{Frame, FrameId, FrameKind, Invalid, MAX_STACK_DEPTH, StackId};
 
 use crate::error::Result;
+use crate::folded_name;
 use crate::import::Target;
 
 /// One spelling of a frame, mark and all, as a range of [`Stacks::spellings`].
@@ -140,8 +141,7 @@ fn marked_frame(text: &str, target: &mut Target<'_>) -> Result<FrameId> {
         "j" | "i" | "1" => FrameKind::Jit,
         _ => FrameKind::Native,
     };
-    // Writers, Perfolio among them, put the Greek question mark for a name's own semicolons.
-    let name = if name.is_empty() { "[unknown]".into() } else { name.replace('\u{37e}', ";") };
+    let name = if name.is_empty() { "[unknown]".into() } else { folded_name::restore(name) };
     let name = target.string(&name)?;
     Ok(target.builder.frame(Frame { inlined: mark == "i", ..Frame::new(name, kind) }))
 }

@@ -4,6 +4,7 @@ mod bytecode;
 mod gates;
 mod locations;
 mod msgpack;
+mod steps;
 
 use std::collections::BTreeMap;
 
@@ -17,22 +18,12 @@ use self::bytecode::{Function, Program};
 use self::gates::Circuit;
 pub(crate) use self::gates::{Gates, Part, Parts};
 use self::locations::{DebugInfo, Expander, Source, Sources, Symbols};
+pub use self::steps::NoirSteps;
 use super::Reader;
 use crate::error::{Fault, Result};
 use crate::import::{Head, Numbering, Target, Weights};
 use crate::input::{Input, inflate};
 use crate::json;
-
-/// How often an execution ran one Brillig opcode under one chain of calls.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NoirSteps {
-    /// The position of the Brillig function in the program.
-    pub brillig_function: usize,
-    /// The positions of the calls in that function, outermost first, and last that of the opcode.
-    pub call_stack: Vec<usize>,
-    /// How often it ran.
-    pub count: u64,
-}
 
 pub(crate) struct Artifact<'a> {
     pub(crate) steps: &'a [NoirSteps],
@@ -106,13 +97,15 @@ impl Compiled {
     }
 }
 
+/// Counts by function and kind of opcode.
+type Ops = IndexMap<(StrId, StrId), u64>;
+
 struct Reading<'a> {
     sources: Sources<'a>,
     /// Of ACIR and of Brillig functions.
     names: [Numbering; 2],
     circuits: Vec<Circuit>,
-    /// By function and kind of opcode.
-    ops: IndexMap<(StrId, StrId), u64>,
+    ops: Ops,
     has_kinds: bool,
 }
 
@@ -161,11 +154,15 @@ impl Reading<'_> {
             })?;
             stored.push(("brillig", name, function, stacks));
         }
-        if !steps.is_empty() {
-            store_steps(steps, &brillig, &mut expander, target)?;
-        }
+        let functions = stored.iter().filter(|(machine, ..)| *machine == "brillig");
+        let functions: Vec<_> =
+            functions.map(|(_, name, function, _)| (name.as_str(), *function)).collect();
+        let executed = steps::store(steps, &functions, &mut expander, target)?;
         for (machine, name, function, stacks) in stored {
             self.store(machine, &name, function, &stacks, target)?;
+        }
+        if !steps.is_empty() {
+            self.ops = executed;
         }
         Ok(())
     }
@@ -237,33 +234,4 @@ fn with_kind(place: StackId, kind: Option<&str>, target: &mut Target<'_>) -> Res
         Some(kind) => target.push_named(place, kind, FrameKind::Op),
         None => target.visible(place),
     }
-}
-
-fn store_steps(
-    steps: &[NoirSteps],
-    brillig: &BTreeMap<usize, Function>,
-    expander: &mut Expander<'_, '_>,
-    target: &mut Target<'_>,
-) -> Result<()> {
-    let mut weights = Weights::default();
-    for NoirSteps { brillig_function: index, call_stack, count } in steps {
-        let function = brillig.get(index).ok_or_else(|| {
-            Fault::malformed(format!(
-                "a step lies in Brillig function {index}, which the program lacks"
-            ))
-        })?;
-        let mut stack = StackId::EMPTY;
-        for opcode in call_stack {
-            let place = expander.brillig(*index, *opcode, target)?;
-            let frames: Vec<_> = target.builder.tables().walk(place).collect();
-            stack = frames
-                .into_iter()
-                .rev()
-                .try_fold(stack, |stack, frame| target.push(stack, frame))?;
-        }
-        let kind = call_stack.last().and_then(|opcode| function.kind(*opcode));
-        weights.add(with_kind(stack, kind, target)?, (*count).into())?;
-    }
-    weights.store(exact("executed: main".into(), "steps"), &mut target.run);
-    Ok(())
 }

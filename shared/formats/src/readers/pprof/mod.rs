@@ -81,7 +81,7 @@ impl<'a> File<'a> {
                     file.mappings.insert(id, name);
                 }
                 (4, Value::Bytes(location)) => {
-                    drop(file.locations.insert(location.numbers::<1>()?[0], location))
+                    file.locations.insert(location.numbers::<1>()?[0], location);
                 }
                 (5, Value::Bytes(function)) => {
                     let [id, strings @ ..] = function.numbers::<4>()?;

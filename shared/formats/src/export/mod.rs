@@ -1,0 +1,159 @@
+//! Handing a bundle to other tools.
+
+mod chrome;
+mod folded;
+mod pprof;
+mod speedscope;
+mod stacks;
+mod svg;
+mod wyvern;
+
+use std::io::{self, BufWriter, Write};
+
+use perfolio_analysis::{ProfileInfo, Selection, Session, units};
+use perfolio_bundle::Unit;
+
+/// A format that other tools read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Export {
+    /// One profile as folded stacks.
+    Folded,
+    /// One profile as a flamegraph, drawn by inferno.
+    Svg,
+    /// Every profile, as the sample types of a gzipped pprof file.
+    Pprof,
+    /// Every profile, in speedscope's own format.
+    Speedscope,
+    /// The timeline of passes for Perfetto, or one profile where there is no timeline.
+    Chrome,
+    /// The callsites, as Wyvern's compiler pass reads them.
+    WyvernCsv,
+}
+
+impl Export {
+    /// Every format.
+    pub const ALL: [Self; 6] =
+        [Self::Folded, Self::Svg, Self::Pprof, Self::Speedscope, Self::Chrome, Self::WyvernCsv];
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Folded => "folded",
+            Self::Svg => "svg",
+            Self::Pprof => "pprof",
+            Self::Speedscope => "speedscope",
+            Self::Chrome => "chrome",
+            Self::WyvernCsv => "wyvern-csv",
+        }
+    }
+
+    /// How its files end, without the first dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Folded => "folded",
+            Self::Svg => "svg",
+            Self::Pprof => "pb.gz",
+            Self::Speedscope => "speedscope.json",
+            Self::Chrome => "trace.json",
+            Self::WyvernCsv => "csv",
+        }
+    }
+
+    /// Its media type.
+    pub fn media_type(self) -> &'static str {
+        match self {
+            Self::Folded => "text/plain",
+            Self::Svg => "image/svg+xml",
+            Self::Pprof => "application/gzip",
+            Self::Speedscope | Self::Chrome => "application/json",
+            Self::WyvernCsv => "text/csv",
+        }
+    }
+
+    /// Whether the bundle holds anything that this format can carry.
+    pub fn has_data(self, session: &Session) -> bool {
+        let mut runs = session.bundle().runs().iter();
+        let has_weight = session.profiles().iter().any(|profile| profile.total > 0);
+        match self {
+            Self::Folded | Self::Svg | Self::Pprof | Self::Speedscope => has_weight,
+            Self::Chrome => has_weight || runs.any(chrome::has_timeline),
+            Self::WyvernCsv => runs.any(|run| !run.callsites.is_empty()),
+        }
+    }
+}
+
+/// Why nothing, or not everything, was written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum ExportError {
+    #[error("there are no stacks with any weight to export")]
+    NoStacks,
+    #[error("there are no callsites to export")]
+    NoCallsites,
+    #[error("the weights of {0} add up to more than pprof's 63 bits hold")]
+    TooHeavy(String),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Writes the selected data. `profile` is a position in [`Session::profiles`]: the one to write,
+/// or the default one of a format that holds them all. `out` needs no buffer of its own.
+///
+/// Nothing is written when there is nothing to write. A timeline is selected by its run alone.
+pub fn export(
+    format: Export,
+    session: &Session,
+    profile: usize,
+    selection: &Selection,
+    out: &mut dyn Write,
+) -> Result<(), ExportError> {
+    let (request, mut out) =
+        (Request { session, profile, selection }, BufWriter::with_capacity(64 << 10, out));
+    match format {
+        Export::Folded => folded::write(request, &mut out),
+        Export::Svg => svg::write(request, &mut out),
+        Export::Pprof => pprof::write(request, &mut out),
+        Export::Speedscope => speedscope::write(request, &mut out),
+        Export::Chrome => chrome::write(request, &mut out),
+        Export::WyvernCsv => wyvern::write(request, &mut out),
+    }?;
+    Ok(out.flush()?)
+}
+
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    session: &'a Session,
+    profile: usize,
+    selection: &'a Selection,
+}
+
+impl<'a> Request<'a> {
+    fn info(self) -> Result<&'a ProfileInfo, ExportError> {
+        self.session.profiles().get(self.profile).ok_or(ExportError::NoStacks)
+    }
+
+    fn title(self) -> String {
+        let mut labels =
+            self.session.runs(self.selection).map(|(index, _)| &self.session.run_labels()[index]);
+        match (labels.next(), labels.count()) {
+            (Some(first), 0) => first.clone(),
+            (Some(first), more) => format!("{first} and {more} more"),
+            (None, _) => String::new(),
+        }
+    }
+}
+
+/// What one stored step is, for formats whose weights are whole: `bytes`, or `0.001 samples`.
+fn step_name(unit: &Unit) -> String {
+    match unit.decimals {
+        0 => unit.name.clone(),
+        _ => format!("{} {}", units::exact(1, unit), unit.name),
+    }
+}
+
+/// A JSON string.
+fn quoted(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
+}

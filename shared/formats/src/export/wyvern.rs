@@ -1,0 +1,33 @@
+//! The CSV that Wyvern's compiler pass reads, with true counts.
+
+use std::io::Write;
+
+use super::{ExportError, Request};
+
+pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), ExportError> {
+    let rows = request.session.callsites(request.selection).rows;
+    if rows.is_empty() {
+        return Err(ExportError::NoCallsites);
+    }
+    writeln!(out, "fun_name,call_id,total_calls,num_args,unique_evals,total_evals")?;
+    for row in rows {
+        write!(out, "{},{},{},{},", cell(&row.caller), row.id, row.calls, row.unique_evals.len())?;
+        // Wyvern's parser needs the comma after the last count.
+        for count in row.unique_evals.iter().chain(&row.total_evals) {
+            write!(out, "{count},")?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// A linker's symbol stays as it is; any other name stays one cell of text.
+fn cell(name: &str) -> String {
+    let name = name.replace(char::is_control, " ");
+    let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    if name.contains([',', ';', '"']) {
+        format!("\"{guard}{}\"", name.replace('"', "\"\""))
+    } else {
+        format!("{guard}{name}")
+    }
+}

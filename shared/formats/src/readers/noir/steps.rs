@@ -1,0 +1,59 @@
+//! The Brillig opcodes that one execution ran.
+
+use std::collections::BTreeMap;
+
+use perfolio_bundle::StackId;
+
+use super::bytecode::Function;
+use super::locations::Expander;
+use super::{Ops, exact, with_kind};
+use crate::error::{Fault, Result};
+use crate::import::{Target, Weights};
+
+/// How often an execution ran one Brillig opcode under one chain of calls.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NoirSteps {
+    /// The position of the Brillig function in the program.
+    pub brillig_function: usize,
+    /// The positions of the calls in that function, outermost first, and last that of the opcode.
+    pub call_stack: Vec<usize>,
+    /// How often it ran.
+    pub count: u64,
+}
+
+/// Adds a profile for each function that ran, and returns the steps by kind of opcode.
+pub(super) fn store(
+    steps: &[NoirSteps],
+    functions: &[(&str, &Function)],
+    expander: &mut Expander<'_, '_>,
+    target: &mut Target<'_>,
+) -> Result<Ops> {
+    let (mut profiles, mut ops) = (BTreeMap::<usize, Weights>::new(), Ops::new());
+    for NoirSteps { brillig_function: index, call_stack, count } in steps {
+        let found = functions.get(*index).zip(call_stack.last());
+        let (name, kind) = found.and_then(|((name, function), opcode)| Some((name, function.kind(*opcode)?))).ok_or_else(|| {
+            Fault::malformed(format!("a step lies at {call_stack:?} in Brillig function {index}, where the program has no opcode"))
+        })?;
+        let mut stack = StackId::EMPTY;
+        for opcode in call_stack {
+            let place = expander.brillig(*index, *opcode, target)?;
+            let frames: Vec<_> = target.builder.tables().walk(place).collect();
+            stack = frames
+                .into_iter()
+                .rev()
+                .try_fold(stack, |stack, frame| target.push(stack, frame))?;
+        }
+        profiles
+            .entry(*index)
+            .or_default()
+            .add(with_kind(stack, Some(kind), target)?, (*count).into())?;
+        *ops.entry((target.string(name)?, target.string(kind)?)).or_default() += count;
+    }
+    if !profiles.is_empty() {
+        target.run.inform("The executed profiles and the op counts are of the steps that ran.");
+    }
+    for (index, weights) in profiles {
+        weights.store(exact(format!("executed: {}", functions[index].0), "steps"), &mut target.run);
+    }
+    Ok(ops)
+}
