@@ -128,6 +128,7 @@ pub(crate) fn combine(how: Combine, values: impl Iterator<Item = Option<u64>>) -
 #[derive(Default)]
 struct Gathered<'a> {
     row: PhaseRow,
+    durations: Vec<Option<u64>>,
     readings: BTreeMap<usize, Vec<&'a Reading>>,
 }
 
@@ -135,13 +136,12 @@ impl<'a> Gathered<'a> {
     fn named(name: &str, start_ns: Option<u64>) -> Self {
         Self {
             row: PhaseRow { name: name.into(), start_ns, ..PhaseRow::default() },
-            readings: BTreeMap::new(),
+            ..Self::default()
         }
     }
 
     fn add(&mut self, phase: &'a Phase, positions: &[usize], cpu: Option<u32>) {
-        self.row.duration_ns =
-            combine(Combine::Sum, [self.row.duration_ns, phase.duration_ns].into_iter());
+        self.durations.push(phase.duration_ns);
         for reading in &phase.readings {
             let readings = self.readings.entry(positions[reading.counter as usize]).or_default();
             if cpu.is_none() || reading.cpu == cpu {
@@ -159,6 +159,7 @@ impl<'a> Gathered<'a> {
             .iter()
             .map(|(position, readings)| value(events[*position], readings))
             .collect();
+        self.row.duration_ns = combine(Combine::Sum, self.durations.into_iter());
         self.row.derive_ratios();
         self.row
     }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use perfolio_bundle::{Histogram, Instance, PassTimes, ProfileKind, StackId, ThreadId};
 use serde::{Deserialize, Serialize};
 
@@ -86,6 +86,10 @@ pub struct PassThread {
 }
 
 /// A sum that is unknown as soon as one part is.
+fn add_known(a: Option<u64>, b: Option<u64>) -> Option<u64> {
+    Some(a? + b?)
+}
+
 #[derive(Clone)]
 struct Times {
     calls: Option<u64>,
@@ -101,14 +105,16 @@ impl Default for Times {
 
 impl Times {
     fn add(&mut self, pass: &PassTimes, outermost: bool) {
-        self.calls = self.calls.zip(pass.calls).map(|(a, b)| a + b);
-        self.self_ns = self.self_ns.zip(pass.self_ns).map(|(a, b)| a + b);
+        self.calls = add_known(self.calls, pass.calls);
+        self.self_ns = add_known(self.self_ns, pass.self_ns);
         self.total_ns += if outermost { pass.total_ns } else { 0 };
     }
 }
 
 #[derive(Clone, Default)]
 struct Tally {
+    /// The runs that have rows here.
+    runs: Vec<usize>,
     times: Times,
     /// Sampled CPU time and waiting time.
     joined: [Option<u64>; 2],
@@ -120,6 +126,9 @@ struct Tally {
 
 impl Tally {
     fn add(&mut self, run: usize, pass: &PassTimes, outermost: bool) {
+        if self.runs.last() != Some(&run) {
+            self.runs.push(run);
+        }
         self.times.add(pass, outermost);
         self.unfinished += pass.unfinished;
         pass.durations.iter().for_each(|durations| self.durations.merge(durations));
@@ -163,6 +172,21 @@ impl Tally {
             ..PassRow::default()
         }
     }
+}
+
+/// A pass known only by those inside it, as on a thinned timeline, lasted at least as long as they
+/// did. Gives such nodes that time, and returns them.
+fn infer_missing(tree: &CallTree, tallies: &mut [Tally]) -> Vec<usize> {
+    let mut in_children = vec![0; tallies.len()];
+    let mut missing = Vec::new();
+    for (node, tally) in tallies.iter_mut().enumerate().skip(1).rev() {
+        if tally.runs.is_empty() {
+            tally.times = Times { calls: None, total_ns: in_children[node], self_ns: None };
+            missing.push(node);
+        }
+        in_children[tree.nodes[node].parent as usize] += tally.times.total_ns;
+    }
+    missing
 }
 
 impl Session {
@@ -212,12 +236,20 @@ impl Session {
             by_node[node].add(*run, pass, true);
             by_name.entry(name_of(node)).or_default().add(*run, pass, outermost[node]);
         }
+        for node in infer_missing(&tree, &mut by_node) {
+            if let Some(tally) = by_name.get_mut(name_of(node)).filter(|_| outermost[node]) {
+                tally.times.total_ns += by_node[node].times.total_ns;
+            }
+        }
         for (column, kind) in [ProfileKind::Sampled, ProfileKind::Waiting].into_iter().enumerate() {
-            let totals = self.joined_time(kind, selection, &tree, &node_of).unwrap_or_default();
+            let Some(totals) = self.joined_time(kind, selection, &tree, &node_of, &by_node) else {
+                continue;
+            };
+            by_name.values_mut().for_each(|tally| tally.joined[column] = Some(0));
             for (node, total) in totals.into_iter().enumerate().skip(1) {
-                by_node[node].joined[column] = Some(total);
+                by_node[node].joined[column] = total;
                 if let Some(tally) = by_name.get_mut(name_of(node)).filter(|_| outermost[node]) {
-                    *tally.joined[column].get_or_insert(0) += total;
+                    tally.joined[column] = add_known(tally.joined[column], total);
                 }
             }
         }
@@ -228,14 +260,16 @@ impl Session {
         (self.preorder(&tree, &by_node), flat)
     }
 
-    /// Per pass node, the time that the first profile of this kind has inside it.
+    /// Per pass node, the time that the first profile of this kind has inside it; `None` for a
+    /// node that also ran in a run without that profile.
     fn joined_time(
         &self,
         kind: ProfileKind,
         selection: &Selection,
         tree: &CallTree,
         node_of: &[u32],
-    ) -> Option<Vec<u64>> {
+        tallies: &[Tally],
+    ) -> Option<Vec<Option<u64>>> {
         let joins = |info: &crate::ProfileInfo| {
             info.kind == kind && info.unit.is_time() && info.facets.contains(&Facet::Pass)
         };
@@ -250,8 +284,14 @@ impl Session {
             }
             totals[node_of[path.index()] as usize] += sample.weight;
         });
+        let sampled: HashSet<usize> = self.parts(profile).map(|(run, _)| run).collect();
+        let known = |(total, tally): (u64, &Tally)| {
+            tally.runs.iter().all(|run| sampled.contains(run)).then_some(total)
+        };
+        let mut totals: Vec<_> = totals.into_iter().zip(tallies).map(known).collect();
         for node in (1..totals.len()).rev() {
-            totals[tree.nodes[node].parent as usize] += totals[node];
+            let parent = tree.nodes[node].parent as usize;
+            totals[parent] = add_known(totals[parent], totals[node]);
         }
         ignored.is_empty().then_some(totals)
     }
