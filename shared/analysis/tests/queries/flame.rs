@@ -1,0 +1,116 @@
+//! Flamegraph layout and search.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use perfolio_analysis::view::{Outline, Pattern, Viewport};
+use perfolio_bundle::{FrameKind, ProfileKind, Sample};
+
+use crate::model::*;
+
+fn viewport(span: Range<f64>, rows: Range<u32>, columns: u32) -> Viewport {
+    Viewport { span, rows, columns }
+}
+
+#[test]
+fn the_boxes_are_the_nodes_that_are_in_view_and_wide_enough() {
+    for (seed, mut rng) in seeded(300) {
+        let mut stacks = stacks(&mut rng);
+        stacks.push((vec!["a"], 1));
+        let session = session_of(&stacks);
+        let mut outline = outline(&session, rng.bool());
+        let left = rng.f64() / 2.0;
+        let view = viewport(
+            left..left + 0.01 + rng.f64() / 2.0,
+            rng.u32(..3)..rng.u32(3..9),
+            rng.u32(1..60),
+        );
+        let flame = outline.flame(&session, &view, None);
+
+        let whole = session.profiles()[0].total as f64;
+        let (left, right) = (view.span.start * whole, view.span.end * whole);
+        let (mut expected, mut pending) = (BTreeSet::new(), vec![Outline::ROOT]);
+        while let Some(id) = pending.pop() {
+            pending.extend(outline.children(&session, id));
+            let node = outline.node(id).unwrap();
+            let (start, width) = (node.start as f64, node.total.all as f64);
+            let shows = start < right
+                && start + width > left
+                && width * f64::from(view.columns) >= right - left;
+            if id != Outline::ROOT && shows && view.rows.contains(&node.depth) {
+                let name = outline.path(&session, id).pop().unwrap();
+                expected.insert((node.depth, node.start, node.total.all, name));
+            }
+        }
+        let named = flame.boxes.iter().filter_map(|shown| {
+            let name = flame.labels[shown.label? as usize].name.clone();
+            Some((shown.depth, shown.start, shown.total.all, name))
+        });
+        assert_eq!(named.collect::<BTreeSet<_>>(), expected, "seed {seed}: {view:?}");
+    }
+}
+
+#[test]
+fn the_work_follows_the_pixels_and_thin_siblings_keep_their_weight() {
+    let session = session(|builder, run| {
+        let samples = (0..20_000).map(|at| {
+            let (outer, inner) = (format!("f{}", at % 200), format!("g{at}"));
+            let names = [&outer, &inner, &inner].map(String::as_str);
+            Sample::new(builder.named_stack(names, FrameKind::Native), 1)
+        });
+        run.profiles.push(profile("cpu", ProfileKind::Sampled, samples));
+    });
+    let mut outline = outline(&session, false);
+    let coarse = outline.flame(&session, &viewport(0.0..1.0, 0..50, 100), None);
+    let boxes: Vec<_> = coarse.boxes.iter().map(|shown| (shown.depth, shown.total.all)).collect();
+    assert_eq!(boxes, [(0, 20_000), (1, 20_000)]);
+    assert!(outline.node(1000).is_none(), "nodes were made that no pixel shows");
+
+    for span in [0.0..1.0, 0.5..0.51, 0.9999..1.0] {
+        let flame = outline.flame(&session, &viewport(span, 0..3, 400), None);
+        for depth in 0..3 {
+            let row = flame.boxes.iter().filter(|shown| shown.depth == depth).count();
+            assert!((1..=402).contains(&row), "{row} boxes at depth {depth}");
+        }
+    }
+    assert!(outline.flame(&session, &viewport(0.9999..1.0, 0..3, 400), None).continues);
+    assert!(!outline.flame(&session, &viewport(0.9999..1.0, 0..4, 400), None).continues);
+}
+
+#[test]
+fn a_search_counts_each_stack_once_and_stops_at_matches() {
+    let pattern = Pattern::new("^[AB]$", true).unwrap();
+    let is_match = |name: &str| ["a", "b"].contains(&name);
+    for (seed, mut rng) in seeded(200) {
+        let (stacks, inverted) = (stacks(&mut rng), rng.bool());
+        let session = session_of(&stacks);
+        let mut outline = outline(&session, inverted);
+        let matches = outline.search(&session, &pattern);
+        let holds = |names: &[&str]| names.iter().any(|name| is_match(name));
+        assert_eq!(matches.weight, weight_where(&stacks, holds), "seed {seed}");
+
+        let mut stops = BTreeSet::new();
+        for index in 0..matches.stops() {
+            let node = outline.stop(&session, &matches, index).unwrap();
+            let path = outline.path(&session, node);
+            assert!(is_match(path.last().unwrap()) && stops.insert(path), "seed {seed}");
+        }
+        let ends_in_match = |path: &Vec<String>| path.last().is_some_and(|name| is_match(name));
+        let nodes: BTreeSet<_> = naive_paths(&stacks).into_keys().filter(ends_in_match).collect();
+        assert!(inverted || stops == nodes, "seed {seed}");
+        assert_eq!(outline.stop(&session, &matches, matches.stops()), None);
+
+        let flame = outline.flame(&session, &viewport(0.0..1.0, 0..9, 1000), Some(&matches));
+        for shown in &flame.boxes {
+            let named = shown.label.is_some_and(|at| is_match(&flame.labels[at as usize].name));
+            assert_eq!(shown.matched, named);
+        }
+    }
+}
+
+#[test]
+fn plain_text_is_no_pattern_and_a_broken_pattern_is_an_error() {
+    let text = Pattern::new("VEC<(", false).unwrap();
+    assert!(text.matches("alloc::Vec<(u8, u8)>") && !text.matches("vec"));
+    assert!(Pattern::new("VEC<(", true).is_err());
+}

@@ -1,0 +1,15 @@
+//! Every query against a naive reference over lists of names, and against worked examples.
+
+mod counters;
+mod extremes;
+mod flame;
+mod instruments;
+mod model;
+mod notes;
+mod overview;
+mod passes;
+mod selections;
+mod source;
+mod text;
+mod timeline;
+mod trees;
