@@ -21,6 +21,8 @@ use crate::thread::{Reading, Slot, Watched};
 const PROCESSES_PER_POLL: usize = 64;
 /// A slot stays unready only when its thread died while taking it.
 const MAX_UNREADY_SLOTS: usize = 4096;
+/// Keeps a poll short when the count of slots is garbage.
+const NEW_UNREADY_SLOTS_PER_POLL: usize = 256;
 /// Slots are read in groups of one page, which makes a thousand idle threads cheap.
 const SLOTS_PER_READ: u64 = 32;
 
@@ -132,15 +134,24 @@ impl Host {
             return;
         };
         self.unrecorded_threads = head[header::UNRECORDED_THREADS];
-        let taken = head[header::THREADS].min(v1::MAX_THREADS).max(self.slots_seen);
-        self.unready.extend(self.slots_seen..taken);
-        self.slots_seen = taken;
-        self.unready.retain(|&index| {
-            let started = self.mapping.words::<1>(slot::offset(index)).is_ok_and(|[at]| at != 0);
-            let slot = started.then(|| self.mapping.words(slot::offset(index)).ok()).flatten();
-            slot.map(|slot| self.watched.insert(index, Watched::new(index, slot))).is_none()
-        });
-        self.unready.drain(..self.unready.len().saturating_sub(MAX_UNREADY_SLOTS));
+        let mut unready = std::mem::take(&mut self.unready);
+        unready.retain(|index| !self.adopt(*index));
+        let patience = unready.len() + NEW_UNREADY_SLOTS_PER_POLL;
+        let taken = head[header::THREADS].min(v1::MAX_THREADS);
+        while self.slots_seen < taken && unready.len() < patience {
+            if !self.adopt(self.slots_seen) {
+                unready.push(self.slots_seen);
+            }
+            self.slots_seen += 1;
+        }
+        self.unready = unready.split_off(unready.len().saturating_sub(MAX_UNREADY_SLOTS));
+    }
+
+    /// Returns whether the slot was ready.
+    fn adopt(&mut self, index: u64) -> bool {
+        let started = self.mapping.words(slot::offset(index)).is_ok_and(|[time]| time != 0);
+        let slot = started.then(|| self.mapping.words(slot::offset(index)).ok()).flatten();
+        slot.map(|slot| self.watched.insert(index, Watched::new(index, slot))).is_some()
     }
 
     /// Checks the next few processes, in turn.
