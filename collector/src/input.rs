@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use perfolio_analysis::{Redaction, Session};
 use perfolio_bundle::Bundle;
-use perfolio_formats::{Cause, Importer};
+use perfolio_formats::Importer;
 
+#[cfg(target_os = "linux")]
+use crate::perf_data::add;
 use crate::progress::Progress;
 
 /// Reads files into one bundle. `-` is standard input.
@@ -21,8 +23,8 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Bundle> {
                     "`-` reads standard input, which is a terminal: pipe a profile in, or name a file"
                 );
             }
-            importer
-                .add("standard input", Progress::new(io::stdin().lock(), "standard input", None))?;
+            let name = "standard input";
+            add(&mut importer, name, None, Progress::new(io::stdin().lock(), name, None))?;
         } else {
             add_file(&mut importer, path)?;
         }
@@ -48,8 +50,11 @@ fn add_file(importer: &mut Importer, path: &Path) -> Result<()> {
     if found.is_dir() {
         bail!("cannot read {name}: it is a directory; name the files in it");
     }
-    match importer.add(&name, Progress::new(file, &name, found.is_file().then_some(found.len()))) {
-        Err(error) if matches!(error.cause, Cause::PerfData) => Err(error.into()),
-        added => Ok(added?),
-    }
+    let input = Progress::new(file, &name, found.is_file().then_some(found.len()));
+    add(importer, &name, found.is_file().then_some(path), input)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn add(importer: &mut Importer, name: &str, _: Option<&Path>, input: impl io::Read) -> Result<()> {
+    Ok(importer.add(name, input)?)
 }

@@ -5,6 +5,8 @@ mod commands;
 mod document;
 mod input;
 mod output;
+#[cfg(target_os = "linux")]
+mod perf_data;
 mod progress;
 mod server;
 mod site;

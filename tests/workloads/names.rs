@@ -11,4 +11,6 @@ mod vm {
 
 fn main() {
     vm::run();
+    // Keeps the call from becoming a jump.
+    std::hint::black_box(());
 }

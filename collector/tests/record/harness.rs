@@ -13,160 +13,205 @@ use crate::recorded::Recorded;
 const NOBODY: u32 = 65534;
 
 pub(crate) struct Stage {
-directory: tempfile::TempDir,
-/// The user to become, if not ourselves.
-user: Option<u32>,
-pub(crate) is_root: bool,
+    directory: tempfile::TempDir,
+    /// The user to become, if not ourselves.
+    user: Option<u32>,
+    pub(crate) is_root: bool,
 }
 
 /// Runs a test as ourselves and, if that is root, as a plain user.
 pub(crate) fn as_each_user(test: impl Fn(&Stage)) {
-for stage in stages() {
-println!("as {}", if stage.is_root { "root" } else { "a plain user" });
-test(&stage);
-}
+    for stage in stages() {
+        println!("as {}", if stage.is_root { "root" } else { "a plain user" });
+        test(&stage);
+    }
 }
 
 pub(crate) fn as_root(test: impl Fn(&Stage)) {
-match stages().find(|stage| stage.is_root) {
-Some(stage) => test(&stage),
-None => skip("it needs root"),
-}
+    match stages().find(|stage| stage.is_root) {
+        Some(stage) => test(&stage),
+        None => skip("it needs root"),
+    }
 }
 
 /// Says so even though the test passes, which hides what `eprintln!` prints.
 pub(crate) fn skip(reason: &str) {
-let thread = std::thread::current();
-writeln!(std::io::stderr(), "skipped {}: {reason}", thread.name().unwrap_or_default()).expect("standard error is open");
+    let thread = std::thread::current();
+    writeln!(std::io::stderr(), "skipped {}: {reason}", thread.name().unwrap_or_default())
+        .expect("standard error is open");
 }
 
 fn stages() -> impl Iterator<Item = Stage> {
-let is_root = fs::metadata("/proc/self").expect("/proc is mounted").uid() == 0;
-let users = [None].into_iter().chain(is_root.then_some(Some(NOBODY)));
-users.map(move |user| {
-let stage = Stage { directory: tempfile::tempdir().expect("a directory"), user, is_root: is_root && user.is_none() };
-chown(stage.path(""), user, user).expect("the directory is ours");
-stage.bring(Path::new(env!("CARGO_BIN_EXE_perfolio")), "perfolio");
-stage
-})
+    let is_root = fs::metadata("/proc/self").expect("/proc is mounted").uid() == 0;
+    let users = [None].into_iter().chain(is_root.then_some(Some(NOBODY)));
+    users.map(move |user| {
+        let stage = Stage {
+            directory: tempfile::tempdir().expect("a directory"),
+            user,
+            is_root: is_root && user.is_none(),
+        };
+        chown(stage.path(""), user, user).expect("the directory is ours");
+        stage.bring(Path::new(env!("CARGO_BIN_EXE_perfolio")), "perfolio");
+        stage
+    })
 }
 
 impl Stage {
-pub(crate) fn path(&self, name: &str) -> PathBuf { self.directory.path().join(name) }
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.directory.path().join(name)
+    }
 
-/// A plain user may not be able to reach the checkout.
-pub(crate) fn bring(&self, from: &Path, name: &str) {
-if fs::hard_link(from, self.path(name)).is_err() {
-// A file that this process wrote could still be open in a forked child, and so not run.
-succeed(Command::new("cp").arg(from).arg(self.path(name)));
-}
-}
+    /// A plain user may not be able to reach the checkout.
+    pub(crate) fn bring(&self, from: &Path, name: &str) {
+        if fs::hard_link(from, self.path(name)).is_err() {
+            // A file that this process wrote could still be open in a forked child, and so not run.
+            succeed(Command::new("cp").arg(from).arg(self.path(name)));
+        }
+    }
 
-/// Copies `tests/workloads/NAME` here.
-pub(crate) fn workload(&self, name: &str) {
-let workloads = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/workloads");
-for name in [name, "spin.h"] {
-fs::copy(workloads.join(name), self.path(name)).expect("the workload exists");
-}
-}
+    /// Copies `tests/workloads/NAME` here.
+    pub(crate) fn workload(&self, name: &str) {
+        let workloads = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/workloads");
+        for name in [name, "spin.h"] {
+            fs::copy(workloads.join(name), self.path(name)).expect("the workload exists");
+        }
+    }
 
-/// Builds `NAME.c` into `NAME`, optimised and without frame pointers unless `flags` say otherwise.
-pub(crate) fn build(&self, name: &str, flags: &str) {
-self.workload(&format!("{name}.c"));
-let usual = "-O2 -fomit-frame-pointer -Wall -Wextra -Werror -pthread";
-succeed(&mut self.shell(&format!("cc {usual} -o {name} {name}.c {flags}")));
-}
+    /// Builds `NAME.c` into `NAME`, optimised and without frame pointers unless `flags` say otherwise.
+    pub(crate) fn build(&self, name: &str, flags: &str) {
+        self.workload(&format!("{name}.c"));
+        let usual = "-O2 -fomit-frame-pointer -Wall -Wextra -Werror -pthread";
+        succeed(&mut self.shell(&format!("cc {usual} -o {name} {name}.c {flags}")));
+    }
 
-/// A shell command of this user, in which `perfolio` is the program under test.
-pub(crate) fn shell(&self, script: &str) -> Command {
-let mut command = Command::new("/bin/bash");
-let path = format!("{}:/usr/bin:{}", self.path("").display(), std::env::var("PATH").unwrap_or_default());
-command.args(["-c", script]).current_dir(self.path("")).env("PATH", path).stdin(Stdio::null());
-command.env("HOME", self.path("")).env("TMPDIR", self.path(""));
-if let Some(user) = self.user { command.uid(user).gid(user); }
-command
-}
+    /// A shell command of this user, in which `perfolio` is the program under test.
+    pub(crate) fn shell(&self, script: &str) -> Command {
+        let mut command = Command::new("/bin/bash");
+        let path = format!(
+            "{}:/usr/bin:{}",
+            self.path("").display(),
+            std::env::var("PATH").unwrap_or_default()
+        );
+        command
+            .args(["-c", script])
+            .current_dir(self.path(""))
+            .env("PATH", path)
+            .stdin(Stdio::null());
+        command.env("HOME", self.path("")).env("TMPDIR", self.path(""));
+        if let Some(user) = self.user {
+            command.uid(user).gid(user);
+        }
+        command
+    }
 
-pub(crate) fn run(&self, script: &str) -> Output { self.shell(script).output().expect("bash runs") }
+    pub(crate) fn run(&self, script: &str) -> Output {
+        self.shell(script).output().expect("bash runs")
+    }
 
-/// Whether a script works here. If not, the test is said to be skipped.
-pub(crate) fn can(&self, script: &str) -> bool {
-let works = self.run(script).status.success();
-if !works { skip(&format!("`{script}` fails here")); }
-works
-}
+    /// Whether a script works here. If not, the test is said to be skipped.
+    pub(crate) fn can(&self, script: &str) -> bool {
+        let works = self.run(script).status.success();
+        if !works {
+            skip(&format!("`{script}` fails here"));
+        }
+        works
+    }
 
-/// Starts a program in a process group of its own, with pipes to and from it.
-pub(crate) fn spawn(&self, program: &str) -> Running {
-let mut command = self.shell(&format!("exec {program}"));
-Running(command.stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn().expect("bash runs"))
-}
+    /// Starts a program in a process group of its own, with pipes to and from it.
+    pub(crate) fn spawn(&self, program: &str) -> Running {
+        let mut command = self.shell(&format!("exec {program}"));
+        Running(
+            command
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .process_group(0)
+                .spawn()
+                .expect("bash runs"),
+        )
+    }
 
-/// Runs `perfolio record ARGUMENTS`, which must succeed.
-pub(crate) fn record(&self, arguments: &str) -> Recorded { self.record_by(&format!("perfolio record {arguments}")) }
+    /// Runs `perfolio record ARGUMENTS`, which must succeed.
+    pub(crate) fn record(&self, arguments: &str) -> Recorded {
+        self.record_by(&format!("perfolio record {arguments}"))
+    }
 
-pub(crate) fn record_by(&self, script: &str) -> Recorded {
-succeed(&mut self.shell(script));
-self.bundle()
-}
+    pub(crate) fn record_by(&self, script: &str) -> Recorded {
+        succeed(&mut self.shell(script));
+        self.bundle()
+    }
 
-pub(crate) fn bundle(&self) -> Recorded { Recorded::read(&self.path("run.perfolio")) }
+    pub(crate) fn bundle(&self) -> Recorded {
+        Recorded::read(&self.path("run.perfolio"))
+    }
 
-pub(crate) fn wait_for_file(&self, name: &str) { wait_until(name, || self.path(name).exists()); }
+    pub(crate) fn wait_for_file(&self, name: &str) {
+        wait_until(name, || self.path(name).exists());
+    }
 }
 
 pub(crate) fn succeed(command: &mut Command) -> String {
-let output = command.output().expect("the command starts");
-assert!(output.status.success(), "{command:?}: {}", stderr(&output));
-String::from_utf8_lossy(&output.stdout).into()
+    let output = command.output().expect("the command starts");
+    assert!(output.status.success(), "{command:?}: {}", stderr(&output));
+    String::from_utf8_lossy(&output.stdout).into()
 }
 
-pub(crate) fn stderr(output: &Output) -> String { String::from_utf8_lossy(&output.stderr).into() }
+pub(crate) fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into()
+}
 
 pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-let start = Instant::now();
-while !holds() {
-assert!(start.elapsed() < Duration::from_secs(90), "gave up waiting for {what}");
-std::thread::sleep(Duration::from_millis(20));
-}
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(90), "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
 }
 
 /// A process whose group is killed if the test ends before it.
 pub(crate) struct Running(Child);
 
 impl Running {
-pub(crate) fn pid(&self) -> u32 { self.0.id() }
+    pub(crate) fn pid(&self) -> u32 {
+        self.0.id()
+    }
 
-pub(crate) fn signal(&self, name: &str) { assert!(kill(name, self.pid().into())); }
+    pub(crate) fn signal(&self, name: &str) {
+        assert!(kill(name, self.pid().into()));
+    }
 
-pub(crate) fn read_line(&mut self) -> String {
-let mut line = String::new();
-let output = self.0.stdout.as_mut().expect("a pipe");
-BufReader::with_capacity(1, output).read_line(&mut line).expect("text");
-line
-}
+    pub(crate) fn read_line(&mut self) -> String {
+        let mut line = String::new();
+        let output = self.0.stdout.as_mut().expect("a pipe");
+        BufReader::with_capacity(1, output).read_line(&mut line).expect("text");
+        line
+    }
 
-pub(crate) fn write(&mut self, text: &str) { self.0.stdin.as_mut().expect("a pipe").write_all(text.as_bytes()).expect("it reads"); }
+    pub(crate) fn write(&mut self, text: &str) {
+        self.0.stdin.as_mut().expect("a pipe").write_all(text.as_bytes()).expect("it reads");
+    }
 
-pub(crate) fn close_input(&mut self) { self.0.stdin = None; }
+    pub(crate) fn close_input(&mut self) {
+        self.0.stdin = None;
+    }
 
-/// Waits, and gives the exit status unless a signal killed it.
-pub(crate) fn status(&mut self) -> Option<i32> {
-wait_until("the process to end", || self.0.try_wait().is_ok_and(|status| status.is_some()));
-self.0.try_wait().ok()??.code()
-}
+    /// Waits, and gives the exit status unless a signal killed it.
+    pub(crate) fn status(&mut self) -> Option<i32> {
+        wait_until("the process to end", || self.0.try_wait().is_ok_and(|status| status.is_some()));
+        self.0.try_wait().ok()??.code()
+    }
 }
 
 impl Drop for Running {
-fn drop(&mut self) {
-if let Ok(None) = self.0.try_wait() {
-kill("KILL", -i64::from(self.pid()));
-let _ = self.0.wait();
-}
-}
+    fn drop(&mut self) {
+        if let Ok(None) = self.0.try_wait() {
+            kill("KILL", -i64::from(self.pid()));
+            let _ = self.0.wait();
+        }
+    }
 }
 
 fn kill(signal: &str, pid: i64) -> bool {
-let status = Command::new("/bin/bash").args(["-c", &format!("kill -s {signal} -- {pid}")]).status();
-status.is_ok_and(|status| status.success())
+    let status =
+        Command::new("/bin/bash").args(["-c", &format!("kill -s {signal} -- {pid}")]).status();
+    status.is_ok_and(|status| status.success())
 }

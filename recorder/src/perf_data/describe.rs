@@ -1,9 +1,11 @@
 //! What a `perf.data` file's header says of its run.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use linux_perf_data::linux_perf_event_reader::{
-    AttrFlags, PerfEventType, SampleFormat, SamplingPolicy, SoftwareCounterType,
+    EventRecord, PerfEventType, RawEventRecord, SampleFormat, SamplingPolicy, SoftwareCounterType,
 };
 use linux_perf_data::{AttributeDescription, PerfFile};
 use perfolio_bundle::{Host, Profile, ProfileKind, RunInfo};
@@ -35,9 +37,7 @@ pub(super) fn profiles(file: &PerfFile) -> Vec<Profile> {
     let profile = |(index, event): (usize, &AttributeDescription)| {
         let name = name(event).unwrap_or_else(|| format!("event {index}"));
         let mut profile = Profile::new(&name, unit_of(&name), ProfileKind::Sampled);
-        if let (SamplingPolicy::Frequency(hz), true) =
-            (event.attr.sampling_policy, event.attr.flags.contains(AttrFlags::FREQ))
-        {
+        if let SamplingPolicy::Frequency(hz) = event.attr.sampling_policy {
             profile.quality.frequency_hz = hz.try_into().ok();
         }
         profile.quality.cut =
@@ -53,18 +53,31 @@ fn name(event: &AttributeDescription) -> Option<String> {
         PerfEventType::Software(SoftwareCounterType::CpuClock) => "cpu-clock",
         PerfEventType::Software(SoftwareCounterType::TaskClock) => "task-clock",
         PerfEventType::Tracepoint(_) => event.name()?,
-        // Modifiers of precision and of the host say nothing of what was counted.
-        _ => event
-            .name()?
-            .trim_end_matches(|letter| {
-                "pPH".contains(letter) && event.name().is_some_and(|name| name.contains(':'))
-            })
-            .trim_end_matches(':'),
+        _ => match event.name()?.rsplit_once(':') {
+            // Modifiers of precision and of the host say nothing of what was counted.
+            Some((name, modifiers)) if modifiers.chars().all(|letter| "pPH".contains(letter)) => {
+                name
+            }
+            _ => event.name()?,
+        },
     };
     Some(name.into())
 }
 
-/// Kernel addresses mean the same only until the next boot.
+/// Whether a record says that the kernel was loaded elsewhere than the running one is.
+pub(super) fn shows_another_boot(record: &RawEventRecord) -> bool {
+    let (path, address) = match record.parse() {
+        Ok(EventRecord::Mmap(map)) => (map.path.as_slice(), map.page_offset),
+        Ok(EventRecord::Mmap2(map)) => (map.path.as_slice(), map.page_offset),
+        _ => return false,
+    };
+    let Some(symbol) = path.strip_prefix(b"[kernel.kallsyms]") else { return false };
+    let wanted = format!("{address:016x} T {}", String::from_utf8_lossy(symbol));
+    File::open("/proc/kallsyms").is_ok_and(|file| {
+        !BufReader::new(file).lines().map_while(Result::ok).any(|line| line == wanted)
+    })
+}
+
 pub(super) fn is_of_running_kernel(file: &PerfFile) -> bool {
     let system = rustix::system::uname();
     let same = |feature: Result<Option<&str>, _>, own: &std::ffi::CStr| {

@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use hashbrown::HashMap;
-use linux_perf_data::linux_perf_event_reader::SamplingPolicy;
+use linux_perf_data::linux_perf_event_reader::{RecordType, SamplingPolicy};
 use linux_perf_data::{PerfFile, PerfFileReader, PerfFileRecord};
 use perfolio_bundle::{Bundle, Run};
 
@@ -48,8 +48,7 @@ fn read(path: &Path) -> Result<Bundle, Fault> {
     let mut run = Run { info: describe::info(&perf_file, path), ..Run::default() };
     let mut import = Import::new(&perf_file);
     let (builder, profiles) = (SharedBuilder::default(), describe::profiles(&perf_file));
-    let same_kernel = describe::is_of_running_kernel(&perf_file);
-    let mut symbols = if same_kernel { Symbols::default() } else { Symbols::without_kernel() };
+    let mut symbols = Symbols::default();
     let mut assembler = Assembler::new(&builder, &mut symbols, profiles, 0);
     for number in 1u64.. {
         let damaged =
@@ -57,6 +56,9 @@ fn read(path: &Path) -> Result<Bundle, Fault> {
         match record_iter.next_record(&mut perf_file).map_err(|error| damaged(&error))? {
             Some(PerfFileRecord::EventRecord { attr_index, record }) => {
                 let decoded = decode(&record).map_err(|error| damaged(&error))?;
+                if matches!(record.record_type, RecordType::MMAP | RecordType::MMAP2) {
+                    import.is_same_kernel &= !describe::shows_another_boot(&record);
+                }
                 if let Some(event) = decoded.and_then(|event| import.prepare(event, attr_index)) {
                     assembler.handle(&event);
                 }
@@ -67,7 +69,7 @@ fn read(path: &Path) -> Result<Bundle, Fault> {
     }
     run.info.duration_ns = import.times.map(|(first, last)| last - first);
     run.threads = assembler.fill(&mut run).into_list();
-    import.conclude(&mut run, same_kernel)?;
+    import.conclude(&mut run)?;
     Ok(builder.into_inner().finish(vec![run])?)
 }
 
@@ -81,6 +83,8 @@ struct Import {
     /// The first time and the last.
     times: Option<(u64, u64)>,
     has_kernel_frames: bool,
+    /// Whether the file's kernel addresses mean the same now.
+    is_same_kernel: bool,
 }
 
 struct Tally {
@@ -108,6 +112,7 @@ impl Import {
             events: file.event_attributes().iter().map(tally).collect(),
             times: None,
             has_kernel_frames: false,
+            is_same_kernel: describe::is_of_running_kernel(file),
         }
     }
 
@@ -126,6 +131,10 @@ impl Import {
                 sample.weight = if sample.weight == 0 { tally.period } else { sample.weight };
                 sample.capture.registers = sample.capture.registers.filter(|_| self.is_native);
                 self.has_kernel_frames |= !sample.capture.kernel.is_empty();
+                if !self.is_same_kernel {
+                    // No kernel has a function there.
+                    sample.capture.kernel.fill(1);
+                }
             }
             Kind::Map(mapping) => {
                 match (self.build_ids.get(mapping.path.as_os_str().as_bytes()), &mapping.identity) {
@@ -143,7 +152,7 @@ impl Import {
         Some(event)
     }
 
-    fn conclude(self, run: &mut Run, same_kernel: bool) -> Result<(), Fault> {
+    fn conclude(self, run: &mut Run) -> Result<(), Fault> {
         for (profile, tally) in run.profiles.iter_mut().zip(&self.events) {
             (profile.quality.lost, profile.quality.throttled) =
                 (Some(tally.lost), Some(tally.throttled));
@@ -154,7 +163,7 @@ impl Import {
             unsampled.filter_map(|profile| profile.quality.lost).fold(0, u64::saturating_add);
         let first = run.profiles.first_mut().ok_or("it holds no samples")?;
         first.quality.lost = first.quality.lost.map(|own| own.saturating_add(lost));
-        if self.has_kernel_frames && !same_kernel {
+        if self.has_kernel_frames && !self.is_same_kernel {
             run.inform("Kernel functions have no names: the file was recorded under another kernel or boot.");
         }
         if !self.is_native {

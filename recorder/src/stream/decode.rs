@@ -6,11 +6,11 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 
 use linux_perf_data::linux_perf_event_reader::constants::{
-    PERF_CONTEXT_KERNEL, PERF_CONTEXT_MAX, PERF_CONTEXT_USER,
+    PERF_CONTEXT_KERNEL, PERF_CONTEXT_MAX, PERF_CONTEXT_USER, PERF_RECORD_MISC_MMAP_BUILD_ID,
 };
 use linux_perf_data::linux_perf_event_reader::{
-    ContextSwitchRecord, CpuMode, EventRecord, Mmap2FileId, RawData, RawEventRecord, SampleRecord,
-    TaskWasPreempted,
+    ContextSwitchRecord, CpuMode, EventRecord, Mmap2FileId, RawData, RawEventRecord, RecordType,
+    SampleRecord, TaskWasPreempted,
 };
 
 use super::{Capture, Event, Identity, Kind, Mapping, Sample, Task};
@@ -18,6 +18,9 @@ use crate::unwind::{Architecture, Native};
 
 /// Gives `None` for the records that say nothing of interest.
 pub(crate) fn decode(raw: &RawEventRecord) -> io::Result<Option<Event>> {
+    if has_impossible_build_id(raw) {
+        return Err(io::Error::other("its build id is too long"));
+    }
     let common = raw.common_data().unwrap_or_default();
     let current = Task { pid: common.pid.unwrap_or(-1), tid: common.tid.unwrap_or(-1) };
     let (task, kind) = match raw.parse()? {
@@ -56,6 +59,14 @@ pub(crate) fn decode(raw: &RawEventRecord) -> io::Result<Option<Event>> {
         _ => return Ok(None),
     };
     Ok(Some(Event { time_ns: common.timestamp, task, cpu: common.cpu, pass: None, kind }))
+}
+
+/// The parser would panic on one.
+fn has_impossible_build_id(raw: &RawEventRecord) -> bool {
+    const LENGTH_AT: usize = 32;
+    raw.record_type == RecordType::MMAP2
+        && raw.misc & PERF_RECORD_MISC_MMAP_BUILD_ID != 0
+        && raw.data.as_slice().get(LENGTH_AT).is_some_and(|length| *length > 20)
 }
 
 fn mapping(addresses: Range<u64>, file_offset: u64, path: RawData, identity: Identity) -> Kind {

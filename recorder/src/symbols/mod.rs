@@ -53,11 +53,6 @@ pub(crate) struct Symbols {
 }
 
 impl Symbols {
-    /// For addresses of another kernel than the running one.
-    pub(crate) fn without_kernel() -> Self {
-        Self { kernel: Some(SymbolTable::default()), ..Self::default() }
-    }
-
     pub(crate) fn add_binary(&mut self, binary: &Arc<Binary>) {
         let module = || Module { binary: Arc::clone(binary), tables: None };
         self.modules.entry(binary.id).or_insert_with(module);
@@ -143,7 +138,10 @@ impl Symbols {
                     vec![Located { name, ..Located::default() }],
                 )
             }
-            Place::Binary(id, address) if let Some(module) = self.modules.get_mut(&id) => {
+            Place::Binary(id, address) => {
+                let Some(module) = self.modules.get_mut(&id) else {
+                    return self.look_up(Place::Unmapped);
+                };
                 let path = module.binary.path.to_string_lossy().into_owned();
                 if let (None, Some(reason)) = (&module.tables, module.fault()) {
                     self.unreadable.insert(format!("{path} ({reason})"));

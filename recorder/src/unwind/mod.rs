@@ -42,6 +42,11 @@ pub(crate) trait Architecture {
     fn registers(get: impl Fn(u64) -> Option<u64>) -> Option<Registers>;
     fn start(registers: Registers) -> Self::State;
     fn frame_pointer(state: &Self::State) -> u64;
+
+    /// The interrupted code's registers, if `state` is that of a signal handler's caller.
+    fn interrupted(_state: &Self::State, _read: impl Fn(u64) -> Option<u64>) -> Option<Registers> {
+        None
+    }
 }
 
 #[derive(Default)]

@@ -69,14 +69,22 @@ impl<A: Architecture> Walker<A> {
         let mut state = A::start(registers);
         let mut read = |address| word(capture, registers, address).ok_or(());
         let (mut place, mut binary) = maps.locate(registers.pc);
+        let mut is_caller = false;
         for depth in 0..MAX_FRAMES {
             stack.places.push(place);
+            if is_caller
+                && let Some(interrupted) = A::interrupted(&state, |at| word(capture, registers, at))
+            {
+                (state, is_caller) = (A::start(interrupted), false);
+                (place, binary) = maps.locate(interrupted.pc);
+                continue;
+            }
             let slotted = binary
                 .filter(|_| depth > 0 || leaf_has_tables)
                 .and_then(|binary| self.slotted(binary, place));
             let lookup = slotted.unwrap_or(NO_TABLES);
             let address = match NonZeroU64::new(lookup.wrapping_add(1)) {
-                Some(after_call) if depth > 0 => FrameAddress::ReturnAddress(after_call),
+                Some(after_call) if is_caller => FrameAddress::ReturnAddress(after_call),
                 _ => FrameAddress::InstructionPointer(lookup),
             };
             let frame_pointer = A::frame_pointer(&state);
@@ -86,6 +94,7 @@ impl<A: Architecture> Walker<A> {
                 Ok(None) if slotted.is_some() => return None,
                 Ok(None) | Err(_) => return Some(frame_pointer),
             }
+            is_caller = true;
             if place == Place::Unmapped {
                 return Some(frame_pointer);
             }
