@@ -1,6 +1,7 @@
 //! The start of a file, as the readers see it when asked whether it is theirs.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// A stretch of a file. Only the view that suits its content is filled.
 #[derive(Default)]
@@ -13,6 +14,8 @@ pub(crate) struct Head<'a> {
     keys: Vec<&'a [u8]>,
     /// Whole lines of text.
     text: Cow<'a, str>,
+    /// Where in `text` the lines are that are not blank.
+    lines: Vec<Range<usize>>,
 }
 
 impl<'a> Head<'a> {
@@ -21,7 +24,12 @@ impl<'a> Head<'a> {
     }
 
     pub(crate) fn of_text(bytes: &'a [u8]) -> Self {
-        Self { text: String::from_utf8_lossy(bytes), ..Self::default() }
+        let text =
+            str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+        let ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]);
+        let lines = ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end));
+        let lines = lines.filter(|line| !text[line.clone()].trim().is_empty()).collect();
+        Self { text, lines, ..Self::default() }
     }
 
     /// Finds keys without parsing, since the bytes may stop anywhere.
@@ -59,6 +67,6 @@ impl<'a> Head<'a> {
 
     /// The lines that are not blank.
     pub(crate) fn lines(&self) -> impl Iterator<Item = &str> + Clone {
-        self.text.split(['\n', '\r']).filter(|line| !line.trim().is_empty())
+        self.lines.iter().map(|line| &self.text[line.clone()])
     }
 }

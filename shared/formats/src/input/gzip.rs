@@ -25,11 +25,29 @@ pub(super) fn unwrap(mut input: Input<'_>) -> Result<Input<'_>> {
     input = Input::new(Counted { source: input, count: Rc::clone(&stored) });
     for _ in 0..MAX_LAYERS {
         if input.peek(MAGIC.len())? == MAGIC {
+            look_ahead(input.peek((FREE_BYTES / MAX_RATIO) as usize)?)?;
             let decoder = Box::new(MultiGzDecoder::new(input));
             input = Input::new(Guarded { decoder, stored: Rc::clone(&stored), expanded: 0 });
         }
     }
     Ok(input)
+}
+
+/// Decompressing is far quicker than parsing, so a trial refuses a bomb sooner than the guard would.
+fn look_ahead(start: &[u8]) -> Result<()> {
+    let mut trial = MultiGzDecoder::new(start).take(FREE_BYTES + 1);
+    // The trial stops anywhere; a fault in the stream is met again when it is read.
+    match io::copy(&mut trial, &mut io::sink()) {
+        Ok(expanded) if expanded > FREE_BYTES => Err(bomb().into()),
+        _ => Ok(()),
+    }
+}
+
+fn bomb() -> Cause {
+    Cause::Limit(format!(
+        "it looks like a decompression bomb: it is past the limit of 256 MiB for a file \
+         that expands over {MAX_RATIO} times; if it is genuine, decompress it first"
+    ))
 }
 
 /// Raw DEFLATE, under the same guard.
@@ -62,10 +80,7 @@ impl Read for Guarded<'_> {
         let count = self.decoder.read(out).map_err(explain)?;
         self.expanded += count as u64;
         if self.expanded > FREE_BYTES.max(self.stored.get() * MAX_RATIO) {
-            return Err(io::Error::other(Cause::Limit(format!(
-                "it looks like a decompression bomb: it is past the limit of 256 MiB for a file \
-                 that expands over {MAX_RATIO} times; if it is genuine, decompress it first"
-            ))));
+            return Err(io::Error::other(bomb()));
         }
         Ok(count)
     }

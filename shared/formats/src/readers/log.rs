@@ -8,6 +8,9 @@ use crate::error::Result;
 use crate::import::{Head, Target};
 use crate::input::{Input, Line};
 
+/// No line that tells a format is longer, whereas stacks often are.
+const LONGEST_MARK: usize = 1000;
+
 /// Hands `visit` each line that is not blank, without its colours. `visit` says whether the line
 /// was its own; if another reader would have claimed one of the rest, the run gets a warning.
 pub(super) fn each_line(
@@ -37,15 +40,15 @@ pub(super) fn each_line(
 
 /// Whether any line, without its colours, passes the test.
 pub(super) fn any_line(head: &Head<'_>, test: fn(&str) -> bool) -> bool {
-    head.lines().any(|line| test(uncoloured(line).trim_end()))
+    head.lines().any(|line| line.len() <= LONGEST_MARK && test(uncoloured(line).trim_end()))
 }
 
 fn uncoloured(text: &str) -> Cow<'_, str> {
-    let Some((plain, coloured)) = text.split_once("\x1b[") else { return text.into() };
+    let Some((plain, coloured)) = text.split_once('\x1b') else { return text.into() };
     let after_code = |part| {
         str::split_once(part, |c: char| c.is_ascii_alphabetic()).map_or("", |(_, rest)| rest)
     };
-    [plain].into_iter().chain(coloured.split("\x1b[").map(after_code)).collect()
+    [plain].into_iter().chain(coloured.split('\x1b').map(after_code)).collect()
 }
 
 /// A count of seconds as nanoseconds.

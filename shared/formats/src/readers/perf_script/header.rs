@@ -149,8 +149,13 @@ impl<'a> Header<'a> {
             .filter(|has| *has)
             .count();
         let (has_time, has_event) = (self.time_ns.is_some(), !self.event.is_empty());
-        self.location.is_some()
-            || has_time && (has_event || others > 0)
+        // Alone after a name, what looks like an address may be a folded stack's count.
+        let is_count = |location: &str| {
+            location.split_whitespace().all(|word| word.bytes().all(|byte| byte.is_ascii_digit()))
+        };
+        self.location.is_some_and(|location| {
+            has_time || has_event || self.command.is_empty() || !is_count(location)
+        }) || has_time && (has_event || others > 0)
             || has_event && (self.period.is_some() || others > 1)
     }
 }

@@ -30,10 +30,6 @@ pub(super) enum Parsed {
 }
 
 pub(super) fn from_csv(line: &str) -> Parsed {
-    // No counter's line is this long, and most lines of other formats end here.
-    if line.len() > 1000 {
-        return Parsed::Other;
-    }
     let line = line.trim_start_matches(' ');
     let plausible = |delimiter: &char| line.matches(*delimiter).count() >= 4;
     let parse = |delimiter| from_cells(&csv::cells(line, delimiter)?, delimiter);
@@ -76,7 +72,7 @@ fn from_cells(cells: &[String], delimiter: char) -> Option<Parsed> {
     let is_whole = |count: &usize| {
         rest[..*count].iter().map(|cell| cell.matches('/').count()).sum::<usize>() % 2 == 0
     };
-    let (event, rest) = rest.split_at((1..=rest.len()).find(is_whole)?);
+    let (event, rest) = rest.split_at((1..=rest.len().min(32)).find(is_whole)?);
     let (extras, rest) =
         rest.split_at(rest.iter().take(3).position(|cell| Decimal::is_number(cell))?);
     let percent = match rest {

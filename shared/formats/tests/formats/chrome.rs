@@ -1,0 +1,104 @@
+use serde_json::{Value, json};
+
+use crate::support::{assert_refused, bytes, import, try_import};
+
+fn span(name: &str, start: u64, duration: u64) -> Value {
+    json!({"ph": "X", "name": name, "ts": start, "dur": duration})
+}
+
+#[test]
+fn a_real_clang_trace_agrees_with_its_own_totals() {
+    let file = bytes("real/clang.trace.json");
+    let trace: Value = serde_json::from_slice(&file).unwrap();
+    let stated = |name: &str| {
+        trace["traceEvents"].as_array().unwrap().iter().find(|event| event["name"] == name).unwrap()
+            ["dur"]
+            .as_u64()
+            .unwrap()
+    };
+    let imported = import(&file);
+    for pass in ["ExecuteCompiler", "Backend"] {
+        assert!(
+            (imported.pass(pass)[1].unwrap() / 1000).abs_diff(stated(&format!("Total {pass}")))
+                <= 2,
+            "{pass}"
+        );
+    }
+    assert_eq!(imported.totals(), [("passes", stated("ExecuteCompiler") * 1000)]);
+    imported.assert_warnings(&[]);
+    let build = try_import(&[("a.json", &file), ("b.json", &file)]).unwrap();
+    assert_eq!(build.pass("ExecuteCompiler")[0], Some(2));
+}
+
+#[test]
+fn a_child_that_outlasts_its_parent_is_clipped() {
+    let imported = import(json!([span("parent", 0, 10), span("child", 5, 20)]).to_string());
+    assert_eq!(imported.stacks(0), ["parent 5000", "parent|child 5000"]);
+    imported.assert_warnings(&["`child`, by 15000 ns"]);
+}
+
+#[test]
+fn equal_spans_nest_in_the_order_that_the_writer_uses() {
+    let (all, outer, inner) = (span("all", 0, 9), span("outer", 1, 5), span("inner", 1, 5));
+    for events in [json!([all, outer, inner]), json!([inner, outer, all])] {
+        assert_eq!(import(events.to_string()).stacks(0), ["all 4000", "all|outer|inner 5000"]);
+    }
+}
+
+#[test]
+fn beginnings_and_ends_are_paired_and_repairs_reported() {
+    let edge = |phase, name, time: f64| json!({"ph": phase, "name": name, "ts": time, "pid": "host", "tid": "main"});
+    let events = json!([
+        edge("E", "stray", 0.0),
+        edge("B", "a", 1.0),
+        edge("E", "", 4.5),
+        edge("B", "b", 2.0),
+        edge("B", "c", 6.0),
+        edge("E", "c", 7.0)
+    ]);
+    let imported = import(events.to_string());
+    assert_eq!(imported.stacks(0), ["a 2500", "a|b 2500", "a|c 1000"]);
+    assert_eq!(imported.run().passes.iter().map(|pass| pass.unfinished).sum::<u64>(), 1);
+    imported.assert_warnings(&["`stray`"]);
+}
+
+#[test]
+fn times_since_1970_keep_their_nanoseconds() {
+    let file = r#"[{"ph":"X","name":"a","ts":1700000000000000.001,"dur":"0.1"},{"ph":"X","name":"b","ts":1700000000000000.011,"dur":0.02}]"#;
+    assert_eq!(
+        import(file)
+            .run()
+            .spans
+            .iter()
+            .map(|span| (span.start_ns, span.duration_ns))
+            .collect::<Vec<_>>(),
+        [(0, 100), (10, 20)]
+    );
+}
+
+#[test]
+fn devtools_samples_know_their_pass() {
+    let imported = import(bytes("written/devtools.trace.json"));
+    assert_eq!(imported.stacks(0), ["(program) 180000", "draw 200000"]);
+    let (run, tables) = (imported.run(), imported.session.tables());
+    let passes: Vec<_> = run.profiles[0]
+        .samples
+        .iter()
+        .map(|sample| tables.names(sample.pass.unwrap()).join("|"))
+        .collect();
+    assert_eq!(passes, ["RunTask", "RunTask|FunctionCall", "RunTask|FunctionCall", "", ""]);
+    assert_eq!(run.threads[0].name, "CrRendererMain");
+    assert_eq!(
+        run.spans.iter().last().unwrap().subject.map(|subject| tables.string(subject)),
+        Some("draw")
+    );
+    imported.assert_warnings(&["asynchronous"]);
+}
+
+#[test]
+fn a_cut_trace_is_read_as_far_as_it_goes_and_a_damaged_one_refused() {
+    let imported = import(format!(r#"{{"traceEvents":[{},{{"ph":"X","na"#, span("a", 0, 1)));
+    assert_eq!(imported.stacks(0), ["a 1000"]);
+    imported.assert_warnings(&["cut short"]);
+    assert_refused("[{\"ph\":\"X\",\n\"ts\":\"soon\"}]", &["line 2", "`soon`"]);
+}

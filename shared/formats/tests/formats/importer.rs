@@ -1,0 +1,93 @@
+use std::io::Read;
+
+use perfolio_bundle::Effort;
+use perfolio_formats::{Cause, Importer};
+
+use crate::support::{Imported, assert_refused, bytes, gzip, import, text, try_import};
+
+#[test]
+fn files_stay_apart_by_label_and_add_up() {
+    let files = [
+        ("east/cc.folded", &b"a 1"[..]),
+        ("west/cc.folded", b"a 2"),
+        ("/x/ld.folded", b"a 4"),
+        ("/x/ld.folded", b"a 0.5"),
+    ];
+    let imported = try_import(&files).unwrap();
+    assert_eq!(
+        imported.session.run_labels(),
+        ["east/cc.folded", "west/cc.folded", "ld.folded", "ld.folded (2)"]
+    );
+    assert_eq!(imported.report["profiles"][0]["total"], 7.5);
+}
+
+#[test]
+fn a_bundle_passes_through_alone_and_merges_with_others() {
+    let original = import(bytes("written/devtools.trace.json"));
+    let stored = original.session.bundle().to_bytes(Effort::Quick).unwrap();
+    assert_eq!(import(&stored).session.bundle(), original.session.bundle());
+    let merged = try_import(&[("a", &stored), ("b", b"lex 3"), ("c", &gzip(&stored))]).unwrap();
+    assert_eq!(merged.totals(), [("cpu", 760_000), ("samples", 3), ("passes", 600_000)]);
+    assert_refused(&stored[..stored.len() / 2], &["cut short"]);
+}
+
+#[test]
+fn a_refused_file_leaves_the_others() {
+    let mut importer = Importer::new();
+    importer.add("good", &b"a 1"[..]).unwrap();
+    importer.add("bad", format!("a 2\n{} 1", "n".repeat(2 << 20)).as_bytes()).unwrap_err();
+    assert_eq!(Imported::new(importer).unwrap().stacks(0), ["a 1"]);
+}
+
+#[test]
+fn a_file_with_no_data_says_so() {
+    for empty in
+        ["", "\u{feff}", " \n\n", "# perf header\n", "[]", "{}", "{\"traceEvents\":[]}", "a;b 0\n"]
+    {
+        assert_refused(empty, &["input: ", "no data"]);
+    }
+}
+
+#[test]
+fn other_files_are_named_for_what_they_are() {
+    assert_refused("Dear reader,\nthis is a letter.\n", &["not recognised", "Dear reader"]);
+    assert_refused(r#"{"name":"package"}"#, &["not recognised", "JSON"]);
+    assert_refused(b"\x7fELF\x02\x01", &["perfolio record"]);
+    assert_refused([0; 100], &["binary"]);
+    assert_refused(&gzip(&bytes("real/clang.trace.json"))[..900], &["cut short"]);
+    let error = try_import(&[("perf.data", b"PERFILE2\x68\0\0\0")]).err().unwrap();
+    assert!(
+        matches!(error.cause, Cause::PerfData) && error.to_string().contains("perfolio import")
+    );
+}
+
+#[test]
+fn json_below_a_prompt_keeps_its_line_numbers() {
+    let trace = text("everyday/equal-spans.trace.json");
+    let imported = import(format!("$ cat trace.json\n{trace}\n$ "));
+    assert_eq!(imported.totals(), [("passes", 100_000)]);
+    imported.assert_warnings(&["follows the end of the JSON"]);
+    assert_refused(
+        format!("$ cat trace.json\n{}", trace.replace("100}", "1x0}")),
+        &["line 5, column"],
+    );
+}
+
+#[test]
+fn a_second_format_in_a_log_is_reported() {
+    let log = text("everyday/nested.rustc-time-passes.txt") + &text("real/opt.time-passes.txt");
+    import(log).assert_warnings(&["LLVM pass timing from line 14"]);
+}
+
+#[test]
+fn reads_from_a_source_that_gives_one_byte_at_a_time() {
+    struct Trickle<'a>(&'a [u8]);
+    impl Read for Trickle<'_> {
+        fn read(&mut self, out: &mut [u8]) -> std::io::Result<usize> {
+            self.0.read(&mut out[..1])
+        }
+    }
+    let mut importer = Importer::new();
+    importer.add("pipe", Trickle(&gzip(&bytes("everyday/utf16-crlf.folded")))).unwrap();
+    assert_eq!(Imported::new(importer).unwrap().totals(), [("samples", 13)]);
+}

@@ -1,0 +1,47 @@
+use crate::support::{as_log, import, text};
+
+#[test]
+fn only_the_pass_tables_make_the_profile() {
+    for name in ["real/opt.time-passes.txt", "real/clang.time-report.txt"] {
+        let file = text(name);
+        let imported = import(&file);
+        let rows = file.lines().filter(|line| line.contains("%)") && !line.ends_with("Total"));
+        let wall = |line: &str| {
+            line.rsplit("%)")
+                .nth(1)
+                .unwrap()
+                .split('(')
+                .next()
+                .unwrap()
+                .trim()
+                .replace('.', "")
+                .parse::<u64>()
+                .unwrap()
+                * 100_000
+        };
+        assert_eq!(
+            imported.run().passes.iter().map(|pass| pass.total_ns).sum::<u64>(),
+            rows.map(wall).sum::<u64>()
+        );
+        assert!(imported.pass("SROAPass")[2].is_some());
+        imported.assert_warnings(&[]);
+        assert_eq!(import(as_log(&file)).report["passes"], imported.report["passes"]);
+    }
+    let clang = import(text("real/clang.time-report.txt"));
+    for overlapping in ["Clang front-end timer", "DAG Combining 1", "ModuleInlinerWrapperPass"] {
+        assert_eq!(clang.pass(overlapping)[2], None);
+    }
+}
+
+#[test]
+fn further_columns_dashes_and_a_name_in_two_tables() {
+    let table = |title: &str| {
+        format!(
+            "===-----===\n  {title}\n===-----===\n   ---User Time---   ---Wall Time---  ---Mem---  ---Instr---  --- Name ---\n\
+             \x20       -----        0.0020 (100.0%)       4096      1234  2 Address\n        -----        0.0020 (100.0%)  4096  1234  Total\n"
+        )
+    };
+    let imported = import(table("Pass execution timing report") + &table("Lowering"));
+    assert_eq!(imported.pass("2 Address"), [None, Some(2_000_000), Some(2_000_000)]);
+    assert_eq!(imported.pass("2 Address (Lowering)"), [None, Some(2_000_000), None]);
+}

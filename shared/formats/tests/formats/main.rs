@@ -1,0 +1,23 @@
+//! One module for each format, and for what all formats share.
+
+mod chrome;
+mod cpuprofile;
+mod cranelift;
+mod expected;
+mod exports;
+mod folded;
+mod gcc;
+mod importer;
+mod joule;
+mod limits;
+mod llvm;
+mod miden;
+mod noir;
+mod perf_script;
+mod perf_stat;
+mod pprof;
+mod properties;
+mod rustc;
+mod speedscope;
+mod support;
+mod wyvern;

@@ -1,0 +1,112 @@
+use perfolio_bundle::FrameKind;
+
+use crate::support::{import, text};
+
+const PERIOD_NS: u64 = 2_000_000;
+
+#[test]
+fn call_chains_are_the_same_with_any_fields() {
+    let file = text("real/chains.perf.txt");
+    let (plain, samples) = (import(&file), file.matches("cpu-clock").count() as u64);
+    assert_eq!(plain.totals(), [("cpu-clock", samples * PERIOD_NS)]);
+    assert!(
+        plain.run().profiles[0].unit.is_time()
+            && plain.stacks(0).iter().any(|stack| stack.contains("main|fib|fib"))
+    );
+    for variant in [
+        text("real/chains-srcline.perf.txt"),
+        file.replace('\t', "        "),
+        file.replace("\n\n", "\n"),
+    ] {
+        let imported = import(variant);
+        assert_eq!(imported.stacks(0), plain.stacks(0));
+        imported.assert_warnings(&[]);
+    }
+    assert_eq!(import(text("real/chains-bare.perf.txt")).totals(), [("samples", samples)]);
+}
+
+#[test]
+fn source_lines_reach_the_frames() {
+    let imported = import(text("real/chains-srcline.perf.txt"));
+    let tables = imported.session.tables();
+    let leaf = tables.frame(
+        tables
+            .walk(imported.run().profiles[0].samples.iter().last().unwrap().stack)
+            .next()
+            .unwrap(),
+    );
+    assert_eq!((tables.string(leaf.name), tables.string(leaf.file.unwrap())), ("mix", "toy.c"));
+    assert!(matches!(leaf.line, Some(3 | 4)));
+}
+
+#[test]
+fn samples_without_chains_keep_their_events_apart() {
+    let file = text("real/flat.perf.txt");
+    let count = |event| file.matches(event).count() as u64;
+    let (timed, untimed) = (import(&file), import(text("real/flat-untimed.perf.txt")));
+    assert_eq!(
+        timed.totals(),
+        [("page-faults", 20 * count("page-faults")), ("cpu-clock", PERIOD_NS * count("cpu-clock"))]
+    );
+    assert_eq!(timed.stacks(1), untimed.stacks(1));
+    timed.assert_warnings(&[]);
+}
+
+#[test]
+fn time_thread_and_cpu_are_kept() {
+    let imported = import(text("everyday/spaces.perf.txt"));
+    let (run, last) = (imported.run(), imported.run().profiles[0].samples.iter().last().unwrap());
+    assert_eq!((last.time_ns, last.cpu), (Some(2_000_000), Some(0)));
+    let thread = &run.threads[last.thread.unwrap().index()];
+    assert_eq!(
+        (thread.name.as_str(), thread.pid, thread.tid),
+        ("Tier 2 Worker", Some(410), Some(412))
+    );
+}
+
+#[test]
+fn a_command_that_looks_like_an_address_is_a_command() {
+    let line = |time| {
+        format!(
+            "             cc1   100     {time}:       1000 cycles:u:            401000 lex+0x4 (/bin/cc1)\n"
+        )
+    };
+    let imported = import(line("1.000000") + &line("1.001000"));
+    assert_eq!(
+        (imported.stacks(0), imported.run().threads[0].name.as_str()),
+        (vec!["lex 2000".to_owned()], "cc1")
+    );
+}
+
+#[test]
+fn awkward_frames_tracepoints_and_losses() {
+    let imported = import(
+        "# hostname : builder\n\
+         sleep 9 [001]  2.5: sched:sched_switch: prev_comm=sleep prev_pid=9 ==> next_pid=0\n\
+         \tffffffff823e9b3e __schedule+0xbae ([kernel.kallsyms])\n\
+         \t            1199 std::function<void (int)>::operator()(int) const+0x1f (/lib/a b.so (deleted))\n\
+         \t            11b8 tiny+0x2 (inlined)\n\
+         \t            11b8 [unknown] (/lib/libc.so.6)\n\n\
+         sleep 9 [001]  2.6: PERF_RECORD_LOST lost 12\n\
+         Warning:\n",
+    );
+    assert_eq!(
+        imported.stacks(0),
+        ["[libc.so.6]|tiny|std::function<void (int)>::operator()(int) const|__schedule 1"]
+    );
+    assert_eq!(imported.totals(), [("sched:sched_switch", 1)]);
+    assert_eq!(imported.session.tables().frames()[0].kind, FrameKind::Kernel);
+    assert_eq!(
+        (imported.run().profiles[0].quality.lost, imported.run().info.host.name.as_deref()),
+        (Some(12), Some("builder"))
+    );
+    imported.assert_warnings(&["line 9"]);
+}
+
+#[test]
+fn one_event_with_two_modifiers_is_two_profiles() {
+    let imported = import(
+        "x 1 1.0: 5 cycles:u: \n\t401000 a (/x)\n\nx 1 1.1: 7 cycles:k: \n\t401000 a (/x)\n",
+    );
+    assert_eq!(imported.totals(), [("cycles:u", 5), ("cycles:k", 7)]);
+}
