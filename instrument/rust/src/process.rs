@@ -64,6 +64,7 @@ pub(crate) fn lock<R>(act: impl FnOnce(&mut Process) -> R) -> R {
 }
 
 /// Looks for a collector, the first time.
+#[cold]
 pub(crate) fn start() {
     thread_local! {
         static CALLED: Cell<bool> = const { Cell::new(false) };

@@ -17,8 +17,12 @@ pub(crate) fn may_be_on(instruments: u8) -> bool {
     !cfg!(feature = "off") && ON.load(Relaxed) & instruments != 0
 }
 
+#[inline]
 pub(crate) fn is_on(instruments: u8) -> bool {
-    if may_be_on(instruments) && ON.load(Relaxed) == UNDECIDED {
+    if !may_be_on(instruments) {
+        return false;
+    }
+    if ON.load(Relaxed) == UNDECIDED {
         process::start();
     }
     may_be_on(instruments)
@@ -43,5 +47,5 @@ pub fn enable() {
 /// Cost: one load and one branch while off.
 #[inline]
 pub fn is_enabled() -> bool {
-    may_be_on(instrument::ALL) && is_on(instrument::ALL)
+    is_on(instrument::ALL)
 }

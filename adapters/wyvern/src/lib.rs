@@ -1,0 +1,98 @@
+//! The six functions that Wyvern's instrumentation calls, on Perfolio's callsites.
+//!
+//! Link a program against `libperfolio_wyvern` in place of Wyvern's runtime. It writes the CSV that
+//! Wyvern's compiler pass reads, with true counts, and under `perfolio record` it fills the bundle too.
+#![allow(unsafe_code)]
+
+use std::borrow::Cow;
+use std::ffi::{CStr, c_char};
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use perfolio_instrument::{self as perfolio, CallsiteTotal, callsite};
+
+/// A collector switches the instruments on from the start, but Wyvern counts nothing that early.
+static COUNTING: AtomicBool = AtomicBool::new(false);
+
+fn is_counting() -> bool {
+    COUNTING.load(Ordering::Acquire)
+}
+
+/// # Safety
+///
+/// The pointer is null, or a string that outlives `'a`.
+unsafe fn text<'a>(pointer: *const c_char) -> Cow<'a, str> {
+    // SAFETY: this is the caller's promise.
+    if pointer.is_null() { "".into() } else { unsafe { CStr::from_ptr(pointer) }.to_string_lossy() }
+}
+
+/// Starts to count.
+#[unsafe(no_mangle)]
+pub extern "C" fn _wyinstr_init_prof() {
+    perfolio::enable();
+    COUNTING.store(true, Ordering::Release);
+}
+
+/// Begins a call, on the caller's side.
+///
+/// # Safety
+///
+/// `caller` is null or ends in a zero byte.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn _wyinstr_init_call(caller: *const c_char, id: i64, arguments: i8) {
+    if is_counting() {
+        // SAFETY: this is the caller's promise.
+        callsite::begin(&unsafe { text(caller) }, id, arguments.try_into().unwrap_or(0));
+    }
+}
+
+/// The callee's set of evaluated arguments. It is never read: each open call has its own set here.
+#[unsafe(no_mangle)]
+pub extern "C" fn _wyinstr_initbits() -> i64 {
+    0
+}
+
+/// Counts an evaluation of an argument of this thread's innermost call.
+#[unsafe(no_mangle)]
+pub extern "C" fn _wyinstr_mark_eval(argument: i8, _bits: *mut i64) {
+    if is_counting() {
+        callsite::evaluate(argument.try_into().unwrap_or(usize::MAX));
+    }
+}
+
+/// Ends this thread's innermost call, on the callee's side.
+#[unsafe(no_mangle)]
+pub extern "C" fn _wyinstr_end_call() {
+    if is_counting() {
+        callsite::end();
+    }
+}
+
+/// Writes `stem.csv`, or the cause on standard error.
+///
+/// # Safety
+///
+/// `stem` is null or ends in a zero byte.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn _wyinstr_dump(stem: *const c_char) {
+    // SAFETY: this is the caller's promise.
+    let path = format!("{}.csv", unsafe { text(stem) });
+    let draft = format!("{path}.{}.tmp", std::process::id());
+    let written = std::fs::write(&draft, csv(&perfolio::snapshot().callsites()));
+    if let Err(cause) = written.and_then(|()| std::fs::rename(&draft, &path)) {
+        // The function returns nothing, so further failures have nowhere to go.
+        let _ = std::fs::remove_file(&draft);
+        let _ = writeln!(io::stderr(), "perfolio: cannot write {path}: {cause}");
+    }
+}
+
+fn csv(sites: &[CallsiteTotal]) -> String {
+    let mut text = "fun_name,call_id,total_calls,num_args,unique_evals,total_evals\n".to_owned();
+    for site in sites {
+        text += &format!("{},{},{},{},", site.caller, site.id, site.calls, site.unique_evals.len());
+        // Wyvern's parser needs the comma after the last count too.
+        text.extend(site.unique_evals.iter().chain(&site.total_evals).map(|n| format!("{n},")));
+        text.push('\n');
+    }
+    text
+}

@@ -1,0 +1,141 @@
+//! The functions of `include/perfolio.h`, which documents them.
+//!
+//! # Safety
+//!
+//! Each string is null or ends in a zero byte. Each handle is null or came from its `_new` function
+//! and has not been freed.
+#![allow(unsafe_code)]
+#![allow(missing_docs, reason = "the header documents each function")]
+
+mod snapshot;
+mod text;
+
+use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
+
+use perfolio_instrument::{self as perfolio, Counter, Histogram, Op, Pass, callsite, guest};
+
+use text::Text;
+
+#[unsafe(export_name = "perfolio_may_be_on")]
+static MAY_BE_ON: AtomicU8 = AtomicU8::new(1);
+
+#[inline(always)]
+fn when_on<R: Default>(act: impl FnOnce() -> R) -> R {
+    if perfolio::is_enabled() {
+        act()
+    } else {
+        stop_calls();
+        R::default()
+    }
+}
+
+#[cold]
+fn stop_calls() {
+    MAY_BE_ON.store(0, SeqCst);
+    // Another thread may have enabled the instruments meanwhile.
+    if perfolio::is_enabled() {
+        MAY_BE_ON.store(1, SeqCst);
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_enable() {
+    perfolio::enable();
+    MAY_BE_ON.store(1, SeqCst);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_is_enabled() -> bool {
+    when_on(|| true)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_pass_begin(name: Text, subject: Text) -> u64 {
+    when_on(|| match subject.optional() {
+        Some(subject) => perfolio::pass_on(&name.get(), subject).into_raw(),
+        None => perfolio::pass(&name.get()).into_raw(),
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_pass_end(pass: u64) {
+    drop(Pass::from_raw(pass));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_phase(name: Text) {
+    when_on(|| perfolio::phase(&name.get()));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_guest_set_unit(unit: Text) {
+    guest::set_unit(&unit.get());
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_guest_push(procedure: Text, file: Text, line: u32) {
+    when_on(|| match file.optional() {
+        Some(file) => guest::push_at(&procedure.get(), &file, line),
+        None => guest::push(&procedure.get()),
+    });
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_guest_set_line(line: u32) {
+    when_on(|| guest::set_line(line));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_guest_pop() {
+    when_on(guest::pop);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_guest_add_source(file: Text, text: Text) {
+    when_on(|| guest::add_source(&file.get(), &text.get()));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_op_new(name: Text) -> Box<Op> {
+    Box::new(Op::named(name.get()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_counter_new(name: Text, unit: Text) -> Box<Counter> {
+    Box::new(Counter::named(name.get(), unit.get()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_histogram_new(name: Text, unit: Text) -> Box<Histogram> {
+    Box::new(Histogram::named(name.get(), unit.get()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_op_add(op: Option<&Op>, weight: u64) {
+    when_on(|| op.map(|op| op.add(weight)));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_counter_add(counter: Option<&Counter>, amount: u64) {
+    when_on(|| counter.map(|counter| counter.add(amount)));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_histogram_record(histogram: Option<&Histogram>, value: u64) {
+    when_on(|| histogram.map(|histogram| histogram.record(value)));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_callsite_begin(caller: Text, id: i64, arguments: usize) {
+    when_on(|| callsite::begin(&caller.get(), id, arguments));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_callsite_evaluate(argument: usize) {
+    callsite::evaluate(argument);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_callsite_end() {
+    callsite::end();
+}

@@ -1,0 +1,56 @@
+/* Uses every function of the header. Valid as C and as C++. */
+#include <perfolio.h>
+#include <stdio.h>
+
+static int calls;
+
+static const char *counted(const char *name) {
+  calls++;
+  return name;
+}
+
+static void compile(const char *function) {
+  PERFOLIO_PASS("compile", function);
+  perfolio_pass_end(perfolio_pass_begin(counted("parse"), NULL));
+}
+
+int main(int argc, char **argv) {
+  const perfolio_op *add = perfolio_op_new("add");
+  const perfolio_counter *bytes = perfolio_counter_new("emitted", "bytes");
+  const perfolio_histogram *sizes = perfolio_histogram_new("sizes", "nodes");
+  if (argc != 2) return 2;
+
+  compile("too early");
+  if (perfolio_is_enabled()) return 3;
+#ifndef PERFOLIO_OFF
+  if (perfolio_may_be_on) return 4;
+#endif
+  perfolio_enable();
+  compile("before the reset");
+  perfolio_snapshot_free(perfolio_snapshot_new(true));
+
+  perfolio_phase("run");
+  perfolio_guest_set_unit("gas");
+  perfolio_guest_add_source("a.vm", "one\ntwo\n");
+  for (int round = 0; round < 10; round++) {
+    compile("not \xff UTF-8");
+    perfolio_guest_push("main", "a.vm", 1);
+    perfolio_guest_set_line(2);
+    perfolio_op_add(add, 3);
+    perfolio_guest_pop();
+    perfolio_callsite_begin("main", 7, 2);
+    perfolio_callsite_evaluate(0);
+    perfolio_callsite_evaluate(round < 2);
+    perfolio_callsite_end();
+    perfolio_counter_add(bytes, 5);
+    perfolio_histogram_record(sizes, 4);
+  }
+  perfolio_op_add(NULL, 1);
+  perfolio_pass_end(12345);
+
+  perfolio_snapshot *snapshot = perfolio_snapshot_new(false);
+  fputs(perfolio_snapshot_text(snapshot), stdout);
+  bool written = perfolio_snapshot_write_bundle(snapshot, argv[1]);
+  perfolio_snapshot_free(snapshot);
+  return written && calls == 12 ? 0 : 1;
+}
