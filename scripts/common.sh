@@ -4,9 +4,6 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 cache=${PERFOLIO_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perfolio}
-# The targets that are compiled for but not run.
-# shellcheck disable=SC2034
-cross_targets=(wasm32-unknown-unknown aarch64-unknown-linux-gnu aarch64-apple-darwin x86_64-pc-windows-gnu)
 PATH=$cache/tools/bin:$PATH
 
 fail() {
@@ -27,13 +24,18 @@ has() {
     command -v "$1" >/dev/null
 }
 
-has_target() {
-    [[ -d $(rustc --print sysroot)/lib/rustlib/$1 ]]
-}
-
 # The release, the install check and the benchmarks share a folder, so that one build serves all.
 use_release_folder() {
     export CARGO_TARGET_DIR=$cache/target/release-check
+    local manifest owner=$CARGO_TARGET_DIR/checkout
+    # Cargo goes by file times, and would take another checkout's build for this one's.
+    if [[ -f $owner && $(<"$owner") != "$PWD" ]]; then
+        for manifest in Cargo.toml bench/*/Cargo.toml; do
+            cargo clean --quiet --release --workspace --manifest-path "$manifest"
+        done
+    fi
+    mkdir -p "$CARGO_TARGET_DIR"
+    echo "$PWD" >"$owner"
 }
 
 # usage: run_steps FUNCTION NAME...
