@@ -178,7 +178,7 @@ fn two_thousand_short_processes_are_followed() {
         stage.build("scenes", "");
         let recorded = stage.record("./scenes processes 2000");
         assert!(recorded.count("task-clock", 0) > 2_000_000_000);
-        assert!(recorded.run().threads.len() > 1000);
+        assert!(recorded.run().threads.len() > 1000 && recorded.share(&["[cut stack]"]) < 0.03);
         assert!(
             recorded.share(&["main", "busy"]) > 0.3 && recorded.share(&["[unknown]"]) < 0.01,
             "{:?}",

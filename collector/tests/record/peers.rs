@@ -106,7 +106,7 @@ fn perf_data_is_imported_as_perf_reports_it() {
         {
             stage.build("split", flags);
             let imported = stage.record_by(&format!(
-                "perf record -q -o perf.data -e cpu-clock {graph} ./split 400 && {import}"
+                "perf record -q -o perf.data -e cpu-clock --user-callchains {graph} ./split 400 && {import}"
             ));
             assert_agree(&ours(&imported), &perfs(stage), 0.002);
             assert_eq!(
@@ -116,7 +116,7 @@ fn perf_data_is_imported_as_perf_reports_it() {
             assert_eq!(imported.run().threads.last().unwrap().name, "split");
             imported.assert_mostly(&["main"]);
         }
-        let piped = "perf record -q -e cpu-clock -e page-faults -g -o - ./split 200 | perfolio import - -o run.perfolio";
+        let piped = "perf record -q -e cpu-clock -e page-faults --user-callchains -g -o - ./split 200 | perfolio import - -o run.perfolio";
         let imported = stage.record_by(piped);
         imported.assert_mostly(&["main"]);
         assert_eq!(imported.run().profiles.len(), 2);
@@ -131,10 +131,12 @@ fn perf_data_is_imported_as_perf_reports_it() {
 #[test]
 fn a_cut_or_damaged_perf_data_file_never_crashes_the_import() {
     as_each_user(|stage| {
-        if !stage.can("perf record -q -o perf.data -e cpu-clock -F 5000 --call-graph dwarf,256 ls")
-        {
+        if !stage.can("perf version") {
             return;
         }
+        stage.build("split", "-static");
+        let flags = "-e cpu-clock:u -F 200 --user-callchains --call-graph dwarf,64";
+        succeed(&mut stage.shell(&format!("perf record -q -o perf.data {flags} ./split 200")));
         let whole = fs::read(stage.path("perf.data")).unwrap();
         let import = |bytes: &[u8]| {
             fs::write(stage.path("bad.data"), bytes).unwrap();

@@ -14,11 +14,15 @@ use object::{CompressedData, CompressionFormat, Endianness, FileKind, ReadCache}
 /// A section that claims more than this once decompressed is taken for damaged.
 const MAX_SECTION_BYTES: u64 = 4 << 30;
 
+/// The entry code of the C libraries is shorter than this.
+const ENTRY_CODE_BYTES: u64 = 80;
+
 pub(crate) struct Elf {
     file: File,
     stamp: Stamp,
     pub(crate) is_64: bool,
     pub(crate) build_id: Option<Vec<u8>>,
+    entry: u64,
     code: Vec<Segment>,
     sections: Vec<Section>,
 }
@@ -46,12 +50,13 @@ impl Elf {
             file,
             is_64: true,
             build_id: None,
+            entry: 0,
             code: Vec::new(),
             sections: Vec::new(),
         };
         let data = ReadCache::new(Cursor { file: &parsed.file, at: 0, length: parsed.stamp.0 });
         parsed.is_64 = FileKind::parse(&data).ok()? == FileKind::Elf64;
-        (parsed.build_id, parsed.code, parsed.sections) = if parsed.is_64 {
+        (parsed.build_id, parsed.entry, parsed.code, parsed.sections) = if parsed.is_64 {
             headers::<FileHeader64<Endianness>>(&data)?
         } else {
             headers::<FileHeader32<Endianness>>(&data)?
@@ -69,6 +74,11 @@ impl Elf {
     pub(crate) fn address_at(&self, offset: u64) -> Option<u64> {
         let segment = self.code.iter().find(|segment| segment.offsets.contains(&offset))?;
         segment.address.checked_add(offset - segment.offsets.start)
+    }
+
+    /// Whether an address is in the few instructions at which the kernel starts a program.
+    pub(crate) fn is_entry_code(&self, address: u64) -> bool {
+        self.entry != 0 && span(self.entry, ENTRY_CODE_BYTES).contains(&address)
     }
 
     /// The lowest address of any code.
@@ -128,7 +138,7 @@ fn span(start: u64, length: u64) -> Range<u64> {
     start..start.saturating_add(length)
 }
 
-type Headers = (Option<Vec<u8>>, Vec<Segment>, Vec<Section>);
+type Headers = (Option<Vec<u8>>, u64, Vec<Segment>, Vec<Section>);
 
 fn headers<H: FileHeader<Endian = Endianness>>(data: &ReadCache<Cursor>) -> Option<Headers> {
     let header = H::parse(data).ok()?;
@@ -164,7 +174,7 @@ fn headers<H: FileHeader<Endian = Endianness>>(data: &ReadCache<Cursor>) -> Opti
             compression,
         });
     }
-    Some((build_id, code, sections))
+    Some((build_id, header.e_entry(endian).into(), code, sections))
 }
 
 fn noted_build_id<H: FileHeader>(

@@ -65,14 +65,20 @@ impl Binaries {
             return;
         }
         let key = (path.to_owned(), mapping.identity.clone());
-        let current = |binary: &&Arc<Binary>| binary.elf.as_ref().map_or(true, Elf::is_unchanged);
-        if let Some(binary) = self.known.get(&key).filter(current) {
+        let known = self.known.get(&key);
+        if let Some(binary) = known.filter(|known| known.elf.as_ref().is_ok_and(Elf::is_unchanged))
+        {
             mapping.binary = Some(Arc::clone(binary));
             return;
         }
         let root = (self.origin == Origin::Live).then(|| procfs::path(pid, "root"));
         let elf = self.find(pid, path, mapping);
         if elf.is_err() && name.starts_with(b"/memfd:") {
+            return;
+        }
+        // A file that was out of reach is tried for each process, since one may live long enough.
+        if let Some(binary) = known.filter(|known| known.elf.is_err() && elf.is_err()) {
+            mapping.binary = Some(Arc::clone(binary));
             return;
         }
         let binary = Arc::new(Binary { id: BinaryId(self.next_id), path: path.into(), root, elf });

@@ -92,7 +92,7 @@ impl Checker<'_> {
         match feature {
             FEATURE_COMPRESSED => {
                 return Err(
-                    "it is compressed; record without -z, or convert it with `perf script`".into()
+                    "it is compressed; record without -z, or convert it with `perf script`".into(),
                 );
             }
             FEATURE_CMDLINE => end += 4 * self.halves(end)?.0,

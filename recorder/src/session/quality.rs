@@ -9,6 +9,13 @@ const NOTICEABLE_NS: u64 = 100_000_000;
 
 pub(super) fn assess(run: &mut Run, losses: Losses, misses_kernel: bool) {
     let cpu_ns = task_clock_ns(run);
+    if let (Some(counted_ns), Some(usage)) = (cpu_ns, run.info.usage) {
+        let charged_ns = usage.user_ns + usage.system_ns;
+        if let Some(percent) = noticeable_percent(charged_ns.saturating_sub(counted_ns), charged_ns)
+        {
+            run.warn(format!("{percent}% of the command's CPU time was not recorded, as happens when it runs a set-user-ID program or very many short ones."));
+        }
+    }
     let Some(profile) =
         run.profiles.first_mut().filter(|profile| profile.kind == ProfileKind::Sampled)
     else {
@@ -26,9 +33,13 @@ pub(super) fn assess(run: &mut Run, losses: Losses, misses_kernel: bool) {
     let missing_ns = cpu_ns.saturating_sub(sampled_ns).saturating_sub(lost_ns);
     if misses_kernel {
         profile.quality.unsampled_ns = Some(missing_ns);
-    } else if run.info.usage.is_some() && missing_ns > NOTICEABLE_NS.max(cpu_ns / 5) {
-        run.warn(format!("{}% of the CPU time has no samples, as happens when threads live for less than a few sampling periods; a higher -F would catch more.", missing_ns / (cpu_ns / 100)));
+    } else if let Some(percent) = run.info.usage.and(noticeable_percent(missing_ns, cpu_ns)) {
+        run.warn(format!("{percent}% of the CPU time has no samples, as happens when threads live for less than a few sampling periods; a higher -F would catch more."));
     }
+}
+
+fn noticeable_percent(missing_ns: u64, of_ns: u64) -> Option<u64> {
+    (missing_ns > NOTICEABLE_NS.max(of_ns / 5)).then(|| missing_ns / (of_ns / 100))
 }
 
 fn task_clock_ns(run: &Run) -> Option<u64> {

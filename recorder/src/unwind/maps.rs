@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::binary::Binary;
+use crate::binary::{Binary, BinaryId};
 use crate::stream::{Mapping, Place};
 
 #[derive(Clone, Default)]
@@ -41,6 +41,13 @@ impl Maps {
         }
         let to_offset = mapping.file_offset.wrapping_sub(start);
         self.regions.insert(start, Region { end, to_offset, binary: mapping.binary.clone() });
+    }
+
+    pub(super) fn binary(&self, id: BinaryId) -> Option<&Binary> {
+        self.regions
+            .values()
+            .filter_map(|region| region.binary.as_deref())
+            .find(|binary| binary.id == id)
     }
 
     pub(super) fn locate(&self, address: u64) -> (Place, Option<&Binary>) {

@@ -49,7 +49,10 @@ impl<A: Architecture> Walker<A> {
             stack.places.truncate(start);
             stopped = self.unwind(capture, registers, maps, false, stack);
         }
-        if let Some(frame_pointer) = stopped {
+        // The dynamic loader's entry code has no tables to say that nothing called it.
+        if let Some(frame_pointer) = stopped
+            && !ends_at_entry(stack, maps)
+        {
             stack.cut = true;
             if let Some(links) = links_before(frame_pointer, capture, registers) {
                 follow(capture, links + 1, maps, stack);
@@ -111,6 +114,12 @@ impl<A: Architecture> Walker<A> {
         });
         shift.map(|shift| address.wrapping_add(shift))
     }
+}
+
+fn ends_at_entry(stack: &Stack, maps: &Maps) -> bool {
+    let Some(&Place::Binary(id, address)) = stack.places.last() else { return false };
+    maps.binary(id)
+        .is_some_and(|binary| binary.elf.as_ref().is_ok_and(|elf| elf.is_entry_code(address)))
 }
 
 fn module(binary: &Binary) -> Option<(Module<Vec<u8>>, u64)> {
