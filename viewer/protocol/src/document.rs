@@ -1,0 +1,119 @@
+//! Opening files, and what the shell shows about them.
+
+use perfolio_analysis::{Choices, Overview, ProfileInfo, Selection, Transform};
+
+/// Labels with their formatted values.
+pub type Figures = Vec<(String, String)>;
+
+crate::messages! {
+    /// Which of the open profiles is meant. One that is open alone is `After`.
+    #[derive(Copy, Default)]
+    pub enum Side {
+        Before,
+        #[default]
+        After,
+        Both,
+    }
+
+    /// The data that a view shows.
+    #[derive(Default)]
+    pub struct Scope {
+        pub side: Side,
+        /// A profile's name; an unknown one means the default profile.
+        pub profile: String,
+        pub selection: Selection,
+        pub transforms: Vec<Transform>,
+    }
+
+    /// What one attached blob holds.
+    pub struct Input {
+        pub name: String,
+        /// Whether it is the data of a shared link, and not a file.
+        pub is_link: bool,
+    }
+
+    /// How inputs become one profile or two.
+    #[derive(Copy)]
+    pub enum Arrangement {
+        /// This many come before; the rest come after.
+        Split(u32),
+        /// Two inputs that measure the same thing are compared; all others are merged.
+        Guess,
+    }
+
+    /// Reads the attached blobs, one per input.
+    pub struct Load {
+        pub inputs: Vec<Input>,
+        pub arrangement: Arrangement,
+    }
+
+    pub struct Opened {
+        pub before: Option<Summary>,
+        pub after: Summary,
+        /// How many of the inputs came before.
+        pub before_inputs: u32,
+    }
+
+    /// What one side is and holds.
+    pub struct Summary {
+        pub title: String,
+        pub facts: Vec<String>,
+        pub runs: Vec<String>,
+        pub profiles: Vec<ProfileInfo>,
+        pub has: Contents,
+    }
+
+    #[derive(Copy)]
+    pub struct Contents {
+        pub times: bool,
+        pub passes: bool,
+        pub ops: bool,
+        pub procedures: bool,
+        pub callsites: bool,
+        pub counters: bool,
+        pub metrics: bool,
+        pub sources: bool,
+    }
+
+    pub struct GetChoices(pub Scope);
+
+    pub struct Filters {
+        pub choices: Choices,
+        pub passes: Vec<String>,
+    }
+
+    pub struct GetStrip {
+        pub scope: Scope,
+        pub slices: u32,
+    }
+
+    pub struct GetOverview(pub Scope);
+
+    pub struct OverviewPage {
+        pub overview: Overview,
+        /// What ran, where and when.
+        pub about: Figures,
+    }
+
+    /// The kinds of data that differ in what they can be selected by.
+    #[derive(Copy)]
+    pub enum Subject {
+        Overview,
+        Profile,
+        Passes,
+        Ops,
+        Callsites,
+        Counters,
+        Metrics,
+    }
+
+    /// What must be said above a view: which parts of the selection do not apply to it.
+    pub struct GetNotices(pub Scope, pub Subject);
+}
+
+impl Summary {
+    /// The profile with this name, or the default one.
+    pub fn profile(&self, name: &str) -> Option<&ProfileInfo> {
+        self.profiles.iter().find(|profile| profile.name == name).or(self.profiles.first())
+    }
+}

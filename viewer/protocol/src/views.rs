@@ -1,0 +1,114 @@
+//! The queries of the remaining views.
+
+use perfolio_analysis::view::{ColourBy, LaneInfo, PhaseBand, SourceText, Window};
+use perfolio_analysis::{CallsiteRow, PassRow, TimeRange};
+
+use crate::{Figures, Function, Paint, Scope};
+
+crate::messages! {
+    /// The function with this name, or else the hottest.
+    pub struct GetFunction(pub Scope, pub String);
+
+    pub struct FunctionDetail {
+        pub function: Function,
+        pub figures: Figures,
+        pub place: String,
+    }
+
+    /// The pass with this key, or else the slowest.
+    pub struct GetPass {
+        pub scope: Scope,
+        pub key: String,
+        pub nested: bool,
+    }
+
+    pub struct PassDetail {
+        pub key: String,
+        pub row: PassRow,
+        pub figures: Figures,
+    }
+
+    pub struct GetCallsites {
+        pub scope: Scope,
+        pub filter: String,
+        pub threshold: f64,
+        pub only_lazy: bool,
+        pub limit: u32,
+    }
+
+    pub struct CallsitePage {
+        pub rows: Vec<CallsiteRow>,
+        /// How many callsites pass the filters.
+        pub count: u32,
+        pub lazy_arguments: u32,
+    }
+
+    pub struct GetCounters(pub Scope);
+
+    pub struct GetMetrics(pub Scope);
+
+    /// The counters over a range, or over the whole run.
+    pub struct GetTracks {
+        pub scope: Scope,
+        pub range: Option<TimeRange>,
+        pub slices: u32,
+    }
+
+    /// One counter's rate over time, summed over the selected CPUs.
+    pub struct Track {
+        pub event: String,
+        pub unit: perfolio_bundle::Unit,
+        pub range: TimeRange,
+        /// Per second, in equal slices of the range; `None` where not counted.
+        pub rates: Vec<Option<f64>>,
+    }
+
+    /// The embedded file with this path, or else the hottest.
+    pub struct GetSource(pub Scope, pub String);
+
+    pub struct SourcePage {
+        pub path: String,
+        pub source: SourceText,
+    }
+
+    pub struct GetLanes(pub Scope);
+
+    pub struct Lanes {
+        pub run: String,
+        pub duration_ns: u64,
+        pub phases: Vec<PhaseBand>,
+        pub lanes: Vec<LaneInfo>,
+    }
+
+    /// One window per visible lane.
+    pub struct GetBlocks {
+        pub scope: Scope,
+        pub colour_by: ColourBy,
+        pub windows: Vec<Window>,
+    }
+
+    pub struct LaneBlocks {
+        pub lane: u32,
+        /// Each block's whole and short name.
+        pub names: Vec<(String, String)>,
+        pub blocks: Vec<TimeBlock>,
+    }
+
+    pub struct TimeBlock {
+        pub kind: BlockKind,
+        pub row: u32,
+        pub range: TimeRange,
+        /// Its position in [`LaneBlocks::names`].
+        pub name: u32,
+        pub paint: Paint,
+        pub subject: Option<String>,
+        pub unfinished: bool,
+    }
+
+    #[derive(Copy)]
+    pub enum BlockKind {
+        Span,
+        Stack,
+        Wait,
+    }
+}
