@@ -51,6 +51,8 @@ crate::messages! {
     }
 
     pub struct Column {
+        /// What a [`Sort`] names it by.
+        pub id: u32,
         pub label: String,
         pub kind: ColumnKind,
         pub need: Need,

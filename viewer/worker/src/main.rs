@@ -1,3 +1,89 @@
-//! The worker.
+//! The Web Worker that reads and analyses profiles, so that the page never freezes.
 
-fn main() {}
+mod blob_reader;
+mod document;
+mod flame;
+mod functions;
+mod load;
+mod sheet;
+mod summary;
+mod timeline;
+mod views;
+
+use std::cell::RefCell;
+
+use js_sys::{Array, Uint8Array};
+use perfolio_viewer_protocol::{Query, Request, decode, encode, with_queries};
+use wasm_bindgen::prelude::*;
+use web_sys::{Blob, DedicatedWorkerGlobalScope, MessageEvent};
+
+use crate::document::Document;
+
+/// What a query can reach.
+#[derive(Default)]
+struct Context {
+    document: Option<Document>,
+    /// The files attached to the query.
+    attached: Vec<Blob>,
+    /// The file to attach to the answer.
+    produced: Option<Blob>,
+}
+
+impl Context {
+    fn document(&self) -> Result<&Document, String> {
+        self.document.as_ref().ok_or_else(|| "No profile is open.".into())
+    }
+}
+
+/// A query that may fail, or that deals with files.
+trait Handle: Query {
+    fn handle(self, context: &mut Context) -> Result<Self::Answer, String>;
+}
+
+/// A query that only looks at the open document.
+trait Answer: Query {
+    fn answer(self, document: &Document) -> Self::Answer;
+}
+
+impl<Q: Answer> Handle for Q {
+    fn handle(self, context: &mut Context) -> Result<Self::Answer, String> {
+        Ok(self.answer(context.document()?))
+    }
+}
+
+macro_rules! define_dispatch {
+    ($($query:ident => $answer:ty,)*) => {
+        fn dispatch(request: Request, context: &mut Context) -> Vec<u8> {
+            match request {
+                $(Request::$query(query) => encode(&query.handle(context)),)*
+            }
+        }
+    };
+}
+with_queries!(define_dispatch);
+
+fn scope() -> DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}
+
+fn post(message: &Array) {
+    // The page may have closed, and then nobody needs the message.
+    let _ = scope().post_message(message);
+}
+
+fn main() {
+    let context = RefCell::new(Context::default());
+    let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+        let message: Array = event.data().unchecked_into();
+        let context = &mut *context.borrow_mut();
+        let attached: Array = message.get(2).unchecked_into();
+        context.attached = attached.iter().map(JsCast::unchecked_into).collect();
+        let answer = match decode(&message.get(1).unchecked_into::<Uint8Array>().to_vec()) {
+            Ok(request) => dispatch(request, context),
+            Err(error) => encode(&Err::<(), String>(error)),
+        };
+        let produced = context.produced.take().into();
+        post(&Array::of3(&message.get(0), &Uint8Array::from(&answer[..]), &produced));
+    });
+    scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
+}

@@ -1,5 +1,7 @@
 //! What the page draws, cut down to what its pixels can show.
 
+mod address;
+mod colours;
 mod flame;
 mod outline;
 mod search;
@@ -8,10 +10,11 @@ mod source;
 mod strip;
 mod timeline;
 
-pub use flame::{Flame, FlameBox, Label, Viewport};
+pub use colours::{COLOURS, ColourBy, Colours, digest};
+pub use flame::{FlameBox, Viewport};
 pub use outline::{Outline, OutlineNode};
 pub use search::{Matches, Pattern, PatternError};
 pub use short_name::short_name;
 pub use source::{LineCost, SourceEntry, SourceText};
 pub use strip::{CounterTrack, PhaseBand, Strip};
-pub use timeline::{Block, Lane, LaneInfo, Timeline, TimelineView, Window};
+pub use timeline::{Block, Lane, LaneInfo, Timeline, Window};

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{FrameId, ProfileKind, Run, Span, StackId, ThreadId};
+use perfolio_bundle::{FrameId, ProfileKind, Run, Span, StackId, Tables, ThreadId};
 use serde::{Deserialize, Serialize};
 
-use super::flame::Labels;
 use super::strip::{phase_bands, time_axis};
-use super::{Label, PhaseBand};
+use super::PhaseBand;
 use crate::selection::RunFilter;
 use crate::threads::{thread_key, thread_label};
 use crate::{Selection, Session, TimeRange};
@@ -26,8 +25,8 @@ pub struct LaneInfo {
     pub label: String,
     /// How deep its spans nest.
     pub span_rows: u32,
-    /// How deep its sampled stacks are.
-    pub stack_rows: u32,
+    /// The depths of its sampled stacks, without the outer frames that nearly all of them share.
+    pub stack_rows: Range<u32>,
     /// Whether it has waits.
     pub waits: bool,
 }
@@ -39,8 +38,8 @@ pub struct Window {
     pub range: TimeRange,
     /// How many columns it is drawn in.
     pub columns: u32,
-    /// The visible lanes.
-    pub lanes: Range<usize>,
+    /// The position of the lane.
+    pub lane: usize,
     /// The visible depths of spans, from 0.
     pub span_rows: Range<u32>,
     /// The visible depths of sampled stacks, from 0.
@@ -48,22 +47,28 @@ pub struct Window {
 }
 
 /// A span, a stretch of samples in one function, or a wait.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Block {
     /// When. It may be thinner than a column, and then stands for all that are in that column.
     pub range: TimeRange,
     /// Its depth, from 0.
     pub row: u32,
-    /// Its position in [`TimelineView::labels`].
-    pub label: u32,
+    /// The pass, the function, or the reason for the wait.
+    pub frame: FrameId,
     /// What a span worked on.
     pub subject: Option<String>,
     /// Whether a span was still open at the end.
     pub unfinished: bool,
 }
 
+impl Block {
+    fn new(range: TimeRange, row: u32, frame: FrameId) -> Self {
+        Self { range, row, frame, subject: None, unfinished: false }
+    }
+}
+
 /// One thread's blocks.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lane {
     /// Its passes.
     pub spans: Vec<Block>,
@@ -71,15 +76,6 @@ pub struct Lane {
     pub stacks: Vec<Block>,
     /// Its time off the CPU.
     pub waits: Vec<Block>,
-}
-
-/// One picture.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct TimelineView {
-    /// The lanes asked for.
-    pub lanes: Vec<Lane>,
-    /// Their blocks' labels.
-    pub labels: Vec<Label>,
 }
 
 /// Each list is in time order.
@@ -146,7 +142,7 @@ impl Timeline {
         }
         tracks.values_mut().for_each(Track::sort);
         let lanes =
-            tracks.iter().map(|(thread, track)| track.info(run, *thread, &depths)).collect();
+            tracks.iter().map(|(thread, track)| track.info(session.tables(), run, *thread, &depths)).collect();
         Some(Self {
             run: label,
             duration_ns,
@@ -157,11 +153,9 @@ impl Timeline {
     }
 
     /// The blocks in a window: at most one per column and row.
-    pub fn view(&self, session: &Session, window: &Window) -> TimelineView {
-        let mut painter = Painter { session, window, labels: Labels::default() };
-        let tracks = self.tracks.iter().take(window.lanes.end).skip(window.lanes.start);
-        let lanes = tracks.map(|track| painter.lane(track)).collect();
-        TimelineView { lanes, labels: painter.labels.list }
+    pub fn view(&self, session: &Session, window: &Window) -> Lane {
+        let painter = Painter { session, window };
+        self.tracks.get(window.lane).map(|track| painter.lane(track)).unwrap_or_default()
     }
 }
 
@@ -188,18 +182,25 @@ impl Track {
         }
     }
 
-    fn info(&self, run: &Run, thread: Option<ThreadId>, depths: &[u32]) -> LaneInfo {
+    /// How many outer frames nine in ten samples have in common, judged from a few of them.
+    fn shared_depth(&self, tables: &Tables) -> u32 {
+        let Some((_, middle)) = self.samples.get(self.samples.len() / 2) else { return 0 };
+        let reference = tables.names(*middle);
+        let shared = |stack| tables.names(stack).iter().zip(&reference).take_while(|(a, b)| a == b).count();
+        let probes = self.samples.iter().step_by(self.samples.len().div_ceil(64));
+        let mut depths: Vec<usize> = probes.map(|(_, stack)| shared(*stack)).collect();
+        depths.sort_unstable();
+        depths[depths.len() / 10] as u32
+    }
+
+    fn info(&self, tables: &Tables, run: &Run, thread: Option<ThreadId>, depths: &[u32]) -> LaneInfo {
+        let deepest = self.samples.iter().map(|(_, stack)| depths[stack.index()]).max();
         let thread = thread.map(|thread| &run.threads[thread.index()]);
         LaneInfo {
             key: thread.map(thread_key),
             label: thread.map_or_else(|| "all threads".into(), thread_label),
             span_rows: self.spans.len() as u32,
-            stack_rows: self
-                .samples
-                .iter()
-                .map(|(_, stack)| depths[stack.index()])
-                .max()
-                .unwrap_or(0),
+            stack_rows: self.shared_depth(tables).saturating_sub(1)..deepest.unwrap_or(0),
             waits: !self.waits.is_empty(),
         }
     }
@@ -208,11 +209,10 @@ impl Track {
 struct Painter<'a> {
     session: &'a Session,
     window: &'a Window,
-    labels: Labels,
 }
 
 impl Painter<'_> {
-    fn lane(&mut self, track: &Track) -> Lane {
+    fn lane(&self, track: &Track) -> Lane {
         let tables = self.session.tables();
         let leaf = |stack| tables.split(stack).map(|(_, frame)| frame);
         let mut lane = Lane { stacks: self.stacks(&track.samples), ..Lane::default() };
@@ -222,7 +222,7 @@ impl Painter<'_> {
                 self.visible(spans, |span| TimeRange::lasting(span.start_ns, span.duration_ns))
             {
                 let subject = span.subject.map(|subject| tables.string(subject).into());
-                let block = leaf(span.path).map(|frame| self.block(range, row, frame));
+                let block = leaf(span.path).map(|frame| Block::new(range, row, frame));
                 lane.spans.extend(block.map(|block| Block {
                     subject,
                     unfinished: span.unfinished,
@@ -231,19 +231,9 @@ impl Painter<'_> {
             }
         }
         for ((_, stack), range) in self.visible(&track.waits, |(range, _)| *range) {
-            lane.waits.extend(leaf(*stack).map(|frame| self.block(range, 0, frame)));
+            lane.waits.extend(leaf(*stack).map(|frame| Block::new(range, 0, frame)));
         }
         lane
-    }
-
-    fn block(&mut self, range: TimeRange, row: u32, frame: FrameId) -> Block {
-        Block {
-            range,
-            row,
-            label: self.labels.of(self.session, frame),
-            subject: None,
-            unfinished: false,
-        }
     }
 
     fn column_ns(&self) -> u64 {
@@ -273,7 +263,7 @@ impl Painter<'_> {
     }
 
     /// Joins neighbouring samples where they share their callers.
-    fn stacks(&mut self, samples: &[(TimeRange, StackId)]) -> Vec<Block> {
+    fn stacks(&self, samples: &[(TimeRange, StackId)]) -> Vec<Block> {
         let (session, rows) = (self.session, self.window.stack_rows.clone());
         let mut blocks: Vec<Block> = Vec::new();
         let mut open: Vec<(FrameId, usize)> = Vec::new();
@@ -297,7 +287,7 @@ impl Painter<'_> {
             open.iter().for_each(|(_, block)| blocks[*block].range.end_ns = range.end_ns);
             for (frame, row) in frames.iter().zip(rows.clone()).skip(open.len()) {
                 open.push((session.function(*frame), blocks.len()));
-                blocks.push(self.block(range, row, *frame));
+                blocks.push(Block::new(range, row, *frame));
             }
             previous_end = range.end_ns;
         }

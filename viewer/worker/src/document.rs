@@ -1,0 +1,108 @@
+//! The open profiles, and the costly results that several queries share.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use perfolio_analysis::view::{ColourBy, Colours, Matches, Outline, Pattern, Timeline};
+use perfolio_analysis::{FunctionRow, PassTable, Session};
+use perfolio_bundle::Unit;
+use perfolio_viewer_protocol::{Graph, Scope, Search, Side, Table};
+
+use crate::sheet::Sheet;
+
+/// The results for the last `N` keys.
+pub(crate) struct Recent<K, V, const N: usize>(RefCell<Vec<(K, Rc<V>)>>);
+
+impl<K, V, const N: usize> Default for Recent<K, V, N> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<K: PartialEq + Clone, V, const N: usize> Recent<K, V, N> {
+    pub(crate) fn get(&self, key: &K, make: impl FnOnce() -> V) -> Rc<V> {
+        let known = self.0.borrow_mut().extract_if(.., |entry| entry.0 == *key).next();
+        // Room is made first, since a tree can take hundreds of megabytes.
+        self.0.borrow_mut().truncate(N - 1);
+        let entry = known.unwrap_or_else(|| (key.clone(), Rc::new(make())));
+        let value = entry.1.clone();
+        self.0.borrow_mut().insert(0, entry);
+        value
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Caches {
+    outlines: Recent<Graph, RefCell<Outline>, 2>,
+    matches: Recent<(Graph, Search), Result<Matches, String>, 1>,
+    colours: Recent<(Side, usize, ColourBy), Colours, 2>,
+    functions: Recent<Scope, Vec<FunctionRow>, 1>,
+    passes: Recent<Scope, PassTable, 1>,
+    timelines: Recent<Scope, Option<Timeline>, 1>,
+    pub(crate) sheets: Recent<Table, Sheet, 4>,
+}
+
+pub(crate) struct Document {
+    pub(crate) before: Option<Session>,
+    pub(crate) after: Session,
+    pub(crate) caches: Caches,
+}
+
+impl Document {
+    pub(crate) fn session(&self, scope: &Scope) -> &Session {
+        match (scope.side, &self.before) {
+            (Side::Before, Some(before)) => before,
+            _ => &self.after,
+        }
+    }
+
+    pub(crate) fn profile(&self, scope: &Scope) -> usize {
+        self.session(scope).profile_named(&scope.profile).unwrap_or(0)
+    }
+
+    pub(crate) fn unit(&self, scope: &Scope) -> Unit {
+        let profile = self.session(scope).profiles().get(self.profile(scope));
+        profile.map_or_else(Unit::count, |profile| profile.unit.clone())
+    }
+
+    pub(crate) fn outline(&self, graph: &Graph) -> Rc<RefCell<Outline>> {
+        self.caches.outlines.get(graph, || {
+            let Graph { scope, inverted } = graph;
+            let (session, profile) = (self.session(scope), self.profile(scope));
+            let tree = session.call_tree(profile, &scope.selection, &scope.transforms);
+            RefCell::new(Outline::new(tree, *inverted))
+        })
+    }
+
+    pub(crate) fn top_down(&self, scope: &Scope) -> Rc<RefCell<Outline>> {
+        self.outline(&Graph { scope: scope.clone(), inverted: false })
+    }
+
+    pub(crate) fn matches(&self, graph: &Graph, search: &Search) -> Rc<Result<Matches, String>> {
+        self.caches.matches.get(&(graph.clone(), search.clone()), || {
+            let pattern = Pattern::new(&search.text, search.is_regex);
+            let pattern = pattern.map_err(|error| error.to_string())?;
+            Ok(self.outline(graph).borrow().search(self.session(&graph.scope), &pattern))
+        })
+    }
+
+    pub(crate) fn colours(&self, scope: &Scope, by: ColourBy) -> Rc<Colours> {
+        let profile = self.profile(scope);
+        let make = || Colours::new(self.session(scope), profile, by);
+        self.caches.colours.get(&(scope.side, profile, by), make)
+    }
+
+    pub(crate) fn functions(&self, scope: &Scope) -> Rc<Vec<FunctionRow>> {
+        let make = || self.top_down(scope).borrow().tree().functions(self.session(scope));
+        self.caches.functions.get(scope, make)
+    }
+
+    pub(crate) fn passes(&self, scope: &Scope) -> Rc<PassTable> {
+        self.caches.passes.get(scope, || self.session(scope).passes(&scope.selection))
+    }
+
+    pub(crate) fn timeline(&self, scope: &Scope) -> Rc<Option<Timeline>> {
+        let make = || Timeline::new(self.session(scope), self.profile(scope), &scope.selection);
+        self.caches.timelines.get(scope, make)
+    }
+}

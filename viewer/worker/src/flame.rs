@@ -1,0 +1,150 @@
+//! The flamegraph's queries.
+
+use std::ops::Range;
+
+use perfolio_analysis::view::{Colours, FlameBox, Outline, OutlineNode, digest, short_name};
+use perfolio_analysis::{Session, units};
+use perfolio_bundle::{FrameId, FrameKind};
+use perfolio_viewer_protocol::*;
+
+use crate::Answer;
+use crate::document::Document;
+use crate::functions::{self, with_share};
+use crate::summary::figures;
+
+const ROOT_LABEL: &str = "all";
+const CRUMBS: usize = 5;
+/// Folding fewer rows than this hides more than it gains.
+const SHORTEST_TRUNK: u32 = 6;
+/// A box gets a label when it is this many columns wide.
+const LABEL_COLUMNS: f64 = 10.0;
+
+pub(crate) fn category(session: &Session, colours: &Colours, frame: FrameId) -> Paint {
+    let (tables, colour) = (session.tables(), colours.of(frame));
+    let name = tables.frame_name(frame);
+    match tables.frame(frame).kind {
+        FrameKind::Marker => Paint::Quiet,
+        FrameKind::Pass => Paint::Category { colour: Colours::of_name(name), shade: 0 },
+        _ => Paint::Category { colour, shade: (digest(name) % 3) as u8 },
+    }
+}
+
+fn label(session: &Session, node: &OutlineNode) -> String {
+    node.frame.map_or(ROOT_LABEL.into(), |frame| short_name(session.tables().frame_name(frame)))
+}
+
+fn span(weights: &Range<u64>, whole: u64) -> Range<f64> {
+    units::share(weights.start, whole)..units::share(weights.end, whole)
+}
+
+impl Answer for Locate {
+    fn answer(self, document: &Document) -> Located {
+        let (scope, outline) = (&self.graph.scope, document.outline(&self.graph));
+        let (session, mut outline) = (document.session(scope), outline.borrow_mut());
+        let id = outline.at_address(session, &self.address);
+        let branches_at = outline.trunk_depth(session, id);
+        let node = outline.node(id).expect("an address leads to a node");
+        let whole = outline.tree().total().all;
+        let lineage = std::iter::successors(Some(id), |id| Some(outline.node(*id)?.parent));
+        let crumb = |id| Some((label(session, outline.node(id)?), outline.address(session, id)));
+        let mut crumbs: Vec<_> =
+            lineage.take(CRUMBS.min(node.depth as usize)).filter_map(crumb).collect();
+        crumbs.reverse();
+        let long_below = !self.graph.inverted && branches_at >= node.depth + 2 * SHORTEST_TRUNK;
+        let trunk = match node.depth {
+            0 if !self.graph.inverted => 2..branches_at.saturating_sub(1),
+            _ if long_below => 1..branches_at - 1,
+            depth => 1..depth.saturating_sub(2),
+        };
+        Located {
+            node: id,
+            depth: node.depth,
+            span: if whole == 0 { 0.0..1.0 } else { span(&(node.start..node.start + node.total.all), whole) },
+            weight: with_share(node.total.all, whole, &document.unit(scope)),
+            is_empty: whole == 0,
+            max_depth: outline.max_depth(),
+            trunk: if trunk.len() as u32 >= SHORTEST_TRUNK { trunk } else { 0..0 },
+            crumbs,
+            graph: self.graph,
+        }
+    }
+}
+
+impl Answer for GetPicture {
+    fn answer(self, document: &Document) -> Picture {
+        let Self { graph, viewport, search, .. } = &self;
+        let (session, colours) =
+            (document.session(&graph.scope), document.colours(&graph.scope, self.colour_by));
+        let matches = (!search.text.is_empty()).then(|| document.matches(graph, search));
+        let matches = matches.as_deref().and_then(|matches| matches.as_ref().ok());
+        let outline = document.outline(graph);
+        let boxes = outline.borrow_mut().flame(session, viewport);
+        let outline = outline.borrow();
+        let whole = outline.tree().total().all;
+        let column = (viewport.span.end - viewport.span.start) / f64::from(viewport.columns);
+        let tile = |found: FlameBox| {
+            let (node, span) = (found.node.and_then(|id| outline.node(id)), span(&found.weights, whole));
+            let paint = match (node.and_then(|node| node.frame), matches) {
+                (Some(frame), Some(matches)) if matches.contains(frame) => Paint::Matched,
+                (Some(frame), None) => category(session, &colours, frame),
+                _ => Paint::Quiet,
+            };
+            let labelled = node.filter(|_| span.end - span.start >= column * LABEL_COLUMNS);
+            let label = labelled.map(|node| label(session, node)).unwrap_or_default();
+            Tile { node: found.node, depth: found.depth, span, paint, label }
+        };
+        let mut tiles: Vec<Tile> = boxes.into_iter().map(tile).collect();
+        tiles.sort_by_key(|tile| tile.paint);
+        Picture { graph: self.graph, tiles }
+    }
+}
+
+impl Answer for Describe {
+    fn answer(self, document: &Document) -> Described {
+        let (scope, outline) = (&self.graph.scope, document.outline(&self.graph));
+        let (session, outline, unit) = (document.session(scope), outline.borrow(), document.unit(scope));
+        let root = outline.node(Outline::ROOT).expect("an outline has a root");
+        let node = outline.node(self.node).unwrap_or(root);
+        let weight = |weight: u64| with_share(weight, root.total.all, &unit);
+        let frame = node.frame.map(|frame| session.tables().frame(frame));
+        let function = node.frame.map(|frame| functions::describe(session, frame));
+        let place = frame.and_then(|frame| {
+            let file = session.tables().string(frame.file?);
+            Some(frame.line.map_or(file.into(), |line| format!("{file}:{line}")))
+        });
+        let figures = figures([
+            ("Total", Some(weight(node.total.all))),
+            ("Self", (!self.graph.inverted || node.depth == 1).then(|| weight(node.own.all))),
+            ("Library", function.as_ref().and_then(|function| function.library.clone())),
+            ("Source", place),
+            ("Inlined", frame.filter(|frame| frame.inlined).map(|_| "into its caller".into())),
+        ]);
+        Described { node: self.node, address: outline.address(session, self.node), function, figures }
+    }
+}
+
+impl Answer for GetLegend {
+    fn answer(self, document: &Document) -> Vec<(String, u8)> {
+        document.colours(&self.0, self.1).legend.clone()
+    }
+}
+
+impl Answer for CountMatches {
+    fn answer(self, document: &Document) -> Result<MatchCount, String> {
+        let whole = document.outline(&self.0).borrow().tree().total().all;
+        match &*document.matches(&self.0, &self.1) {
+            Ok(found) => Ok(MatchCount { count: found.stops() as u32, share: units::share(found.weight, whole) }),
+            Err(error) => Err(error.clone()),
+        }
+    }
+}
+
+impl Answer for FindMatch {
+    fn answer(self, document: &Document) -> Option<String> {
+        let Self(graph, search, index) = self;
+        let (matches, outline) = (document.matches(&graph, &search), document.outline(&graph));
+        let (session, mut outline) = (document.session(&graph.scope), outline.borrow_mut());
+        let node = outline.stop(session, matches.as_ref().as_ref().ok()?, index as usize)?;
+        Some(outline.address(session, node))
+    }
+}

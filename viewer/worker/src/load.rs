@@ -1,0 +1,58 @@
+//! Reading files and links into a document.
+
+use perfolio_analysis::Session;
+use perfolio_bundle::Bundle;
+use perfolio_formats::Importer;
+use perfolio_viewer_protocol::{Arrangement, Input, Load, Opened};
+use web_sys::Blob;
+
+use crate::blob_reader::BlobReader;
+use crate::document::Document;
+use crate::summary::summarise;
+use crate::{Context, Handle};
+
+type File<'a> = (&'a Input, &'a Blob);
+
+impl Handle for Load {
+    fn handle(self, context: &mut Context) -> Result<Opened, String> {
+        let files: Vec<File> = self.inputs.iter().zip(&context.attached).collect();
+        let mut done = 0.0;
+        let mut read = |files: &[File]| read(files, &mut done).map(Session::new);
+        let (before, after, before_inputs) = match self.arrangement {
+            Arrangement::Split(count @ 1..) => {
+                let (before, after) = files.split_at((count as usize).min(files.len()));
+                (Some(read(before)?), read(after)?, count)
+            }
+            Arrangement::Guess if files.len() == 2 => match (read(&files[..1]), read(&files[1..])) {
+                (Ok(before), Ok(after)) if are_alike(&before, &after) => (Some(before), after, 1),
+                // Some files, such as a backend's gate counts, can be read only beside another.
+                _ => (None, read(&files)?, 0),
+            },
+            _ => (None, read(&files)?, 0),
+        };
+        let opened =
+            Opened { before: before.as_ref().map(summarise), after: summarise(&after), before_inputs };
+        context.document = Some(Document { before, after, caches: Default::default() });
+        Ok(opened)
+    }
+}
+
+fn read(files: &[File], done: &mut f64) -> Result<Bundle, String> {
+    let mut importer = Importer::new();
+    for (input, blob) in files {
+        let reader = BlobReader::new(blob, Some(*done));
+        importer.add(&input.name, reader).map_err(|error| error.to_string())?;
+        *done += blob.size();
+    }
+    importer.finish().map_err(|error| error.to_string())
+}
+
+/// Whether two sessions hold the same kind of data, so that one can be compared with the other.
+fn are_alike(a: &Session, b: &Session) -> bool {
+    let origin = |session: &Session| Some(session.bundle().runs().first()?.info.origin.clone());
+    let unit = |session: &Session| Some(session.profiles().first()?.unit.clone());
+    match (unit(a), unit(b)) {
+        (Some(a), Some(b)) if a == b => true,
+        (a_unit, b_unit) => origin(a) == origin(b) && a_unit.is_some() == b_unit.is_some(),
+    }
+}

@@ -1,0 +1,129 @@
+//! The tables whose rows nest.
+
+use std::collections::BTreeSet;
+
+use perfolio_analysis::PassRow;
+use perfolio_analysis::view::{Colours, Outline};
+use perfolio_bundle::Unit;
+use perfolio_viewer_protocol::{Branch, ColumnKind, Graph, Need, PATH_SEPARATOR, Search, Table};
+
+use super::{Field, Line, Sheet, sort_lines};
+use crate::document::Document;
+
+/// A call tree starts with the nodes open that hold this share of it.
+const OPEN_SHARE: f64 = 0.1;
+/// How many of a filter's heaviest matches a call tree shows.
+const FILTER_MATCHES: usize = 200;
+
+/// The visible lines in preorder. `children` gives the lines beneath a node, or the outermost ones,
+/// each open or closed as it is at first.
+fn unfold(table: &Table, children: &mut dyn FnMut(Option<u32>) -> Vec<Line>) -> Vec<Line> {
+    let mut beneath = |node| {
+        let mut lines = children(node);
+        sort_lines(&mut lines, table.sort);
+        lines.reverse();
+        lines
+    };
+    let (mut lines, mut pending) = (Vec::new(), beneath(None));
+    while let Some(mut line) = pending.pop() {
+        if let Some(Branch { node, open: Some(open), .. }) = &mut line.branch {
+            *open ^= table.toggled.contains(node);
+            if *open {
+                pending.append(&mut beneath(Some(*node)));
+            }
+        }
+        lines.push(line);
+    }
+    lines
+}
+
+pub(super) fn call_tree(document: &Document, table: &Table, inverted: bool) -> Sheet {
+    let graph = Graph { scope: table.scope.clone(), inverted };
+    let wanted = (!table.filter.is_empty()).then(|| on_the_way(document, &graph, &table.filter));
+    let (session, outline) = (document.session(&table.scope), document.outline(&graph));
+    let (tables, mut outline) = (session.tables(), outline.borrow_mut());
+    let (whole, unit) = (outline.tree().total().all, document.unit(&table.scope));
+    let colours = document.colours(&table.scope, table.colour_by);
+    let lines = unfold(table, &mut |parent| {
+        let ids = outline.children(session, parent.unwrap_or(Outline::ROOT));
+        let is_wanted = |id: &u32| wanted.as_ref().is_none_or(|wanted| wanted.contains(id));
+        let line = |id: u32| {
+            let has_children = outline.children(session, id).any(|child| is_wanted(&child));
+            let node = outline.node(id)?;
+            let (frame, heavy) = (node.frame?, node.total.all as f64 >= whole as f64 * OPEN_SHARE);
+            let open = has_children.then_some(wanted.is_some() || (heavy && !inverted));
+            let library = crate::functions::describe(session, frame).library;
+            let own = Some(node.own.all).filter(|_| !inverted || parent.is_none());
+            Some(Line {
+                key: Some(id.to_string()),
+                colour: Some(colours.of(frame)),
+                branch: Some(Branch { node: id, depth: node.depth - 1, open }),
+                ..Line::new(tables.frame_name(frame), [node.total.all.into(), own.into(), library.into()])
+            })
+        };
+        ids.filter(is_wanted).filter_map(line).collect()
+    });
+    let fields = vec![
+        Field::name("Function"),
+        Field::share("Total", &unit, Some(whole)),
+        Field::number("Self", &unit).need(Need::Lesser),
+        Field::new("Library", ColumnKind::Text).need(Need::Minor),
+    ];
+    Sheet::arranged(table, fields, lines, Some(1))
+}
+
+/// The heaviest nodes that match, with all above them.
+fn on_the_way(document: &Document, graph: &Graph, filter: &str) -> BTreeSet<u32> {
+    let matches = document.matches(graph, &Search { text: filter.into(), is_regex: false });
+    let (outline, mut wanted) = (document.outline(graph), BTreeSet::new());
+    let (session, mut outline) = (document.session(&graph.scope), outline.borrow_mut());
+    let Ok(matches) = &*matches else { return wanted };
+    for index in 0..matches.stops().min(FILTER_MATCHES) {
+        let mut at = outline.stop(session, matches, index);
+        while let Some(id) = at.filter(|id| wanted.insert(*id)) {
+            at = outline.node(id).map(|node| node.parent);
+        }
+    }
+    wanted
+}
+
+/// A pass's name, after those of the nearest passes around it.
+pub(crate) fn pass_key(rows: &[PassRow], at: usize) -> String {
+    let lineage = std::iter::successors(Some(at), |at| rows[*at].parent).take(32);
+    let mut names: Vec<&str> = lineage.map(|at| rows[at].name.as_str()).collect();
+    names.reverse();
+    names.join(PATH_SEPARATOR)
+}
+
+pub(super) fn passes(document: &Document, table: &Table, nested: bool) -> Sheet {
+    let (passes, time) = (document.passes(&table.scope), Unit::nanoseconds());
+    let fields = vec![
+        Field::name("Pass"),
+        Field::share("Total", &time, passes.total_ns),
+        Field::number("Self", &time).need(Need::Lesser),
+        Field::number("On CPU", &time).need(Need::Lesser),
+        Field::number("Waiting", &time).need(Need::Minor),
+        Field::number("Calls", &Unit::count()).need(Need::Minor),
+    ];
+    let rows = if nested { &passes.tree } else { &passes.flat };
+    let line = |at: usize| {
+        let row = &rows[at];
+        let values = [Some(row.total_ns), row.self_ns, row.cpu_ns, row.waiting_ns, row.calls];
+        let (key, colour) = (Some(pass_key(rows, at)), Some(Colours::of_name(&row.name)));
+        Line { key, colour, ..Line::new(&row.name, values.map(Into::into)) }
+    };
+    if !table.filter.is_empty() || rows.iter().all(|row| row.parent.is_none()) {
+        return Sheet::flat(table, fields, (0..rows.len()).map(line).collect(), Some(1));
+    }
+    let slot = |parent: Option<usize>| parent.map_or(0, |parent| parent + 1);
+    let mut children = vec![Vec::new(); rows.len() + 1];
+    rows.iter().enumerate().for_each(|(at, row)| children[slot(row.parent)].push(at));
+    let nested_line = |&at: &usize| {
+        let open = (!children[slot(Some(at))].is_empty()).then_some(true);
+        Line { branch: Some(Branch { node: at as u32, depth: rows[at].depth, open }), ..line(at) }
+    };
+    let lines = unfold(table, &mut |parent| {
+        children[slot(parent.map(|parent| parent as usize))].iter().map(nested_line).collect()
+    });
+    Sheet::arranged(table, fields, lines, Some(1))
+}

@@ -1,0 +1,130 @@
+//! What the shell and the overview say about a profile.
+
+use perfolio_analysis::view::Strip;
+use perfolio_analysis::{Facet, Selection, Session, units};
+use perfolio_bundle::{Exit, Run, RunInfo};
+use perfolio_viewer_protocol::*;
+
+use crate::Answer;
+use crate::document::Document;
+
+/// The figures that have a value.
+pub(crate) fn figures<const N: usize>(all: [(&str, Option<String>); N]) -> Figures {
+    all.into_iter().filter_map(|(label, value)| Some((label.into(), value?))).collect()
+}
+
+fn command(info: &RunInfo) -> Option<String> {
+    (!info.command.is_empty()).then(|| units::command_line(&info.command))
+}
+
+pub(crate) fn summarise(session: &Session) -> Summary {
+    let runs = session.bundle().runs();
+    let any = |holds: fn(&Run) -> bool| runs.iter().any(holds);
+    let first = runs.first().map(|run| &run.info);
+    let label = session.run_labels().first().cloned().unwrap_or_default();
+    let facts = [
+        (runs.len() > 1).then(|| units::counted(runs.len() as u64, "run")),
+        session.duration_ns().map(units::duration),
+        first.and_then(|info| info.host.name.clone()),
+        first.filter(|info| info.command.is_empty()).map(|info| info.origin.clone()),
+    ];
+    Summary {
+        title: first.and_then(command).unwrap_or(label),
+        facts: facts.into_iter().flatten().collect(),
+        runs: session.run_labels().to_vec(),
+        profiles: session.profiles().to_vec(),
+        has: Contents {
+            times: session.strip(&Selection::default(), 1).is_some(),
+            passes: any(|run| !run.passes.is_empty()),
+            ops: any(|run| !run.ops.is_empty()),
+            procedures: any(|run| run.ops.iter().any(|row| row.procedure.is_some())),
+            callsites: any(|run| !run.callsites.is_empty()),
+            counters: any(|run| !run.counters.phases.is_empty()),
+            metrics: any(|run| !run.metrics.is_empty()),
+            sources: !session.bundle().sources().is_empty(),
+        },
+    }
+}
+
+impl Answer for GetChoices {
+    fn answer(self, document: &Document) -> Filters {
+        let session = document.session(&self.0);
+        let runs = Selection { run: self.0.selection.run, ..Selection::default() };
+        let passes = session.passes(&runs).flat.into_iter().map(|row| row.name).collect();
+        Filters { choices: session.choices(&runs), passes }
+    }
+}
+
+impl Answer for GetStrip {
+    fn answer(self, document: &Document) -> Option<Strip> {
+        document.session(&self.scope).strip(&self.scope.selection, self.slices as usize)
+    }
+}
+
+impl Answer for GetOverview {
+    fn answer(self, document: &Document) -> OverviewPage {
+        let (session, selection) = (document.session(&self.0), &self.0.selection);
+        let about = session.runs(selection).next().map(|(_, run)| about(&run.info));
+        OverviewPage { overview: session.overview(selection), about: about.unwrap_or_default() }
+    }
+}
+
+fn about(info: &RunInfo) -> Figures {
+    let host = &info.host;
+    let cpus = (!host.cpus.is_empty()).then(|| units::counted(host.cpus.len() as u64, "CPU"));
+    let joined = |parts: [&Option<String>; 2]| {
+        parts.into_iter().flatten().cloned().reduce(|a, b| format!("{a} · {b}"))
+    };
+    let ended = |exit| match exit {
+        Exit::Code(code) => format!("with status {code}"),
+        Exit::Signal(signal) => format!("by signal {signal}"),
+    };
+    let date = |ms: u64| js_sys::Date::new(&(ms as f64).into()).to_utc_string().into();
+    figures([
+        ("Command", command(info)),
+        ("Name", Some(info.label.clone()).filter(|label| info.command.is_empty() && !label.is_empty())),
+        ("Started", info.started_unix_ms.map(date)),
+        ("Ended", info.exit.map(ended)),
+        ("Host", host.name.clone()),
+        ("Processor", joined([&host.processor, &cpus])),
+        ("System", joined([&host.kernel, &host.architecture])),
+        ("Source", Some(info.origin.clone()).filter(|origin| !origin.is_empty())),
+    ])
+}
+
+impl Answer for GetNotices {
+    fn answer(self, document: &Document) -> Vec<String> {
+        let Self(scope, subject) = self;
+        let (session, selection) = (document.session(&scope), &scope.selection);
+        let mut notices = Vec::new();
+        let (data, ignored) = match subject {
+            _ if selection.facets().is_empty() => return notices,
+            Subject::Overview => {
+                return vec!["The figures at the top are for the whole run. Each card follows the \
+                             parts of the selection that its data can be selected by.".into()];
+            }
+            Subject::Profile => {
+                let ignored = session.samples(document.profile(&scope), selection, &mut |_, _| {});
+                ("this profile", ignored)
+            }
+            Subject::Passes => {
+                let passes = document.passes(&scope);
+                notices.extend(passes.incomplete.then(|| {
+                    "The timeline of this run is thinned, so the selected time lacks short calls.".into()
+                }));
+                let shown = |facet: &&Facet| **facet != Facet::Pass;
+                ("these passes", passes.ignored.iter().filter(shown).copied().collect())
+            }
+            Subject::Counters => ("counter totals", session.counters(selection).ignored),
+            Subject::Ops => ("op counts", selection.facets()),
+            Subject::Callsites => ("callsites", selection.facets()),
+            Subject::Metrics => ("metrics", selection.facets()),
+        };
+        let names: Vec<&str> = ignored.into_iter().map(Facet::label).collect();
+        if !names.is_empty() {
+            let verb = if names.len() == 1 { "does" } else { "do" };
+            notices.push(format!("The selected {} {verb} not apply to {data}.", names.join(" and ")));
+        }
+        notices
+    }
+}

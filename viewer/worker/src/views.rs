@@ -1,0 +1,67 @@
+//! The queries of the pass, callsite, counter, metric and source views.
+
+use perfolio_analysis::view::Pattern;
+use perfolio_analysis::{CounterTable, MetricRow, units};
+use perfolio_viewer_protocol::*;
+
+use crate::Answer;
+use crate::document::Document;
+use crate::sheet::pass_key;
+use crate::summary::figures;
+
+impl Answer for GetPass {
+    fn answer(self, document: &Document) -> Option<PassDetail> {
+        let table = document.passes(&self.scope);
+        let rows = if self.nested { &table.tree } else { &table.flat };
+        let name = self.key.rsplit(PATH_SEPARATOR).next().unwrap_or_default();
+        let named = || (0..rows.len()).filter(|at| rows[*at].name == name);
+        let at = named().find(|at| pass_key(rows, *at) == self.key).or_else(|| named().next()).unwrap_or(0);
+        let row = rows.get(at)?.clone();
+        let figures = figures([
+            ("Total", Some(units::duration(row.total_ns))),
+            ("Self", row.self_ns.map(units::duration)),
+            ("Calls", row.calls.map(units::count)),
+            ("On CPU", row.cpu_ns.map(units::duration)),
+            ("Waiting", row.waiting_ns.map(units::duration)),
+            ("Open at the end", (row.unfinished > 0).then(|| units::counted(row.unfinished, "call"))),
+        ]);
+        Some(PassDetail { key: pass_key(rows, at), row, figures })
+    }
+}
+
+impl Answer for GetCallsites {
+    fn answer(self, document: &Document) -> CallsitePage {
+        let mut rows = document.session(&self.scope).callsites(&self.scope.selection).rows;
+        let pattern = Pattern::Text(self.filter.to_lowercase());
+        let lazy = |row: &perfolio_analysis::CallsiteRow| row.lazy_candidates(self.threshold).len() as u32;
+        rows.retain(|row| pattern.matches(&row.caller) && (!self.only_lazy || lazy(row) > 0));
+        let (count, lazy_arguments) = (rows.len() as u32, rows.iter().map(lazy).sum());
+        rows.truncate(self.limit as usize);
+        CallsitePage { rows, count, lazy_arguments }
+    }
+}
+
+impl Answer for GetCounters {
+    fn answer(self, document: &Document) -> CounterTable {
+        document.session(&self.0).counters(&self.0.selection)
+    }
+}
+
+impl Answer for GetMetrics {
+    fn answer(self, document: &Document) -> Vec<MetricRow> {
+        document.session(&self.0).metrics(&self.0.selection)
+    }
+}
+
+impl Answer for GetSource {
+    fn answer(self, document: &Document) -> Option<SourcePage> {
+        let Self(scope, path) = self;
+        let (session, profile) = (document.session(&scope), document.profile(&scope));
+        let page = |path: String| {
+            let source = session.source(&path, profile, &scope.selection, &scope.transforms)?;
+            Some(SourcePage { path, source })
+        };
+        let files = || session.source_files(profile, &scope.selection, &scope.transforms);
+        page(path).or_else(|| page(files().into_iter().next()?.path))
+    }
+}
