@@ -16,6 +16,7 @@ mod decimal;
 mod error;
 mod export;
 mod folded_name;
+pub mod html;
 mod import;
 mod input;
 mod json;

@@ -46,7 +46,9 @@ pub(crate) async fn fetch(address: &str, cancel: &AbortSignal) -> Result<Blob, S
     match response.status() {
         200..300 => {
             let body = response.blob().map_err(|error| describe(&error))?;
-            settle(body).await.map_err(|cause| format!("{address}: the download broke off: {cause}"))
+            settle(body)
+                .await
+                .map_err(|cause| format!("{address}: the download broke off: {cause}"))
         }
         404 => Err(format!("{address}: the server has no such file (404). Check the address.")),
         status @ (401 | 403) => Err(format!(
@@ -95,13 +97,10 @@ pub(crate) async fn copy(text: &str) -> Result<(), String> {
 
 /// Resolves once the browser has painted what the page holds now.
 pub(crate) async fn painted() {
-    if document().hidden() {
-        return;
-    }
     let promise = Promise::new(&mut |resolve, _| {
-        leptos::prelude::request_animation_frame(move || {
-            let _ = window().set_timeout_with_callback(&resolve);
-        });
+        let soon = move || drop(window().set_timeout_with_callback(&resolve));
+        // A hidden page gets no frames.
+        if document().hidden() { soon() } else { leptos::prelude::request_animation_frame(soon) }
     });
     let _ = JsFuture::from(promise).await;
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use futures_channel::oneshot;
 use js_sys::{Array, Uint8Array};
-use perfolio_viewer_protocol::{PROGRESS_ID, Query, Request, decode, encode};
+use perfolio_viewer_protocol::{PROGRESS_ID, Query, decode, encode};
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, MessageEvent};
 
@@ -50,26 +50,29 @@ impl Worker {
         Ok(Self { thread, last_id, waiting, stopped, _listeners: [on_message, on_error] })
     }
 
-    pub(crate) async fn ask<Q: Query>(&self, query: Q) -> Result<Q::Answer, String> {
-        self.exchange(query, &[]).await.map(|(answer, _)| answer)
+    /// Sends an encoded request with files attached. Gives the encoded answer and its file.
+    pub(crate) async fn exchange(
+        &self,
+        request: &[u8],
+        files: &[Blob],
+    ) -> Result<(Vec<u8>, Option<Blob>), String> {
+        let reply = self.send(request, files).await.map_err(|_| CRASHED)?;
+        Ok((reply.get(1).unchecked_into::<Uint8Array>().to_vec(), reply.get(2).dyn_into().ok()))
     }
 
-    /// Asks with files attached, and also returns the file attached to the answer.
-    pub(crate) async fn exchange<Q: Query>(
+    pub(crate) async fn ask<Q: Query>(
         &self,
         query: Q,
         files: &[Blob],
     ) -> Result<(Q::Answer, Option<Blob>), String> {
-        let reply = self.send(&query.into(), files).await.map_err(|_| CRASHED)?;
-        let bytes = reply.get(1).unchecked_into::<Uint8Array>().to_vec();
-        let answer = decode::<Result<Q::Answer, String>>(&bytes)??;
-        Ok((answer, reply.get(2).dyn_into().ok()))
+        let (answer, file) = self.exchange(&encode(&query.into()), files).await?;
+        Ok((decode::<Result<Q::Answer, String>>(&answer)??, file))
     }
 
-    fn send(&self, request: &Request, files: &[Blob]) -> oneshot::Receiver<Array> {
+    fn send(&self, request: &[u8], files: &[Blob]) -> oneshot::Receiver<Array> {
         let id = self.last_id.get() + 1;
         self.last_id.set(id);
-        let bytes = Uint8Array::from(&encode(request)[..]);
+        let bytes = Uint8Array::from(request);
         let message = Array::of3(&id.into(), &bytes, &files.iter().collect::<Array>());
         let (sender, receiver) = oneshot::channel();
         if !self.stopped.get() && self.thread.post_message(&message).is_ok() {

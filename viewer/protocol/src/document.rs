@@ -73,6 +73,7 @@ crate::messages! {
         pub counters: bool,
         pub metrics: bool,
         pub sources: bool,
+        pub repeats: bool,
     }
 
     pub struct GetChoices(pub Scope);

@@ -13,6 +13,7 @@
 mod document;
 mod flame;
 mod route;
+mod share;
 mod table;
 mod views;
 
@@ -21,6 +22,7 @@ pub use flame::*;
 pub use route::{Key, Route};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+pub use share::*;
 pub use table::*;
 pub use views::*;
 
@@ -60,6 +62,13 @@ macro_rules! with_queries {
             GetSource => Option<SourcePage>,
             GetLanes => Option<Lanes>,
             GetBlocks => Vec<LaneBlocks>,
+            GetDiff => DiffPage,
+            GetSpread => Vec<String>,
+            GetDisclosure => Disclosed,
+            MakeLink => Result<SharedLink, String>,
+            GetFormats => Vec<String>,
+            GetSiteFiles => Vec<String>,
+            MakeFile => String,
         }
     };
 }

@@ -44,7 +44,9 @@ impl Route {
     /// Reads a fragment, with or without its `#`. Unknown keys are skipped.
     pub fn parse(fragment: &str) -> Self {
         let mut route = Self::default();
-        for (name, value) in fragment.trim_start_matches('#').split('&').filter_map(|pair| pair.split_once('=')) {
+        for (name, value) in
+            fragment.trim_start_matches('#').split('&').filter_map(|pair| pair.split_once('='))
+        {
             if let Some((key, _)) = KEYS.iter().find(|(_, text)| *text == name) {
                 route.add(*key, unescape(value));
             }
@@ -54,7 +56,8 @@ impl Route {
 
     /// The fragment, without a `#`.
     pub fn fragment(&self) -> String {
-        let pair = |(key, value): &(Key, String)| format!("{}={}", KEYS[*key as usize].1, escape(value));
+        let pair =
+            |(key, value): &(Key, String)| format!("{}={}", KEYS[*key as usize].1, escape(value));
         self.0.iter().map(pair).collect::<Vec<_>>().join("&")
     }
 
@@ -118,7 +121,11 @@ impl Route {
             };
             Some(make(name.into()))
         };
-        self.0.iter().filter(|pair| pair.0 == Key::Transform).filter_map(|pair| read(&pair.1)).collect()
+        self.0
+            .iter()
+            .filter(|pair| pair.0 == Key::Transform)
+            .filter_map(|pair| read(&pair.1))
+            .collect()
     }
 
     pub fn set_transforms(&mut self, transforms: &[Transform]) {

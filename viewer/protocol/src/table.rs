@@ -19,6 +19,10 @@ crate::messages! {
         Procedures(Option<String>),
         Phases,
         SourceFiles,
+        /// The comparison's table with this title.
+        Diff { title: String, normalised: bool },
+        /// The spread of repeated runs in the table with this title.
+        Spread(String),
     }
 
     #[derive(Copy)]

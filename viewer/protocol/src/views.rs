@@ -71,6 +71,21 @@ crate::messages! {
         pub source: SourceText,
     }
 
+    pub struct GetDiff(pub Scope);
+
+    pub struct DiffPage {
+        /// The tables' titles.
+        pub tables: Vec<String>,
+        pub has_flamegraph: bool,
+        /// The first few totals: each one's name, its two values, and its change.
+        pub headlines: Vec<(String, String, crate::Cell)>,
+        pub warnings: Vec<String>,
+        pub advice: Option<String>,
+    }
+
+    /// The titles of the tables of repeated runs.
+    pub struct GetSpread(pub Scope);
+
     pub struct GetLanes(pub Scope);
 
     pub struct Lanes {

@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use perfolio_analysis::diff::{Comparison, Diff, SpreadTable};
 use perfolio_analysis::view::{ColourBy, Colours, Matches, Outline, Pattern, Timeline};
-use perfolio_analysis::{FunctionRow, PassTable, Session};
+use perfolio_analysis::{FunctionRow, PassTable, Selection, Session};
 use perfolio_bundle::Unit;
 use perfolio_viewer_protocol::{Graph, Scope, Search, Side, Table};
 
@@ -39,19 +40,23 @@ pub(crate) struct Caches {
     functions: Recent<Scope, Vec<FunctionRow>, 1>,
     passes: Recent<Scope, PassTable, 1>,
     timelines: Recent<Scope, Option<Timeline>, 1>,
+    diffs: Recent<Selection, Option<Diff>, 1>,
+    spreads: Recent<Scope, Vec<SpreadTable>, 1>,
     pub(crate) sheets: Recent<Table, Sheet, 4>,
 }
 
 pub(crate) struct Document {
     pub(crate) before: Option<Session>,
     pub(crate) after: Session,
+    pub(crate) comparison: Option<Comparison>,
     pub(crate) caches: Caches,
 }
 
 impl Document {
     pub(crate) fn session(&self, scope: &Scope) -> &Session {
-        match (scope.side, &self.before) {
-            (Side::Before, Some(before)) => before,
+        match (scope.side, &self.before, &self.comparison) {
+            (Side::Before, Some(before), _) => before,
+            (Side::Both, _, Some(comparison)) => comparison.session(),
             _ => &self.after,
         }
     }
@@ -99,6 +104,24 @@ impl Document {
 
     pub(crate) fn passes(&self, scope: &Scope) -> Rc<PassTable> {
         self.caches.passes.get(scope, || self.session(scope).passes(&scope.selection))
+    }
+
+    pub(crate) fn diff(&self, selection: &Selection) -> Rc<Option<Diff>> {
+        self.caches.diffs.get(selection, || Some(self.comparison.as_ref()?.diff(selection)))
+    }
+
+    pub(crate) fn spread(&self, scope: &Scope) -> Rc<Vec<SpreadTable>> {
+        self.caches.spreads.get(scope, || self.session(scope).spread(&scope.selection))
+    }
+
+    /// The comparison, for a scope that is about both sides.
+    pub(crate) fn compared(&self, scope: &Scope) -> Option<&Comparison> {
+        self.comparison.as_ref().filter(|_| scope.side == Side::Both)
+    }
+
+    /// The open sessions, before first.
+    pub(crate) fn sides(&self) -> Vec<&Session> {
+        self.before.iter().chain([&self.after]).collect()
     }
 
     pub(crate) fn timeline(&self, scope: &Scope) -> Rc<Option<Timeline>> {

@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
+use perfolio_analysis::diff::Comparison;
 use perfolio_analysis::view::{Colours, FlameBox, Outline, OutlineNode, digest, short_name};
-use perfolio_analysis::{Session, units};
-use perfolio_bundle::{FrameId, FrameKind};
+use perfolio_analysis::{Session, Weight, units};
+use perfolio_bundle::{FrameId, FrameKind, Unit};
 use perfolio_viewer_protocol::*;
 
 use crate::Answer;
 use crate::document::Document;
 use crate::functions::{self, with_share};
+use crate::sheet::signed;
 use crate::summary::figures;
 
 const ROOT_LABEL: &str = "all";
@@ -29,6 +31,23 @@ pub(crate) fn category(session: &Session, colours: &Colours, frame: FrameId) -> 
     }
 }
 
+/// The colour is fullest for a doubling or a halving.
+fn change((before, after): (f64, f64)) -> Paint {
+    Paint::Change(((after - before) / before.max(after) * 16.0).round().clamp(-8.0, 8.0) as i8)
+}
+
+fn both_sides(both: &Comparison, weight: Weight, whole: Weight, unit: &Unit) -> Figures {
+    let ((before, after), shares) = (both.sides(weight, None), both.sides(weight, Some(whole)));
+    let side =
+        |value, share| Some(format!("{} · {}", units::measure(value, unit), units::percent(share)));
+    let relative = if before > 0.0 { units::change(after / before - 1.0) } else { "new".into() };
+    figures([
+        ("Before", side(before, shares.0)),
+        ("After", side(after, shares.1)),
+        ("Change", Some(format!("{} · {relative}", signed(after - before, unit)))),
+    ])
+}
+
 fn label(session: &Session, node: &OutlineNode) -> String {
     node.frame.map_or(ROOT_LABEL.into(), |frame| short_name(session.tables().frame_name(frame)))
 }
@@ -44,7 +63,7 @@ impl Answer for Locate {
         let id = outline.at_address(session, &self.address);
         let branches_at = outline.trunk_depth(session, id);
         let node = outline.node(id).expect("an address leads to a node");
-        let whole = outline.tree().total().all;
+        let (whole, unit) = (outline.tree().total().all, document.unit(scope));
         let lineage = std::iter::successors(Some(id), |id| Some(outline.node(*id)?.parent));
         let crumb = |id| Some((label(session, outline.node(id)?), outline.address(session, id)));
         let mut crumbs: Vec<_> =
@@ -59,8 +78,17 @@ impl Answer for Locate {
         Located {
             node: id,
             depth: node.depth,
-            span: if whole == 0 { 0.0..1.0 } else { span(&(node.start..node.start + node.total.all), whole) },
-            weight: with_share(node.total.all, whole, &document.unit(scope)),
+            span: if whole == 0 {
+                0.0..1.0
+            } else {
+                span(&(node.start..node.start + node.total.all), whole)
+            },
+            weight: match document.compared(scope).map(|both| both.sides(node.total, None)) {
+                Some((before, after)) => {
+                    format!("{} → {}", units::measure(before, &unit), units::measure(after, &unit))
+                }
+                None => with_share(node.total.all, whole, &unit),
+            },
             is_empty: whole == 0,
             max_depth: outline.max_depth(),
             trunk: if trunk.len() as u32 >= SHORTEST_TRUNK { trunk } else { 0..0 },
@@ -80,13 +108,20 @@ impl Answer for GetPicture {
         let outline = document.outline(graph);
         let boxes = outline.borrow_mut().flame(session, viewport);
         let outline = outline.borrow();
-        let whole = outline.tree().total().all;
+        let total = outline.tree().total();
+        let whole = total.all;
         let column = (viewport.span.end - viewport.span.start) / f64::from(viewport.columns);
         let tile = |found: FlameBox| {
-            let (node, span) = (found.node.and_then(|id| outline.node(id)), span(&found.weights, whole));
+            let (node, span) =
+                (found.node.and_then(|id| outline.node(id)), span(&found.weights, whole));
             let paint = match (node.and_then(|node| node.frame), matches) {
                 (Some(frame), Some(matches)) if matches.contains(frame) => Paint::Matched,
-                (Some(frame), None) => category(session, &colours, frame),
+                (Some(frame), None) => match document.compared(&graph.scope).zip(node) {
+                    Some((both, node)) => {
+                        change(both.sides(node.total, self.normalised.then_some(total)))
+                    }
+                    None => category(session, &colours, frame),
+                },
                 _ => Paint::Quiet,
             };
             let labelled = node.filter(|_| span.end - span.start >= column * LABEL_COLUMNS);
@@ -102,7 +137,8 @@ impl Answer for GetPicture {
 impl Answer for Describe {
     fn answer(self, document: &Document) -> Described {
         let (scope, outline) = (&self.graph.scope, document.outline(&self.graph));
-        let (session, outline, unit) = (document.session(scope), outline.borrow(), document.unit(scope));
+        let (session, outline, unit) =
+            (document.session(scope), outline.borrow(), document.unit(scope));
         let root = outline.node(Outline::ROOT).expect("an outline has a root");
         let node = outline.node(self.node).unwrap_or(root);
         let weight = |weight: u64| with_share(weight, root.total.all, &unit);
@@ -112,14 +148,24 @@ impl Answer for Describe {
             let file = session.tables().string(frame.file?);
             Some(frame.line.map_or(file.into(), |line| format!("{file}:{line}")))
         });
-        let figures = figures([
-            ("Total", Some(weight(node.total.all))),
-            ("Self", (!self.graph.inverted || node.depth == 1).then(|| weight(node.own.all))),
+        let mut rows = match document.compared(scope) {
+            Some(both) => both_sides(both, node.total, root.total, &unit),
+            None => figures([
+                ("Total", Some(weight(node.total.all))),
+                ("Self", (!self.graph.inverted || node.depth == 1).then(|| weight(node.own.all))),
+            ]),
+        };
+        rows.extend(figures([
             ("Library", function.as_ref().and_then(|function| function.library.clone())),
             ("Source", place),
             ("Inlined", frame.filter(|frame| frame.inlined).map(|_| "into its caller".into())),
-        ]);
-        Described { node: self.node, address: outline.address(session, self.node), function, figures }
+        ]));
+        Described {
+            node: self.node,
+            address: outline.address(session, self.node),
+            function,
+            figures: rows,
+        }
     }
 }
 
@@ -133,7 +179,10 @@ impl Answer for CountMatches {
     fn answer(self, document: &Document) -> Result<MatchCount, String> {
         let whole = document.outline(&self.0).borrow().tree().total().all;
         match &*document.matches(&self.0, &self.1) {
-            Ok(found) => Ok(MatchCount { count: found.stops() as u32, share: units::share(found.weight, whole) }),
+            Ok(found) => Ok(MatchCount {
+                count: found.stops() as u32,
+                share: units::share(found.weight, whole),
+            }),
             Err(error) => Err(error.clone()),
         }
     }

@@ -10,7 +10,11 @@ use crate::summary::figures;
 
 /// `12.3 ms · 4.5%`
 pub(crate) fn with_share(part: u64, whole: u64, unit: &Unit) -> String {
-    format!("{} · {}", units::amount_with_unit(part, unit), units::percent(units::share(part, whole)))
+    format!(
+        "{} · {}",
+        units::amount_with_unit(part, unit),
+        units::percent(units::share(part, whole))
+    )
 }
 
 fn is_embedded(session: &Session, path: &str) -> bool {
@@ -32,7 +36,8 @@ impl Answer for GetFunction {
         let Self(scope, name) = self;
         let (session, rows) = (document.session(&scope), document.functions(&scope));
         let row = rows.iter().find(|row| row.name == name).or(rows.first())?;
-        let (whole, unit) = (document.top_down(&scope).borrow().tree().total().all, document.unit(&scope));
+        let (whole, unit) =
+            (document.top_down(&scope).borrow().tree().total().all, document.unit(&scope));
         let tables = session.tables();
         let frames = tables.frames().iter().filter(|frame| tables.string(frame.name) == row.name);
         let first_line = frames.filter_map(|frame| frame.line).min();

@@ -1,8 +1,9 @@
 //! Reading files and links into a document.
 
 use perfolio_analysis::Session;
+use perfolio_analysis::diff::Comparison;
 use perfolio_bundle::Bundle;
-use perfolio_formats::Importer;
+use perfolio_formats::{Importer, link};
 use perfolio_viewer_protocol::{Arrangement, Input, Load, Opened};
 use web_sys::Blob;
 
@@ -23,21 +24,37 @@ impl Handle for Load {
                 let (before, after) = files.split_at((count as usize).min(files.len()));
                 (Some(read(before)?), read(after)?, count)
             }
-            Arrangement::Guess if files.len() == 2 => match (read(&files[..1]), read(&files[1..])) {
-                (Ok(before), Ok(after)) if are_alike(&before, &after) => (Some(before), after, 1),
-                // Some files, such as a backend's gate counts, can be read only beside another.
-                _ => (None, read(&files)?, 0),
-            },
+            Arrangement::Guess if files.len() == 2 => {
+                match (read(&files[..1]), read(&files[1..])) {
+                    (Ok(before), Ok(after)) if are_alike(&before, &after) => {
+                        (Some(before), after, 1)
+                    }
+                    // Some files, such as a backend's gate counts, can be read only beside another.
+                    _ => (None, read(&files)?, 0),
+                }
+            }
             _ => (None, read(&files)?, 0),
         };
-        let opened =
-            Opened { before: before.as_ref().map(summarise), after: summarise(&after), before_inputs };
-        context.document = Some(Document { before, after, caches: Default::default() });
+        let opened = Opened {
+            before: before.as_ref().map(summarise),
+            after: summarise(&after),
+            before_inputs,
+        };
+        let comparison =
+            before.as_ref().map(|before| Comparison::new(before.bundle(), after.bundle()));
+        let comparison = comparison
+            .transpose()
+            .map_err(|cause| format!("The two cannot be compared: {cause}."))?;
+        context.document = Some(Document { before, after, comparison, caches: Default::default() });
         Ok(opened)
     }
 }
 
 fn read(files: &[File], done: &mut f64) -> Result<Bundle, String> {
+    if let [(Input { is_link: true, .. }, blob)] = files {
+        let data = BlobReader::read_all(blob)?;
+        return link::decode(&String::from_utf8_lossy(&data)).map_err(|error| error.to_string());
+    }
     let mut importer = Importer::new();
     for (input, blob) in files {
         let reader = BlobReader::new(blob, Some(*done));

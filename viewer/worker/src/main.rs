@@ -5,6 +5,7 @@ mod document;
 mod flame;
 mod functions;
 mod load;
+mod share;
 mod sheet;
 mod summary;
 mod timeline;

@@ -41,6 +41,7 @@ pub(crate) fn summarise(session: &Session) -> Summary {
             callsites: any(|run| !run.callsites.is_empty()),
             counters: any(|run| !run.counters.phases.is_empty()),
             metrics: any(|run| !run.metrics.is_empty()),
+            repeats: session.repeats().is_some(),
             sources: !session.bundle().sources().is_empty(),
         },
     }
@@ -82,7 +83,10 @@ fn about(info: &RunInfo) -> Figures {
     let date = |ms: u64| js_sys::Date::new(&(ms as f64).into()).to_utc_string().into();
     figures([
         ("Command", command(info)),
-        ("Name", Some(info.label.clone()).filter(|label| info.command.is_empty() && !label.is_empty())),
+        (
+            "Name",
+            Some(info.label.clone()).filter(|label| info.command.is_empty() && !label.is_empty()),
+        ),
         ("Started", info.started_unix_ms.map(date)),
         ("Ended", info.exit.map(ended)),
         ("Host", host.name.clone()),
@@ -100,8 +104,11 @@ impl Answer for GetNotices {
         let (data, ignored) = match subject {
             _ if selection.facets().is_empty() => return notices,
             Subject::Overview => {
-                return vec!["The figures at the top are for the whole run. Each card follows the \
-                             parts of the selection that its data can be selected by.".into()];
+                return vec![
+                    "The figures at the top are for the whole run. Each card follows the \
+                             parts of the selection that its data can be selected by."
+                        .into(),
+                ];
             }
             Subject::Profile => {
                 let ignored = session.samples(document.profile(&scope), selection, &mut |_, _| {});
@@ -123,7 +130,8 @@ impl Answer for GetNotices {
         let names: Vec<&str> = ignored.into_iter().map(Facet::label).collect();
         if !names.is_empty() {
             let verb = if names.len() == 1 { "does" } else { "do" };
-            notices.push(format!("The selected {} {verb} not apply to {data}.", names.join(" and ")));
+            notices
+                .push(format!("The selected {} {verb} not apply to {data}.", names.join(" and ")));
         }
         notices
     }

@@ -58,10 +58,16 @@ impl Answer for GetTracks {
         let whole = || Some(TimeRange::lasting(0, session.strip(selection, 1)?.duration_ns));
         let Some(range) = self.range.or_else(whole) else { return Vec::new() };
         let track = |track: CounterTrack| {
-            let sum = |at: usize| track.rates.iter().filter_map(|(_, rates)| rates[at]).reduce(|a, b| a + b);
+            let sum = |at: usize| {
+                track.rates.iter().filter_map(|(_, rates)| rates[at]).reduce(|a, b| a + b)
+            };
             let rates = (0..self.slices as usize).map(sum).collect();
             Track { event: track.event, unit: track.unit, range, rates }
         };
-        session.counter_tracks(selection, range, self.slices as usize).into_iter().map(track).collect()
+        session
+            .counter_tracks(selection, range, self.slices as usize)
+            .into_iter()
+            .map(track)
+            .collect()
     }
 }

@@ -15,7 +15,10 @@ impl Answer for GetPass {
         let rows = if self.nested { &table.tree } else { &table.flat };
         let name = self.key.rsplit(PATH_SEPARATOR).next().unwrap_or_default();
         let named = || (0..rows.len()).filter(|at| rows[*at].name == name);
-        let at = named().find(|at| pass_key(rows, *at) == self.key).or_else(|| named().next()).unwrap_or(0);
+        let at = named()
+            .find(|at| pass_key(rows, *at) == self.key)
+            .or_else(|| named().next())
+            .unwrap_or(0);
         let row = rows.get(at)?.clone();
         let figures = figures([
             ("Total", Some(units::duration(row.total_ns))),
@@ -23,7 +26,10 @@ impl Answer for GetPass {
             ("Calls", row.calls.map(units::count)),
             ("On CPU", row.cpu_ns.map(units::duration)),
             ("Waiting", row.waiting_ns.map(units::duration)),
-            ("Open at the end", (row.unfinished > 0).then(|| units::counted(row.unfinished, "call"))),
+            (
+                "Open at the end",
+                (row.unfinished > 0).then(|| units::counted(row.unfinished, "call")),
+            ),
         ]);
         Some(PassDetail { key: pass_key(rows, at), row, figures })
     }
@@ -33,7 +39,8 @@ impl Answer for GetCallsites {
     fn answer(self, document: &Document) -> CallsitePage {
         let mut rows = document.session(&self.scope).callsites(&self.scope.selection).rows;
         let pattern = Pattern::Text(self.filter.to_lowercase());
-        let lazy = |row: &perfolio_analysis::CallsiteRow| row.lazy_candidates(self.threshold).len() as u32;
+        let lazy =
+            |row: &perfolio_analysis::CallsiteRow| row.lazy_candidates(self.threshold).len() as u32;
         rows.retain(|row| pattern.matches(&row.caller) && (!self.only_lazy || lazy(row) > 0));
         let (count, lazy_arguments) = (rows.len() as u32, rows.iter().map(lazy).sum());
         rows.truncate(self.limit as usize);

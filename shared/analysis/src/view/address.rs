@@ -24,10 +24,13 @@ impl Outline {
         let mut steps = Vec::new();
         let mut skipped = 0;
         let lineage = std::iter::successors(self.node(id), |node| self.node(node.parent));
-        let named = |node: &OutlineNode| Some((session.tables().frame_name(node.frame?), node.parent, node.total.all));
+        let named = |node: &OutlineNode| {
+            Some((session.tables().frame_name(node.frame?), node.parent, node.total.all))
+        };
         for (name, parent, total) in lineage.map_while(named) {
             if steps.is_empty() {
-                let readable = (1..=LONGEST_NAME).contains(&name.len()) && !name.contains([';', '~']);
+                let readable =
+                    (1..=LONGEST_NAME).contains(&name.len()) && !name.contains([';', '~']);
                 steps.push(if readable { name.into() } else { hashed(name) });
             } else if total as f64 >= self.made(parent).total.all as f64 * UNBRANCHED {
                 skipped += 1;

@@ -47,7 +47,10 @@ impl Colours {
         ranked.sort_unstable_by_key(|&(group, weight)| (Reverse(weight), group));
         if ranked.len() < 2 && by == ColourBy::Module {
             let by_name = |frame: &Frame| Self::of_name(tables.string(frame.name));
-            return Self { of_frame: tables.frames().iter().map(by_name).collect(), legend: vec![] };
+            return Self {
+                of_frame: tables.frames().iter().map(by_name).collect(),
+                legend: vec![],
+            };
         }
         let mut legend: Vec<(String, u8)> =
             ranked.iter().zip(0..OTHER).map(|((group, _), at)| ((*group).into(), at)).collect();

@@ -7,8 +7,8 @@ use hashbrown::HashMap;
 use perfolio_bundle::{FrameId, ProfileKind, Run, Span, StackId, Tables, ThreadId};
 use serde::{Deserialize, Serialize};
 
-use super::strip::{phase_bands, time_axis};
 use super::PhaseBand;
+use super::strip::{phase_bands, time_axis};
 use crate::selection::RunFilter;
 use crate::threads::{thread_key, thread_label};
 use crate::{Selection, Session, TimeRange};
@@ -141,8 +141,10 @@ impl Timeline {
             }
         }
         tracks.values_mut().for_each(Track::sort);
-        let lanes =
-            tracks.iter().map(|(thread, track)| track.info(session.tables(), run, *thread, &depths)).collect();
+        let lanes = tracks
+            .iter()
+            .map(|(thread, track)| track.info(session.tables(), run, *thread, &depths))
+            .collect();
         Some(Self {
             run: label,
             duration_ns,
@@ -186,14 +188,21 @@ impl Track {
     fn shared_depth(&self, tables: &Tables) -> u32 {
         let Some((_, middle)) = self.samples.get(self.samples.len() / 2) else { return 0 };
         let reference = tables.names(*middle);
-        let shared = |stack| tables.names(stack).iter().zip(&reference).take_while(|(a, b)| a == b).count();
+        let shared =
+            |stack| tables.names(stack).iter().zip(&reference).take_while(|(a, b)| a == b).count();
         let probes = self.samples.iter().step_by(self.samples.len().div_ceil(64));
         let mut depths: Vec<usize> = probes.map(|(_, stack)| shared(*stack)).collect();
         depths.sort_unstable();
         depths[depths.len() / 10] as u32
     }
 
-    fn info(&self, tables: &Tables, run: &Run, thread: Option<ThreadId>, depths: &[u32]) -> LaneInfo {
+    fn info(
+        &self,
+        tables: &Tables,
+        run: &Run,
+        thread: Option<ThreadId>,
+        depths: &[u32],
+    ) -> LaneInfo {
         let deepest = self.samples.iter().map(|(_, stack)| depths[stack.index()]).max();
         let thread = thread.map(|thread| &run.threads[thread.index()]);
         LaneInfo {

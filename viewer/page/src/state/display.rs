@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use perfolio_viewer_protocol::COLOURS;
+use perfolio_analysis::view::COLOURS;
+use perfolio_viewer_protocol::Paint;
 use wasm_bindgen::prelude::*;
 
 const STORAGE_KEY: &str = "perfolio-theme";
@@ -74,10 +75,18 @@ impl Palette {
         self.categories[usize::from(colour % COLOURS)]
     }
 
-    /// A category's colour, in one of three shades that tell neighbours apart.
-    pub(crate) fn shade(&self, colour: u8, name: &str) -> Rgb {
-        let shade = name.bytes().rev().take(8).map(u32::from).sum::<u32>() % 3;
-        self.category(colour).mix(self.surface, f64::from(shade) * 0.11)
+    pub(crate) fn paint(&self, paint: Paint) -> Rgb {
+        match paint {
+            Paint::Quiet => self.quiet,
+            Paint::Matched => self.matched,
+            Paint::Category { colour, shade } => {
+                self.category(colour).mix(self.surface, f64::from(shade) * 0.11)
+            }
+            Paint::Change(level) => {
+                let pole = if level > 0 { self.worse } else { self.better };
+                self.quiet.mix(pole, f64::from(level.abs()) / 8.0)
+            }
+        }
     }
 }
 
@@ -111,9 +120,11 @@ impl Display {
             Arc::new(Palette::apply(dark).unwrap_or_default())
         });
         palette.with_untracked(|_| ());
-        Effect::new(move || palette.with(|_| ()));
+        Effect::new(move |_| palette.with(|_| ()));
         let ratio = RwSignal::new(window().device_pixel_ratio());
-        window_event_listener(leptos::ev::resize, move |_| ratio.set(window().device_pixel_ratio()));
+        window_event_listener(leptos::ev::resize, move |_| {
+            ratio.set(window().device_pixel_ratio())
+        });
         Self { scale: Memo::new(move |_| ratio.get()), palette, system_dark, chosen_dark }
     }
 

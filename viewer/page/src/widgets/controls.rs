@@ -12,7 +12,12 @@ pub(crate) fn act(action: impl Fn() + Send + Sync + 'static) -> Action {
 }
 
 /// `class` is `button`, with any of `quiet` and `primary`.
-pub(crate) fn button(class: &'static str, icon: Icon, label: &'static str, action: Action) -> AnyView {
+pub(crate) fn button(
+    class: &'static str,
+    icon: Icon,
+    label: &'static str,
+    action: Action,
+) -> AnyView {
     view! {
         <button type="button" class=class on:click=move |_| action.run(())>
             {icon.view()}
@@ -63,7 +68,11 @@ pub(crate) fn segments(
 }
 
 /// One of many `(value, label)` options.
-pub(crate) fn select(label: &'static str, options: Vec<(String, String)>, binding: Binding) -> AnyView {
+pub(crate) fn select(
+    label: &'static str,
+    options: Vec<(String, String)>,
+    binding: Binding,
+) -> AnyView {
     let option = |(value, text): (String, String)| {
         let own = value.clone();
         view! { <option value=value prop:selected=move || binding.value.get() == own>{text}</option> }
@@ -123,7 +132,8 @@ pub(crate) fn swatch(colour: u8) -> AnyView {
 }
 
 pub(crate) fn note(warning: bool, text: String) -> AnyView {
-    let (class, icon) = if warning { ("note warning", Icon::WARNING) } else { ("note", Icon::INFO) };
+    let (class, icon) =
+        if warning { ("note warning", Icon::WARNING) } else { ("note", Icon::INFO) };
     view! { <p class=class>{icon.view()}<span>{text}</span></p> }.into_any()
 }
 

@@ -1,6 +1,7 @@
 //! Mouse, touch and wheel input on a surface, as gestures.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::rc::Rc;
 
 use leptos::prelude::*;
@@ -19,12 +20,19 @@ pub(crate) enum Gesture {
     Click(Point),
     Menu(Point),
     /// A drag that began at `from` has just moved `by` and is now at `to`.
-    Drag { from: Point, to: Point, by: Point },
+    Drag {
+        from: Point,
+        to: Point,
+        by: Point,
+    },
     DragEnd,
     /// The content should move this far.
     Scroll(Point),
     /// The content should grow by `factor` around `x`.
-    Zoom { x: f64, factor: f64 },
+    Zoom {
+        x: f64,
+        factor: f64,
+    },
 }
 
 /// How far a press may wander and still be a click.
@@ -40,8 +48,10 @@ struct Presses {
 impl Presses {
     fn handle(&mut self, node: &Element, event: &MouseEvent) -> Option<Gesture> {
         let corner = node.get_bounding_client_rect();
-        let at =
-            (f64::from(event.client_x()) - corner.left(), f64::from(event.client_y()) - corner.top());
+        let at = (
+            f64::from(event.client_x()) - corner.left(),
+            f64::from(event.client_y()) - corner.top(),
+        );
         let id = || event.unchecked_ref::<PointerEvent>().pointer_id();
         match event.type_().as_str() {
             "pointerdown" if event.button() == 0 => {
@@ -129,7 +139,7 @@ impl Surface {
     /// Reports gestures. `also` may name `wheel` and `contextmenu`, which the browser then leaves alone.
     pub(crate) fn on_gesture(self, also: &'static [&str], handle: impl Fn(Gesture) + 'static) {
         let handle: Rc<dyn Fn(Gesture)> = Rc::new(handle);
-        Effect::new(move || {
+        Effect::new(move |_| {
             let node: Element = self.node.get()?.into();
             let (presses, handle, target) =
                 (RefCell::new(Presses::default()), handle.clone(), node.clone());
@@ -139,11 +149,35 @@ impl Surface {
             });
             let events = [&POINTER_EVENTS[..], also].concat();
             for event in &events {
-                node.add_event_listener_with_callback(event, closure.as_ref().unchecked_ref()).ok()?;
+                node.add_event_listener_with_callback(event, closure.as_ref().unchecked_ref())
+                    .ok()?;
             }
             Some(Listener { node, events, closure })
         });
     }
+}
+
+/// The visible part of an axis that is `whole` long, after a gesture on a surface `width` wide.
+pub(crate) fn moved(
+    visible: Range<f64>,
+    gesture: Gesture,
+    width: f64,
+    whole: f64,
+    least: f64,
+) -> Range<f64> {
+    let length = visible.end - visible.start;
+    let (start, length) = match gesture {
+        Gesture::Scroll(by) | Gesture::Drag { by, .. } => {
+            (visible.start - by.0 / width * length, length)
+        }
+        Gesture::Zoom { x, factor } => {
+            let zoomed = (length / factor).max(least).min(whole);
+            (visible.start + x / width * (length - zoomed), zoomed)
+        }
+        _ => return visible,
+    };
+    let start = start.min(whole - length).max(0.0);
+    start..start + length
 }
 
 /// The keys that pan and zoom in every chart.
@@ -151,10 +185,10 @@ pub(crate) fn key_gesture(key: &str, width: f64) -> Option<Gesture> {
     Some(match key {
         "+" | "=" => Gesture::Zoom { x: width / 2.0, factor: 1.5 },
         "-" | "_" => Gesture::Zoom { x: width / 2.0, factor: 1.0 / 1.5 },
-        "a" => Gesture::Scroll((100.0, 0.0)),
-        "d" => Gesture::Scroll((-100.0, 0.0)),
-        "w" => Gesture::Scroll((0.0, 100.0)),
-        "s" => Gesture::Scroll((0.0, -100.0)),
+        "Shift+ArrowLeft" => Gesture::Scroll((100.0, 0.0)),
+        "Shift+ArrowRight" => Gesture::Scroll((-100.0, 0.0)),
+        "Shift+ArrowUp" => Gesture::Scroll((0.0, 100.0)),
+        "Shift+ArrowDown" => Gesture::Scroll((0.0, -100.0)),
         "PageUp" => Gesture::Scroll((0.0, 500.0)),
         "PageDown" => Gesture::Scroll((0.0, -500.0)),
         _ => return None,

@@ -39,7 +39,7 @@ pub(crate) fn menu(at: Option<(f64, f64)>, content: AnyView, close: Action) -> A
         }
     });
     on_cleanup(move || outside.remove());
-    Effect::new(move || {
+    Effect::new(move |_| {
         if let (Some(node), Some((x, y))) = (node.get(), at) {
             place(&node, x, y, 2.0);
         }
@@ -83,7 +83,7 @@ pub(crate) fn menu_item(label: impl Into<String>, hint: &'static str, action: Ac
 
 pub(crate) fn dialog(title: &'static str, content: AnyView, close: Action) -> AnyView {
     let node = NodeRef::<Dialog>::new();
-    Effect::new(move || node.get().map(|node| node.show_modal().is_ok()));
+    Effect::new(move |_| node.get().map(|node| node.show_modal().is_ok()));
     let dismiss = move || drop(node.get_untracked().inspect(|node| node.close()));
     view! {
         <dialog node_ref=node aria-label=title on:close=move |_: web_sys::Event| close.run(())
@@ -106,7 +106,7 @@ pub(crate) struct Tip {
 pub(crate) fn tooltip(tip: Memo<Option<Tip>>) -> AnyView {
     let node = NodeRef::<Div>::new();
     let text = Memo::new(move |_| tip.get().map(|tip| (tip.title, tip.rows)));
-    Effect::new(move || {
+    Effect::new(move |_| {
         if let (Some(node), Some((x, y))) = (node.get(), tip.with(|tip| Some(tip.as_ref()?.at))) {
             // The text of this same change may not be in the document yet.
             request_animation_frame(move || place(&node, x, y, 14.0));

@@ -69,14 +69,6 @@ impl Painter {
         self.rect(left, y, right - left - gap, height - 1.0);
     }
 
-    /// A frame one pixel thick.
-    pub(crate) fn outline(&self, x: f64, y: f64, width: f64, height: f64) {
-        self.rect(x, y, width, 1.0);
-        self.rect(x, y + height - 1.0, width, 1.0);
-        self.rect(x, y, 1.0, height);
-        self.rect(x + width - 1.0, y, 1.0, height);
-    }
-
     pub(crate) fn measure(&self, text: &str) -> f64 {
         text.chars().map(|character| self.advance(character)).sum()
     }
@@ -93,7 +85,8 @@ impl Painter {
     /// One line, centred on `middle` and cut to `room`.
     pub(crate) fn text(&self, text: &str, x: f64, middle: f64, room: f64) {
         let baseline = ((middle + FONT_SIZE * 0.35) * self.scale).round();
-        let put = |text: &str| drop(self.context.fill_text(text, (x * self.scale).round(), baseline));
+        let put =
+            |text: &str| drop(self.context.fill_text(text, (x * self.scale).round(), baseline));
         let (mut used, mut fitting) = (0.0, 0);
         let ellipsis = self.advance('…');
         for (at, character) in text.char_indices() {

@@ -20,7 +20,7 @@ pub(crate) struct Surface {
 /// Follows an element's inner width and height.
 pub(crate) fn watch_size(node: NodeRef<Div>) -> Memo<(f64, f64)> {
     let size = RwSignal::new((0.0, 0.0));
-    Effect::new(move || {
+    Effect::new(move |_| {
         let node = node.get()?;
         let element = node.clone();
         let measure = move || {
@@ -55,7 +55,7 @@ impl Surface {
 
     /// Paints now, and again when the size, the theme or a signal that `draw` reads changes.
     pub(crate) fn paint(self, app: App, draw: impl Fn(&Painter) + 'static) {
-        Effect::new(move || {
+        Effect::new(move |_| {
             let (canvas, (width, height)) = (self.canvas.get()?, self.size.get());
             let scale = app.display.scale.get();
             resize(&canvas, (width * scale).round(), (height * scale).round(), scale);

@@ -72,7 +72,16 @@ pub(super) struct Field {
 impl Field {
     pub(super) fn new(label: &str, kind: ColumnKind) -> Self {
         let (label, unit, tone) = (label.into(), Unit::count(), Tone::Plain);
-        Self { label, kind, need: Need::Always, unit, tone, whole: None, largest: 0, is_measured: true }
+        Self {
+            label,
+            kind,
+            need: Need::Always,
+            unit,
+            tone,
+            whole: None,
+            largest: 0,
+            is_measured: true,
+        }
     }
 
     pub(super) fn name(label: &str) -> Self {
@@ -111,8 +120,13 @@ impl Field {
     }
 
     pub(super) fn column(&self, id: u32) -> Column {
-        let with_unit = self.kind == ColumnKind::Share && units::amount_with_unit(0, &self.unit) != units::amount(0, &self.unit);
-        let label = if with_unit { format!("{} ({})", self.label, self.unit.name) } else { self.label.clone() };
+        let with_unit = self.kind == ColumnKind::Share
+            && units::amount_with_unit(0, &self.unit) != units::amount(0, &self.unit);
+        let label = if with_unit {
+            format!("{} ({})", self.label, self.unit.name)
+        } else {
+            self.label.clone()
+        };
         Column { id, label, kind: self.kind, need: self.need }
     }
 
@@ -128,7 +142,10 @@ impl Field {
             &Value::Stored(value) => Cell {
                 text: units::amount(value, &self.unit),
                 title: format!("{} {}", units::exact(value, &self.unit), self.unit.name),
-                percent: self.whole.map(|whole| units::percent(units::share(value, whole))).unwrap_or_default(),
+                percent: self
+                    .whole
+                    .map(|whole| units::percent(units::share(value, whole)))
+                    .unwrap_or_default(),
                 bar: units::share(value, self.largest) as f32,
                 tone: self.tone,
             },
@@ -161,7 +178,10 @@ impl Field {
             Value::Ratio(ratio) => vec![tables::Cell::Measure(*ratio, Unit::count())],
             Value::Ready(ready) => ready.copied.clone(),
             &Value::Stored(value) => {
-                vec![tables::Cell::amount(value, &self.unit), tables::Cell::share(value, self.whole.unwrap_or(0))]
+                vec![
+                    tables::Cell::amount(value, &self.unit),
+                    tables::Cell::share(value, self.whole.unwrap_or(0)),
+                ]
             }
         };
         cells.resize(1 + usize::from(self.has_two_parts()), tables::Cell::Missing);

@@ -1,10 +1,11 @@
 //! The flat tables.
 
+use perfolio_analysis::diff::Topic;
 use perfolio_analysis::{FunctionRow, OpRow, PhaseRow, units};
 use perfolio_bundle::Unit;
 use perfolio_viewer_protocol::{ColumnKind, Listing, Need, Table};
 
-use super::{Field, Line, Sheet, Value, trees};
+use super::{Field, Line, Sheet, Value, changes, trees};
 use crate::document::Document;
 
 pub(super) fn make(document: &Document, table: &Table) -> Sheet {
@@ -22,11 +23,19 @@ pub(super) fn make(document: &Document, table: &Table) -> Sheet {
             let procedure = all_ops().procedures.into_iter().find(|row| row.name == *name);
             counts(table, "Op", procedure.map(|row| row.ops).unwrap_or_default())
         }
-        Listing::Procedures(Some(op)) => counts(table, "Procedure", all_ops().procedures_running(op)),
+        Listing::Procedures(Some(op)) => {
+            counts(table, "Procedure", all_ops().procedures_running(op))
+        }
         Listing::Procedures(None) => {
             let rows = all_ops().procedures.into_iter();
-            counts(table, "Procedure", rows.map(|row| OpRow { name: row.name, count: row.total }).collect())
+            counts(
+                table,
+                "Procedure",
+                rows.map(|row| OpRow { name: row.name, count: row.total }).collect(),
+            )
         }
+        Listing::Diff { title, normalised } => changes::diff(document, table, title, *normalised),
+        Listing::Spread(title) => changes::spread(document, table, title),
         Listing::Phases => phases(document, table),
         Listing::SourceFiles => source_files(document, table),
     }
@@ -42,9 +51,17 @@ fn functions(document: &Document, table: &Table) -> Sheet {
         Field::name("Function"),
         Field::share("Self", &unit, whole).warm(),
         Field::share("Total", &unit, whole).need(Need::Lesser),
+        Field::percent("Self ±").need(Need::Minor),
         Field::new("Library", ColumnKind::Text).need(Need::Minor),
     ];
-    let line = |row: &FunctionRow| Line::new(&row.name, [row.own.into(), row.total.into(), row.module.clone().into()]);
+    let noise =
+        changes::noise(document, &table.scope, Topic::Functions(document.profile(&table.scope)));
+    let line = |row: &FunctionRow| {
+        Line::new(
+            &row.name,
+            [row.own.into(), row.total.into(), noise(&row.name), row.module.clone().into()],
+        )
+    };
     Sheet::flat(table, fields, document.functions(&table.scope).iter().map(line).collect(), Some(1))
 }
 
@@ -63,19 +80,26 @@ fn counts(table: &Table, heading: &str, rows: Vec<OpRow>) -> Sheet {
 fn phases(document: &Document, table: &Table) -> Sheet {
     let counters = document.session(&table.scope).counters(&table.scope.selection);
     let whole = &counters.whole;
-    let mut fields = vec![Field::name("Phase"), Field::share("Duration", &Unit::nanoseconds(), whole.duration_ns)];
+    let mut fields = vec![
+        Field::name("Phase"),
+        Field::share("Duration", &Unit::nanoseconds(), whole.duration_ns),
+    ];
     fields.extend(whole.ratios.iter().map(|ratio| match ratio.is_share {
         true => Field::percent(&ratio.name),
         false => Field::number(&ratio.name, &Unit::count()),
     }));
-    fields.extend(whole.counters.iter().map(|counter| Field::number(&counter.event, &counter.unit)));
+    fields
+        .extend(whole.counters.iter().map(|counter| Field::number(&counter.event, &counter.unit)));
     let line = |phase: &PhaseRow| {
         let ratios = whole.ratios.iter().map(|wanted| {
             let ratio = phase.ratios.iter().find(|ratio| ratio.name == wanted.name);
             ratio.map_or(Value::Missing, |ratio| Value::Ratio(ratio.value))
         });
         let totals = whole.counters.iter().map(|wanted| {
-            let counter = phase.counters.iter().find(|counter| (&counter.event, &counter.unit) == (&wanted.event, &wanted.unit));
+            let counter = phase
+                .counters
+                .iter()
+                .find(|counter| (&counter.event, &counter.unit) == (&wanted.event, &wanted.unit));
             counter.and_then(|counter| counter.total).into()
         });
         Line::new(&phase.name, [phase.duration_ns.into()].into_iter().chain(ratios).chain(totals))
@@ -85,7 +109,11 @@ fn phases(document: &Document, table: &Table) -> Sheet {
 
 fn source_files(document: &Document, table: &Table) -> Sheet {
     let scope = &table.scope;
-    let files = document.session(scope).source_files(document.profile(scope), &scope.selection, &scope.transforms);
+    let files = document.session(scope).source_files(
+        document.profile(scope),
+        &scope.selection,
+        &scope.transforms,
+    );
     let own = Field::share("Self", &document.unit(scope), whole(document, table)).warm();
     let lines = files.into_iter().map(|file| {
         let line = Line::new(units::file_name(&file.path), [file.own.into()]);

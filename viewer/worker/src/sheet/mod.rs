@@ -1,5 +1,6 @@
 //! Tables: made once, then sorted, filtered, and formatted a screenful at a time.
 
+mod changes;
 mod column;
 mod listings;
 mod trees;
@@ -10,6 +11,7 @@ use perfolio_analysis::view::Pattern;
 use perfolio_formats::tables;
 use perfolio_viewer_protocol::*;
 
+pub(crate) use self::changes::signed;
 use self::column::{Field, Value};
 pub(crate) use self::trees::pass_key;
 use crate::Answer;
@@ -64,7 +66,12 @@ impl Sheet {
     }
 
     /// A sheet of lines that are already filtered and in order.
-    fn arranged(table: &Table, mut fields: Vec<Field>, lines: Vec<Line>, sorted_by: Option<u32>) -> Self {
+    fn arranged(
+        table: &Table,
+        mut fields: Vec<Field>,
+        lines: Vec<Line>,
+        sorted_by: Option<u32>,
+    ) -> Self {
         for (at, field) in fields.iter_mut().enumerate() {
             field.survey(lines.iter().map(|line| &line.values[at]));
         }
@@ -114,7 +121,12 @@ impl Answer for GetRows {
 
 impl Answer for FindRow {
     fn answer(self, document: &Document) -> Option<u32> {
-        document.sheet(&self.0).lines.iter().position(|line| line.key() == self.1).map(|at| at as u32)
+        document
+            .sheet(&self.0)
+            .lines
+            .iter()
+            .position(|line| line.key() == self.1)
+            .map(|at| at as u32)
     }
 }
 
@@ -122,13 +134,19 @@ impl Answer for CopyTable {
     fn answer(self, document: &Document) -> String {
         let sheet = document.sheet(&self.table);
         let cells = |line: &Line| {
-            let mut cells: Vec<_> = sheet.shown().flat_map(|(at, field)| field.copied(&line.values[at])).collect();
+            let mut cells: Vec<_> =
+                sheet.shown().flat_map(|(at, field)| field.copied(&line.values[at])).collect();
             cells.extend(line.branch.map(|branch| tables::Cell::Count(branch.depth.into())));
             cells
         };
-        let mut columns: Vec<String> = sheet.shown().flat_map(|(_, field)| field.headings()).collect();
+        let mut columns: Vec<String> =
+            sheet.shown().flat_map(|(_, field)| field.headings()).collect();
         columns.extend(sheet.lines.first().and_then(|line| line.branch).map(|_| "Depth".into()));
-        let table = tables::Table { columns, rows: sheet.lines.iter().map(cells).collect(), ..Default::default() };
-        if self.as_markdown { table.to_markdown() } else { table.to_csv() }
+        let table = tables::Table {
+            columns,
+            rows: sheet.lines.iter().map(cells).collect(),
+            ..Default::default()
+        };
+        if self.as_markdown { table.markdown() } else { table.csv() }
     }
 }

@@ -1,13 +1,14 @@
 //! The tables whose rows nest.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use perfolio_analysis::PassRow;
+use perfolio_analysis::diff::Topic;
 use perfolio_analysis::view::{Colours, Outline};
 use perfolio_bundle::Unit;
 use perfolio_viewer_protocol::{Branch, ColumnKind, Graph, Need, PATH_SEPARATOR, Search, Table};
 
-use super::{Field, Line, Sheet, sort_lines};
+use super::{Field, Line, Sheet, Value, changes, sort_lines};
 use crate::document::Document;
 
 /// A call tree starts with the nodes open that hold this share of it.
@@ -58,7 +59,10 @@ pub(super) fn call_tree(document: &Document, table: &Table, inverted: bool) -> S
                 key: Some(id.to_string()),
                 colour: Some(colours.of(frame)),
                 branch: Some(Branch { node: id, depth: node.depth - 1, open }),
-                ..Line::new(tables.frame_name(frame), [node.total.all.into(), own.into(), library.into()])
+                ..Line::new(
+                    tables.frame_name(frame),
+                    [node.total.all.into(), own.into(), library.into()],
+                )
             })
         };
         ids.filter(is_wanted).filter_map(line).collect()
@@ -100,17 +104,28 @@ pub(super) fn passes(document: &Document, table: &Table, nested: bool) -> Sheet 
     let fields = vec![
         Field::name("Pass"),
         Field::share("Total", &time, passes.total_ns),
+        Field::percent("Total ±").need(Need::Minor),
         Field::number("Self", &time).need(Need::Lesser),
         Field::number("On CPU", &time).need(Need::Lesser),
         Field::number("Waiting", &time).need(Need::Minor),
         Field::number("Calls", &Unit::count()).need(Need::Minor),
     ];
     let rows = if nested { &passes.tree } else { &passes.flat };
+    let noise = changes::noise(document, &table.scope, Topic::Passes);
+    let totals: BTreeMap<_, _> =
+        passes.flat.iter().map(|row| (row.name.as_str(), row.total_ns)).collect();
     let line = |at: usize| {
         let row = &rows[at];
-        let values = [Some(row.total_ns), row.self_ns, row.cpu_ns, row.waiting_ns, row.calls];
+        // The spread is by name, so it fits a place in the tree only if the pass has no other.
+        let is_whole = totals.get(row.name.as_str()) == Some(&row.total_ns);
+        let spread = if is_whole { noise(&row.name) } else { Value::Missing };
+        let rest = [row.self_ns, row.cpu_ns, row.waiting_ns, row.calls].map(Value::from);
         let (key, colour) = (Some(pass_key(rows, at)), Some(Colours::of_name(&row.name)));
-        Line { key, colour, ..Line::new(&row.name, values.map(Into::into)) }
+        Line {
+            key,
+            colour,
+            ..Line::new(&row.name, [row.total_ns.into(), spread].into_iter().chain(rest))
+        }
     };
     if !table.filter.is_empty() || rows.iter().all(|row| row.parent.is_none()) {
         return Sheet::flat(table, fields, (0..rows.len()).map(line).collect(), Some(1));

@@ -1,0 +1,109 @@
+//! The page before a profile is open.
+
+use leptos::prelude::*;
+
+use crate::state::{App, Placement};
+use crate::widgets::{Icon, act, button};
+
+/// File name, title, description, icon and colour.
+const SAMPLES: [(&str, &str, &str, Icon, u8); 4] = [
+    ("demo", "Demo", "A tiny compiler and VM that fills every view.", Icon::OVERVIEW, 0),
+    (
+        "cranelift",
+        "Cranelift",
+        "Compiler passes, each with its native flamegraph.",
+        Icon::PASSES,
+        1,
+    ),
+    ("miden", "Miden", "VM cycles by procedure and by opcode.", Icon::OPS, 2),
+    ("noir", "Noir", "A circuit's opcodes, line by line in its source.", Icon::SOURCE, 5),
+];
+
+const FORMATS: [&str; 14] = [
+    "Perfolio bundles",
+    "folded stacks",
+    "perf script",
+    "perf stat",
+    "pprof",
+    "speedscope",
+    "Chrome traces",
+    ".cpuprofile",
+    "rustc and LLVM pass times",
+    "Cranelift",
+    "Miden",
+    "Noir",
+    "Wyvern",
+    "joule-profiler",
+];
+
+/// A small flamegraph: each box's left edge, width and colour, row by row.
+const PICTURE: [&[(u16, u16, u8)]; 6] = [
+    &[(0, 400, 8)],
+    &[(0, 226, 0), (228, 110, 1), (340, 60, 2)],
+    &[(0, 138, 0), (140, 74, 4), (228, 72, 1), (302, 28, 5), (340, 42, 2)],
+    &[(0, 88, 7), (90, 40, 0), (140, 48, 4), (228, 50, 6), (340, 20, 2)],
+    &[(0, 56, 7), (58, 22, 3), (140, 24, 5), (228, 22, 6)],
+    &[(0, 30, 3)],
+];
+
+fn picture() -> AnyView {
+    let boxes = PICTURE.iter().zip(0u16..).flat_map(|(boxes, row)| {
+        boxes.iter().map(move |&(x, width, colour)| {
+            view! { <rect x=x y=row * 18 width=width height="16" rx="3" fill=format!("var(--c{colour})") /> }
+        })
+    });
+    view! { <svg class="picture" viewBox="0 0 400 106" aria-hidden="true">{boxes.collect::<Vec<_>>()}</svg> }.into_any()
+}
+
+pub(super) fn view(app: App) -> AnyView {
+    let sample = |(name, title, text, icon, colour): (
+        &'static str,
+        &'static str,
+        &'static str,
+        Icon,
+        u8,
+    )| {
+        view! {
+            <li>
+                <button type="button" on:click=move |_| app.open_address(&format!("samples/{name}.perfolio"))>
+                    <span class="tile" style=format!("background:var(--c{colour})")>{icon.view()}</span>
+                    <strong>{title}</strong>
+                    <span class="muted">{text}</span>
+                </button>
+            </li>
+        }
+    };
+    view! {
+        <main class="start">
+            <div>
+                <div class="hero">
+                    <div>
+                        <h1>"Where the time went, in your program’s own terms"</h1>
+                        <p class="lead">
+                            "Perfolio is a profiler for compilers, virtual machines and provers. It joins passes, opcodes \
+                             and callsites with native stacks and CPU counters: click a pass, and see the flamegraph of just that pass."
+                        </p>
+                    </div>
+                    <div class="dropzone">
+                        {picture()}
+                        {button("button primary", Icon::OPEN, "Open a profile", act(|| super::header::pick(Placement::Alone)))}
+                        <p class="muted">"or drop one anywhere. Drop two to compare them."</p>
+                        <p class="private">{Icon::LOCK.view()}"Files never leave this machine."</p>
+                    </div>
+                </div>
+                <section><h2>"Try a sample run"</h2><ul class="samples">{Vec::from(SAMPLES.map(sample))}</ul></section>
+                <div class="ways">
+                    <section>
+                        <h2>"Record your own"</h2>
+                        <pre>"perfolio record --open -- ./my-compiler input\nperfolio view before.perfolio after.perfolio"</pre>
+                    </section>
+                    <section>
+                        <h2>"What it opens"</h2>
+                        <ul class="formats">{Vec::from(FORMATS.map(|format| view! { <li>{format}</li> }))}</ul>
+                    </section>
+                </div>
+            </div>
+        </main>
+    }
+    .into_any()
+}

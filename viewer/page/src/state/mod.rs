@@ -1,0 +1,157 @@
+//! What the page knows. The route is the one record of what is being looked at.
+
+mod address;
+mod display;
+mod load;
+mod query;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use perfolio_analysis::Transform;
+use perfolio_analysis::view::ColourBy;
+use perfolio_viewer_protocol::{Key, Opened, Route, Scope};
+
+pub(crate) use self::display::{Display, Palette, Rgb};
+pub(crate) use self::load::{Placement, Progress};
+pub(crate) use self::query::Answer;
+use crate::widgets::Binding;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Dialog {
+    Share,
+    Help,
+}
+
+/// Something that went wrong: what was being done, and why it failed.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Failure(pub(crate) &'static str, pub(crate) String);
+
+#[derive(Clone, Copy)]
+pub(crate) struct App {
+    pub(crate) route: RwSignal<Route>,
+    pub(crate) scope: Memo<Scope>,
+    pub(crate) display: Display,
+    pub(crate) opened: RwSignal<Option<Arc<Opened>>>,
+    /// Present from the start of a load until its first view is painted.
+    pub(crate) progress: RwSignal<Option<Progress>>,
+    pub(crate) failure: RwSignal<Option<Failure>>,
+    pub(crate) toast: RwSignal<Option<String>>,
+    pub(crate) dialog: RwSignal<Option<Dialog>>,
+    /// How many questions the worker has yet to answer.
+    pub(crate) busy: RwSignal<u32>,
+    loader: StoredValue<load::Loader, LocalStorage>,
+    /// The timer that will write the route to the address.
+    unwritten: StoredValue<Option<TimeoutHandle>>,
+}
+
+/// What is looked at within a flamegraph, which means nothing in another one.
+pub(crate) const CAMERA: [Key; 4] = [Key::Zoom, Key::Span, Key::Row, Key::Unfolded];
+/// The keys that each view gives its own meaning.
+const OWN_KEYS: [Key; 6] =
+    [Key::Mode, Key::Item, Key::Sort, Key::Filter, Key::Procedure, Key::Line];
+
+impl App {
+    pub(crate) fn start() -> Self {
+        let route = RwSignal::new(Route::default());
+        let app = Self {
+            route,
+            scope: Memo::new(move |_| route.with(Route::scope)),
+            display: Display::new(),
+            opened: RwSignal::new(None),
+            progress: RwSignal::new(None),
+            failure: RwSignal::new(None),
+            toast: RwSignal::new(None),
+            dialog: RwSignal::new(None),
+            busy: RwSignal::new(0),
+            loader: StoredValue::new_local(load::Loader::default()),
+            unwritten: StoredValue::new(None),
+        };
+        app.follow_address();
+        app
+    }
+
+    pub(crate) fn param(self, key: Key) -> Memo<String> {
+        Memo::new(move |_| self.route.with(|route| route.get(key).into()))
+    }
+
+    pub(crate) fn flag(self, key: Key) -> Memo<bool> {
+        Memo::new(move |_| self.route.with(|route| route.has(key)))
+    }
+
+    pub(crate) fn colour_by(self) -> Memo<ColourBy> {
+        Memo::new(move |_| match self.route.read().get(Key::Colour) {
+            "library" => ColourBy::Library,
+            "kind" => ColourBy::Kind,
+            _ => ColourBy::Module,
+        })
+    }
+
+    /// Sets a key, and clears those that depend on it, as a step that Back undoes.
+    pub(crate) fn choose(self, key: Key, value: &str, clears: &[Key]) {
+        self.go(&|route| {
+            route.clear(clears);
+            route.set(key, value);
+        });
+    }
+
+    pub(crate) fn toggle(self, key: Key, clears: &[Key]) {
+        self.choose(key, if self.route.read_untracked().has(key) { "" } else { "1" }, clears);
+    }
+
+    /// A control's binding for [`App::choose`].
+    pub(crate) fn choice(self, key: Key, clears: &'static [Key]) -> Binding {
+        Binding {
+            value: self.param(key),
+            set: Callback::new(move |value: String| self.choose(key, &value, clears)),
+        }
+    }
+
+    /// A control's binding for what changes too often to be a step.
+    pub(crate) fn setting(self, key: Key) -> Binding {
+        let set = Callback::new(move |value: String| self.adjust(&|route| route.set(key, &value)));
+        Binding { value: self.param(key), set }
+    }
+
+    /// Opens a view with some keys set.
+    pub(crate) fn show(self, view: &str, keys: &[(Key, &str)]) {
+        self.go(&|route| {
+            let scope = route.scope();
+            route.clear(&OWN_KEYS);
+            route.set(Key::View, view);
+            keys.iter().for_each(|(key, value)| route.set(*key, value));
+            if route.scope() != scope {
+                route.clear(&CAMERA);
+            }
+        });
+    }
+
+    pub(crate) fn edit_transforms(self, edit: &dyn Fn(&mut Vec<Transform>)) {
+        self.go(&|route| {
+            let mut transforms = route.transforms();
+            edit(&mut transforms);
+            route.set_transforms(&transforms);
+            route.clear(&CAMERA);
+        });
+    }
+
+    pub(crate) fn fail(self, doing: &'static str, cause: String) {
+        self.failure.set(Some(Failure(doing, cause)));
+    }
+
+    /// Says something for a moment.
+    pub(crate) fn announce(self, text: String) {
+        self.toast.set(Some(text.clone()));
+        let expire = move || self.toast.update(|toast| drop(toast.take_if(|shown| *shown == text)));
+        set_timeout(expire, std::time::Duration::from_millis(2500));
+    }
+
+    pub(crate) fn copy(self, text: String, what: &'static str) {
+        leptos::task::spawn_local(async move {
+            match crate::browser::copy(&text).await {
+                Ok(()) => self.announce(format!("Copied {what}")),
+                Err(cause) => self.fail("Could not copy", cause),
+            }
+        });
+    }
+}

@@ -1,0 +1,167 @@
+//! The flamegraph.
+
+mod chart;
+mod geometry;
+mod input;
+mod toolbar;
+
+use std::ops::Range;
+
+use leptos::prelude::*;
+use perfolio_viewer_protocol::*;
+
+use self::geometry::{Geometry, ROW_HEIGHT};
+use crate::state::{Answer, App};
+use crate::widgets::{Point, Surface};
+
+pub(super) fn view(app: App, _: &Summary) -> AnyView {
+    let flame = Flame::new(app, app.scope);
+    view! {
+        <div class="toolbar">{flame.controls()}</div>
+        {super::notices(app, Subject::Profile)}
+        {flame.chart()}
+    }
+    .into_any()
+}
+
+/// The top of the graph, which does not move.
+pub(super) fn preview(app: App) -> AnyView {
+    let (surface, colour_by) = (Surface::new(), app.colour_by());
+    let located = app.watch(move || {
+        Some(Locate {
+            graph: Graph { scope: app.scope.get(), inverted: false },
+            address: String::new(),
+        })
+    });
+    let geometry =
+        Memo::new(move |_| Some(Geometry::whole(located.get()?.trunk.clone(), surface.size.get())));
+    let picture = app.watch(move || {
+        let (graph, viewport) = (located.get()?.graph.clone(), geometry.get()?.viewport()?);
+        Some(GetPicture {
+            graph,
+            viewport,
+            colour_by: colour_by.get(),
+            search: Search::default(),
+            normalised: false,
+        })
+    });
+    surface.paint(app, move |painter| {
+        if let Some((geometry, picture)) = geometry.get().zip(picture.get()) {
+            geometry.draw_boxes(painter, &picture.tiles);
+            geometry.draw_labels(painter, &picture.tiles);
+            geometry.draw_fold(painter, "");
+        }
+    });
+    surface.picture("surface preview", "The top of the flamegraph".into())
+}
+
+/// The frame under the pointer or the keyboard's cursor.
+#[derive(Clone, PartialEq)]
+struct Pointed {
+    tile: Tile,
+    /// Where the pointer is; `None` for the keyboard.
+    at: Option<Point>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Flame {
+    app: App,
+    surface: Surface,
+    graph: Memo<Graph>,
+    search: Memo<Search>,
+    located: Answer<Located>,
+    geometry: Memo<Option<Geometry>>,
+    picture: Answer<Picture>,
+    pointed: RwSignal<Option<Pointed>>,
+    /// The context menu's place in the window, and its function.
+    menu: RwSignal<Option<(Point, Function)>>,
+}
+
+impl Flame {
+    pub(super) fn new(app: App, scope: Memo<Scope>) -> Self {
+        let (inverted, zoom) = (app.flag(Key::Inverted), app.param(Key::Zoom));
+        let graph = Memo::new(move |_| Graph { scope: scope.get(), inverted: inverted.get() });
+        let search = Memo::new(move |_| {
+            app.route.with(|route| Search {
+                text: route.get(Key::Search).into(),
+                is_regex: route.has(Key::Regex),
+            })
+        });
+        let located = app.watch(move || Some(Locate { graph: graph.get(), address: zoom.get() }));
+        let surface = Surface::new();
+        let geometry = Memo::new(move |_| {
+            Some(geometry(&app.route.read(), &*located.get()?, surface.size.get()))
+        });
+        let picture = watch_picture(app, located, geometry, search);
+        let (pointed, menu) = (RwSignal::new(None), RwSignal::new(None));
+        Effect::new(move |_| graph.with(|_| pointed.set(None)));
+        Self { app, surface, graph, search, located, geometry, picture, pointed, menu }
+    }
+
+    fn zoom_to(self, address: &str) {
+        self.app.choose(Key::Zoom, address, &[Key::Span, Key::Row]);
+    }
+
+    /// Moves the camera. The address holds the span relative to the zoomed frame.
+    fn look_at(self, span: Range<f64>, scroll: f64) {
+        let Some(located) = self.located.get_untracked() else { return };
+        let width = located.span.end - located.span.start;
+        let [start, end] = [span.start, span.end].map(|edge| (edge - located.span.start) / width);
+        let digits = (4.0 - (end - start).log10()).clamp(1.0, 15.0) as usize;
+        let is_whole = start.abs() < 1e-6 && (end - 1.0).abs() < 1e-6;
+        let span =
+            if is_whole { String::new() } else { format!("{start:.digits$}_{end:.digits$}") };
+        let row = if scroll < 0.5 { String::new() } else { format!("{:.2}", scroll / ROW_HEIGHT) };
+        self.app.adjust(&|route| {
+            route.set(Key::Span, &span);
+            route.set(Key::Row, &row);
+        });
+    }
+
+    /// Asks about a node of the picture on screen.
+    fn describe(self, node: u32, then: impl FnOnce(Described) + 'static) {
+        if let Some(picture) = self.picture.get_untracked() {
+            self.app.ask(Describe { graph: picture.graph.clone(), node }, then);
+        }
+    }
+}
+
+fn watch_picture(
+    app: App,
+    located: Answer<Located>,
+    geometry: Memo<Option<Geometry>>,
+    search: Memo<Search>,
+) -> Answer<Picture> {
+    let (colour_by, normalised) = (app.colour_by(), app.flag(Key::Normalised));
+    app.watch(move || {
+        let (graph, viewport) = (located.get()?.graph.clone(), geometry.get()?.viewport()?);
+        Some(GetPicture {
+            graph,
+            viewport,
+            colour_by: colour_by.get(),
+            search: search.get(),
+            normalised: normalised.get(),
+        })
+    })
+}
+
+fn geometry(route: &Route, located: &Located, size: Point) -> Geometry {
+    let number = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
+    let absolute = |edge: f64| {
+        (located.span.start + edge * (located.span.end - located.span.start)).clamp(0.0, 1.0)
+    };
+    let span = route
+        .get(Key::Span)
+        .split_once('_')
+        .and_then(|(start, end)| Some(absolute(number(start)?)..absolute(number(end)?)));
+    let folded = if route.has(Key::Unfolded) { 0..0 } else { located.trunk.clone() };
+    let mut geometry = Geometry {
+        span: span.filter(|span| span.start < span.end).unwrap_or(located.span.clone()),
+        upward: route.get(Key::Shape) == "flame",
+        ..Geometry::whole(folded, size)
+    };
+    let farthest = f64::from(geometry.row(located.max_depth) + 2) * ROW_HEIGHT - size.1;
+    geometry.scroll =
+        (number(route.get(Key::Row)).unwrap_or(0.0) * ROW_HEIGHT).min(farthest).max(0.0);
+    geometry
+}

@@ -1,0 +1,67 @@
+//! What can be done with a function, wherever it is shown.
+
+use leptos::prelude::*;
+use perfolio_analysis::Transform;
+use perfolio_viewer_protocol::{Function, Key};
+
+use crate::state::App;
+use crate::widgets::{act, menu_item};
+
+/// Each transform's key and label.
+pub(super) const TRANSFORMS: [(&str, &str); 5] = [
+    ("f", "Focus on this function"),
+    ("m", "Merge it into its callers"),
+    ("d", "Drop the stacks that run it"),
+    ("r", "Collapse its recursion"),
+    ("h", "Hide its library"),
+];
+
+fn transform(key: &str, function: &Function) -> Option<Transform> {
+    let name = function.name.clone();
+    Some(match key {
+        "f" => Transform::Focus(name),
+        "m" => Transform::Merge(name),
+        "d" => Transform::Drop(name),
+        "r" => Transform::CollapseRecursion(name),
+        "h" => Transform::HideLibrary(function.library.clone()?),
+        _ => return None,
+    })
+}
+
+/// Applies the transform with this key; says whether there is one.
+pub(super) fn apply(app: App, key: &str, function: &Function) -> bool {
+    transform(key, function)
+        .inspect(|transform| app.edit_transforms(&|all| all.push(transform.clone())))
+        .is_some()
+}
+
+pub(super) fn show_in_flamegraph(app: App, name: &str) {
+    app.show(
+        "flame",
+        &[(Key::Search, name), (Key::Regex, ""), (Key::Zoom, ""), (Key::Span, ""), (Key::Row, "")],
+    );
+}
+
+pub(super) fn show_source(app: App, (path, line): &(String, Option<u32>)) {
+    app.show(
+        "source",
+        &[(Key::Item, path), (Key::Line, &line.map(|line| line.to_string()).unwrap_or_default())],
+    );
+}
+
+pub(super) fn items(app: App, function: &Function) -> AnyView {
+    let possible = TRANSFORMS.into_iter().filter(|(key, _)| transform(key, function).is_some());
+    let item = |(key, label): (&'static str, &'static str)| {
+        let function = function.clone();
+        menu_item(label, key, act(move || _ = apply(app, key, &function)))
+    };
+    let (name, copied) = (function.name.clone(), function.name.clone());
+    view! {
+        {possible.map(item).collect::<Vec<_>>()}
+        <hr />
+        {menu_item("Show callers and callees", "", act(move || app.show("functions", &[(Key::Item, &name)])))}
+        {function.source.clone().map(|source| menu_item("Show source", "", act(move || show_source(app, &source))))}
+        {menu_item("Copy name", "", act(move || app.copy(copied.clone(), "the name")))}
+    }
+    .into_any()
+}

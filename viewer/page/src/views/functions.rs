@@ -1,0 +1,75 @@
+//! Functions as a table or a call tree, with the callers and callees of the chosen one.
+
+use leptos::prelude::*;
+use perfolio_viewer_protocol::{FunctionDetail, GetFunction, Key, Listing, Row, Subject, Summary};
+
+use super::{function_menu, notices};
+use crate::state::App;
+use crate::widgets::{DataTable, Icon, act, button, figures, menu_button, on_shortcut, segments};
+
+pub(super) fn view(app: App, _: &Summary) -> AnyView {
+    let (mode, item) = (app.choice(Key::Mode, &[Key::Sort]), app.setting(Key::Item));
+    let detail = app.watch(move || Some(GetFunction(app.scope.get(), item.value.get())));
+    let detail = Memo::new(move |_| detail.get().and_then(|detail| (*detail).clone()));
+    let name =
+        Memo::new(move |_| detail.get().map(|detail| detail.function.name).unwrap_or_default());
+    let listing = Memo::new(move |_| match mode.value.get().as_str() {
+        "tree" => Listing::CallTree { inverted: false },
+        "inverted" => Listing::CallTree { inverted: true },
+        _ => Listing::Functions,
+    });
+    // A function has many rows in a tree, so there the cursor marks the chosen one.
+    let selected = Signal::derive(move || {
+        if listing.get() == Listing::Functions { name.get() } else { String::new() }
+    });
+    let choose = Callback::new(move |row: Row| item.set.run(row.name));
+    let open = Callback::new(move |row: Row| function_menu::show_in_flamegraph(app, &row.name));
+    let table = DataTable::main(app, "Functions", app.scope, listing.into())
+        .selecting(selected, choose)
+        .opening(None, open);
+    let neighbours = |label, listing: fn(String) -> Listing| {
+        let follow = Callback::new(move |row: Row| app.choose(Key::Item, &row.name, &[]));
+        DataTable::side(app, label, Signal::derive(move || listing(name.get())))
+            .following(follow)
+            .view("table")
+    };
+    on_shortcut(move |key| {
+        detail
+            .get_untracked()
+            .is_some_and(|detail| function_menu::apply(app, key, &detail.function))
+    });
+    view! {
+        <div class="toolbar">
+            {segments("Layout", &[("", "Table"), ("tree", "Call tree"), ("inverted", "Inverted")], mode)}
+            {table.tools()}
+        </div>
+        {notices(app, Subject::Profile)}
+        <div class="split">
+            <div class="pane">{table.view("table")}</div>
+            <aside class="side" aria-label="The chosen function">
+                {move || detail.get().map(|detail| about(app, detail))}
+                {neighbours("Callers", Listing::Callers)}
+                {neighbours("Callees", Listing::Callees)}
+            </aside>
+        </div>
+    }
+    .into_any()
+}
+
+fn about(app: App, FunctionDetail { function, figures: values, place }: FunctionDetail) -> AnyView {
+    let (name, title, source) =
+        (function.name.clone(), function.name.clone(), function.source.clone());
+    view! {
+        <section>
+            <div><h2>{title}</h2><p class="muted clip" title=place.clone()>{place.clone()}</p></div>
+            {figures("figures", values)}
+            <div class="actions">
+                {button("button", Icon::FLAME, "Find in flamegraph", act(move || function_menu::show_in_flamegraph(app, &name)))}
+                {source.map(|source| button("button", Icon::SOURCE, "Source", act(move || function_menu::show_source(app, &source))))}
+                <span class="spacer" />
+                {menu_button("button square", Icon::MORE, "Transform this function", Callback::new(move |()| function_menu::items(app, &function)))}
+            </div>
+        </section>
+    }
+    .into_any()
+}

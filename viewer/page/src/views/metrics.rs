@@ -1,0 +1,42 @@
+//! The instruments that the program named itself.
+
+use leptos::prelude::*;
+use perfolio_analysis::{MetricRow, units};
+use perfolio_viewer_protocol::{GetMetrics, Subject, Summary};
+
+use super::notices;
+use crate::state::App;
+use crate::widgets::{Icon, card, figures, histogram};
+
+pub(super) fn view(app: App, _: &Summary) -> AnyView {
+    let metrics = app.watch(move || Some(GetMetrics(app.scope.get())));
+    view! {
+        {notices(app, Subject::Metrics)}
+        <div class="scroll" tabindex="0"><div class="stack">{move || metrics.get().map(|metrics| cards(&metrics))}</div></div>
+    }
+    .into_any()
+}
+
+fn cards(metrics: &[MetricRow]) -> AnyView {
+    let total = |metric: &MetricRow| units::amount_with_unit(metric.total, &metric.unit);
+    let counters: Vec<_> = metrics
+        .iter()
+        .filter(|metric| metric.distribution.is_none())
+        .map(|metric| (metric.name.clone(), total(metric)))
+        .collect();
+    let distribution = |metric: &MetricRow| {
+        let values = metric.distribution.as_ref()?;
+        let corner = view! { <span class="muted number">{format!("{}, {} in all", units::counted(values.count, "value"), total(metric))}</span> };
+        Some(card(
+            Icon::OPS,
+            metric.name.clone(),
+            Some(corner.into_any()),
+            histogram(values, &metric.unit),
+        ))
+    };
+    view! {
+        <div class="headline">{(!counters.is_empty()).then(|| figures("figures large", counters))}</div>
+        <div class="cards even">{metrics.iter().filter_map(distribution).collect::<Vec<_>>()}</div>
+    }
+    .into_any()
+}

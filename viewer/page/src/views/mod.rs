@@ -1,0 +1,105 @@
+//! One module per view.
+
+mod callsites;
+mod compare;
+mod counters;
+mod flame;
+mod function_menu;
+mod functions;
+mod metrics;
+mod ops;
+mod overview;
+mod passes;
+mod source;
+mod spread;
+mod timeline;
+mod tracks;
+
+use leptos::prelude::*;
+use perfolio_analysis::Facet;
+use perfolio_viewer_protocol::{GetNotices, Key, Subject, Summary};
+
+use crate::state::App;
+use crate::widgets::{Icon, note};
+
+pub(crate) struct Tab {
+    /// Its name in the address.
+    pub(crate) name: &'static str,
+    pub(crate) label: &'static str,
+    pub(crate) icon: Icon,
+    /// Is also told whether two profiles are open.
+    pub(crate) has_data: fn(&Summary, bool) -> bool,
+    /// Whether it shows one profile at a time.
+    pub(crate) shows_profile: bool,
+    pub(crate) view: fn(App, &Summary) -> AnyView,
+}
+
+impl PartialEq for Tab {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+macro_rules! tabs {
+    ($($module:ident $label:literal $icon:ident $shows_profile:literal $has_data:expr;)*) => {
+        /// The first that has data is the one that a profile opens on.
+        pub(crate) static TABS: &[Tab] = &[$(Tab {
+            name: stringify!($module),
+            label: $label,
+            icon: Icon::$icon,
+            has_data: $has_data,
+            shows_profile: $shows_profile,
+            view: $module::view,
+        },)*];
+    };
+}
+
+tabs! {
+    compare    "Changes"     COMPARE    true   |_, comparing| comparing;
+    overview   "Overview"    OVERVIEW   false  |_, _| true;
+    flame      "Flamegraph"  FLAME      true   |summary, _| !summary.profiles.is_empty();
+    timeline   "Timeline"    TIMELINE   false  |summary, _| summary.has.times;
+    functions  "Functions"   FUNCTIONS  true   |summary, _| !summary.profiles.is_empty();
+    passes     "Passes"      PASSES     false  |summary, _| summary.has.passes;
+    ops        "Ops"         OPS        false  |summary, _| summary.has.ops;
+    callsites  "Callsites"   CALLSITES  false  |summary, _| summary.has.callsites;
+    counters   "Counters"    COUNTERS   false  |summary, _| summary.has.counters;
+    metrics    "Metrics"     METRICS    false  |summary, _| summary.has.metrics;
+    source     "Source"      SOURCE     true   |summary, _| summary.has.sources && !summary.profiles.is_empty();
+    spread     "Spread"      SPREAD     false  |summary, _| summary.has.repeats;
+}
+
+/// Says which parts of the selection do not apply to a view.
+fn notices(app: App, subject: Subject) -> AnyView {
+    let notices = app.watch(move || Some(GetNotices(app.scope.get(), subject)));
+    (move || {
+        notices.get().map(|all| all.iter().map(|text| note(true, text.clone())).collect::<Vec<_>>())
+    })
+    .into_any()
+}
+
+/// A way to the flamegraph of one pass or phase.
+#[derive(Clone, Copy)]
+struct Join {
+    app: App,
+    key: Key,
+    /// The profiles that can be selected by it, default first.
+    profiles: StoredValue<Vec<String>>,
+}
+
+impl Join {
+    /// `None` when no profile can be selected by that facet.
+    fn new(app: App, summary: &Summary, facet: Facet) -> Option<Self> {
+        let fitting = summary.profiles.iter().filter(|profile| profile.facets.contains(&facet));
+        let profiles: Vec<String> = fitting.map(|profile| profile.name.clone()).collect();
+        let key = if facet == Facet::Pass { Key::Pass } else { Key::Phase };
+        (!profiles.is_empty()).then(|| Self { app, key, profiles: StoredValue::new(profiles) })
+    }
+
+    fn open(self, name: &str) {
+        let (profiles, current) =
+            (self.profiles.get_value(), self.app.scope.get_untracked().profile);
+        let profile = if profiles.contains(&current) { &current } else { &profiles[0] };
+        self.app.show("flame", &[(self.key, name), (Key::Profile, profile)]);
+    }
+}

@@ -1,0 +1,154 @@
+//! Where the time went, each line a way to its evidence.
+
+use leptos::prelude::*;
+use perfolio_analysis::view::short_name;
+use perfolio_analysis::{Bar, Evidence, Facet, Finding, units};
+use perfolio_bundle::{Note, Severity};
+use perfolio_viewer_protocol::{GetOverview, Key, OverviewPage, Scope, Subject, Summary};
+
+use super::{Join, flame, notices};
+use crate::state::App;
+use crate::widgets::{Icon, act, card, figures, link, meter};
+
+#[derive(Clone, Copy)]
+struct Guide {
+    app: App,
+    phases: Option<Join>,
+}
+
+impl Guide {
+    fn follow(self, evidence: &Evidence) {
+        let app = self.app;
+        match evidence {
+            Evidence::Profile(name) => app.show("flame", &[(Key::Profile, name)]),
+            Evidence::Function { profile, name } => {
+                app.show("functions", &[(Key::Profile, profile), (Key::Item, name)])
+            }
+            Evidence::Passes => app.show("passes", &[]),
+            Evidence::Pass(name) => app.show("passes", &[(Key::Item, name)]),
+            Evidence::Ops => app.show("ops", &[]),
+            Evidence::Op(name) => app.show("ops", &[(Key::Item, name)]),
+            Evidence::Callsites => app.show("callsites", &[]),
+            Evidence::Counters => app.show("counters", &[]),
+            Evidence::Phase(name) => {
+                self.phases.map_or_else(|| app.show("counters", &[]), |phases| phases.open(name))
+            }
+            Evidence::Cpu(cpu) => app.show("counters", &[(Key::Cpu, &cpu.to_string())]),
+        }
+    }
+
+    fn finding(self, finding: &Finding) -> AnyView {
+        let (icon, tint) = match finding.evidence {
+            Evidence::Passes => (Icon::PASSES, "--bar"),
+            Evidence::Ops => (Icon::OPS, "--c2"),
+            Evidence::Callsites => (Icon::CALLSITES, "--c5"),
+            Evidence::Counters => (Icon::COUNTERS, "--bar"),
+            _ => (Icon::FLAME, "--warm"),
+        };
+        let (evidence, bars) =
+            (finding.evidence.clone(), finding.bars.iter().map(|bar| self.bar(bar)));
+        let body = view! {
+            <button type="button" class="sentence" on:click=move |_| self.follow(&evidence)>{finding.sentence.clone()}</button>
+            <ul class="ranking" style=format!("--tint:var({tint})")>{bars.collect::<Vec<_>>()}</ul>
+        };
+        let evidence = finding.evidence.clone();
+        card(
+            icon,
+            finding.title.clone(),
+            Some(link("See all", act(move || self.follow(&evidence)))),
+            body.into_any(),
+        )
+    }
+
+    fn bar(self, bar: &Bar) -> AnyView {
+        let evidence = bar.evidence.clone();
+        view! {
+            <li>
+                <button type="button" title=bar.name.clone() on:click=move |_| self.follow(&evidence)>
+                    <span class="clip">{short_name(&bar.name)}</span>
+                    {meter("meter", bar.share.unwrap_or(0.0))}
+                    <span class="number">{bar.value.clone()}</span>
+                    <span class="number muted">{bar.share.map(units::percent)}</span>
+                </button>
+            </li>
+        }
+        .into_any()
+    }
+}
+
+fn trust(notes: &[Note]) -> AnyView {
+    let line = |icon: Icon, class: &'static str, text: String| view! { <li class=class>{icon.view()}<span>{text}</span></li> };
+    let mut lines: Vec<_> = notes
+        .iter()
+        .map(|note| match note.severity {
+            Severity::Warning => line(Icon::WARNING, "warning", note.text.clone()),
+            Severity::Info => line(Icon::INFO, "", note.text.clone()),
+        })
+        .collect();
+    if notes.iter().all(|note| note.severity == Severity::Info) {
+        lines.insert(
+            0,
+            line(Icon::CHECK, "", "The data reports nothing lost, skipped or repaired.".into()),
+        );
+    }
+    card(
+        Icon::CHECK,
+        "How far to trust it".into(),
+        None,
+        view! { <ul class="findings">{lines}</ul> }.into_any(),
+    )
+}
+
+fn headline(page: &OverviewPage) -> AnyView {
+    let mut facts: Vec<_> =
+        page.overview.facts.iter().map(|fact| (fact.label.clone(), fact.value.clone())).collect();
+    let warnings =
+        page.overview.notes.iter().filter(|note| note.severity == Severity::Warning).count();
+    facts.extend((warnings > 0).then(|| ("Warnings".into(), units::count(warnings as u64))));
+    (!facts.is_empty()).then(|| figures("figures large", facts)).into_any()
+}
+
+pub(super) fn view(app: App, summary: &Summary) -> AnyView {
+    let page = app.watch(move || {
+        Some(GetOverview(Scope {
+            profile: String::new(),
+            transforms: Vec::new(),
+            ..app.scope.get()
+        }))
+    });
+    let guide = Guide { app, phases: Join::new(app, summary, Facet::Phase) };
+    let open = move || app.show("flame", &[]);
+    let preview = summary.profile(&app.scope.read_untracked().profile).map(|profile| {
+        let body = view! { <div on:click=move |_| open()>{flame::preview(app)}</div> };
+        card(
+            Icon::FLAME,
+            format!("Flamegraph · {}", profile.name),
+            Some(link("Explore", act(open))),
+            body.into_any(),
+        )
+    });
+    let cards = move || {
+        let page = page.get()?;
+        let mut cards: Vec<_> =
+            page.overview.findings.iter().map(|finding| guide.finding(finding)).collect();
+        cards.push(trust(&page.overview.notes));
+        cards.push(card(
+            Icon::INFO,
+            "About this run".into(),
+            None,
+            figures("facts-list", page.about.clone()),
+        ));
+        Some(cards)
+    };
+    view! {
+        {notices(app, Subject::Overview)}
+        <div class="scroll" tabindex="0">
+            <div class="stack">
+                <div class="headline">{move || page.get().map(|page| headline(&page))}</div>
+                {preview}
+                <div class="cards">{cards}</div>
+            </div>
+        </div>
+    }
+    .into_any()
+}

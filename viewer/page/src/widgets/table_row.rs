@@ -1,0 +1,127 @@
+//! The headings, rows and cells of a [`DataTable`].
+
+use leptos::prelude::*;
+use perfolio_viewer_protocol::{Branch, Cell, Column, ColumnKind, Need, Row, Sort, Tone};
+
+use super::{DataTable, Icon, meter, swatch};
+use crate::browser::began_in;
+
+const INDENT: u32 = 14;
+
+fn classes(column: &Column) -> String {
+    let kind = match column.kind {
+        ColumnKind::Name => "name",
+        ColumnKind::Text => "text",
+        ColumnKind::Number => "number",
+        ColumnKind::Share => "share",
+        ColumnKind::Change => "change",
+        ColumnKind::Range => "range",
+        ColumnKind::Verdict => "verdict",
+    };
+    let need = match column.need {
+        Need::Always => "",
+        Need::Lesser => " lesser",
+        Need::Minor => " minor",
+    };
+    [kind, need].concat()
+}
+
+pub(super) fn heading(table: DataTable, column: Column, sort: Option<Sort>) -> AnyView {
+    let own = sort.filter(|sort| sort.column == column.id);
+    let order = own.map(|sort| if sort.ascending { "ascending" } else { "descending" });
+    let (class, label) = (classes(&column), column.label.clone());
+    view! {
+        <th scope="col" class=class aria-sort=order>
+            <button type="button" on:click=move |_| table.sort_by(&column, sort)>
+                <span>{label}</span>
+                {own.map(|_| Icon::DOWN.view())}
+            </button>
+        </th>
+    }
+    .into_any()
+}
+
+/// `first` is the place of the first row that exists: indents count from near it, so that a deep
+/// tree stays on screen.
+pub(super) fn table_row(
+    table: DataTable,
+    columns: &[Column],
+    row: &Row,
+    position: u32,
+    first: Option<Branch>,
+) -> AnyView {
+    let shared = StoredValue::new(row.clone());
+    let open = move || _ = table.on_open.inspect(|open| open.run(shared.get_value()));
+    let cell = |(column, cell): (&Column, &Cell)| {
+        let content = match column.kind {
+            ColumnKind::Name => {
+                name(table, row, cell, first.map_or(0, |first| first.depth.saturating_sub(8)))
+            }
+            _ => value(column.kind, cell),
+        };
+        let title = Some(cell.title.clone()).filter(|title| !title.is_empty());
+        view! { <td class=classes(column) title=title>{content}</td> }
+    };
+    let is_selected = move || match table.selected.get() {
+        key if key.is_empty() => table.cursor.get() == Some(position),
+        key => shared.try_with_value(|row| row.key == key) == Some(true),
+    };
+    let branch = row.branch;
+    let on_click = move |event: web_sys::MouseEvent| match branch {
+        Some(branch) if began_in(&event, "button.twisty") => table.toggle(branch.node),
+        _ if began_in(&event, ".go") => open(),
+        _ => table.select(position, &shared.get_value()),
+    };
+    view! {
+        <tr aria-rowindex=position + 2
+            aria-expanded=branch.and_then(|branch| branch.open).map(|open| open.to_string())
+            aria-selected=move || is_selected().to_string()
+            on:click=on_click on:dblclick=move |event| if !began_in(&event, "button") { open() }>
+            {columns.iter().zip(&row.cells).map(cell).collect::<Vec<_>>()}
+        </tr>
+    }
+    .attr("aria-level", branch.map(|branch| branch.depth + 1))
+    .into_any()
+}
+
+fn name(table: DataTable, row: &Row, cell: &Cell, base_depth: u32) -> AnyView {
+    let twisty = row.branch.map(|branch| match branch.open {
+        None => view! { <span class="twisty" /> }.into_any(),
+        Some(open) => view! {
+            <button type="button" class="twisty" tabindex="-1" aria-label=if open { "Collapse" } else { "Expand" }>
+                {Icon::RIGHT.view()}
+            </button>
+        }
+        .into_any(),
+    });
+    let text = view! { <span class="clip">{cell.text.clone()}</span> };
+    let text = match table.open_hint {
+        None => text.into_any(),
+        Some(hint) => view! { <button type="button" class="go" tabindex="-1" title=hint>{text}{Icon::FLAME.view()}</button> }.into_any(),
+    };
+    let indent = row.branch.map(|branch| {
+        format!("padding-left:min({}px,70%)", branch.depth.saturating_sub(base_depth) * INDENT)
+    });
+    view! { <div class="cell" style=indent>{twisty}{row.colour.map(swatch)}{text}</div> }.into_any()
+}
+
+fn value(kind: ColumnKind, cell: &Cell) -> AnyView {
+    let (bar, text, badge) = match cell.tone {
+        Tone::Plain => ("meter", "value", "badge"),
+        Tone::Warm => ("meter warm", "value", "badge"),
+        Tone::Worse => ("meter worse", "value worse", "badge worse"),
+        Tone::Better => ("meter better", "value better", "badge better"),
+    };
+    match kind {
+        ColumnKind::Share | ColumnKind::Change => view! {
+            <div class="cell number">
+                <span class=text>{cell.text.clone()}</span>
+                <span class="percent">{cell.percent.clone()}</span>
+                {meter(bar, cell.bar.into())}
+            </div>
+        }
+        .into_any(),
+        ColumnKind::Verdict => view! { <span class=badge>{cell.text.clone()}</span> }.into_any(),
+        _ => cell.text.clone().into_any(),
+    }
+}
