@@ -1,0 +1,81 @@
+//! Links fit their budget, open again, and say when they were cut.
+
+use perfolio_analysis::{Redaction, Session, View};
+use perfolio_bundle::{Builder, FrameKind, Profile, ProfileKind, Run, Sample, Unit};
+use perfolio_formats::link::{self, Error, Link};
+
+const PAGE: &str = "https://example.org/perfolio/";
+
+fn session(stacks: usize) -> Session {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut builder = Builder::new();
+    let mut profile = Profile::new("samples", Unit::count(), ProfileKind::Sampled);
+    for _ in 0..stacks {
+        let names: Vec<String> = (0..rng.u32(1..12)).map(|depth| format!("crate::f{}", rng.u32(..1 << depth))).collect();
+        let stack = builder.named_stack(names.iter().map(String::as_str), FrameKind::Native);
+        profile.samples.push(Sample::new(stack, rng.u64(1..1 << 40)));
+    }
+    Session::new(builder.finish(vec![Run { profiles: vec![profile], ..Run::default() }]).expect("the profile is valid"))
+}
+
+fn encode(session: &Session, page: &str, chars: usize) -> Result<Link, Error> {
+    link::encode(session, &View::default(), Redaction::default(), page, chars)
+}
+
+fn data(link: &Link) -> &str {
+    link.url.rsplit_once("data=").expect("the link has data").1
+}
+
+#[test]
+fn what_fits_is_sent_whole() {
+    let session = session(20);
+    let link = encode(&session, &format!("{PAGE}#view=flame"), link::CHAT_CHARS).unwrap();
+    assert!(link.url.starts_with(&format!("{PAGE}#view=flame&data=")));
+    assert_eq!((&link::decode(data(&link)).unwrap(), &link.left_out), (session.bundle(), &None));
+}
+
+#[test]
+fn a_large_profile_fills_each_budget_with_its_total_intact() {
+    let session = session(20_000);
+    for chars in [link::CHAT_CHARS, link::COMMENT_CHARS] {
+        let link = encode(&session, PAGE, chars).unwrap();
+        assert!((chars * 9 / 10..=chars).contains(&link.url.len()), "{} of {chars}", link.url.len());
+        let opened = Session::new(link::decode(data(&link)).unwrap());
+        assert_eq!(opened.profiles()[0].total, session.profiles()[0].total);
+        assert_eq!(Some(&opened.bundle().runs()[0].notes[0].text), link.left_out.as_ref());
+    }
+}
+
+#[test]
+fn a_budget_that_nothing_fits_is_refused_with_the_least_size() {
+    let session = session(2_000);
+    let Err(Error::TooLong { needed, allowed: 100 }) = encode(&session, PAGE, 100) else { panic!("it cannot fit") };
+    assert!(encode(&session, PAGE, needed).unwrap().url.len() <= needed);
+}
+
+#[test]
+fn a_link_cut_anywhere_says_so_or_is_whole() {
+    let session = session(5);
+    let link = encode(&session, PAGE, link::CHAT_CHARS).unwrap();
+    let data = data(&link);
+    for length in 0..data.len() {
+        for ending in ["", "…", "..."] {
+            match link::decode(&format!("{}{ending}", &data[..length])) {
+                Ok(bundle) => assert_eq!(&bundle, session.bundle()),
+                Err(error) => assert!(matches!(error, Error::Cut), "{length}: {error}"),
+            }
+        }
+    }
+    assert_eq!(&link::decode(&format!("{}\r\n{}).", &data[..70], &data[70..])).unwrap(), session.bundle());
+    assert!(matches!(link::decode(&format!("{}AAAA{}", &data[..40], &data[44..])), Err(Error::Damaged(_))));
+}
+
+#[test]
+fn local_addresses_are_told_from_public_ones() {
+    for address in ["http://127.0.0.1:80/x", "http://localhost/", "http://[::1]:8/", "http://0.0.0.0/", "file:///a.html"] {
+        assert!(link::is_local(address), "{address}");
+    }
+    for address in [PAGE, "https://localhost.example.org/", "https://example.org/localhost"] {
+        assert!(!link::is_local(address), "{address}");
+    }
+}
