@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::commands::{demo, diff, doctor, import, record, report, share, site, view};
+use crate::commands::{demo, diff, doctor, export, import, record, report, share, site, view};
 use crate::output::Output;
 use crate::workload;
 
@@ -33,6 +33,7 @@ enum Command {
     View(view::Args),
     Report(report::Args),
     Import(import::Args),
+    Export(export::Args),
     Share(share::Args),
     Diff(diff::Args),
     Site(site::Args),
@@ -62,6 +63,7 @@ impl Cli {
             Command::Record(args) => return record::run(args),
             Command::Demo(args) => return demo::run(args),
             Command::Diff(args) => return diff::run(args),
+            Command::Export(args) => export::run(args)?,
             Command::Share(args) => share::run(args)?,
             Command::View(args) => view::run(args)?,
             Command::Report(args) => report::run(args)?,

@@ -49,6 +49,17 @@ impl Output {
         Ok(Self { name: path.into(), target })
     }
 
+    /// Like [`Output::create`], but refuses to replace a file that the result is made from.
+    pub(crate) fn create_apart_from(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
+        let output = Self::create(path)?;
+        if let Target::Regular(real) = &output.target
+            && inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == *real))
+        {
+            bail!("cannot write {}: it is also an input; choose another name", path.display());
+        }
+        Ok(output)
+    }
+
     /// Writes the result. A file keeps its old content unless all of the new is written.
     pub(crate) fn write(&self, content: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
         let written = match &self.target {

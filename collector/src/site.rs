@@ -1,10 +1,13 @@
 //! The viewer, as built into this program.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::io::Read;
 
 use anyhow::{Context, Result};
 use flate2::read::GzDecoder;
+use perfolio_bundle::Bundle;
+use perfolio_formats::html;
 
 /// Made by `scripts/build-viewer`, and committed so that installing needs no wasm toolchain.
 const ARCHIVE: &[u8] = include_bytes!("../assets/viewer.tar.gz");
@@ -15,9 +18,17 @@ pub(crate) const VIEWER_URL: &str = "PERFOLIO_VIEWER_URL";
 /// Contents by relative path.
 pub(crate) type Files = BTreeMap<String, Vec<u8>>;
 
-/// The site's files.
+/// The site's files, one of which tells the page where links should point.
 pub(crate) fn files() -> Result<Files> {
-    unpack().context("the built-in viewer is damaged")
+    let mut files = unpack().context("the built-in viewer is damaged")?;
+    files.insert("viewer-url.txt".into(), env::var(VIEWER_URL).unwrap_or_default().into());
+    Ok(files)
+}
+
+/// One HTML file with the viewer and a bundle.
+pub(crate) fn single_file(bundle: &Bundle) -> Result<String> {
+    let files = files()?;
+    Ok(html::single_file(|name| files.get(name).map(Vec::as_slice), &[bundle], "")?)
 }
 
 fn unpack() -> Result<Files> {

@@ -30,7 +30,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    let output = Output::create(&args.output)?;
+    let output = Output::create_apart_from(&args.output, &args.files)?;
     let bundle = input::load_redacted(&args.files, args.redact)?;
     output.write_bundle(&bundle)?;
     summary::tell_written(bundle, &args.output);

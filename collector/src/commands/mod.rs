@@ -3,6 +3,7 @@
 pub(crate) mod demo;
 pub(crate) mod diff;
 pub(crate) mod doctor;
+pub(crate) mod export;
 mod filter;
 pub(crate) mod import;
 pub(crate) mod record;

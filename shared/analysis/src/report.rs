@@ -256,9 +256,7 @@ fn profile_entry(
         module: row.module,
         file: row.file,
     };
-    let parts = session
-        .parts(profile)
-        .filter(|(run, _)| session.runs(selection).any(|(chosen, _)| chosen == *run));
+    let parts = session.selected_parts(profile, selection);
     ProfileEntry {
         name: info.name.clone(),
         unit: info.unit.clone(),

@@ -17,7 +17,7 @@ impl Session {
     ) -> Vec<Facet> {
         let Some(info) = self.profiles().get(profile) else { return Vec::new() };
         let mut supported = info.facets.clone();
-        if selection.time.is_some_and(|range| !self.can_cut(profile, range)) {
+        if selection.time.is_some_and(|range| !self.can_cut(profile, selection, range)) {
             supported.retain(|facet| *facet != Facet::Time);
         }
         let (selection, ignored) = selection.limited_to(&supported);
@@ -37,16 +37,23 @@ impl Session {
         ignored
     }
 
+    pub(crate) fn selected_parts<'a>(
+        &'a self,
+        profile: usize,
+        selection: &'a Selection,
+    ) -> impl Iterator<Item = (usize, &'a Profile)> {
+        self.parts(profile).filter(|(run, _)| {
+            selection.run.as_ref().is_none_or(|label| *label == self.run_labels()[*run])
+        })
+    }
+
     fn stored_samples(
         &self,
         profile: usize,
         selection: &Selection,
         visit: &mut impl FnMut(usize, Sample),
     ) {
-        let chosen = |index: usize| {
-            selection.run.as_ref().is_none_or(|label| *label == self.run_labels()[index])
-        };
-        for (index, profile) in self.parts(profile).filter(|(index, _)| chosen(*index)) {
+        for (index, profile) in self.selected_parts(profile, selection) {
             let run = &self.bundle().runs()[index];
             let filter = RunFilter::new(run, selection);
             let lasts = profile.kind == ProfileKind::Waiting
@@ -80,11 +87,11 @@ impl Session {
     }
 
     /// An abridged run keeps its weights only between a few instants, each marked by a sample.
-    fn can_cut(&self, profile: usize, range: TimeRange) -> bool {
+    fn can_cut(&self, profile: usize, selection: &Selection, range: TimeRange) -> bool {
         let marks = |profile: &Profile, time| {
             profile.samples.iter().any(|sample| sample.time_ns == Some(time))
         };
-        self.parts(profile)
+        self.selected_parts(profile, selection)
             .filter(|(run, _)| self.bundle().runs()[*run].info.abridged)
             .all(|(_, profile)| marks(profile, range.start_ns) && marks(profile, range.end_ns))
     }

@@ -4,41 +4,75 @@ use fastrand::Rng;
 use perfolio_analysis::view::Outline;
 use perfolio_analysis::{Abridger, Facet, Selection, Session, TimeRange, Transform, View};
 use perfolio_bundle::{
-    Builder, Callsite, Counter, FrameKind, OpCount, PassTimes, Phase, Profile, ProfileKind, Reading, Run, Sample, Thread, Unit,
+    Builder, Callsite, Counter, FrameKind, OpCount, PassTimes, Phase, Profile, ProfileKind,
+    Reading, Run, Sample, Thread, Unit,
 };
 
 fn random_run(rng: &mut Rng, builder: &mut Builder) -> Run {
     let mut run = Run::default();
-    let threads = [1, 2, 3].map(|tid| run.add_thread(Thread { pid: Some(1), tid: Some(tid), ..Thread::default() }));
+    let threads = [1, 2, 3]
+        .map(|tid| run.add_thread(Thread { pid: Some(1), tid: Some(tid), ..Thread::default() }));
     let paths = ["all", "all;parse", "all;opt", "all;opt;gvn", "all;opt;licm", "all;emit"];
     let paths = paths.map(|path| builder.named_stack(path.split(';'), FrameKind::Pass));
-    for (path, (total, own)) in paths.into_iter().zip([(100, 5), (30, 30), (60, 10), (45, 45), (5, 5), (5, 5)]) {
-        let times = |thread| PassTimes { thread: Some(thread), calls: Some(2), self_ns: Some(own), ..PassTimes::new(path, total) };
+    for (path, (total, own)) in
+        paths.into_iter().zip([(100, 5), (30, 30), (60, 10), (45, 45), (5, 5), (5, 5)])
+    {
+        let times = |thread| PassTimes {
+            thread: Some(thread),
+            calls: Some(2),
+            self_ns: Some(own),
+            ..PassTimes::new(path, total)
+        };
         run.passes.extend(threads.map(times));
     }
     for (name, kind) in [("cpu-clock", ProfileKind::Sampled), ("off-cpu", ProfileKind::Waiting)] {
         let mut profile = Profile::new(name, Unit::nanoseconds(), kind);
         for _ in 0..300 {
-            let names: Vec<String> = (0..rng.usize(1..7)).map(|_| format!("f{}", rng.u8(..3) * rng.u8(..4))).collect();
+            let names: Vec<String> =
+                (0..rng.usize(1..7)).map(|_| format!("f{}", rng.u8(..3) * rng.u8(..4))).collect();
             profile.samples.push(Sample {
                 time_ns: Some(rng.u64(..1000)),
                 thread: rng.choice(threads),
                 cpu: Some(rng.u32(..2)),
                 pass: rng.choice(paths),
-                ..Sample::new(builder.named_stack(names.iter().map(String::as_str), FrameKind::Native), rng.u64(1..200))
+                ..Sample::new(
+                    builder.named_stack(names.iter().map(String::as_str), FrameKind::Native),
+                    rng.u64(1..200),
+                )
             });
         }
         run.profiles.push(profile);
     }
     for id in 0..30 {
-        let (procedure, op) = (builder.string(&format!("p{}", rng.u8(..9))), builder.string(&format!("op{}", rng.u8(..9))));
+        let (procedure, op) = (
+            builder.string(&format!("p{}", rng.u8(..9))),
+            builder.string(&format!("op{}", rng.u8(..9))),
+        );
         run.ops.push(OpCount { procedure: Some(procedure), op, count: rng.u64(..1000) });
-        run.callsites.push(Callsite { caller: procedure, id, calls: rng.u64(..99), unique_evals: vec![1], total_evals: vec![2] });
+        run.callsites.push(Callsite {
+            caller: procedure,
+            id,
+            calls: rng.u64(..99),
+            unique_evals: vec![1],
+            total_evals: vec![2],
+        });
     }
     run.counters.events.push(Counter::new("page-faults", Unit::count()));
     for (name, start) in [("START -> A", 0), ("A -> END", 500)] {
-        let readings = (0..2).map(|cpu| Reading { counter: 0, cpu: Some(cpu), value: Some(rng.u64(..50)), coverage: None }).collect();
-        run.counters.phases.push(Phase { name: name.into(), start_ns: Some(start), duration_ns: Some(500), readings });
+        let readings = (0..2)
+            .map(|cpu| Reading {
+                counter: 0,
+                cpu: Some(cpu),
+                value: Some(rng.u64(..50)),
+                coverage: None,
+            })
+            .collect();
+        run.counters.phases.push(Phase {
+            name: name.into(),
+            start_ns: Some(start),
+            duration_ns: Some(500),
+            readings,
+        });
     }
     run
 }
@@ -59,10 +93,21 @@ fn random_view(rng: &mut Rng, session: &Session) -> View {
         cpu: rng.bool().then_some(1),
         process: None,
     };
-    let transforms = [Transform::Focus("f2".into()), Transform::Drop("f6".into()), Transform::Merge("f1".into())];
+    let transforms = [
+        Transform::Focus("f2".into()),
+        Transform::Drop("f6".into()),
+        Transform::Merge("f1".into()),
+    ];
     let transforms = transforms.into_iter().filter(|_| rng.u8(..3) == 0).collect();
     let profile = rng.choice(["cpu-clock", "off-cpu"]).map(String::from);
-    View { profile, selection, transforms, inverted: rng.bool(), zoom: Vec::new(), pinned: vec!["f4".into()] }
+    View {
+        profile,
+        selection,
+        transforms,
+        inverted: rng.bool(),
+        zoom: Vec::new(),
+        pinned: vec!["f4".into()],
+    }
 }
 
 fn outline(session: &Session, view: &View) -> Outline {
@@ -77,9 +122,18 @@ fn abridged(session: &Session, view: &View, detail: usize) -> Session {
 fn totals(session: &Session) -> Vec<Option<u64>> {
     let all = Selection::default();
     let calls = session.callsites(&all).rows.iter().map(|row| row.calls).sum();
-    let phases = session.counters(&all).phases.into_iter().flat_map(|phase| [phase.duration_ns, phase.counters[0].total]);
+    let phases = session
+        .counters(&all)
+        .phases
+        .into_iter()
+        .flat_map(|phase| [phase.duration_ns, phase.counters[0].total]);
     let passes = session.passes(&all);
-    let sums = [passes.total_ns, Some(passes.flat[0].total_ns), Some(session.ops(&all).total), Some(calls)];
+    let sums = [
+        passes.total_ns,
+        Some(passes.flat[0].total_ns),
+        Some(session.ops(&all).total),
+        Some(calls),
+    ];
     session.profiles().iter().map(|profile| Some(profile.total)).chain(sums).chain(phases).collect()
 }
 
@@ -93,8 +147,17 @@ fn totals_stay_exact_in_all_and_under_the_senders_selection() {
         assert_eq!(totals(&copy), totals(&session), "seed {seed}");
         let seen = |session: &Session| {
             let outline = outline(session, &view);
-            let pinned = outline.tree().functions(session).into_iter().find(|row| row.name == "f4").map(|row| row.total);
-            (outline.tree().total(), outline.tree().ignored().to_vec(), pinned.filter(|_| view.transforms.is_empty()))
+            let pinned = outline
+                .tree()
+                .functions(session)
+                .into_iter()
+                .find(|row| row.name == "f4")
+                .map(|row| row.total);
+            (
+                outline.tree().total(),
+                outline.tree().ignored().to_vec(),
+                pinned.filter(|_| view.transforms.is_empty()),
+            )
         };
         assert_eq!(seen(&copy), seen(&session), "seed {seed}");
         assert!(copy.notes(&Selection::default()).iter().any(|note| note.text.contains("[other]")));
@@ -117,7 +180,11 @@ fn a_light_zoomed_frame_keeps_its_weight_and_its_callers() {
         let mut shown = outline(&copy, &view);
         let found = shown.find(&copy, &view.zoom);
         assert_eq!(shown.path(&copy, found), view.zoom, "seed {seed}");
-        assert_eq!(shown.node(found).unwrap().total, whole.node(zoomed).unwrap().total, "seed {seed}");
+        assert_eq!(
+            shown.node(found).unwrap().total,
+            whole.node(zoomed).unwrap().total,
+            "seed {seed}"
+        );
     }
 }
 
@@ -133,7 +200,11 @@ fn every_frame_that_remains_above_other_has_its_true_weight() {
         let path = shown.path(&copy, node);
         if path.last().unwrap() != "[other]" {
             let original = whole.find(&session, &path);
-            assert_eq!(shown.node(node).unwrap().total, whole.node(original).unwrap().total, "{path:?}");
+            assert_eq!(
+                shown.node(node).unwrap().total,
+                whole.node(original).unwrap().total,
+                "{path:?}"
+            );
             pending.extend(shown.children(&copy, node));
             checked += 1;
         }
@@ -145,6 +216,7 @@ fn every_frame_that_remains_above_other_has_its_true_weight() {
 fn another_time_range_is_refused_rather_than_miscounted() {
     let session = random_session(&mut Rng::with_seed(3));
     let copy = abridged(&session, &View::default(), 200);
-    let other = Selection { time: Some(TimeRange { start_ns: 100, end_ns: 700 }), ..Selection::default() };
+    let other =
+        Selection { time: Some(TimeRange { start_ns: 100, end_ns: 700 }), ..Selection::default() };
     assert_eq!(copy.call_tree(0, &other, &[]).ignored(), [Facet::Time]);
 }

@@ -4,7 +4,9 @@ use fastrand::Rng;
 use perfolio_analysis::Selection;
 use perfolio_analysis::diff::{Comparison, Diff, DiffRow, Topic, Verdict};
 use perfolio_analysis::{Session, Weight};
-use perfolio_bundle::{Builder, Bundle, FrameKind, OpCount, PassTimes, Profile, ProfileKind, Run, Sample, Unit};
+use perfolio_bundle::{
+    Builder, Bundle, FrameKind, OpCount, PassTimes, Profile, ProfileKind, Run, Sample, Unit,
+};
 
 const PASSES: usize = 12;
 const FUNCTIONS_PER_PASS: usize = 8;
@@ -25,15 +27,19 @@ fn simulate(rng: &mut Rng, slow_pass: Option<usize>) -> Bundle {
         let mut profile = Profile::new("cpu-clock", Unit::nanoseconds(), ProfileKind::Sampled);
         for pass in 0..PASSES {
             let slowdown = if slow_pass == Some(pass) { 1.2 } else { 1.0 };
-            let time = (2e8 / (pass + 1) as f64 * speed * slowdown * (0.03 * normal(rng)).exp()) as u64;
+            let time =
+                (2e8 / (pass + 1) as f64 * speed * slowdown * (0.03 * normal(rng)).exp()) as u64;
             let name = format!("pass {pass}");
             let path = builder.named_stack([name.as_str()], FrameKind::Pass);
             run.passes.push(PassTimes { self_ns: Some(time), ..PassTimes::new(path, time) });
             let functions: Vec<_> = (0..FUNCTIONS_PER_PASS)
-                .map(|function| builder.named_stack(["main", &format!("f{pass}_{function}")], FrameKind::Native))
+                .map(|function| {
+                    builder.named_stack(["main", &format!("f{pass}_{function}")], FrameKind::Native)
+                })
                 .collect();
             for _ in 0..(time + rng.u64(..PERIOD_NS)) / PERIOD_NS {
-                let hottest_first = rng.usize(..FUNCTIONS_PER_PASS).min(rng.usize(..FUNCTIONS_PER_PASS));
+                let hottest_first =
+                    rng.usize(..FUNCTIONS_PER_PASS).min(rng.usize(..FUNCTIONS_PER_PASS));
                 profile.samples.push(Sample::new(functions[hottest_first], PERIOD_NS));
             }
         }
@@ -59,9 +65,13 @@ fn profile_of(kind: ProfileKind, stacks: &[(&str, u64)]) -> Bundle {
     let mut builder = Builder::new();
     let mut profile = Profile::new("cycles", Unit::count(), kind);
     for (stack, weight) in stacks {
-        profile.samples.push(Sample::new(builder.named_stack(stack.split(';'), FrameKind::Native), *weight));
+        profile
+            .samples
+            .push(Sample::new(builder.named_stack(stack.split(';'), FrameKind::Native), *weight));
     }
-    builder.finish(vec![Run { profiles: vec![profile], ..Run::default() }]).expect("the profile is valid")
+    builder
+        .finish(vec![Run { profiles: vec![profile], ..Run::default() }])
+        .expect("the profile is valid")
 }
 
 const TRIALS: usize = 200;
@@ -69,7 +79,9 @@ const TRIALS: usize = 200;
 #[test]
 fn identical_programs_fail_the_gate_at_most_one_time_in_twenty() {
     let mut rng = Rng::with_seed(1);
-    let mut fails = || diff(&simulate(&mut rng, None), &simulate(&mut rng, None)).regressions(5.0).next().is_some();
+    let mut fails = || {
+        diff(&simulate(&mut rng, None), &simulate(&mut rng, None)).regressions(5.0).next().is_some()
+    };
     let failed = (0..TRIALS).filter(|_| fails()).count();
     println!("{failed} of {TRIALS} false alarms");
     assert!(failed * 20 <= TRIALS, "{failed} of {TRIALS}");
@@ -80,7 +92,8 @@ fn a_pass_slower_by_a_fifth_is_named_nineteen_times_in_twenty() {
     let mut rng = Rng::with_seed(2);
     let mut finds = |pass: usize| {
         let diff = diff(&simulate(&mut rng, None), &simulate(&mut rng, Some(pass)));
-        diff.regressions(5.0).any(|(table, row)| table.topic == Topic::Passes && row.name == format!("pass {pass}"))
+        diff.regressions(5.0)
+            .any(|(table, row)| table.topic == Topic::Passes && row.name == format!("pass {pass}"))
     };
     let found = (0..TRIALS).filter(|trial| finds(trial % PASSES)).count();
     println!("{found} of {TRIALS} found");
@@ -108,7 +121,10 @@ fn the_interval_is_welchs_for_a_few_runs() {
 
 #[test]
 fn one_run_of_a_timed_value_gets_advice_and_no_verdict() {
-    let diff = diff(&profile_of(ProfileKind::Sampled, &[("a", 10)]), &profile_of(ProfileKind::Sampled, &[("a", 99)]));
+    let diff = diff(
+        &profile_of(ProfileKind::Sampled, &[("a", 10)]),
+        &profile_of(ProfileKind::Sampled, &[("a", 99)]),
+    );
     assert_eq!(row(&diff, Topic::Functions(0), "a").verdict, None);
     assert_eq!(diff.regressions(0.0).count(), 0);
     assert!(diff.advice.unwrap().contains("--repeat"));
@@ -144,15 +160,23 @@ fn hashes_and_load_addresses_do_not_break_the_matching() {
         ("selector 0xa9059cbb", "selector 0xa9059cbb", "selector 0xa9059cbb"),
     ];
     for (before, after, name) in pairs {
-        let diff = diff(&profile_of(ProfileKind::Exact, &[(before, 3)]), &profile_of(ProfileKind::Exact, &[(after, 3)]));
-        assert_eq!(row(&diff, Topic::Functions(0), name).verdict, Some(Verdict::Unchanged), "{before}");
+        let diff = diff(
+            &profile_of(ProfileKind::Exact, &[(before, 3)]),
+            &profile_of(ProfileKind::Exact, &[(after, 3)]),
+        );
+        assert_eq!(
+            row(&diff, Topic::Functions(0), name).verdict,
+            Some(Verdict::Unchanged),
+            "{before}"
+        );
     }
 }
 
 #[test]
 fn the_differential_tree_knows_each_sides_part() {
     let before = profile_of(ProfileKind::Sampled, &[("a;b", 30), ("a;c", 10)]);
-    let comparison = Comparison::new(&before, &profile_of(ProfileKind::Sampled, &[("a;b", 20)])).unwrap();
+    let comparison =
+        Comparison::new(&before, &profile_of(ProfileKind::Sampled, &[("a;b", 20)])).unwrap();
     let whole = comparison.session().call_tree(0, &Selection::default(), &[]).total();
     assert_eq!(whole, Weight { all: 60, before: 40 });
     assert_eq!(comparison.sides(Weight { all: 50, before: 30 }, None), (30.0, 20.0));
@@ -162,12 +186,16 @@ fn the_differential_tree_knows_each_sides_part() {
 #[test]
 fn runs_that_are_not_comparable_are_warned_of() {
     let side = |host: &str, rate, event: &str| {
-        let mut run = Run { profiles: vec![Profile::new(event, Unit::count(), ProfileKind::Sampled)], ..Run::default() };
+        let mut run = Run {
+            profiles: vec![Profile::new(event, Unit::count(), ProfileKind::Sampled)],
+            ..Run::default()
+        };
         run.profiles[0].quality.frequency_hz = Some(rate);
         (run.info.host.name, run.info.command) = (Some(host.into()), vec![format!("cc-{host}")]);
         Builder::new().finish(vec![run]).unwrap()
     };
-    let warnings = diff(&side("a", 99, "cycles"), &side("b", 999, "page-faults")).warnings.join("\n");
+    let warnings =
+        diff(&side("a", 99, "cycles"), &side("b", 999, "page-faults")).warnings.join("\n");
     for what in ["events", "rates", "hosts", "commands"] {
         assert!(warnings.contains(&format!("{what} differ")), "{warnings}");
     }
@@ -180,7 +208,8 @@ fn the_files_of_one_build_add_up_and_repeats_show_their_spread() {
         let mut builder = Builder::new();
         let op = builder.string("add");
         let run = |(index, count)| {
-            let mut run = Run { ops: vec![OpCount { procedure: None, op, count }], ..Run::default() };
+            let mut run =
+                Run { ops: vec![OpCount { procedure: None, op, count }], ..Run::default() };
             run.info.repeat = repeats.then_some(index);
             run
         };

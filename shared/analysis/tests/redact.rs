@@ -1,21 +1,35 @@
 //! Redaction removes each kind of detail, from everywhere, and changes no number.
 
 use perfolio_analysis::{Disclosure, Redaction, Selection, Session};
-use perfolio_bundle::{Builder, Bundle, Frame, FrameKind, Instance, PassTimes, Profile, ProfileKind, Run, Sample, Unit};
+use perfolio_bundle::{
+    Builder, Bundle, Frame, FrameKind, Instance, PassTimes, Profile, ProfileKind, Run, Sample, Unit,
+};
 
 fn revealing() -> Bundle {
     let mut builder = Builder::new();
     let mut profile = Profile::new("cpu-clock", Unit::nanoseconds(), ProfileKind::Sampled);
-    for (name, file, weight) in [("(lambda at /home/secret/a.cc:3:1)", "secret/a/mod.rs", 3), ("operator/", "secret/b/mod.rs", 4)] {
-        let (module, file_id) = (Some(builder.string("/opt/secret/cc")), Some(builder.string(file)));
-        let frame = Frame { module, file: file_id, line: Some(1), ..Frame::new(builder.string(name), FrameKind::Native) };
+    for (name, file, weight) in [
+        ("(lambda at /home/secret/a.cc:3:1)", "secret/a/mod.rs", 3),
+        ("operator/", "secret/b/mod.rs", 4),
+    ] {
+        let (module, file_id) =
+            (Some(builder.string("/opt/secret/cc")), Some(builder.string(file)));
+        let frame = Frame {
+            module,
+            file: file_id,
+            line: Some(1),
+            ..Frame::new(builder.string(name), FrameKind::Native)
+        };
         let frame = builder.frame(frame);
         profile.samples.push(Sample::new(builder.stack([frame]), weight));
         builder.source(file, "confidential text");
     }
     let subject = Some(builder.string(r"C:\Users\secret\b.h"));
     let slowest = vec![Instance { subject, start_ns: None, duration_ns: 1 }];
-    let passes = vec![PassTimes { slowest, ..PassTimes::new(builder.named_stack(["parse"], FrameKind::Pass), 1) }];
+    let passes = vec![PassTimes {
+        slowest,
+        ..PassTimes::new(builder.named_stack(["parse"], FrameKind::Pass), 1)
+    }];
     let mut run = Run { profiles: vec![profile], passes, ..Run::default() };
     run.info.label = "secret/run.json".into();
     run.info.command = ["cc", "--token=hunter2", "-I/secret/include"].map(String::from).into();
@@ -34,7 +48,12 @@ fn all_of_it_goes() {
     for word in ["secret", "confidential", "hunter2", "buildbox"] {
         assert!(!text.contains(word), "{word} in {text}");
     }
-    assert!(text.contains("(lambda at a.cc:3:1)") && text.contains("operator/") && text.contains("`lib.so` was deleted"), "{text}");
+    assert!(
+        text.contains("(lambda at a.cc:3:1)")
+            && text.contains("operator/")
+            && text.contains("`lib.so` was deleted"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -56,17 +75,29 @@ fn each_kind_goes_alone() {
 
 #[test]
 fn files_of_one_name_keep_their_own_costs() {
-    let session = Session::new(Redaction { paths: true, ..Redaction::default() }.apply(&revealing()).unwrap());
+    let session = Session::new(
+        Redaction { paths: true, ..Redaction::default() }.apply(&revealing()).unwrap(),
+    );
     let files = session.source_files(0, &Selection::default(), &[]);
-    assert_eq!(files.iter().map(|file| (file.path.as_str(), file.own)).collect::<Vec<_>>(), [("mod.rs (2)", 4), ("mod.rs", 3)]);
+    assert_eq!(
+        files.iter().map(|file| (file.path.as_str(), file.own)).collect::<Vec<_>>(),
+        [("mod.rs (2)", 4), ("mod.rs", 3)]
+    );
 }
 
 #[test]
 fn the_disclosure_lists_what_redaction_removes() {
     let disclosure = Disclosure::of(&revealing());
-    assert_eq!((disclosure.hosts.len(), disclosure.commands.len(), disclosure.sources.len()), (1, 1, 2));
+    assert_eq!(
+        (disclosure.hosts.len(), disclosure.commands.len(), disclosure.sources.len()),
+        (1, 1, 2)
+    );
     for path in ["/opt/secret/cc", "secret/a/mod.rs", "/secret/include", "/srv/secret/lib.so"] {
-        assert!(disclosure.paths.iter().any(|listed| listed == path), "{path} in {:?}", disclosure.paths);
+        assert!(
+            disclosure.paths.iter().any(|listed| listed == path),
+            "{path} in {:?}",
+            disclosure.paths
+        );
     }
     assert_eq!(Disclosure::of(&Redaction::ALL.apply(&revealing()).unwrap()), Disclosure::default());
 }

@@ -83,14 +83,26 @@ pub fn encode(
         session.run_labels().iter().position(|label| Some(label) == view.selection.run.as_ref());
     view.selection.run =
         selected_run.map(|run| redacted.run_labels()[run].clone()).or(view.selection.run);
-    let abridger = Abridger::new(&redacted, &view);
-    let attempt = |detail| -> Result<Link, Error> {
-        let bundle = abridger.bundle(detail).map_err(perfolio_bundle::Error::from)?;
-        let left_out =
-            bundle.runs().first().and_then(|run| run.notes.last()).map(|note| note.text.clone());
-        Ok(Link { url: link(&bundle)?, left_out })
+    let fit = |view: &View| {
+        let abridger = Abridger::new(&redacted, view);
+        let attempt = |detail| -> Result<Link, Error> {
+            let bundle = abridger.bundle(detail).map_err(perfolio_bundle::Error::from)?;
+            let left_out = bundle
+                .runs()
+                .first()
+                .and_then(|run| run.notes.last())
+                .map(|note| note.text.clone());
+            Ok(Link { url: link(&bundle)?, left_out })
+        };
+        largest_fit(attempt, allowed, needed)
     };
-    largest_fit(attempt, allowed, needed)
+    match fit(&view) {
+        // Functions that are called from everywhere may not fit with their exact totals.
+        Err(Error::TooLong { .. }) if !view.pinned.is_empty() => {
+            fit(&View { pinned: Vec::new(), ..view })
+        }
+        fitted => fitted,
+    }
 }
 
 /// Size grows about in line with detail, so each guess is interpolated between the nearest two tried.

@@ -11,11 +11,16 @@ fn session(stacks: usize) -> Session {
     let mut builder = Builder::new();
     let mut profile = Profile::new("samples", Unit::count(), ProfileKind::Sampled);
     for _ in 0..stacks {
-        let names: Vec<String> = (0..rng.u32(1..12)).map(|depth| format!("crate::f{}", rng.u32(..1 << depth))).collect();
+        let names: Vec<String> =
+            (0..rng.u32(1..12)).map(|depth| format!("crate::f{}", rng.u32(..1 << depth))).collect();
         let stack = builder.named_stack(names.iter().map(String::as_str), FrameKind::Native);
         profile.samples.push(Sample::new(stack, rng.u64(1..1 << 40)));
     }
-    Session::new(builder.finish(vec![Run { profiles: vec![profile], ..Run::default() }]).expect("the profile is valid"))
+    Session::new(
+        builder
+            .finish(vec![Run { profiles: vec![profile], ..Run::default() }])
+            .expect("the profile is valid"),
+    )
 }
 
 fn encode(session: &Session, page: &str, chars: usize) -> Result<Link, Error> {
@@ -39,7 +44,11 @@ fn a_large_profile_fills_each_budget_with_its_total_intact() {
     let session = session(20_000);
     for chars in [link::CHAT_CHARS, link::COMMENT_CHARS] {
         let link = encode(&session, PAGE, chars).unwrap();
-        assert!((chars * 9 / 10..=chars).contains(&link.url.len()), "{} of {chars}", link.url.len());
+        assert!(
+            (chars * 9 / 10..=chars).contains(&link.url.len()),
+            "{} of {chars}",
+            link.url.len()
+        );
         let opened = Session::new(link::decode(data(&link)).unwrap());
         assert_eq!(opened.profiles()[0].total, session.profiles()[0].total);
         assert_eq!(Some(&opened.bundle().runs()[0].notes[0].text), link.left_out.as_ref());
@@ -49,7 +58,9 @@ fn a_large_profile_fills_each_budget_with_its_total_intact() {
 #[test]
 fn a_budget_that_nothing_fits_is_refused_with_the_least_size() {
     let session = session(2_000);
-    let Err(Error::TooLong { needed, allowed: 100 }) = encode(&session, PAGE, 100) else { panic!("it cannot fit") };
+    let Err(Error::TooLong { needed, allowed: 100 }) = encode(&session, PAGE, 100) else {
+        panic!("it cannot fit")
+    };
     assert!(encode(&session, PAGE, needed).unwrap().url.len() <= needed);
 }
 
@@ -66,13 +77,25 @@ fn a_link_cut_anywhere_says_so_or_is_whole() {
             }
         }
     }
-    assert_eq!(&link::decode(&format!("{}\r\n{}).", &data[..70], &data[70..])).unwrap(), session.bundle());
-    assert!(matches!(link::decode(&format!("{}AAAA{}", &data[..40], &data[44..])), Err(Error::Damaged(_))));
+    assert_eq!(
+        &link::decode(&format!("{}\r\n{}).", &data[..70], &data[70..])).unwrap(),
+        session.bundle()
+    );
+    assert!(matches!(
+        link::decode(&format!("{}AAAA{}", &data[..40], &data[44..])),
+        Err(Error::Damaged(_))
+    ));
 }
 
 #[test]
 fn local_addresses_are_told_from_public_ones() {
-    for address in ["http://127.0.0.1:80/x", "http://localhost/", "http://[::1]:8/", "http://0.0.0.0/", "file:///a.html"] {
+    for address in [
+        "http://127.0.0.1:80/x",
+        "http://localhost/",
+        "http://[::1]:8/",
+        "http://0.0.0.0/",
+        "file:///a.html",
+    ] {
         assert!(link::is_local(address), "{address}");
     }
     for address in [PAGE, "https://localhost.example.org/", "https://example.org/localhost"] {

@@ -41,17 +41,17 @@ impl<'a> Pruner<'a> {
             self.priorities.kept_suffix(self.session, old, self.detail)
         };
         let mut new = rewriter.stack(kept);
-        let (mut folding, mut seen) = (false, Vec::new());
+        let (mut folding, mut last_pinned) = (false, None);
         for (above_leaf, frame) in tail.iter().enumerate().rev() {
             let function = self.session.function(*frame);
-            let is_pinned = self.priorities.pinned[frame.index()] && !seen.contains(&function);
+            let is_pinned = self.priorities.pinned[frame.index()]
+                && last_pinned.replace(function) != Some(function);
             let stays = is_pinned || above_leaf < suffix;
-            seen.extend(is_pinned.then_some(function));
             // Straight below the kept callers, a frame would show only a part of its weight there.
-            let is_first = above_leaf + 1 == tail.len();
-            if (!stays && !folding)
-                || (is_first && stays && suffix <= tail.len() && !self.priorities.favours_inverted)
-            {
+            let is_whole_when_inverted =
+                self.priorities.favours_inverted && (suffix > tail.len() || kept == StackId::EMPTY);
+            let needs_gap = above_leaf + 1 == tail.len() && !is_whole_when_inverted;
+            if needs_gap || (!stays && !folding) {
                 let other = rewriter.builder().named_frame(OTHER, FrameKind::Marker);
                 new = rewriter.builder().push(new, other);
             }

@@ -1,0 +1,58 @@
+use crate::Desk;
+
+fn with_ops(desk: &Desk, name: &str, adds: u64) {
+    desk.write(
+        name,
+        format!("total_cycles 100% {}\nadd 50.00% {adds}\nmul 50.00% 1000\n", adds + 1000),
+    );
+}
+
+#[test]
+fn the_gate_fails_only_for_a_change_that_is_that_large() {
+    let desk = Desk::new();
+    with_ops(&desk, "before", 1000);
+    with_ops(&desk, "after", 1080);
+    let failed = desk.run("diff before after --fail-above 5 --format json");
+    assert_eq!((failed.status, &failed.json()["regressions"][0]["name"]), (Some(1), &"add".into()));
+    for line in [
+        "diff before after --fail-above 10",
+        "diff after before --fail-above 5",
+        "diff before after",
+    ] {
+        desk.run(line).succeeded();
+    }
+    desk.run("diff before missing --fail-above 5").refused(&["missing"]);
+    desk.run("diff before after --fail-above nan").refused(&["number"]);
+}
+
+#[test]
+fn one_run_gives_the_change_but_no_verdict() {
+    let desk = Desk::new();
+    desk.write("b.folded", "cc;lex 50\ncc;emit 3\n");
+    let table = desk.run("diff a.folded b.folded --fail-above 5").succeeded().stdout;
+    assert!(
+        ["No verdict", "--repeat", "new", "gone", "+614.3%"]
+            .iter()
+            .all(|word| table.contains(word)),
+        "{table}"
+    );
+    let shares = desk.run("diff a.folded b.folded --normalise").succeeded().stdout;
+    assert!(shares.contains("70.0%") && shares.contains("94.3%"), "{shares}");
+}
+
+#[test]
+fn the_markdown_fits_a_pull_request_comment() {
+    let desk = Desk::new();
+    let profile = |weight| {
+        (0..3000).map(|n| format!("{n}{} {weight}\n", "<x>".repeat(200))).collect::<String>()
+    };
+    desk.write("a.folded", profile(1));
+    desk.write("b.folded", profile(2));
+    let comment =
+        desk.run("diff a.folded b.folded --format markdown --top 5000").succeeded().stdout;
+    assert!(
+        comment.len() <= 65_536 && comment.contains("more rows") && !comment.contains("<x>"),
+        "{}",
+        comment.len()
+    );
+}

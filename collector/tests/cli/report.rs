@@ -1,0 +1,99 @@
+use serde_json::{Value, json};
+
+use crate::{Desk, FOLDED};
+
+#[test]
+fn the_json_has_every_promised_key() {
+    let report = Desk::new().report("a.folded");
+    assert_eq!(report["duration_ns"], Value::Null);
+    for key in ["passes", "ops", "procedures", "callsites", "phases", "warnings"] {
+        assert_eq!(report[key], json!([]), "{key}");
+    }
+    let profile = &report["profiles"][0];
+    assert_eq!((&profile["unit"], &profile["total"]), (&json!("samples"), &json!(10)));
+    let functions = profile["functions"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| json!([row["name"], row["self"], row["total"]]));
+    assert_eq!(
+        functions.collect::<Value>(),
+        json!([["lex", 7, 7], ["parse", 3, 5], ["cc", 0, 10]])
+    );
+}
+
+#[test]
+fn standard_input_is_read_whether_text_or_bundle() {
+    let desk = Desk::new();
+    desk.pipe("import - -o a.perfolio", FOLDED.as_bytes()).succeeded();
+    let report = desk.pipe("report - --format json", &desk.read("a.perfolio")).succeeded().json();
+    assert_eq!(report["profiles"][0]["total"], 10);
+}
+
+#[test]
+fn fractional_weights_are_reported_as_they_were_written() {
+    let desk = Desk::new();
+    desk.write("f.folded", "a 1.5\nb 2.25\n");
+    assert_eq!(desk.report("f.folded")["profiles"][0]["total"], 3.75);
+}
+
+#[test]
+fn a_pass_restricts_the_profiles_and_a_wrong_name_lists_the_right_ones() {
+    let desk = Desk::new();
+    desk.fetch("everyday/clang19-async.trace.json");
+    assert_eq!(
+        desk.report("clang19-async.trace.json --pass Frontend")["profiles"][0]["total"],
+        600_000
+    );
+    desk.run("report clang19-async.trace.json --pass Frontent").refused(&["no pass", "`Frontend`"]);
+    desk.run("report a.folded --phase X").refused(&["no phase", "none"]);
+    let both = desk.report("clang19-async.trace.json a.folded --pass Backend");
+    assert!(both["warnings"].to_string().contains("cannot be restricted to a pass"), "{both}");
+}
+
+#[test]
+fn the_table_is_cut_and_says_so_while_csv_and_json_are_whole() {
+    let desk = Desk::new();
+    desk.write("many.folded", (1..=50).map(|n| format!("f{n} {n}\n")).collect::<String>());
+    assert!(desk.run("report many.folded").succeeded().stdout.contains("and 30 more rows"));
+    let csv = desk.run("report many.folded --format csv").succeeded().stdout;
+    assert_eq!((csv.lines().count(), csv.lines().nth(1)), (51, Some("50,3.922,50,3.922,,f50")));
+    assert_eq!(
+        desk.report("many.folded")["profiles"][0]["functions"].as_array().unwrap().len(),
+        50
+    );
+}
+
+#[test]
+fn names_stay_text_in_every_format() {
+    let desk = Desk::new();
+    desk.write("evil.folded", "=cmd|\u{1b}[2J<img src=x> 1\n");
+    for format in ["table", "csv", "markdown", "json"] {
+        let outcome = desk.run(&format!("report evil.folded --format {format}")).succeeded();
+        assert!(!outcome.stdout.contains('\u{1b}'), "{format}");
+    }
+    assert!(desk.run("report evil.folded --format csv").stdout.contains(",'=cmd"));
+    assert!(desk.run("report evil.folded --format markdown").stdout.contains(r"=cmd\|"));
+    assert!(!desk.run("import evil.folded -o evil.perfolio").succeeded().stderr.contains('\u{1b}'));
+}
+
+#[test]
+fn the_lazy_threshold_can_be_moved() {
+    let desk = Desk::new();
+    desk.fetch("seed-tools/wyvern-threshold.csv");
+    assert_eq!(desk.report("wyvern-threshold.csv")["callsites"][0]["lazy_candidates"], json!([]));
+    assert_eq!(
+        desk.report("wyvern-threshold.csv --lazy-threshold 0.5")["callsites"][0]["lazy_candidates"],
+        json!([1])
+    );
+}
+
+#[test]
+fn a_reader_that_leaves_early_is_no_error() {
+    let desk = Desk::new();
+    let mut child = desk.command("report - --format json").spawn().unwrap();
+    drop(child.stdout.take());
+    std::io::Write::write_all(&mut child.stdin.take().unwrap(), FOLDED.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &b""[..]));
+}
