@@ -144,7 +144,7 @@ impl Doctor {
             format!("{} KiB of buffer for each CPU{}", bytes >> 10, rate.unwrap_or_default())
         });
         let more_memory =
-            format!("ulimit -l {}, against lost samples", self.catalog.online.len() * 5 << 10);
+            format!("ulimit -l {}, against lost samples", self.catalog.online.len() * 5 * 1024);
         let remedy = match bytes {
             _ if self.access.is_err() => self.permit(2),
             Ok(ROOMY_RING_BYTES..) => None,

@@ -131,3 +131,20 @@ fn convert(usage: &libc::rusage) -> Usage {
         involuntary_switches: usage.ru_nivcsw as u64,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_child_that_is_never_released_runs_nothing_and_leaves_no_process() {
+        let directory = tempfile::tempdir().unwrap();
+        let witness = directory.path().join("ran");
+        let command = ["touch".into(), witness.clone().into()];
+        let child = Child::suspended(&command, [], None, &Signals::catch().unwrap()).unwrap();
+        let pid = child.pid();
+        assert!(crate::procfs::is_running(pid));
+        drop(child);
+        assert!(!crate::procfs::path(pid, "").exists() && !witness.exists());
+    }
+}

@@ -20,6 +20,7 @@ use crate::stream::{Event, Kind, decode};
 /// `PERF_EVENT_IOC_SET_OUTPUT`.
 const SET_OUTPUT: libc::Ioctl = 0x2405;
 const SAMPLE_RING_BYTES: usize = 8 << 20;
+const SMALLEST_RING_BYTES: usize = 16 << 10;
 /// The most that all CPUs' sample rings take together.
 const SAMPLE_BUDGET_BYTES: usize = 256 << 20;
 
@@ -162,7 +163,11 @@ impl Ring {
         mut builder: Builder,
         sample_bytes: usize,
     ) -> Result<Option<Self>, Failure> {
-        let bytes = if stream == Stream::Samples { sample_bytes } else { sample_bytes / 16 };
+        let bytes = match stream {
+            Stream::Samples => sample_bytes,
+            Stream::Switches => (sample_bytes / 16).max(SMALLEST_RING_BYTES),
+            Stream::Tasks => (sample_bytes / 32).max(SMALLEST_RING_BYTES),
+        };
         // A new mapping wakes us at once, to open its file before anyone deletes it.
         builder.wakeup_watermark(if builder.attrs().mmap() != 0 { 1 } else { bytes / 4 });
         let opened = scope.open(&mut builder, cpu, &mut []).or_else(|error| {

@@ -26,6 +26,8 @@ const SETTLING_NS: u64 = 5 * MS;
 const BATCH_NS: u64 = 25 * MS;
 const PROGRESS_NS: u64 = 250 * MS;
 const CHECKPOINT_NS: u64 = 2000 * MS;
+/// Reading the counters of many threads and CPUs is slow, so it waits this many times its cost.
+const TICK_REST: u64 = 20;
 /// Energy meters must be read before they wrap, however coarse the series has become.
 const LONGEST_TICK_NS: u64 = 1000 * MS;
 
@@ -62,7 +64,7 @@ impl Collector<'_> {
         limit: Option<Duration>,
     ) -> Result<(Draft, Outcome), Error> {
         let [mut tick, mut batch, mut progress, mut checkpoint]: [Last; 4] = Default::default();
-        let mut hung_up = Vec::new();
+        let (mut hung_up, mut reading_ns) = (Vec::new(), 0);
         loop {
             self.wait(&mut hung_up)?;
             self.take_marks();
@@ -75,8 +77,10 @@ impl Collector<'_> {
                 return Ok(self.finish(pipeline));
             }
             self.timeline.try_settle((self.start_ns + elapsed_ns).saturating_sub(SETTLING_NS));
-            if tick.is_due(elapsed_ns, self.timeline.ledger.interval_ns().min(LONGEST_TICK_NS)) {
+            let tick_ns = self.timeline.ledger.interval_ns().max(reading_ns * TICK_REST);
+            if tick.is_due(elapsed_ns, tick_ns.min(LONGEST_TICK_NS)) {
                 let snapshot = self.snapshot();
+                reading_ns = now_ns() - self.start_ns - snapshot.time_ns;
                 self.timeline.tick(snapshot);
             }
             if batch.is_due(elapsed_ns, BATCH_NS) {

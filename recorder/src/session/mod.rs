@@ -174,7 +174,11 @@ impl Session<'_> {
         };
         let mut timeline =
             Timeline::new(ledger, &host, &self.builder, &mut self.binaries, start_ns);
-        existing::events(&subject, start_ns, options.sample, |event| timeline.push(event));
+        existing::events(&subject, start_ns, options.sample, |event| {
+            timeline.push(event);
+            // A large system takes longer to read than the rings take to fill.
+            probes.rings.drain(now_ns(), |event| timeline.push(event));
+        });
         let (run, outcome) = pipeline::run(assembly, |pipeline| {
             subject.release()?;
             let (signals, observer) = (&self.signals, self.observer);

@@ -99,3 +99,46 @@ fn sample(record: &SampleRecord) -> Kind {
     let weight = record.period.unwrap_or(0);
     Kind::Sample(Box::new(Sample { weight, capture, ..Sample::default() }))
 }
+
+#[cfg(test)]
+mod tests {
+    use linux_perf_data::linux_perf_event_reader::{
+        Endianness, PerfEventAttr, RecordParseInfo, SampleFormat,
+    };
+
+    use super::*;
+
+    fn decoded(kind: RecordType, misc: u16, words: &[u64]) -> io::Result<Kind> {
+        let mut blank = [0; 64];
+        blank[4] = 64;
+        let (mut event, _) = PerfEventAttr::parse::<_, byteorder::LittleEndian>(&blank[..])?;
+        event.sample_format = SampleFormat::IP | SampleFormat::REGS_USER | SampleFormat::STACK_USER;
+        event.sample_regs_user = Native::REGISTER_MASK;
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let layout = RecordParseInfo::new(&event, Endianness::LittleEndian);
+        Ok(decode(&RawEventRecord::new(kind, misc, RawData::Single(&bytes), layout))?.unwrap().kind)
+    }
+
+    #[test]
+    fn a_kernel_threads_sample_has_no_user_registers() {
+        const IN_KERNEL: u16 = 1;
+        let Ok(Kind::Sample(sample)) = decoded(RecordType::SAMPLE, IN_KERNEL, &[0xff00, 0, 0])
+        else {
+            panic!("not a sample")
+        };
+        assert_eq!(sample.capture.kernel, [0xff00]);
+        assert!(sample.capture.registers.is_none() && sample.capture.chain.is_empty());
+    }
+
+    #[test]
+    fn throttles_and_losses_are_told() {
+        assert!(matches!(decoded(RecordType::THROTTLE, 0, &[1, 2, 3]), Ok(Kind::Throttle)));
+        assert!(matches!(decoded(RecordType::LOST, 0, &[1, 77]), Ok(Kind::Lost(77))));
+    }
+
+    #[test]
+    fn an_impossible_build_id_is_an_error() {
+        let words = [0, 0, 0, 0, 21, 0, 0, 0, 0];
+        assert!(decoded(RecordType::MMAP2, PERF_RECORD_MISC_MMAP_BUILD_ID, &words).is_err());
+    }
+}
