@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use perfolio_analysis::view::{ColourBy, Viewport};
+use perfolio_analysis::view::{ColourBy, Part, Viewport};
 
 use crate::{Figures, Scope};
 
@@ -23,19 +23,22 @@ crate::messages! {
     pub struct Locate {
         pub graph: Graph,
         pub address: String,
+        pub unfolded: bool,
     }
 
     pub struct Located {
         pub graph: Graph,
         pub node: u32,
         pub depth: u32,
+        pub row: u32,
         pub span: Range<f64>,
         /// Its weight and share, formatted.
         pub weight: String,
         pub is_empty: bool,
         pub max_depth: u32,
-        /// The depths that are worth folding into one row; often empty.
-        pub trunk: Range<u32>,
+        /// Whether the graph is deep enough for its trunks to be worth folding.
+        pub can_fold: bool,
+        pub is_folded: bool,
         /// The last few frames on the way to it, outermost first, with their addresses.
         pub crumbs: Vec<(String, String)>,
     }
@@ -56,9 +59,8 @@ crate::messages! {
 
     /// One box.
     pub struct Tile {
-        /// `None` for a run of siblings too thin to tell apart.
-        pub node: Option<u32>,
-        pub depth: u32,
+        pub part: Part,
+        pub row: u32,
         pub span: Range<f64>,
         pub paint: Paint,
         /// Empty when it is too thin for one.
@@ -108,4 +110,11 @@ crate::messages! {
 
     /// The address of a search's n-th match, heaviest first.
     pub struct FindMatch(pub Graph, pub Search, pub u32);
+}
+
+impl Tile {
+    /// The one node that it stands for.
+    pub fn node(&self) -> Option<u32> {
+        if let Part::Node(node) = self.part { Some(node) } else { None }
+    }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use perfolio_analysis::diff::Comparison;
-use perfolio_analysis::view::{Colours, FlameBox, Outline, OutlineNode, digest, short_name};
+use perfolio_analysis::view::{Colours, FlameBox, Outline, OutlineNode, Part, digest, short_name};
 use perfolio_analysis::{Session, Weight, units};
 use perfolio_bundle::{FrameId, FrameKind, Unit};
 use perfolio_viewer_protocol::*;
@@ -16,8 +16,8 @@ use crate::summary::figures;
 
 const ROOT_LABEL: &str = "all";
 const CRUMBS: usize = 5;
-/// Folding fewer rows than this hides more than it gains.
-const SHORTEST_TRUNK: u32 = 6;
+/// A graph with no more rows than this fits a screen without folding.
+const SHALLOW: u32 = 20;
 /// A box gets a label when it is this many columns wide.
 const LABEL_COLUMNS: f64 = 10.0;
 
@@ -61,7 +61,9 @@ impl Answer for Locate {
         let (scope, outline) = (&self.graph.scope, document.outline(&self.graph));
         let (session, mut outline) = (document.session(scope), outline.borrow_mut());
         let id = outline.at_address(session, &self.address);
-        let branches_at = outline.trunk_depth(session, id);
+        let max_depth = outline.max_depth();
+        let can_fold = max_depth > SHALLOW && !self.graph.inverted;
+        let folded_row = (can_fold && !self.unfolded).then(|| outline.folded_row(session, id));
         let node = outline.node(id).expect("an address leads to a node");
         let (whole, unit) = (outline.tree().total().all, document.unit(scope));
         let lineage = std::iter::successors(Some(id), |id| Some(outline.node(*id)?.parent));
@@ -69,12 +71,6 @@ impl Answer for Locate {
         let mut crumbs: Vec<_> =
             lineage.take(CRUMBS.min(node.depth as usize)).filter_map(crumb).collect();
         crumbs.reverse();
-        let long_below = !self.graph.inverted && branches_at >= node.depth + 2 * SHORTEST_TRUNK;
-        let trunk = match node.depth {
-            0 if !self.graph.inverted => 2..branches_at.saturating_sub(1),
-            _ if long_below => 1..branches_at - 1,
-            depth => 1..depth.saturating_sub(2),
-        };
         Located {
             node: id,
             depth: node.depth,
@@ -90,8 +86,10 @@ impl Answer for Locate {
                 None => with_share(node.total.all, whole, &unit),
             },
             is_empty: whole == 0,
-            max_depth: outline.max_depth(),
-            trunk: if trunk.len() as u32 >= SHORTEST_TRUNK { trunk } else { 0..0 },
+            max_depth,
+            row: folded_row.unwrap_or(node.depth),
+can_fold,
+is_folded: folded_row.is_some(),
             crumbs,
             graph: self.graph,
         }
@@ -111,22 +109,28 @@ impl Answer for GetPicture {
         let total = outline.tree().total();
         let whole = total.all;
         let column = (viewport.span.end - viewport.span.start) / f64::from(viewport.columns);
-        let tile = |found: FlameBox| {
-            let (node, span) =
-                (found.node.and_then(|id| outline.node(id)), span(&found.weights, whole));
-            let paint = match (node.and_then(|node| node.frame), matches) {
-                (Some(frame), Some(matches)) if matches.contains(frame) => Paint::Matched,
-                (Some(frame), None) => match document.compared(&graph.scope).zip(node) {
-                    Some((both, node)) => {
-                        change(both.sides(node.total, self.normalised.then_some(total)))
-                    }
-                    None => category(session, &colours, frame),
-                },
-                _ => Paint::Quiet,
+        let is_match = |node: &OutlineNode| node.frame.zip(matches).is_some_and(|(frame, all)| all.contains(frame));
+        let paint = |node: &OutlineNode| match (node.frame, document.compared(&graph.scope)) {
+            _ if is_match(node) => Paint::Matched,
+            (None, _) => Paint::Quiet,
+            _ if matches.is_some() => Paint::Quiet,
+            (_, Some(both)) => change(both.sides(node.total, self.normalised.then_some(total))),
+            (Some(frame), None) => category(session, &colours, frame),
+        };
+        let tile = |FlameBox { part, row, weights }| {
+            let span = span(&weights, whole);
+            let has_room = span.end - span.start >= column * LABEL_COLUMNS;
+            let (paint, label) = match part {
+                Part::Thin => (Paint::Quiet, None),
+                Part::Node(id) => outline.node(id).map_or((Paint::Quiet, None), |node| (paint(node), has_room.then(|| label(session, node)))),
+                Part::Folded { last, count } => {
+                    let hidden = std::iter::successors(outline.node(last), |node| outline.node(node.parent));
+                    let found = hidden.take(count as usize).any(is_match);
+                    let label = format!("⋯ {} folded", units::counted(count.into(), "frame"));
+                    (if found { Paint::Matched } else { Paint::Quiet }, Some(label))
+                }
             };
-            let labelled = node.filter(|_| span.end - span.start >= column * LABEL_COLUMNS);
-            let label = labelled.map(|node| label(session, node)).unwrap_or_default();
-            Tile { node: found.node, depth: found.depth, span, paint, label }
+            Tile { part, row, span, paint, label: label.unwrap_or_default() }
         };
         let mut tiles: Vec<Tile> = boxes.into_iter().map(tile).collect();
         tiles.sort_by_key(|tile| tile.paint);

@@ -17,6 +17,16 @@ fn command(info: &RunInfo) -> Option<String> {
     (!info.command.is_empty()).then(|| units::command_line(&info.command))
 }
 
+/// The command, without its program's folder.
+fn short_command(info: &RunInfo) -> Option<String> {
+    let mut words = info.command.clone();
+    let program = words.first_mut()?;
+    if !program.contains(' ') {
+        *program = units::file_name(program).into();
+    }
+    Some(units::command_line(&words))
+}
+
 pub(crate) fn summarise(session: &Session) -> Summary {
     let runs = session.bundle().runs();
     let any = |holds: fn(&Run) -> bool| runs.iter().any(holds);
@@ -29,7 +39,7 @@ pub(crate) fn summarise(session: &Session) -> Summary {
         first.filter(|info| info.command.is_empty()).map(|info| info.origin.clone()),
     ];
     Summary {
-        title: first.and_then(command).unwrap_or(label),
+        title: first.and_then(short_command).unwrap_or(label),
         facts: facts.into_iter().flatten().collect(),
         runs: session.run_labels().to_vec(),
         profiles: session.profiles().to_vec(),

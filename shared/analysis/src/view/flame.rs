@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::Outline;
+use super::fold::Fold;
 use crate::Session;
 
 /// The part of a flamegraph that is on screen.
@@ -12,27 +13,37 @@ use crate::Session;
 pub struct Viewport {
     /// The visible part of the whole width, which is `0.0..1.0`.
     pub span: Range<f64>,
-    /// The visible depths; the root's is 0.
+    /// The visible rows; the root's is 0.
     pub rows: Range<u32>,
-    /// Depths among those that are folded away.
-    pub folded: Range<u32>,
+    /// Folds trunks, but leaves this node visible.
+    pub folded_around: Option<u32>,
     /// How many boxes may lie side by side: the width in pixels over the least width of a box.
     pub columns: u32,
 }
 
-impl Viewport {
-    fn shows(&self, depth: u32) -> bool {
-        self.rows.contains(&depth) && !self.folded.contains(&depth)
-    }
+/// What a box stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Part {
+    /// One node of the outline.
+    Node(u32),
+    /// A run of siblings too thin to tell apart.
+    Thin,
+    /// Frames of a trunk.
+    Folded {
+        /// The innermost of them.
+        last: u32,
+        /// How many there are.
+        count: u32,
+    },
 }
 
-/// One node, or a run of siblings too thin to tell apart.
+/// One box of a flamegraph.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FlameBox {
-    /// Its node in the outline; `None` for thin siblings.
-    pub node: Option<u32>,
-    /// Its row.
-    pub depth: u32,
+    /// What it stands for.
+    pub part: Part,
+    /// Its row, which is its depth when nothing is folded.
+    pub row: u32,
     /// The weight to its left, up to that with its own added.
     pub weights: Range<u64>,
 }
@@ -43,33 +54,37 @@ impl Outline {
         let whole = self.made(Self::ROOT).total.all as f64;
         let (left, right) = (viewport.span.start * whole, viewport.span.end * whole);
         let thinnest = (right - left) / f64::from(viewport.columns.max(1));
+        let kept = viewport.folded_around.map(|id| self.lineage(id));
         let mut boxes = Vec::new();
-        let mut pending = vec![Self::ROOT];
-        while let Some(id) = pending.pop() {
-            let depth = self.made(id).depth;
-            if viewport.shows(depth) {
-                boxes.push(FlameBox { node: Some(id), depth, weights: self.weights(id) });
+        let mut add = |part, row, weights: Range<u64>| {
+            if viewport.rows.contains(&row) && weights.end as f64 > left {
+                boxes.push(FlameBox { part, row, weights });
             }
-            if depth + 1 >= viewport.rows.end {
+        };
+        let mut pending = vec![(Self::ROOT, 0)];
+        while let Some((id, row)) = pending.pop() {
+            add(Part::Node(id), row, self.weights(id));
+            if row + 1 >= viewport.rows.end {
                 continue;
             }
+            let fold = kept.as_ref().and_then(|kept| self.fold(session, id, kept));
             let children = self.children(session, id);
             let end = children.clone().last().map_or(0, |last| self.weights(last).end);
-            for child in children {
-                let weights = self.weights(child);
-                if weights.start as f64 >= right {
-                    break;
-                }
+            let weighed = children.map(|child| (child, self.weights(child)));
+            for (child, weights) in weighed.take_while(|(_, weights)| (weights.start as f64) < right) {
                 if ((weights.end - weights.start) as f64) < thinnest {
-                    let rest = weights.start..end;
-                    let visible = (end - rest.start) as f64 >= thinnest && end as f64 > left;
-                    if visible && viewport.shows(depth + 1) {
-                        boxes.push(FlameBox { node: None, depth: depth + 1, weights: rest });
+                    if (end - weights.start) as f64 >= thinnest {
+                        add(Part::Thin, row + 1, weights.start..end);
                     }
                     break;
                 }
-                if weights.end as f64 > left {
-                    pending.push(child);
+                match fold.filter(|fold| fold.first == child) {
+                    _ if weights.end as f64 <= left => {}
+                    None => pending.push((child, row + 1)),
+                    Some(Fold { count, resume, .. }) => {
+                        add(Part::Folded { last: self.made(resume).parent, count }, row + 1, weights);
+                        pending.push((resume, row + 2));
+                    }
                 }
             }
         }

@@ -3,6 +3,7 @@
 mod address;
 mod colours;
 mod flame;
+mod fold;
 mod outline;
 mod search;
 mod short_name;
@@ -11,7 +12,7 @@ mod strip;
 mod timeline;
 
 pub use colours::{COLOURS, ColourBy, Colours, digest};
-pub use flame::{FlameBox, Viewport};
+pub use flame::{FlameBox, Part, Viewport};
 pub use outline::{Outline, OutlineNode};
 pub use search::{Matches, Pattern, PatternError};
 pub use short_name::short_name;

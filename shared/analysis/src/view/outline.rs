@@ -144,22 +144,6 @@ impl Outline {
         at
     }
 
-    /// The depth at which the graph below a node begins to branch. Each thread may have a trunk of
-    /// its own, so the node's own children do not count as a branching.
-    pub fn trunk_depth(&mut self, session: &Session, from: u32) -> u32 {
-        let Some(node) = self.node(from) else { return 0 };
-        let (depth, whole) = (node.depth, node.total.all as f64);
-        let mut trunks: Vec<u32> = self.children(session, from).collect();
-        for depth in depth.. {
-            trunks.retain(|id| self.made(*id).total.all as f64 >= whole * 0.1);
-            if trunks.iter().map(|id| self.made(*id).total.all as f64).sum::<f64>() <= whole * 0.9 {
-                return depth;
-            }
-            trunks = trunks.iter().filter_map(|id| self.children(session, *id).next()).collect();
-        }
-        depth
-    }
-
     fn child(
         &self,
         parent: u32,

@@ -14,7 +14,7 @@ pub fn short_name(name: &str) -> String {
     let name_only = name.replace("(anonymous namespace)::", "");
     // An operator's symbol may be a bracket, so it is set aside before brackets are matched.
     let (qualified, operator) = match name_only.rfind("::operator") {
-        Some(at) if !name_only[at + 2..].contains("::") || name_only[at..].contains('(') => {
+        Some(at) if is_operator(&name_only[at + 2..]) => {
             name_only.split_at(at)
         }
         _ => (name_only.as_str(), ""),
@@ -41,6 +41,13 @@ fn is_source_location(name: &str) -> bool {
         .next()
         .and_then(|first| first.rsplit_once(':'))
         .is_some_and(|(_, number)| number.parse::<u32>().is_ok())
+}
+
+/// Whether a name that starts with `operator` is one, and not a longer word.
+fn is_operator(name: &str) -> bool {
+    let after = &name["operator".len()..];
+    !after.starts_with(|next: char| next.is_alphanumeric() || next == '_' || next == ':')
+        && (!after.contains("::") || after.contains('('))
 }
 
 fn is_closure(part: &str) -> bool {

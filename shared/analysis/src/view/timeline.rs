@@ -16,6 +16,9 @@ use crate::{Selection, Session, TimeRange};
 /// How long a sample is drawn when its weight is no time.
 const NOMINAL_SAMPLE_NS: u64 = 1_000_000;
 
+/// A gap between samples is not drawn when it is this few columns wide.
+const BRIDGED_COLUMNS: u64 = 6;
+
 /// One thread's place in the timeline.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LaneInfo {
@@ -246,7 +249,7 @@ impl Painter<'_> {
     }
 
     fn column_ns(&self) -> u64 {
-        (self.window.range.duration_ns() / u64::from(self.window.columns.max(1))).max(1)
+        self.window.range.duration_ns().div_ceil(self.window.columns.max(1).into()).max(1)
     }
 
     /// The items in the window, skipping those that end in the column of the one before.
@@ -287,7 +290,7 @@ impl Painter<'_> {
                     .skip(rows.start as usize)
                     .collect::<Vec<_>>()
             });
-            let touches = range.start_ns <= previous_end.saturating_add(self.column_ns());
+            let touches = range.start_ns <= previous_end.saturating_add(self.column_ns().saturating_mul(BRIDGED_COLUMNS));
             let shared = open
                 .iter()
                 .zip(frames.iter())

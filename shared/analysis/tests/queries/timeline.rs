@@ -1,6 +1,6 @@
 //! The timeline, the strip and the counter tracks.
 
-use perfolio_analysis::view::{Block, Timeline, TimelineView, Window};
+use perfolio_analysis::view::{Block, Timeline,  Window};
 use perfolio_analysis::{Selection, Session, TimeRange};
 use perfolio_bundle::*;
 
@@ -8,7 +8,7 @@ use crate::model::*;
 
 pub(crate) fn window(start_ns: u64, end_ns: u64, columns: u32) -> Window {
     let range = TimeRange { start_ns, end_ns };
-    Window { range, columns, lanes: 0..9, span_rows: 0..9, stack_rows: 0..9 }
+    Window { range, columns, lane: 0, span_rows: 0..9, stack_rows: 0..9 }
 }
 
 /// The first thread computes until 40, waits until 90 and computes again; the second only computes.
@@ -35,8 +35,8 @@ fn two_threads() -> Session {
     })
 }
 
-fn blocks<'a>(view: &'a TimelineView, blocks: &[Block]) -> Vec<(u32, u64, u64, &'a str)> {
-    let name = |block: &Block| view.labels[block.label as usize].name.as_str();
+fn blocks<'a>(session: &'a Session, blocks: &[Block]) -> Vec<(u32, u64, u64, &'a str)> {
+    let name = |block: &Block| session.tables().frame_name(block.frame);
     let mut rows: Vec<_> = (blocks.iter())
         .map(|block| (block.row, block.range.start_ns, block.range.end_ns, name(block)))
         .collect();
@@ -49,16 +49,15 @@ fn a_lane_has_its_threads_spans_waits_and_joined_samples() {
     let session = two_threads();
     let timeline = Timeline::new(&session, 0, &all()).unwrap();
     let lanes: Vec<_> =
-        timeline.lanes.iter().map(|lane| (lane.span_rows, lane.stack_rows, lane.waits)).collect();
+        timeline.lanes.iter().map(|lane| (lane.span_rows, lane.stack_rows.end, lane.waits)).collect();
     assert_eq!((timeline.duration_ns, lanes), (100, vec![(2, 2, true), (0, 2, false)]));
 
-    let view = timeline.view(&session, &window(0, 100, 100));
-    let lane = &view.lanes[0];
-    assert_eq!(blocks(&view, &lane.spans), [(0, 0, 100, "compile"), (1, 10, 30, "parse")]);
+    let lane = timeline.view(&session, &window(0, 100, 100));
+    assert_eq!(blocks(&session, &lane.spans), [(0, 0, 100, "compile"), (1, 10, 30, "parse")]);
     assert_eq!(lane.spans[1].subject.as_deref(), Some("f"));
-    assert_eq!(blocks(&view, &lane.waits), [(0, 40, 90, "read")]);
+    assert_eq!(blocks(&session, &lane.waits), [(0, 40, 90, "read")]);
     assert_eq!(
-        blocks(&view, &lane.stacks),
+        blocks(&session, &lane.stacks),
         [
             (0, 0, 40, "main"),
             (0, 90, 100, "main"),
@@ -69,8 +68,8 @@ fn a_lane_has_its_threads_spans_waits_and_joined_samples() {
     );
 
     let late = timeline.view(&session, &window(50, 80, 100));
-    assert_eq!(blocks(&late, &late.lanes[0].spans), [(0, 0, 100, "compile")]);
-    assert_eq!((late.lanes[0].stacks.len(), late.lanes[0].waits.len()), (0, 1));
+    assert_eq!(blocks(&session, &late.spans), [(0, 0, 100, "compile")]);
+    assert_eq!((late.stacks.len(), late.waits.len()), (0, 1));
 }
 
 #[test]
@@ -81,7 +80,7 @@ fn a_row_has_about_one_block_a_column_however_many_spans_it_holds() {
         run.spans = (0..50_000).map(|at| span(path, at * 10, 5)).collect();
     });
     let timeline = Timeline::new(&session, 0, &all()).unwrap();
-    let shown = |window| timeline.view(&session, &window).lanes[0].spans.len();
+    let shown = |window| timeline.view(&session, &window).spans.len();
     assert!((190..=201).contains(&shown(window(0, 500_000, 200))));
     assert_eq!(shown(window(1000, 1100, 200)), 10);
 }

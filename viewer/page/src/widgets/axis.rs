@@ -16,7 +16,10 @@ pub(crate) struct TimeAxis {
 
 /// An instant, with the digits that tell it from one `step_ns` away.
 pub(crate) fn time_label(time_ns: u64, step_ns: u64) -> String {
-    let thousands = (time_ns.max(step_ns).max(1).ilog10() / 3).min(3);
+    if time_ns == 0 {
+ return "0".into();
+}
+ let thousands = (time_ns.max(step_ns).max(1).ilog10() / 3).min(3);
     let decimals = (thousands * 3).saturating_sub(step_ns.max(1).ilog10()) as usize;
     let value = time_ns as f64 / f64::from(1000u32.pow(thousands));
     format!("{value:.decimals$} {}", ["ns", "µs", "ms", "s"][thousands as usize])
@@ -54,7 +57,7 @@ impl TimeAxis {
             (self.range.start_ns.div_ceil(step)..=self.range.end_ns / step).map(|tick| tick * step)
         {
             let (x, label) =
-                (self.x(tick), if tick == 0 { "0".into() } else { time_label(tick, step) });
+                (self.x(tick), time_label(tick, step));
             painter.colour(painter.palette.line).rect(x, top, 1.0, bottom - top);
             if x + 4.0 + painter.measure(&label) < self.width {
                 painter.colour(painter.palette.muted).text(&label, x + 4.0, labels_at, self.width);

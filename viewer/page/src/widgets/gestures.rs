@@ -37,12 +37,17 @@ pub(crate) enum Gesture {
 
 /// How far a press may wander and still be a click.
 const CLICK_SLACK: f64 = 4.0;
+/// A touchpad starts with smaller steps than this, though it may go on to larger ones.
+const LEAST_NOTCH: f64 = 30.0;
+const BURST_MS: f64 = 150.0;
 
 #[derive(Default)]
 struct Presses {
     down: Vec<(i32, Point)>,
     origin: Point,
     dragging: bool,
+    /// When the wheel last moved, and whether that burst began as a touchpad's.
+    last_wheel: (f64, bool),
 }
 
 impl Presses {
@@ -75,7 +80,7 @@ impl Presses {
             }
             "wheel" => {
                 event.prevent_default();
-                Some(wheel(event.unchecked_ref(), at.0))
+                Some(self.wheel(event.unchecked_ref(), at.0))
             }
             _ => None,
         }
@@ -100,20 +105,23 @@ impl Presses {
             None => Gesture::Drag { from, to, by: (to.0 - last.0, to.1 - last.1) },
         })
     }
-}
 
-fn wheel(event: &WheelEvent, x: f64) -> Gesture {
-    let unit = if event.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { 1.0 } else { 24.0 };
-    let (across, down) = (event.delta_x() * unit, event.delta_y() * unit);
-    if event.shift_key() {
-        // Some systems turn a shifted wheel sideways.
-        Gesture::Scroll((0.0, -across - down))
-    } else if across.abs() > down.abs() {
-        Gesture::Scroll((-across, 0.0))
-    } else {
-        // A touchpad's pinch arrives as small steps with Control held.
-        let step = if event.ctrl_key() { (down * 4.0).clamp(-120.0, 120.0) } else { down };
-        Gesture::Zoom { x, factor: (-step.clamp(-400.0, 400.0) / 400.0).exp() }
+    /// A mouse's wheel zooms. A touchpad scrolls, and its pinch arrives with Control held.
+    fn wheel(&mut self, event: &WheelEvent, x: f64) -> Gesture {
+        let unit = if event.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { 1.0 } else { 32.0 };
+        let (across, down) = (event.delta_x() * unit, event.delta_y() * unit);
+        let (last, was_touchpad) = self.last_wheel;
+        let in_burst = event.time_stamp() - last < BURST_MS;
+        let is_touchpad = if in_burst { was_touchpad } else { across != 0.0 || down.abs() < LEAST_NOTCH };
+        self.last_wheel = (event.time_stamp(), is_touchpad);
+        let zoom = |step: f64| Gesture::Zoom { x, factor: (-step.clamp(-400.0, 400.0) / 400.0).exp() };
+        match () {
+            () if event.ctrl_key() || event.meta_key() => zoom((down * 4.0).clamp(-120.0, 120.0)),
+            // Some systems turn a shifted wheel sideways.
+            () if event.shift_key() => Gesture::Scroll((0.0, -across - down)),
+            () if is_touchpad || down == 0.0 => Gesture::Scroll((-across, -down)),
+            () => zoom(down),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use perfolio_analysis::units;
+use perfolio_analysis::view::Part;
 use perfolio_viewer_protocol::{Describe, GetLegend, Key, Located, Side};
 
 use super::geometry::{Geometry, ROW_HEIGHT};
@@ -22,7 +23,7 @@ impl Flame {
             };
             geometry.draw_boxes(painter, &picture.tiles);
             // The frames around the zoomed one are wider than they look.
-            let (root, zoomed) = (geometry.y(0), geometry.y(located.depth));
+            let (root, zoomed) = (geometry.y(0), geometry.y(located.row));
             let top = if geometry.upward { zoomed + ROW_HEIGHT } else { root };
             if located.depth > 0 {
                 painter
@@ -30,7 +31,7 @@ impl Flame {
                     .faded(0.55, || painter.rect(0.0, top, painter.width, (zoomed - root).abs()));
             }
             geometry.draw_labels(painter, &picture.tiles);
-            geometry.draw_fold(painter, " · click to unfold");
+            
         });
         self.listen();
         let is_empty =
@@ -64,18 +65,19 @@ impl Flame {
         let described = self.app.watch(move || {
             Some(Describe {
                 graph: self.picture.get()?.graph.clone(),
-                node: self.pointed.get()?.tile.node?,
+                node: self.pointed.get()?.tile.node()?,
             })
         });
         tooltip(Memo::new(move |_| {
             let pointed = self.pointed.get().filter(|_| self.menu.read().is_none())?;
             let (left, top, _) = self.geometry.get()?.place(&pointed.tile);
             let at = self.surface.in_window(pointed.at.unwrap_or((left, top + ROW_HEIGHT / 2.0)));
-            if pointed.tile.node.is_none() {
+            if pointed.tile.node().is_none() {
+ let title = if pointed.tile.part == Part::Thin { "Frames too thin to draw: click to zoom in" } else { "Frames that do not branch: click to unfold" };
                 let share = units::percent(pointed.tile.span.end - pointed.tile.span.start);
                 return Some(Tip {
                     at,
-                    title: "Frames too thin to draw: zoom in".into(),
+                    title: title.into(),
                     rows: vec![("Together".into(), share)],
                 });
             }
@@ -90,12 +92,13 @@ impl Flame {
         let surface = Surface::new();
         let shape = Memo::new(move |_| {
             let main = self.geometry.get()?;
-            let rows = (main.row(self.located.get()?.max_depth) + 1).clamp(8, MINIMAP_ROWS);
+            let located = self.located.get()?;
+ let rows = (located.max_depth + 1).clamp(8, MINIMAP_ROWS);
             let row_height = surface.size.get().1 / f64::from(rows);
             Some(Geometry {
                 upward: main.upward,
                 row_height,
-                ..Geometry::whole(main.folded, surface.size.get())
+                ..Geometry::whole(&located, surface.size.get())
             })
         });
         let picture = watch_picture(self.app, self.located, shape, self.search);
@@ -152,14 +155,14 @@ impl Flame {
                 crumb(name.clone(), address.clone(), at + 1 == located.crumbs.len()),
             ]);
         }
-        let (unfolded, can_fold) = (self.app.flag(Key::Unfolded), !located.trunk.is_empty());
+        let (unfolded, can_fold) = (self.app.flag(Key::Unfolded), located.can_fold);
         let toggle = act(move || self.app.toggle(Key::Unfolded, &[Key::Row]));
         view! {
             <div class="crumbs" role="group" aria-label="Zoomed frame">
                 {parts}
                 <span class="number">{located.weight.clone()}</span>
                 <span class="spacer" />
-                {move || can_fold.then(|| link(if unfolded.get() { "Fold trunk" } else { "Unfold trunk" }, toggle))}
+                {move || can_fold.then(|| link(if unfolded.get() { "Fold trunks" } else { "Unfold trunks" }, toggle))}
             </div>
         }
         .into_any()
@@ -182,7 +185,7 @@ impl Flame {
         view! {
             <div class="footer">
                 <ul class="legend" aria-label="Legend">{entries}</ul>
-                <span class="wide-only">"Wheel to zoom · drag to pan · right-click for more"</span>
+                <span class="wide-only">"Wheel or pinch to zoom · drag to pan and scroll · right-click for more"</span>
             </div>
         }
         .into_any()

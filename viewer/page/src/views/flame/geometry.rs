@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use perfolio_analysis::view::Viewport;
-use perfolio_viewer_protocol::{Paint, Tile};
+use perfolio_viewer_protocol::{Located, Paint, Tile};
 
 use crate::widgets::{Painter, Point};
 
@@ -19,8 +19,8 @@ pub(super) struct Geometry {
     pub(super) span: Range<f64>,
     /// How far it is scrolled from the root, in pixels.
     pub(super) scroll: f64,
-    /// The depths that share one row.
-    pub(super) folded: Range<u32>,
+    /// Folds trunks, but leaves this node visible.
+    pub(super) folded_around: Option<u32>,
     /// Whether the root is at the bottom.
     pub(super) upward: bool,
     pub(super) row_height: f64,
@@ -29,50 +29,35 @@ pub(super) struct Geometry {
 
 impl Geometry {
     /// The whole width from the root on.
-    pub(super) fn whole(folded: Range<u32>, size: Point) -> Self {
-        Self { span: 0.0..1.0, scroll: 0.0, folded, upward: false, row_height: ROW_HEIGHT, size }
+    pub(super) fn whole(located: &Located, size: Point) -> Self {
+        let folded_around = located.is_folded.then_some(located.node);
+        Self { span: 0.0..1.0, scroll: 0.0, folded_around, upward: false, row_height: ROW_HEIGHT, size }
     }
 
-    fn rows_saved(&self) -> u32 {
-        (self.folded.len() as u32).saturating_sub(1)
-    }
-
-    pub(super) fn row(&self, depth: u32) -> u32 {
-        if depth >= self.folded.end {
-            depth - self.rows_saved()
-        } else {
-            depth.min(self.folded.start)
-        }
-    }
-
-    fn depth(&self, row: u32) -> u32 {
-        if row > self.folded.start { row.saturating_add(self.rows_saved()) } else { row }
-    }
-
-    pub(super) fn depth_at(&self, y: f64) -> u32 {
+    pub(super) fn row_at(&self, y: f64) -> u32 {
         let from_root = if self.upward { self.size.1 - y } else { y };
-        self.depth(((from_root + self.scroll) / self.row_height) as u32)
+        ((from_root + self.scroll) / self.row_height) as u32
     }
 
     pub(super) fn x(&self, position: f64) -> f64 {
         (position - self.span.start) / (self.span.end - self.span.start) * self.size.0
     }
 
-    pub(super) fn y(&self, depth: u32) -> f64 {
-        let from_root = f64::from(self.row(depth)) * self.row_height - self.scroll;
+    pub(super) fn y(&self, row: u32) -> f64 {
+        let from_root = f64::from(row) * self.row_height - self.scroll;
         if self.upward { self.size.1 - from_root - self.row_height } else { from_root }
     }
 
     /// A box's left edge, top edge and width, cut to the surface.
     pub(super) fn place(&self, tile: &Tile) -> (f64, f64, f64) {
         let left = self.x(tile.span.start).max(0.0);
-        (left, self.y(tile.depth), self.x(tile.span.end).min(self.size.0 + 1.0) - left)
+        (left, self.y(tile.row), self.x(tile.span.end).min(self.size.0 + 1.0) - left)
     }
 
     pub(super) fn tile_at<'a>(&self, tiles: &'a [Tile], (x, y): Point) -> Option<&'a Tile> {
-        let depth = self.depth_at(y);
+        let row = self.row_at(y);
         tiles.iter().find(|tile| {
-            tile.depth == depth && (self.x(tile.span.start)..self.x(tile.span.end)).contains(&x)
+            tile.row == row && (self.x(tile.span.start)..self.x(tile.span.end)).contains(&x)
         })
     }
 
@@ -83,8 +68,8 @@ impl Geometry {
         let end = first.saturating_add((self.size.1 / self.row_height) as u32 + 3 * MARGIN_ROWS);
         (self.size.0 > 0.0).then(|| Viewport {
             span: self.span.clone(),
-            rows: self.depth(first)..self.depth(end),
-            folded: self.folded.clone(),
+            rows: first..end,
+folded_around: self.folded_around,
             columns: (self.size.0 / THINNEST) as u32,
         })
     }
@@ -117,23 +102,6 @@ impl Geometry {
                 });
                 painter.name(&tile.label, left + 5.0, y + self.row_height / 2.0 - 0.5, width - 9.0);
             }
-        }
-    }
-
-    pub(super) fn draw_fold(&self, painter: &Painter, advice: &str) {
-        if !self.folded.is_empty() {
-            let (y, count) = (
-                self.y(self.folded.start),
-                perfolio_analysis::units::count(self.folded.len() as u64),
-            );
-            let text = format!("⋯  {count} outer frames folded{advice}");
-            painter.colour(painter.palette.page).block(0.0, self.size.0 + 1.0, y, self.row_height);
-            painter.colour(painter.palette.muted).text(
-                &text,
-                5.0,
-                y + self.row_height / 2.0 - 0.5,
-                self.size.0,
-            );
         }
     }
 }

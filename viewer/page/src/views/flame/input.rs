@@ -1,6 +1,7 @@
 //! The flamegraph's pointer and keyboard.
 
 use leptos::prelude::*;
+use perfolio_analysis::view::Part;
 use perfolio_viewer_protocol::{Key, Tile};
 
 use super::geometry::{Geometry, ROW_HEIGHT};
@@ -26,11 +27,8 @@ impl Flame {
             Gesture::Hover(at) => {
                 self.pointed.set(at.and_then(tile_at).map(|tile| Pointed { tile, at }))
             }
-            Gesture::Click((_, y)) if geometry.folded.contains(&geometry.depth_at(y)) => {
-                self.app.toggle(Key::Unfolded, &[Key::Row])
-            }
             Gesture::Click(at) => self.enter(tile_at(at)?),
-            Gesture::Menu(at) => self.open_menu(tile_at(at)?.node?, at),
+            Gesture::Menu(at) => self.open_menu(tile_at(at)?.node()?, at),
             Gesture::DragEnd => {}
             Gesture::Scroll(_) | Gesture::Drag { .. } | Gesture::Zoom { .. } => {
                 self.pointed.set(None);
@@ -44,12 +42,12 @@ impl Flame {
         let mut scroll = geometry.scroll;
         if let Gesture::Scroll(by) | Gesture::Drag { by, .. } = gesture {
             let deeper = if geometry.upward { by.1 } else { -by.1 };
-            let last_visible = geometry.depth_at(if geometry.upward {
+            let last_visible = geometry.row_at(if geometry.upward {
                 ROW_HEIGHT
             } else {
                 geometry.size.1 - ROW_HEIGHT
             });
-            if deeper < 0.0 || tiles.iter().any(|tile| tile.depth >= last_visible) {
+            if deeper < 0.0 || tiles.iter().any(|tile| tile.row >= last_visible) {
                 scroll += deeper;
             }
         }
@@ -61,9 +59,10 @@ impl Flame {
 
     fn enter(self, tile: Tile) {
         self.pointed.set(None);
-        match tile.node {
-            Some(node) => self.describe(node, move |described| self.zoom_to(&described.address)),
-            None => self.look_at(
+        match tile.part {
+ Part::Folded { .. } => self.app.toggle(Key::Unfolded, &[Key::Row]),
+ Part::Node(node) => self.describe(node, move |described| self.zoom_to(&described.address)),
+            Part::Thin => self.look_at(
                 tile.span,
                 self.geometry.get_untracked().map_or(0.0, |geometry| geometry.scroll),
             ),
@@ -80,7 +79,7 @@ impl Flame {
     fn press(self, key: &str) -> Option<()> {
         let (geometry, located) = (self.geometry.get_untracked()?, self.located.get_untracked()?);
         let pointed = self.pointed.get_untracked().map(|pointed| pointed.tile);
-        let target = pointed.as_ref().and_then(|tile| tile.node).unwrap_or(located.node);
+        let target = pointed.as_ref().and_then(|tile| tile.node()).unwrap_or(located.node);
         match key {
             "0" | "Escape" => {
                 self.pointed.set(None);
@@ -109,17 +108,17 @@ impl Flame {
     /// Moves the cursor to a neighbouring frame, and scrolls to keep it on screen.
     fn step(self, key: &str, geometry: &Geometry, from: Option<Tile>, zoomed: u32) -> Option<()> {
         let picture = self.picture.get_untracked()?;
-        let frames = || picture.tiles.iter().filter(|tile| tile.node.is_some());
+        let frames = || picture.tiles.iter().filter(|tile| tile.part != Part::Thin);
         let by_start = |a: &&Tile, b: &&Tile| a.span.start.total_cmp(&b.span.start);
         let tile = match (from, key) {
             (None, _) => frames()
-                .find(|tile| tile.node == Some(zoomed))
-                .or_else(|| frames().min_by_key(|tile| tile.depth)),
+                .find(|tile| tile.node() == Some(zoomed))
+                .or_else(|| frames().min_by_key(|tile| tile.row)),
             (Some(from), "ArrowLeft") => frames()
-                .filter(|tile| tile.depth == from.depth && tile.span.start < from.span.start)
+                .filter(|tile| tile.row == from.row && tile.span.start < from.span.start)
                 .max_by(by_start),
             (Some(from), "ArrowRight") => frames()
-                .filter(|tile| tile.depth == from.depth && tile.span.start > from.span.start)
+                .filter(|tile| tile.row == from.row && tile.span.start > from.span.start)
                 .min_by(by_start),
             (Some(from), _) => {
                 let overlapping = frames().filter(|tile| {
@@ -127,15 +126,15 @@ impl Flame {
                 });
                 match (key == "ArrowDown") != geometry.upward {
                     true => overlapping
-                        .filter(|tile| tile.depth > from.depth)
-                        .min_by(|a, b| a.depth.cmp(&b.depth).then(by_start(a, b))),
+                        .filter(|tile| tile.row > from.row)
+                        .min_by(|a, b| a.row.cmp(&b.row).then(by_start(a, b))),
                     false => overlapping
-                        .filter(|tile| tile.depth < from.depth)
-                        .max_by_key(|tile| tile.depth),
+                        .filter(|tile| tile.row < from.row)
+                        .max_by_key(|tile| tile.row),
                 }
             }
         }?;
-        let y = f64::from(geometry.row(tile.depth)) * ROW_HEIGHT;
+        let y = f64::from(tile.row) * ROW_HEIGHT;
         self.look_at(
             geometry.span.clone(),
             geometry.scroll.max(y + 2.0 * ROW_HEIGHT - geometry.size.1).min(y),

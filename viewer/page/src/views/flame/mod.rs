@@ -14,6 +14,8 @@ use self::geometry::{Geometry, ROW_HEIGHT};
 use crate::state::{Answer, App};
 use crate::widgets::{Point, Surface};
 
+const CALLERS_SHOWN: u32 = 4;
+
 pub(super) fn view(app: App, _: &Summary) -> AnyView {
     let flame = Flame::new(app, app.scope);
     view! {
@@ -30,11 +32,10 @@ pub(super) fn preview(app: App) -> AnyView {
     let located = app.watch(move || {
         Some(Locate {
             graph: Graph { scope: app.scope.get(), inverted: false },
-            address: String::new(),
-        })
+            address: String::new(), unfolded: false })
     });
     let geometry =
-        Memo::new(move |_| Some(Geometry::whole(located.get()?.trunk.clone(), surface.size.get())));
+        Memo::new(move |_| Some(Geometry::whole(&*located.get()?, surface.size.get())));
     let picture = app.watch(move || {
         let (graph, viewport) = (located.get()?.graph.clone(), geometry.get()?.viewport()?);
         Some(GetPicture {
@@ -49,7 +50,7 @@ pub(super) fn preview(app: App) -> AnyView {
         if let Some((geometry, picture)) = geometry.get().zip(picture.get()) {
             geometry.draw_boxes(painter, &picture.tiles);
             geometry.draw_labels(painter, &picture.tiles);
-            geometry.draw_fold(painter, "");
+            
         }
     });
     surface.picture("surface preview", "The top of the flamegraph".into())
@@ -79,7 +80,7 @@ pub(super) struct Flame {
 
 impl Flame {
     pub(super) fn new(app: App, scope: Memo<Scope>) -> Self {
-        let (inverted, zoom) = (app.flag(Key::Inverted), app.param(Key::Zoom));
+        let (inverted, unfolded, zoom) = (app.flag(Key::Inverted), app.flag(Key::Unfolded), app.param(Key::Zoom));
         let graph = Memo::new(move |_| Graph { scope: scope.get(), inverted: inverted.get() });
         let search = Memo::new(move |_| {
             app.route.with(|route| Search {
@@ -87,7 +88,7 @@ impl Flame {
                 is_regex: route.has(Key::Regex),
             })
         });
-        let located = app.watch(move || Some(Locate { graph: graph.get(), address: zoom.get() }));
+        let located = app.watch(move || Some(Locate { graph: graph.get(), address: zoom.get(), unfolded: unfolded.get() }));
         let surface = Surface::new();
         let geometry = Memo::new(move |_| {
             Some(geometry(&app.route.read(), &*located.get()?, surface.size.get()))
@@ -111,7 +112,8 @@ impl Flame {
         let is_whole = start.abs() < 1e-6 && (end - 1.0).abs() < 1e-6;
         let span =
             if is_whole { String::new() } else { format!("{start:.digits$}_{end:.digits$}") };
-        let row = if scroll < 0.5 { String::new() } else { format!("{:.2}", scroll / ROW_HEIGHT) };
+        let row = scroll.max(0.0) / ROW_HEIGHT;
+ let row = if row == first_row(&located) { String::new() } else { format!("{row:.2}") };
         self.app.adjust(&|route| {
             route.set(Key::Span, &span);
             route.set(Key::Row, &row);
@@ -145,6 +147,11 @@ fn watch_picture(
     })
 }
 
+/// The graph starts scrolled so that a few callers of the zoomed frame are above it.
+fn first_row(located: &Located) -> f64 {
+    located.row.saturating_sub(CALLERS_SHOWN).into()
+}
+
 fn geometry(route: &Route, located: &Located, size: Point) -> Geometry {
     let number = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
     let absolute = |edge: f64| {
@@ -154,14 +161,14 @@ fn geometry(route: &Route, located: &Located, size: Point) -> Geometry {
         .get(Key::Span)
         .split_once('_')
         .and_then(|(start, end)| Some(absolute(number(start)?)..absolute(number(end)?)));
-    let folded = if route.has(Key::Unfolded) { 0..0 } else { located.trunk.clone() };
+    
     let mut geometry = Geometry {
         span: span.filter(|span| span.start < span.end).unwrap_or(located.span.clone()),
         upward: route.get(Key::Shape) == "flame",
-        ..Geometry::whole(folded, size)
+        ..Geometry::whole(located, size)
     };
-    let farthest = f64::from(geometry.row(located.max_depth) + 2) * ROW_HEIGHT - size.1;
-    geometry.scroll =
-        (number(route.get(Key::Row)).unwrap_or(0.0) * ROW_HEIGHT).min(farthest).max(0.0);
+    let farthest = f64::from(located.max_depth + 2) * ROW_HEIGHT - size.1;
+    let row = number(route.get(Key::Row)).unwrap_or(first_row(located));
+    geometry.scroll = (row * ROW_HEIGHT).min(farthest).max(0.0);
     geometry
 }

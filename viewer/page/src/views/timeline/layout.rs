@@ -46,7 +46,7 @@ impl Placed {
     pub(super) fn fitting_rows(lanes: &[LaneInfo], height: f64) -> u32 {
         let fixed = Self::all(lanes, &[], 0, 0.0).last().map_or(0.0, Self::bottom);
         let sampled = lanes.iter().filter(|lane| !lane.stack_rows.is_empty()).count().max(1);
-        (((height - fixed) / ROW / sampled as f64) as u32).max(5)
+        (((height - fixed) / ROW / sampled as f64) as u32).max(3)
     }
 
     fn spans_top(&self) -> f64 {
