@@ -2,19 +2,25 @@
 // from the template that shared/formats/src/html.rs fills.
 "use strict";
 (() => {
-  const embedded = (name) =>
-    document.getElementById("embedded").content.querySelector(`[data-file="${name}"]`);
+  const template = /** @type {HTMLTemplateElement} */ (document.getElementById("embedded"));
 
+  /** @param {string} name */
+  const embedded = (name) => template.content.querySelector(`[data-file="${name}"]`);
+
+  /** @param {string} name */
   async function file(name) {
     const holder = embedded(name);
     const address = holder ? `data:application/gzip;base64,${holder.textContent}` : name;
     const response = await fetch(address);
     if (!response.ok) throw new Error(`${name} answered ${response.status}`);
     if (!holder) return response.blob();
-    return new Response(response.body.pipeThrough(new DecompressionStream("gzip"))).blob();
+    return new Response(response.body?.pipeThrough(new DecompressionStream("gzip"))).blob();
   }
 
+  /** @param {string} name */
   const compile = async (name) => WebAssembly.compile(await (await file(name)).arrayBuffer());
+
+  /** @param {BlobPart[]} parts */
   const script = (...parts) => URL.createObjectURL(new Blob(parts, { type: "text/javascript" }));
 
   // A worker's first message is its compiled program, which then takes the later ones.
@@ -24,22 +30,22 @@
     compile("perfolio-viewer-worker_bg.wasm"),
   ]);
 
-  globalThis.perfolioHost = {
-    file,
-    isEmbedded: (name) => embedded(name) !== null,
-    async spawnWorker() {
-      const [address, program] = await workerParts;
-      const worker = new Worker(address);
-      worker.postMessage(program);
-      return worker;
-    },
-  };
+  async function spawnWorker() {
+    const [address, program] = await workerParts;
+    const worker = new Worker(address);
+    worker.postMessage(program);
+    return worker;
+  }
+
+  /** @param {string} name */
+  const isEmbedded = (name) => embedded(name) !== null;
 
   async function start() {
     const [glue, program] = await Promise.all([
       file("perfolio-viewer.js"),
       compile("perfolio-viewer_bg.wasm"),
     ]);
+    Object.assign(globalThis, { perfolioHost: { file, isEmbedded, spawnWorker } });
     const { default: run } = await import(script(glue, ";export default wasm_bindgen;"));
     await run({ module_or_path: program });
   }

@@ -61,6 +61,8 @@ crate::messages! {
         pub runs: Vec<String>,
         pub profiles: Vec<ProfileInfo>,
         pub has: Contents,
+        /// What was left out to fit a link.
+        pub left_out: Option<String>,
     }
 
     #[derive(Copy)]

@@ -60,6 +60,7 @@ macro_rules! with_queries {
             GetTracks => Vec<Track>,
             GetMetrics => Vec<perfolio_analysis::MetricRow>,
             GetSource => Option<SourcePage>,
+            GetSourceProfile => Option<String>,
             GetLanes => Option<Lanes>,
             GetBlocks => Vec<LaneBlocks>,
             GetDiff => DiffPage,

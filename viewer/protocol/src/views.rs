@@ -71,6 +71,9 @@ crate::messages! {
         pub source: SourceText,
     }
 
+    /// Another profile, when the scope's has no cost in any embedded file and that one has.
+    pub struct GetSourceProfile(pub Scope);
+
     pub struct GetDiff(pub Scope);
 
     pub struct DiffPage {

@@ -88,8 +88,8 @@ impl Answer for Locate {
             is_empty: whole == 0,
             max_depth,
             row: folded_row.unwrap_or(node.depth),
-can_fold,
-is_folded: folded_row.is_some(),
+            can_fold,
+            is_folded: folded_row.is_some(),
             crumbs,
             graph: self.graph,
         }
@@ -109,7 +109,9 @@ impl Answer for GetPicture {
         let total = outline.tree().total();
         let whole = total.all;
         let column = (viewport.span.end - viewport.span.start) / f64::from(viewport.columns);
-        let is_match = |node: &OutlineNode| node.frame.zip(matches).is_some_and(|(frame, all)| all.contains(frame));
+        let is_match = |node: &OutlineNode| {
+            node.frame.zip(matches).is_some_and(|(frame, all)| all.contains(frame))
+        };
         let paint = |node: &OutlineNode| match (node.frame, document.compared(&graph.scope)) {
             _ if is_match(node) => Paint::Matched,
             (None, _) => Paint::Quiet,
@@ -122,9 +124,12 @@ impl Answer for GetPicture {
             let has_room = span.end - span.start >= column * LABEL_COLUMNS;
             let (paint, label) = match part {
                 Part::Thin => (Paint::Quiet, None),
-                Part::Node(id) => outline.node(id).map_or((Paint::Quiet, None), |node| (paint(node), has_room.then(|| label(session, node)))),
+                Part::Node(id) => outline.node(id).map_or((Paint::Quiet, None), |node| {
+                    (paint(node), has_room.then(|| label(session, node)))
+                }),
                 Part::Folded { last, count } => {
-                    let hidden = std::iter::successors(outline.node(last), |node| outline.node(node.parent));
+                    let hidden =
+                        std::iter::successors(outline.node(last), |node| outline.node(node.parent));
                     let found = hidden.take(count as usize).any(is_match);
                     let label = format!("⋯ {} folded", units::counted(count.into(), "frame"));
                     (if found { Paint::Matched } else { Paint::Quiet }, Some(label))

@@ -43,6 +43,10 @@ pub(crate) fn summarise(session: &Session) -> Summary {
         facts: facts.into_iter().flatten().collect(),
         runs: session.run_labels().to_vec(),
         profiles: session.profiles().to_vec(),
+        left_out: runs
+            .first()
+            .filter(|run| run.info.abridged)
+            .and_then(|run| Some(run.notes.last()?.text.clone())),
         has: Contents {
             times: session.strip(&Selection::default(), 1).is_some(),
             passes: any(|run| !run.passes.is_empty()),

@@ -1,7 +1,7 @@
 //! The queries of the pass, callsite, counter, metric and source views.
 
 use perfolio_analysis::view::Pattern;
-use perfolio_analysis::{CounterTable, MetricRow, units};
+use perfolio_analysis::{CounterTable, MetricRow, Selection, units};
 use perfolio_viewer_protocol::*;
 
 use crate::Answer;
@@ -70,5 +70,21 @@ impl Answer for GetSource {
         };
         let files = || session.source_files(profile, &scope.selection, &scope.transforms);
         page(path).or_else(|| page(files().into_iter().next()?.path))
+    }
+}
+
+impl Answer for GetSourceProfile {
+    fn answer(self, document: &Document) -> Option<String> {
+        let session = document.session(&self.0);
+        let has_costs = |profile: &usize| {
+            session
+                .source_files(*profile, &Selection::default(), &[])
+                .iter()
+                .any(|file| file.total > 0)
+        };
+        if has_costs(&document.profile(&self.0)) {
+            return None;
+        }
+        Some(session.profiles()[(0..session.profiles().len()).find(has_costs)?].name.clone())
     }
 }

@@ -71,7 +71,9 @@ impl Outline {
             let children = self.children(session, id);
             let end = children.clone().last().map_or(0, |last| self.weights(last).end);
             let weighed = children.map(|child| (child, self.weights(child)));
-            for (child, weights) in weighed.take_while(|(_, weights)| (weights.start as f64) < right) {
+            for (child, weights) in
+                weighed.take_while(|(_, weights)| (weights.start as f64) < right)
+            {
                 if ((weights.end - weights.start) as f64) < thinnest {
                     if (end - weights.start) as f64 >= thinnest {
                         add(Part::Thin, row + 1, weights.start..end);
@@ -82,7 +84,11 @@ impl Outline {
                     _ if weights.end as f64 <= left => {}
                     None => pending.push((child, row + 1)),
                     Some(Fold { count, resume, .. }) => {
-                        add(Part::Folded { last: self.made(resume).parent, count }, row + 1, weights);
+                        add(
+                            Part::Folded { last: self.made(resume).parent, count },
+                            row + 1,
+                            weights,
+                        );
                         pending.push((resume, row + 2));
                     }
                 }

@@ -35,7 +35,8 @@ impl Outline {
         if weight(self, head) < weight(self, Self::ROOT) * WIDE {
             return None;
         }
-        let is_kept = |outline: &Self, id: u32| kept.get(outline.made(id).depth as usize) == Some(&id);
+        let is_kept =
+            |outline: &Self, id: u32| kept.get(outline.made(id).depth as usize) == Some(&id);
         let first = self.children(session, head).next()?;
         let (mut last, mut length) = (head, 0);
         while let Some(next) = self.children(session, last).next() {
@@ -45,7 +46,11 @@ impl Outline {
             }
             (last, length) = (next, length + 1);
         }
-        (length >= FEWEST_HIDDEN + 2).then(|| Fold { first, count: length - 2, resume: self.made(last).parent })
+        (length >= FEWEST_HIDDEN + 2).then(|| Fold {
+            first,
+            count: length - 2,
+            resume: self.made(last).parent,
+        })
     }
 
     /// The row of a node when trunks are folded around it.

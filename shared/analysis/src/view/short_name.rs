@@ -14,9 +14,7 @@ pub fn short_name(name: &str) -> String {
     let name_only = name.replace("(anonymous namespace)::", "");
     // An operator's symbol may be a bracket, so it is set aside before brackets are matched.
     let (qualified, operator) = match name_only.rfind("::operator") {
-        Some(at) if is_operator(&name_only[at + 2..]) => {
-            name_only.split_at(at)
-        }
+        Some(at) if is_operator(&name_only[at + 2..]) => name_only.split_at(at),
         _ => (name_only.as_str(), ""),
     };
     let Some(bare) = without_brackets(qualified) else { return name.into() };

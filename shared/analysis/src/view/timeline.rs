@@ -290,7 +290,8 @@ impl Painter<'_> {
                     .skip(rows.start as usize)
                     .collect::<Vec<_>>()
             });
-            let touches = range.start_ns <= previous_end.saturating_add(self.column_ns().saturating_mul(BRIDGED_COLUMNS));
+            let touches = range.start_ns
+                <= previous_end.saturating_add(self.column_ns().saturating_mul(BRIDGED_COLUMNS));
             let shared = open
                 .iter()
                 .zip(frames.iter())

@@ -28,9 +28,17 @@ fn ask_everything(session: &Session, selection: &Selection) -> Report {
             let mut outline = Outline::new(tree.clone(), inverted);
             let matches = outline.search(session, &Pattern::new("", false).expect("plain text"));
             outline.stop(session, &matches, matches.stops().saturating_sub(1));
-            
-            let viewport = Viewport { span: 0.0..1.0, rows: 0..u32::MAX, folded_around: Some(0), columns: 500 };
-            assert_eq!(outline.flame(session, &viewport).first().map_or(0, |root| root.weights.end), total);
+
+            let viewport = Viewport {
+                span: 0.0..1.0,
+                rows: 0..u32::MAX,
+                folded_around: Some(0),
+                columns: 500,
+            };
+            assert_eq!(
+                outline.flame(session, &viewport).first().map_or(0, |root| root.weights.end),
+                total
+            );
         }
         if let Some(timeline) = Timeline::new(session, profile, selection) {
             timeline.view(session, &window(0, MAX, 500));

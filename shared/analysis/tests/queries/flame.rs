@@ -44,8 +44,8 @@ fn the_boxes_are_the_nodes_that_are_in_view_and_wide_enough() {
         }
         let named = flame.iter().filter_map(|shown| {
             let Part::Node(id) = shown.part else { return None };
-let Range { start, end } = shown.weights;
-Some((shown.row, start, end - start, outline.path(&session, id).pop()?))
+            let Range { start, end } = shown.weights;
+            Some((shown.row, start, end - start, outline.path(&session, id).pop()?))
         });
         assert_eq!(named.collect::<BTreeSet<_>>(), expected, "seed {seed}: {view:?}");
     }
@@ -120,7 +120,10 @@ fn a_trunk_folds_but_never_over_the_kept_node() {
     let mut pending = vec![Outline::ROOT];
     while let Some(id) = pending.pop() {
         pending.extend(outline.children(&session, id));
-        let shown = outline.flame(&session, &around(id)).into_iter().find(|shown| shown.part == Part::Node(id));
+        let shown = outline
+            .flame(&session, &around(id))
+            .into_iter()
+            .find(|shown| shown.part == Part::Node(id));
         assert_eq!(shown.map(|shown| shown.row), Some(outline.folded_row(&session, id)));
     }
 }

@@ -1,6 +1,6 @@
 //! The timeline, the strip and the counter tracks.
 
-use perfolio_analysis::view::{Block, Timeline,  Window};
+use perfolio_analysis::view::{Block, Timeline, Window};
 use perfolio_analysis::{Selection, Session, TimeRange};
 use perfolio_bundle::*;
 
@@ -48,8 +48,11 @@ fn blocks<'a>(session: &'a Session, blocks: &[Block]) -> Vec<(u32, u64, u64, &'a
 fn a_lane_has_its_threads_spans_waits_and_joined_samples() {
     let session = two_threads();
     let timeline = Timeline::new(&session, 0, &all()).unwrap();
-    let lanes: Vec<_> =
-        timeline.lanes.iter().map(|lane| (lane.span_rows, lane.stack_rows.end, lane.waits)).collect();
+    let lanes: Vec<_> = timeline
+        .lanes
+        .iter()
+        .map(|lane| (lane.span_rows, lane.stack_rows.end, lane.waits))
+        .collect();
     assert_eq!((timeline.duration_ns, lanes), (100, vec![(2, 2, true), (0, 2, false)]));
 
     let lane = timeline.view(&session, &window(0, 100, 100));

@@ -132,6 +132,6 @@ fn a_path_of_names_finds_its_node_or_the_deepest_on_the_way() {
     let mut outline = outline(&session, false);
     let found = outline.find(&session, &["a", "b", "gone", "c"]);
     assert_eq!(outline.path(&session, found), ["a", "b"]);
-    
+
     assert_eq!(outline.max_depth(), 3);
 }

@@ -20,7 +20,7 @@ const GROUPS: [(&str, &[(&str, &str)]); 4] = [
     (
         "Flamegraph and timeline",
         &[
-            ("Zoom", "wheel + −"),
+            ("Zoom", "wheel pinch + −"),
             ("Pan", "drag Shift+arrows"),
             ("Scroll", "Shift+wheel PgUp PgDn"),
             ("Show everything", "0 Esc"),

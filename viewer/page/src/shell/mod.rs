@@ -18,7 +18,7 @@ use web_sys::{DragEvent, FileList};
 
 use crate::browser;
 use crate::state::{App, Dialog, Placement};
-use crate::widgets::on_shortcut;
+use crate::widgets::{note, on_shortcut};
 
 pub(crate) fn page(app: App) -> AnyView {
     mark_body(app);
@@ -50,11 +50,13 @@ fn workspace(app: App, opened: &Opened, side: Side) -> AnyView {
     );
     let tabs = tabs::Tabs::new(app, &summary, opened.before.is_some());
     let strip = summary.has.times.then(|| strip::view(app));
+    let left_out = summary.left_out.clone().map(|text| note(false, text));
     let selection = selection::view(app, summary.clone(), opened.before.is_some(), tabs.current);
     view! {
         {strip}
         <nav class="navigation" aria-label="Views and selection">{tabs.view()}{selection}</nav>
         <main aria-busy=move || (app.busy.get() > 0).to_string()>
+            {left_out}
             {move || (tabs.current.get().view)(app, &summary)}
         </main>
     }

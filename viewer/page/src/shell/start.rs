@@ -16,7 +16,7 @@ const SAMPLES: [(&str, &str, &str, Icon, u8); 4] = [
         1,
     ),
     ("miden", "Miden", "VM cycles by procedure and by opcode.", Icon::OPS, 2),
-    ("noir", "Noir", "A circuit's opcodes, line by line in its source.", Icon::SOURCE, 5),
+    ("noir", "Noir", "A circuit’s opcodes, line by line in its source.", Icon::SOURCE, 5),
 ];
 
 const FORMATS: [&str; 14] = [

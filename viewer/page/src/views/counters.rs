@@ -48,7 +48,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
                 <div class="headline">{move || counters.get().map(|counters| totals(&counters.whole))}</div>
                 {card(Icon::FUNCTIONS, "By phase".into(), Some(table.copy_menu()), table.view("table sideways"))}
                 {move || counters.get().and_then(|counters| heatmap(app, counters))}
-                <div class="cards even">{series}</div>
+                <div class="cards small">{series}</div>
                 {move || counters.get().and_then(|counters| unavailable(&counters.whole))}
             </div>
         </div>

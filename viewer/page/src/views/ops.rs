@@ -41,7 +41,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
                     <span class="spacer" />
                     {table.copy_menu()}
                 </div>
-                {table.view("table")}
+                {table.view("table bars")}
             </aside>
         }
     });

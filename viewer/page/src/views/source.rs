@@ -7,7 +7,9 @@ use leptos::prelude::*;
 use perfolio_analysis::units;
 use perfolio_analysis::view::LineCost;
 use perfolio_bundle::Unit;
-use perfolio_viewer_protocol::{GetSource, Key, Listing, Row, SourcePage, Subject, Summary};
+use perfolio_viewer_protocol::{
+    GetSource, GetSourceProfile, Key, Listing, Row, SourcePage, Subject, Summary,
+};
 
 use super::notices;
 use crate::state::App;
@@ -19,6 +21,9 @@ const STEP: usize = 30;
 
 pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     let (item, summary) = (app.param(Key::Item), summary.clone());
+    app.ask(GetSourceProfile(app.scope.get_untracked()), move |profile| {
+        profile.inspect(|profile| app.adjust(&|route| route.set(Key::Profile, profile)));
+    });
     let page = app.watch(move || Some(GetSource(app.scope.get(), item.get())));
     let page = Memo::new(move |_| page.get().and_then(|page| (*page).clone()).map(Arc::new));
     let path = Signal::derive(move || page.get().map(|page| page.path.clone()).unwrap_or_default());

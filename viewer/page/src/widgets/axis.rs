@@ -17,9 +17,9 @@ pub(crate) struct TimeAxis {
 /// An instant, with the digits that tell it from one `step_ns` away.
 pub(crate) fn time_label(time_ns: u64, step_ns: u64) -> String {
     if time_ns == 0 {
- return "0".into();
-}
- let thousands = (time_ns.max(step_ns).max(1).ilog10() / 3).min(3);
+        return "0".into();
+    }
+    let thousands = (time_ns.max(step_ns).max(1).ilog10() / 3).min(3);
     let decimals = (thousands * 3).saturating_sub(step_ns.max(1).ilog10()) as usize;
     let value = time_ns as f64 / f64::from(1000u32.pow(thousands));
     format!("{value:.decimals$} {}", ["ns", "µs", "ms", "s"][thousands as usize])
@@ -56,8 +56,7 @@ impl TimeAxis {
         for tick in
             (self.range.start_ns.div_ceil(step)..=self.range.end_ns / step).map(|tick| tick * step)
         {
-            let (x, label) =
-                (self.x(tick), time_label(tick, step));
+            let (x, label) = (self.x(tick), time_label(tick, step));
             painter.colour(painter.palette.line).rect(x, top, 1.0, bottom - top);
             if x + 4.0 + painter.measure(&label) < self.width {
                 painter.colour(painter.palette.muted).text(&label, x + 4.0, labels_at, self.width);

@@ -112,9 +112,11 @@ impl Presses {
         let (across, down) = (event.delta_x() * unit, event.delta_y() * unit);
         let (last, was_touchpad) = self.last_wheel;
         let in_burst = event.time_stamp() - last < BURST_MS;
-        let is_touchpad = if in_burst { was_touchpad } else { across != 0.0 || down.abs() < LEAST_NOTCH };
+        let is_touchpad =
+            if in_burst { was_touchpad } else { across != 0.0 || down.abs() < LEAST_NOTCH };
         self.last_wheel = (event.time_stamp(), is_touchpad);
-        let zoom = |step: f64| Gesture::Zoom { x, factor: (-step.clamp(-400.0, 400.0) / 400.0).exp() };
+        let zoom =
+            |step: f64| Gesture::Zoom { x, factor: (-step.clamp(-400.0, 400.0) / 400.0).exp() };
         match () {
             () if event.ctrl_key() || event.meta_key() => zoom((down * 4.0).clamp(-120.0, 120.0)),
             // Some systems turn a shifted wheel sideways.

@@ -94,7 +94,8 @@ fn name(table: DataTable, row: &Row, cell: &Cell, base_depth: u32) -> AnyView {
         }
         .into_any(),
     });
-    let text = view! { <span class="clip">{cell.text.clone()}</span> };
+    let whole = (cell.title != cell.text).then(|| cell.title.chars().take(200).collect::<String>());
+    let text = view! { <span class="clip" data-whole=whole>{cell.text.clone()}</span> };
     let text = match table.open_hint {
         None => text.into_any(),
         Some(hint) => view! { <button type="button" class="go" tabindex="-1" title=hint>{text}{Icon::FLAME.view()}</button> }.into_any(),

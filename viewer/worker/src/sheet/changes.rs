@@ -167,10 +167,26 @@ impl Answer for GetDiff {
         };
         let totals =
             tables().filter(|table| table.topic == Topic::Totals).flat_map(|table| &table.rows);
+        let (session, profile) = (document.session(&self.0), document.profile(&self.0));
+        let mut totals: Vec<&DiffRow> = totals.collect();
+        // The rows that are not profiles are the wall time, whose name is shortest, and its phases.
+        let is_profile = |row: &DiffRow| session.profile_named(&row.name);
+        let wall = totals
+            .iter()
+            .copied()
+            .filter(|row| is_profile(row).is_none())
+            .min_by_key(|row| row.name.len());
+        totals = (0..session.profiles().len())
+            .filter_map(|at| totals.iter().copied().find(|row| is_profile(row) == Some(at)))
+            .collect();
+        let is_shown = |topic: &Topic| !matches!(topic, Topic::Functions(at) | Topic::FunctionTotals(at) if *at != profile);
         DiffPage {
-            tables: tables().map(|table| table.title.clone()).collect(),
+            tables: tables()
+                .filter(|table| is_shown(&table.topic))
+                .map(|table| table.title.clone())
+                .collect(),
             has_flamegraph: !document.session(&self.0).profiles().is_empty(),
-            headlines: totals.take(HEADLINES).map(headline).collect(),
+            headlines: wall.into_iter().chain(totals).take(HEADLINES).map(headline).collect(),
             warnings: diff.iter().flat_map(|diff| diff.warnings.clone()).collect(),
             advice: diff.iter().find_map(|diff| diff.advice.clone()),
         }

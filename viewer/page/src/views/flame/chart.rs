@@ -31,7 +31,6 @@ impl Flame {
                     .faded(0.55, || painter.rect(0.0, top, painter.width, (zoomed - root).abs()));
             }
             geometry.draw_labels(painter, &picture.tiles);
-            
         });
         self.listen();
         let is_empty =
@@ -73,7 +72,11 @@ impl Flame {
             let (left, top, _) = self.geometry.get()?.place(&pointed.tile);
             let at = self.surface.in_window(pointed.at.unwrap_or((left, top + ROW_HEIGHT / 2.0)));
             if pointed.tile.node().is_none() {
- let title = if pointed.tile.part == Part::Thin { "Frames too thin to draw: click to zoom in" } else { "Frames that do not branch: click to unfold" };
+                let title = if pointed.tile.part == Part::Thin {
+                    "Frames too thin to draw: click to zoom in"
+                } else {
+                    "Frames that do not branch: click to unfold"
+                };
                 let share = units::percent(pointed.tile.span.end - pointed.tile.span.start);
                 return Some(Tip {
                     at,
@@ -93,7 +96,7 @@ impl Flame {
         let shape = Memo::new(move |_| {
             let main = self.geometry.get()?;
             let located = self.located.get()?;
- let rows = (located.max_depth + 1).clamp(8, MINIMAP_ROWS);
+            let rows = (located.max_depth + 1).clamp(8, MINIMAP_ROWS);
             let row_height = surface.size.get().1 / f64::from(rows);
             Some(Geometry {
                 upward: main.upward,

@@ -31,7 +31,14 @@ impl Geometry {
     /// The whole width from the root on.
     pub(super) fn whole(located: &Located, size: Point) -> Self {
         let folded_around = located.is_folded.then_some(located.node);
-        Self { span: 0.0..1.0, scroll: 0.0, folded_around, upward: false, row_height: ROW_HEIGHT, size }
+        Self {
+            span: 0.0..1.0,
+            scroll: 0.0,
+            folded_around,
+            upward: false,
+            row_height: ROW_HEIGHT,
+            size,
+        }
     }
 
     pub(super) fn row_at(&self, y: f64) -> u32 {
@@ -69,7 +76,7 @@ impl Geometry {
         (self.size.0 > 0.0).then(|| Viewport {
             span: self.span.clone(),
             rows: first..end,
-folded_around: self.folded_around,
+            folded_around: self.folded_around,
             columns: (self.size.0 / THINNEST) as u32,
         })
     }

@@ -60,8 +60,10 @@ impl Flame {
     fn enter(self, tile: Tile) {
         self.pointed.set(None);
         match tile.part {
- Part::Folded { .. } => self.app.toggle(Key::Unfolded, &[Key::Row]),
- Part::Node(node) => self.describe(node, move |described| self.zoom_to(&described.address)),
+            Part::Folded { .. } => self.app.toggle(Key::Unfolded, &[Key::Row]),
+            Part::Node(node) => {
+                self.describe(node, move |described| self.zoom_to(&described.address))
+            }
             Part::Thin => self.look_at(
                 tile.span,
                 self.geometry.get_untracked().map_or(0.0, |geometry| geometry.scroll),
@@ -128,9 +130,9 @@ impl Flame {
                     true => overlapping
                         .filter(|tile| tile.row > from.row)
                         .min_by(|a, b| a.row.cmp(&b.row).then(by_start(a, b))),
-                    false => overlapping
-                        .filter(|tile| tile.row < from.row)
-                        .max_by_key(|tile| tile.row),
+                    false => {
+                        overlapping.filter(|tile| tile.row < from.row).max_by_key(|tile| tile.row)
+                    }
                 }
             }
         }?;

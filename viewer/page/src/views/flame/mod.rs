@@ -32,10 +32,11 @@ pub(super) fn preview(app: App) -> AnyView {
     let located = app.watch(move || {
         Some(Locate {
             graph: Graph { scope: app.scope.get(), inverted: false },
-            address: String::new(), unfolded: false })
+            address: String::new(),
+            unfolded: false,
+        })
     });
-    let geometry =
-        Memo::new(move |_| Some(Geometry::whole(&*located.get()?, surface.size.get())));
+    let geometry = Memo::new(move |_| Some(Geometry::whole(&*located.get()?, surface.size.get())));
     let picture = app.watch(move || {
         let (graph, viewport) = (located.get()?.graph.clone(), geometry.get()?.viewport()?);
         Some(GetPicture {
@@ -50,7 +51,6 @@ pub(super) fn preview(app: App) -> AnyView {
         if let Some((geometry, picture)) = geometry.get().zip(picture.get()) {
             geometry.draw_boxes(painter, &picture.tiles);
             geometry.draw_labels(painter, &picture.tiles);
-            
         }
     });
     surface.picture("surface preview", "The top of the flamegraph".into())
@@ -80,7 +80,8 @@ pub(super) struct Flame {
 
 impl Flame {
     pub(super) fn new(app: App, scope: Memo<Scope>) -> Self {
-        let (inverted, unfolded, zoom) = (app.flag(Key::Inverted), app.flag(Key::Unfolded), app.param(Key::Zoom));
+        let (inverted, unfolded, zoom) =
+            (app.flag(Key::Inverted), app.flag(Key::Unfolded), app.param(Key::Zoom));
         let graph = Memo::new(move |_| Graph { scope: scope.get(), inverted: inverted.get() });
         let search = Memo::new(move |_| {
             app.route.with(|route| Search {
@@ -88,7 +89,9 @@ impl Flame {
                 is_regex: route.has(Key::Regex),
             })
         });
-        let located = app.watch(move || Some(Locate { graph: graph.get(), address: zoom.get(), unfolded: unfolded.get() }));
+        let located = app.watch(move || {
+            Some(Locate { graph: graph.get(), address: zoom.get(), unfolded: unfolded.get() })
+        });
         let surface = Surface::new();
         let geometry = Memo::new(move |_| {
             Some(geometry(&app.route.read(), &*located.get()?, surface.size.get()))
@@ -113,7 +116,7 @@ impl Flame {
         let span =
             if is_whole { String::new() } else { format!("{start:.digits$}_{end:.digits$}") };
         let row = scroll.max(0.0) / ROW_HEIGHT;
- let row = if row == first_row(&located) { String::new() } else { format!("{row:.2}") };
+        let row = if row == first_row(&located) { String::new() } else { format!("{row:.2}") };
         self.app.adjust(&|route| {
             route.set(Key::Span, &span);
             route.set(Key::Row, &row);
@@ -161,7 +164,7 @@ fn geometry(route: &Route, located: &Located, size: Point) -> Geometry {
         .get(Key::Span)
         .split_once('_')
         .and_then(|(start, end)| Some(absolute(number(start)?)..absolute(number(end)?)));
-    
+
     let mut geometry = Geometry {
         span: span.filter(|span| span.start < span.end).unwrap_or(located.span.clone()),
         upward: route.get(Key::Shape) == "flame",
