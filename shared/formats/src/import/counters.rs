@@ -17,6 +17,7 @@ pub(crate) struct Measure<'a> {
 
 impl<'a> Measure<'a> {
     pub(crate) fn of(symbol: &'a str) -> Self {
+        let symbol = symbol.trim();
         // A spreadsheet that misreads the encoding turns the micro sign into other characters.
         let ascii =
             symbol.trim_start_matches(|character: char| !character.is_ascii() || character == '?');

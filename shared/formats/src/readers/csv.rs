@@ -89,7 +89,7 @@ impl Row<'_> {
         self.header.position(column).and_then(|at| self.cells.get(at)).map_or("", String::as_str)
     }
 
-    /// Whether it has several cells beyond its header's, so that they cannot be told apart.
+    /// Whether it has cells beyond its header's, so that they cannot be told apart.
     pub(super) fn is_overlong(&self) -> bool {
         self.cells.iter().skip(self.header.names.len()).any(|cell| !cell.is_empty())
     }
@@ -151,10 +151,8 @@ pub(super) fn number(
     line: Line<'_>,
     rounded: &mut Tally,
 ) -> Result<Decimal> {
-    let is_grouped = |(whole, rest): (&str, &str)| {
-        (1..=3).contains(&whole.len()) && whole != "0" && rest.len() == 3
-    };
-    if cell.split_once(',').is_some_and(is_grouped) {
+    let cell = &ungrouped(cell);
+    if is_grouped(cell, ',') {
         return Err(Fault::malformed(format!(
             "the comma in {column} {} may mark thousands or decimals; save it with no thousands separator and a decimal point",
             quote(cell)
@@ -166,4 +164,26 @@ pub(super) fn number(
     Decimal::parse(cell).ok_or_else(|| {
         Fault::malformed(format!("{column} is {}, which is not a plain number", quote(cell)))
     })
+}
+
+/// Whether `mark` parts the digits as it would thousands.
+pub(super) fn is_grouped(cell: &str, mark: char) -> bool {
+    let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+    cell.split_once(mark).is_some_and(|(first, rest)| {
+        (1..=3).contains(&first.len())
+            && !first.starts_with('0')
+            && is_digits(first)
+            && rest.split(mark).all(|group| group.len() == 3 && is_digits(group))
+    })
+}
+
+/// The cell without its thousands separators, where they can be nothing else.
+pub(super) fn ungrouped(cell: &str) -> String {
+    let is_separator = |mark: &char| {
+        is_grouped(cell, *mark) && (!matches!(mark, ',' | '.') || cell.matches(*mark).count() > 1)
+    };
+    match [',', '.', ' ', '\u{a0}', '\u{202f}', '\''].into_iter().find(is_separator) {
+        Some(mark) => cell.replace(mark, ""),
+        None => cell.to_owned(),
+    }
 }

@@ -22,7 +22,7 @@ pub(super) fn each_line(
         |reader: &&dyn Reader| reader.is_found_in_logs() && reader.name() != target.run.info.origin;
     let mut others: Vec<_> = READERS.iter().copied().filter(is_other).collect();
     input.each_line(&mut |line| {
-        let text = uncoloured(line.text);
+        let text = plain(line.text);
         if text.trim().is_empty() || visit(Line { text: text.trim_end(), ..line }, target)? {
             return Ok(());
         }
@@ -40,7 +40,13 @@ pub(super) fn each_line(
 
 /// Whether any line, without its colours, passes the test.
 pub(super) fn any_line(head: &Head<'_>, test: fn(&str) -> bool) -> bool {
-    head.lines().any(|line| line.len() <= LONGEST_MARK && test(uncoloured(line).trim_end()))
+    head.lines().any(|line| line.len() <= LONGEST_MARK && test(plain(line).trim_end()))
+}
+
+/// Without colours, and without the no-break spaces of a table that was copied from a web page.
+fn plain(text: &str) -> Cow<'_, str> {
+    let text = uncoloured(text);
+    if text.is_ascii() { text } else { text.replace('\u{a0}', " ").into() }
 }
 
 fn uncoloured(text: &str) -> Cow<'_, str> {

@@ -14,6 +14,7 @@ use perfolio_bundle::{Callsite, Invalid, StrId};
 
 use super::Reader;
 use super::csv::{self, Row};
+use crate::decimal::Decimal;
 use crate::error::{Fault, Place, Result, quote};
 use crate::import::{Head, Tally, Target};
 use crate::input::Input;
@@ -88,12 +89,13 @@ impl Table {
             self.has_pre_main = true;
             return Ok(());
         }
-        let id = id.trim_end_matches(".0").parse().map_err(|_| {
+        let whole = Decimal::parse(id).filter(|id| id.decimals() == 0);
+        let id = whole.and_then(|id| id.scaled_signed(0).try_into().ok()).ok_or_else(|| {
             Fault::malformed(format!("call_id is {}, which is not a whole number", quote(id)))
         })?;
         let mut count = |cell: &str, column: &str| {
             let number = csv::number(cell, column, row.line, &mut self.rounded)?;
-            let is_whole = number.decimals() == 0 && !cell.ends_with(".000");
+            let is_whole = number.decimals() == 0 && !csv::is_grouped(&csv::ungrouped(cell), '.');
             number.scaled(0).filter(|_| is_whole).ok_or_else(|| {
                 Fault::malformed(format!("{column} is {}, which is not a count", quote(cell)))
             })

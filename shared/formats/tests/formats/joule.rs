@@ -54,6 +54,10 @@ fn iterations_are_repeats_and_a_command_may_span_lines() {
 
 #[test]
 fn bad_values_are_refused_with_their_line() {
+    assert_eq!(
+        import(format!("{HEADER}\n0;A -> B;1;x;1,234,567;count;\n")).counter(0, "x")["total"],
+        1_234_567
+    );
     assert_refused(format!("{HEADER}\n0;A -> B;1;x;1,234;count;\n"), &["line 2", "thousands"]);
     assert_refused(format!("{HEADER}\n0;A -> B;1;x;12"), &["line 2", "metric_unit"]);
 }

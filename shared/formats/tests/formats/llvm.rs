@@ -45,3 +45,9 @@ fn further_columns_dashes_and_a_name_in_two_tables() {
     assert_eq!(imported.pass("2 Address"), [None, Some(2_000_000), Some(2_000_000)]);
     assert_eq!(imported.pass("2 Address (Lowering)"), [None, Some(2_000_000), None]);
 }
+
+#[test]
+fn a_table_copied_from_a_web_page_reads_the_same() {
+    let file = text("real/opt.time-passes.txt");
+    assert_eq!(import(file.replace(' ', "\u{a0}")).report["passes"], import(file).report["passes"]);
+}

@@ -98,3 +98,13 @@ fn damage_names_its_field() {
     assert_refused(artifact.replace("zZLNjoQg", "////////"), &["debug_symbols"]);
     import(artifact.replace("\"52\"", "\"53\"")).assert_warnings(&["no source text"]);
 }
+
+/// The two files hold the same program, written again by the `acir` crate.
+#[test]
+fn all_three_encodings_of_bytecode_agree() {
+    let compact = import(bytes(LEDGER));
+    for encoding in ["named", "tagged"] {
+        let other = import(bytes(&format!("written/noir-ledger.{encoding}.json")));
+        assert_eq!(other.report["profiles"], compact.report["profiles"], "{encoding}");
+    }
+}

@@ -110,3 +110,9 @@ fn one_event_with_two_modifiers_is_two_profiles() {
     );
     assert_eq!(imported.totals(), [("cycles:u", 5), ("cycles:k", 7)]);
 }
+
+#[test]
+fn fields_after_the_module_are_no_part_of_the_name() {
+    let line = "  toy 7  1.5:  9 cycles:      55b1ff658172 mix+0x39 (/opt/toy) ABI:2    AX:0x1f  insn: 48 89";
+    assert_eq!(import(line).stacks(0), ["mix 9"]);
+}

@@ -85,3 +85,12 @@ fn what_cannot_be_read_safely_is_refused() {
     assert_refused("830,,page-faults,12500000,100,00,66,K/sec\n", &["line 1", "LC_ALL=C"]);
     assert_refused("\n Performance counter stats for 'ls':\n\n 1.234 cycles\n", &["line 2", "-x,"]);
 }
+
+#[test]
+fn thousands_separators_are_read_where_they_are_certain() {
+    assert_eq!(
+        import("1.234.567;;cycles;13 031 128;100;;\n").counter(0, "cycles")["total"],
+        1_234_567
+    );
+    assert_refused("1.234;;cycles;13.031.128;100;;\n", &["line 1", "thousands"]);
+}

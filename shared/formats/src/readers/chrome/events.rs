@@ -63,8 +63,15 @@ pub(super) struct ProfileData {
 pub(super) struct Document<'a> {
     pub(super) add: &'a mut dyn FnMut(Event) -> Result<()>,
     pub(super) in_events: &'a Cell<bool>,
+    pub(super) extras: &'a mut Extras,
+}
+
+/// What stands beside the events.
+#[derive(Default)]
+pub(super) struct Extras {
     /// clang's `beginningOfTime`, since 1970.
-    pub(super) began: &'a mut Option<Decimal>,
+    pub(super) began: Option<Decimal>,
+    pub(super) samples: usize,
 }
 
 impl<'de> Visitor<'de> for Document<'_> {
@@ -82,7 +89,12 @@ impl<'de> Visitor<'de> for Document<'_> {
         while let Some(key) = fields.next_key::<String>()? {
             match key.as_str() {
                 "traceEvents" => fields.next_value_seed(Each::new(self.add, self.in_events))?,
-                "beginningOfTime" => *self.began = fields.next_value()?,
+                "beginningOfTime" => self.extras.began = fields.next_value()?,
+                "samples" => {
+                    self.extras.samples = fields
+                        .next_value::<Option<Vec<IgnoredAny>>>()?
+                        .map_or(0, |samples| samples.len())
+                }
                 "ph" => {
                     return Err(Error::custom(
                         "the events are in no list; put `[` before them and commas between them",

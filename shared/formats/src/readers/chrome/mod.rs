@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use perfolio_bundle::{FrameKind, Run, Sample, Thread, ThreadId};
 use serde::Deserializer;
 
-use self::events::{Arguments, Document, Event, ProfileData};
+use self::events::{Arguments, Document, Event, Extras, ProfileData};
 use self::tracks::{Mark, Repairs, Track};
 use super::Reader;
 use super::cpuprofile::{self, Names, Recording};
@@ -33,11 +33,14 @@ impl Reader for Chrome {
 
     fn read(&self, input: &mut Input<'_>, target: &mut Target<'_>) -> Result<()> {
         let (mut trace, mut notes) = (Trace::default(), Run::default());
-        let (in_events, mut began, mut is_cut) = (Cell::new(false), None, false);
+        let (in_events, mut extras, mut is_cut) = (Cell::new(false), Extras::default(), false);
         json::stream(input, &mut notes, |parser| {
             let add = &mut |event| trace.add(&event, target);
-            match parser.deserialize_any(Document { add, in_events: &in_events, began: &mut began })
-            {
+            match parser.deserialize_any(Document {
+                add,
+                in_events: &in_events,
+                extras: &mut extras,
+            }) {
                 // The format allows it, so that a program may die while it traces.
                 Err(error) if error.is_eof() && in_events.get() => is_cut = true,
                 outcome => outcome?,
@@ -48,8 +51,14 @@ impl Reader for Chrome {
         if is_cut {
             target.run.warn("The list of events is not closed, so the trace may be cut short. Every whole event was read.");
         }
+        if extras.samples > 0 {
+            target.run.warn(format!(
+                "Skipped the list of samples beside the events ({}).",
+                extras.samples
+            ));
+        }
         target.run.info.started_unix_ms =
-            began.and_then(|microseconds| microseconds.scaled(0)).map(|time| time / 1000);
+            extras.began.and_then(|microseconds| microseconds.scaled(0)).map(|time| time / 1000);
         trace.finish(target)
     }
 }
@@ -66,6 +75,11 @@ impl fmt::Display for Key {
 
 fn text(value: &Option<Raw>) -> String {
     value.as_ref().map(|value| value.text().into_owned()).unwrap_or_default()
+}
+
+/// An id that has passed through a float is still the same id.
+fn number(id: &Option<Raw>) -> String {
+    text(id).trim_end_matches(".0").to_owned()
 }
 
 #[derive(Default)]
@@ -87,7 +101,7 @@ struct Trace {
 impl Trace {
     fn add(&mut self, event: &Event, target: &mut Target<'_>) -> Result<()> {
         let (name, phase) = (text(&event.name), text(&event.ph));
-        let thread = Key(text(&event.pid), text(&event.tid));
+        let thread = Key(number(&event.pid), number(&event.tid));
         let arguments: Arguments = event
             .args
             .as_ref()

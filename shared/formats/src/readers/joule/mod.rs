@@ -97,7 +97,7 @@ impl Results {
                 .microseconds()
                 .zip(began)
                 .and_then(|(now, began)| now.checked_sub(began)?.checked_mul(1000));
-            let start_ns = offset.or(end_ns);
+            let start_ns = offset.max(end_ns);
             end_ns =
                 start_ns.zip(duration_ns).and_then(|(start, duration)| start.checked_add(duration));
             metrics.add(phases.len(), &stretch.metrics).map_err(within)?;

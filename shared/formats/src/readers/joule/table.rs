@@ -93,7 +93,8 @@ impl Table {
             start_token: start.to_owned(),
             end_token: end.to_owned(),
             // A spreadsheet cuts a timestamp down to `1.7982E+15`; the durations then place the phases.
-            timestamp: row.get("timestamp").parse::<u64>().ok().map(Decimal::from),
+            timestamp: Decimal::parse(&csv::ungrouped(row.get("timestamp")))
+                .filter(|_| !row.get("timestamp").contains(['E', 'e'])),
             duration_ms,
             metrics: Vec::new(),
         });

@@ -75,7 +75,7 @@ impl Frames {
 
 fn parse(line: &str, target: &mut Target<'_>) -> Result<FrameId> {
     let (address, rest) = first_word(line);
-    let (symbol, module) = split_module(rest.trim());
+    let (symbol, module) = split_module(without_further_fields(rest.trim()));
     let inlined = module == Some(INLINED);
     let module =
         module.filter(|module| !matches!(*module, INLINED | "[unknown]" | "unknown")).unwrap_or("");
@@ -100,6 +100,15 @@ fn parse(line: &str, target: &mut Target<'_>) -> Result<FrameId> {
     };
     let module = target.optional(module)?;
     Ok(target.builder.frame(Frame { module, inlined, ..Frame::new(name, kind) }))
+}
+
+/// Registers, branch stacks and instruction bytes follow the module.
+fn without_further_fields(text: &str) -> &str {
+    let end = text
+        .find(" (/")
+        .or_else(|| text.find(" (["))
+        .and_then(|module| Some(module + text[module..].find(") ")?));
+    end.filter(|_| !text.ends_with(')')).map_or(text, |end| &text[..=end])
 }
 
 fn without_offset(symbol: &str) -> &str {

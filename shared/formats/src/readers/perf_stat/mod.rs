@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use perfolio_bundle::{Combine, Phase};
 
 use self::record::{Parsed, Record};
-use super::{Reader, log};
+use super::{Reader, csv, log};
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result, quote};
 use crate::import::{CounterTable, Head, Tally, Target, Value};
@@ -146,6 +146,14 @@ impl Counts {
         if *times > 1 {
             self.repeated.add(|| quote(&event));
             event = format!("{event} ({times})");
+        }
+        if record.unit.is_empty()
+            && [',', '.'].into_iter().any(|mark| csv::is_grouped(&record.value, mark))
+        {
+            return Err(Fault::malformed(format!(
+                "the count {} may be thousands or a fraction; save it with no separator",
+                quote(&record.value)
+            )));
         }
         let count = match record.value.strip_prefix('<') {
             Some(why) => Err(why.trim_end_matches('>')),

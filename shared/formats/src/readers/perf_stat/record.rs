@@ -45,6 +45,7 @@ fn is_value(cell: &str) -> bool {
 }
 
 fn from_cells(cells: &[String], delimiter: char) -> Option<Parsed> {
+    let cells: Vec<String> = cells.iter().map(|cell| csv::ungrouped(cell)).collect();
     let cells: Vec<&str> = cells.iter().map(String::as_str).collect();
     let (end_ns, rest) = match cells.as_slice() {
         ["summary", rest @ ..] => (None, rest),
@@ -163,7 +164,7 @@ fn field<'a>(object: &'a str, key: &str) -> Option<&'a str> {
         .find_map(|after| after.trim_start().strip_prefix(':'))?
         .trim_start();
     match value.strip_prefix('"') {
-        Some(string) => Some(string.split_once('"')?.0),
+        Some(string) => Some(string.split_once('"')?.0.trim()),
         None => Some(value.split([' ', '\n', '"', '}']).next()?.trim_end_matches(',')),
     }
 }
