@@ -12,8 +12,9 @@
 
 use super::Reader;
 use super::log::{self, Prefix};
-use crate::error::{Fault, Result};
-use crate::import::{Head, PassTable, Tally, Target};
+use super::timing::Tables;
+use crate::error::Result;
+use crate::import::{Head, Target};
 use crate::input::{Input, Line};
 
 pub(super) struct Gcc;
@@ -32,9 +33,13 @@ impl Reader for Gcc {
     }
 
     fn read(&self, input: &mut Input<'_>, target: &mut Target<'_>) -> Result<()> {
-        let mut tables = Tables::default();
-        log::each_line(input, target, &mut |line, target| tables.line(line, target))?;
-        tables.finish(target)
+        let mut tables = Tables::new();
+        log::each_line(input, target, &mut |line, target| read_line(line, &mut tables, target))?;
+        target.run.inform(
+            "Passes are weighed by wall time. Phases and the timers marked | overlap the rest, so \
+             they have no self time; rows marked `- repeat other rows' time and are passed over.",
+        );
+        tables.finish("its table is empty", target)
     }
 }
 
@@ -67,64 +72,33 @@ impl Columns {
     }
 }
 
-#[derive(Default)]
-struct Tables {
-    passes: PassTable,
-    open: Option<Columns>,
-    header_line: u64,
-    has_details: bool,
-    skipped: Tally,
-    unclosed: Tally,
-}
-
-impl Tables {
-    fn line(&mut self, line: Line<'_>, target: &mut Target<'_>) -> Result<bool> {
-        if let Some(columns) = Columns::parse(line.text) {
-            self.abandon();
-            (self.open, self.header_line) = (Some(columns), line.number);
-            return Ok(true);
-        }
-        let Some(columns) = &self.open else { return Ok(false) };
-        match columns.row(line.text) {
-            Some(("TOTAL", wall)) => {
-                let duration = target.run.info.duration_ns.get_or_insert(0);
-                (*duration, self.open) = (duration.saturating_add(wall), None);
-            }
-            Some((name, _)) if name.starts_with("`-") => self.has_details = true,
-            Some((name, wall)) => {
-                let overlaps = name.starts_with('|') || name.starts_with("phase ");
-                self.passes.add(
-                    name.trim_start_matches('|'),
-                    wall,
-                    (!overlaps).then_some(wall),
-                    target,
-                )?;
-            }
-            None => self.skipped.add_line(line),
-        }
-        Ok(true)
+fn read_line(
+    line: Line<'_>,
+    tables: &mut Tables<Columns>,
+    target: &mut Target<'_>,
+) -> Result<bool> {
+    if let Some(columns) = Columns::parse(line.text) {
+        tables.begin(line, columns);
+        return Ok(true);
     }
-
-    fn abandon(&mut self) {
-        if self.open.take().is_some() {
-            self.unclosed.add(|| format!("line {}", self.header_line));
+    let Some(columns) = tables.layout() else { return Ok(false) };
+    match columns.row(line.text) {
+        Some(("TOTAL", wall)) => {
+            let duration = target.run.info.duration_ns.get_or_insert(0);
+            *duration = duration.saturating_add(wall);
+            tables.end();
         }
+        Some((name, _)) if name.starts_with("`-") => {}
+        Some((name, wall)) => {
+            let overlaps = name.starts_with('|') || name.starts_with("phase ");
+            tables.passes.add(
+                name.trim_start_matches('|'),
+                wall,
+                (!overlaps).then_some(wall),
+                target,
+            )?;
+        }
+        None => tables.skipped.add_line(line),
     }
-
-    fn finish(mut self, target: &mut Target<'_>) -> Result<()> {
-        self.abandon();
-        self.skipped.refuse_if(self.passes.is_empty(), "no line of its table is a row of times")?;
-        if self.passes.is_empty() {
-            return Err(Fault::no_data("its table is empty"));
-        }
-        let run = &mut target.run;
-        run.inform("Passes are weighed by wall time. Phases and the timers marked | overlap the rest, so they have no self time.");
-        if self.has_details {
-            run.inform("Rows marked `- were passed over: their time is in other rows too.");
-        }
-        self.skipped.warn(run, "Skipped", "line", "of other text inside a table");
-        self.unclosed.warn(run, "Read", "table", "with no TOTAL row, and so perhaps cut short");
-        self.passes.store(target);
-        Ok(())
-    }
+    Ok(true)
 }

@@ -15,8 +15,9 @@ use hashbrown::HashMap;
 
 use super::Reader;
 use super::log::{self, Prefix};
-use crate::error::{Fault, Result};
-use crate::import::{Head, PassTable, Tally, Target};
+use super::timing::Tables;
+use crate::error::Result;
+use crate::import::{Head, Target};
 use crate::input::{Input, Line};
 
 const NAME: &str = "--- Name ---";
@@ -43,9 +44,15 @@ impl Reader for Llvm {
     }
 
     fn read(&self, input: &mut Input<'_>, target: &mut Target<'_>) -> Result<()> {
-        let mut tables = Tables::default();
-        log::each_line(input, target, &mut |line, target| tables.line(line, target))?;
-        tables.finish(target)
+        let (mut tables, mut titles) = (Tables::new(), Titles::default());
+        log::each_line(input, target, &mut |line, target| titles.line(line, &mut tables, target))?;
+        target
+            .run
+            .inform("Passes are weighed by wall time. The tables have no nesting or call counts.");
+        if titles.has_overlaps {
+            target.run.inform("Timers that overlap the passes, such as those of the other tables, have a total and no self time.");
+        }
+        tables.finish("its tables are empty", target)
     }
 }
 
@@ -53,7 +60,6 @@ struct Columns {
     prefix: Prefix,
     times: usize,
     plain: usize,
-    line: u64,
 }
 
 impl Columns {
@@ -67,7 +73,6 @@ impl Columns {
             prefix: Prefix::new(&line[..starts.clone().min()?]),
             times: starts.count(),
             plain,
-            line: 0,
         })
     }
 
@@ -88,39 +93,46 @@ impl Columns {
     }
 }
 
+/// A table's title decides what its rows mean.
 #[derive(Default)]
-struct Tables {
-    passes: PassTable,
-    title: String,
+struct Titles {
+    current: String,
     /// The prefix of the rule on the line before, if there was one.
     after_rule: Option<Prefix>,
-    open: Option<Columns>,
     /// The title under which each name was first seen.
     owners: HashMap<String, String>,
     has_overlaps: bool,
-    skipped: Tally,
-    unclosed: Tally,
 }
 
-impl Tables {
-    fn line(&mut self, line: Line<'_>, target: &mut Target<'_>) -> Result<bool> {
+impl Titles {
+    fn line(
+        &mut self,
+        line: Line<'_>,
+        tables: &mut Tables<Columns>,
+        target: &mut Target<'_>,
+    ) -> Result<bool> {
         let after_rule = self.after_rule.take();
         if let Some((prefix, _)) = line.text.split_once(RULE) {
-            self.abandon();
+            tables.abandon();
             self.after_rule = Some(Prefix::new(prefix));
         } else if let Some(columns) = Columns::parse(line.text) {
-            self.abandon();
-            self.open = Some(Columns { line: line.number, ..columns });
-        } else if let Some(columns) = &self.open {
+            tables.begin(line, columns);
+        } else if let Some(columns) = tables.layout() {
             match columns.row(line.text) {
-                Some((_, "Total")) => (self.open, self.title) = (None, String::new()),
-                Some((wall, name)) => self.add(name, wall, target)?,
-                None => self.skipped.add_line(line),
+                Some((_, "Total")) => {
+                    tables.end();
+                    self.current.clear();
+                }
+                Some((wall, name)) => {
+                    let (name, has_self) = self.classify(name);
+                    tables.passes.add(&name, wall, has_self.then_some(wall), target)?;
+                }
+                None => tables.skipped.add_line(line),
             }
         } else if let Some(prefix) = after_rule {
             let title = prefix.strip(line.text).trim_matches(['.', ' ']);
             if !title.is_empty() && !title.contains("Total Execution Time") {
-                self.title = title.chars().take(200).collect();
+                self.current = title.chars().take(200).collect();
             }
         } else {
             return Ok(false);
@@ -128,41 +140,13 @@ impl Tables {
         Ok(true)
     }
 
-    fn add(&mut self, name: &str, wall: u64, target: &mut Target<'_>) -> Result<()> {
-        let divides = self.title.is_empty() || self.title.contains("execution timing report");
-        let title = if divides { "passes" } else { &self.title };
-        let own = (divides && !WRAPPERS.contains(&name.split(" #").next().unwrap_or(name)))
-            .then_some(wall);
-        self.has_overlaps |= own.is_none();
-        if self.owners.entry_ref(name).or_insert_with(|| title.to_owned()) == title {
-            self.passes.add(name, wall, own, target)?;
-        } else {
-            self.passes.add(&format!("{name} ({title})"), wall, own, target)?;
-        }
-        Ok(())
-    }
-
-    fn abandon(&mut self) {
-        if let Some(columns) = self.open.take() {
-            self.unclosed.add(|| format!("line {}", columns.line));
-        }
-    }
-
-    fn finish(mut self, target: &mut Target<'_>) -> Result<()> {
-        self.abandon();
-        self.skipped
-            .refuse_if(self.passes.is_empty(), "no line of its tables is a row of times")?;
-        if self.passes.is_empty() {
-            return Err(Fault::no_data("its tables are empty"));
-        }
-        let run = &mut target.run;
-        run.inform("Passes are weighed by wall time. The tables have no nesting or call counts.");
-        if self.has_overlaps {
-            run.inform("Timers that overlap the passes, such as those of the other tables, have a total and no self time.");
-        }
-        self.skipped.warn(run, "Skipped", "line", "of other text inside a table");
-        self.unclosed.warn(run, "Read", "table", "with no Total row, and so perhaps cut short");
-        self.passes.store(target);
-        Ok(())
+    /// A row's name, kept apart from those of other tables, and whether its time is all its own.
+    fn classify(&mut self, name: &str) -> (String, bool) {
+        let divides = self.current.is_empty() || self.current.contains("execution timing report");
+        let title = if divides { "passes" } else { &self.current };
+        let has_self = divides && !WRAPPERS.contains(&name.split(" #").next().unwrap_or(name));
+        self.has_overlaps |= !has_self;
+        let is_owner = self.owners.entry_ref(name).or_insert_with(|| title.to_owned()) == title;
+        (if is_owner { name.to_owned() } else { format!("{name} ({title})") }, has_self)
     }
 }

@@ -16,6 +16,7 @@ mod perf_stat;
 mod pprof;
 mod rustc;
 mod speedscope;
+mod timing;
 mod wyvern;
 
 pub use noir::NoirSteps;

@@ -25,3 +25,11 @@ fn contradictions_are_refused() {
     assert_refused(file.replace("10,20,", "10,-20,"), &["negative"]);
     assert_refused(file.replace(r#""at":6"#, r#""at":3"#), &["`wall`", "event 3 is earlier"]);
 }
+
+#[test]
+fn functions_of_one_name_in_two_files_stay_apart() {
+    let file = text(FILE)
+        .replace(r#""check""#, r#""run","file":"a/x.py""#)
+        .replace(r#""unify""#, r#""run","file":"b/y.py""#);
+    assert_eq!(import(file).stacks(1), ["[no stack] 10", "main|run x.py 40", "main|run y.py 20"]);
+}

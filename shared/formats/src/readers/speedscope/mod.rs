@@ -1,7 +1,10 @@
 //! speedscope's own JSON: sampled and evented profiles over one list of frames.
 
+mod evented;
+
 use std::cell::Cell;
 
+use hashbrown::HashMap;
 use perfolio_bundle::{
     Builder, Frame, FrameId, FrameKind, Invalid, MAX_STACK_DEPTH, Profile, ProfileKind, Sample,
     StackId, Unit,
@@ -9,10 +12,11 @@ use perfolio_bundle::{
 use serde::de::DeserializeSeed;
 use serde::{Deserialize, Deserializer};
 
+use self::evented::{Event, Stretch};
 use super::Reader;
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result, quote};
-use crate::import::{Head, Measure, Numbering, Target, Weights};
+use crate::import::{Head, Measure, Numbering, Target, Weights, shortest_distinct};
 use crate::input::Input;
 use crate::json::{self, Each};
 
@@ -32,12 +36,7 @@ impl Reader for Speedscope {
 
     fn read(&self, input: &mut Input<'_>, target: &mut Target<'_>) -> Result<()> {
         let file: File = json::document(input, &mut target.run)?;
-        let frames = file
-            .shared
-            .frames
-            .iter()
-            .map(|frame| frame.intern(target))
-            .collect::<Result<Vec<_>>>()?;
+        let frames = file.shared.intern(target)?;
         let (mut names, mut has_weight) = (Numbering::default(), false);
         for written in &file.profiles {
             let name = names.unique(
@@ -79,12 +78,31 @@ struct SharedFrame {
     line: Option<i64>,
 }
 
-impl SharedFrame {
-    fn intern(&self, target: &mut Target<'_>) -> Result<FrameId> {
-        let name = target.string(if self.name.is_empty() { "(anonymous)" } else { &self.name })?;
-        let file = target.optional(self.file.as_deref().unwrap_or(""))?;
-        let line = self.line.and_then(|line| line.try_into().ok()).filter(|line| *line > 0);
-        Ok(target.builder.frame(Frame { file, line, ..Frame::new(name, FrameKind::Native) }))
+impl Shared {
+    /// Functions of one name in different files get the file added, so that they stay apart.
+    fn intern(&self, target: &mut Target<'_>) -> Result<Vec<FrameId>> {
+        let paths: Vec<&str> =
+            self.frames.iter().map(|frame| frame.file.as_deref().unwrap_or("")).collect();
+        let mut only_path = HashMap::new();
+        for (frame, path) in self.frames.iter().zip(&paths).filter(|(_, path)| !path.is_empty()) {
+            only_path.entry(&frame.name).or_insert(Some(path)).take_if(|first| *first != path);
+        }
+        let mut frames = Vec::new();
+        for ((frame, path), short) in self.frames.iter().zip(&paths).zip(shortest_distinct(&paths))
+        {
+            let name = if frame.name.is_empty() { "(anonymous)" } else { &frame.name };
+            let is_shared = !path.is_empty() && only_path[&frame.name].is_none();
+            let name = if is_shared {
+                target.string(&format!("{name} {short}"))
+            } else {
+                target.string(name)
+            }?;
+            let line = frame.line.and_then(|line| line.try_into().ok()).filter(|line| *line > 0);
+            let frame =
+                Frame { file: target.optional(path)?, line, ..Frame::new(name, FrameKind::Native) };
+            frames.push(target.builder.frame(frame));
+        }
+        Ok(frames)
     }
 }
 
@@ -102,13 +120,6 @@ struct Written {
     weights: Vec<Decimal>,
     #[serde(default)]
     events: Vec<Event>,
-}
-
-#[derive(Deserialize)]
-struct Event {
-    r#type: char,
-    frame: u32,
-    at: Decimal,
 }
 
 /// Samples as a tree over the file's own frame numbers, whose names may not have come yet.
@@ -150,13 +161,16 @@ impl Written {
             "sampled" => self.sampled(frames, measure, &mut weights, target)?,
             "evented" => {
                 profile.kind = ProfileKind::Timed;
-                self.evented(frames, measure, target, &mut |stack, from, length| {
-                    if profile.unit.is_time() {
-                        let sample = Sample::new(stack, length.scaled(0).unwrap_or(0));
-                        profile.samples.push(Sample { time_ns: from.scaled(0), ..sample });
+                for Stretch { stack, from, length } in
+                    evented::stretches(self, frames, measure, target)?
+                {
+                    weights.add(stack, length)?;
+                    if let Some(weight) = length.scaled(0).filter(|_| profile.unit.is_time()) {
+                        profile
+                            .samples
+                            .push(Sample { time_ns: from.scaled(0), ..Sample::new(stack, weight) });
                     }
-                    weights.add(stack, length)
-                })?;
+                }
             }
             other => {
                 return Err(Fault::malformed(format!(
@@ -196,81 +210,12 @@ impl Written {
             )));
         }
         let mut stacks = vec![StackId::EMPTY];
-        while let Some((parent, frame)) = (stacks.len() < tree.tables().stack_count())
-            .then(|| tree.tables().split(StackId(stacks.len() as u32)))
-            .flatten()
-        {
+        let ids = (1..tree.tables().stack_count() as u32).map(StackId);
+        for (parent, frame) in ids.filter_map(|stack| tree.tables().split(stack)) {
             stacks.push(target.push(stacks[parent.index()], frame_at(frames, frame.0)?)?);
         }
         for (sample, weight) in samples.iter().zip(&self.weights) {
             weights.add(target.visible(stacks[sample.index()])?, measure.convert(*weight)?)?;
-        }
-        Ok(())
-    }
-
-    /// Calls `spend` with each stack, when it came to be on top and for how long.
-    fn evented(
-        &self,
-        frames: &[FrameId],
-        measure: Measure<'_>,
-        target: &mut Target<'_>,
-        spend: &mut dyn FnMut(StackId, Decimal, Decimal) -> Result<()>,
-    ) -> Result<()> {
-        let Some(first) = self.events.first() else { return Ok(()) };
-        let origin = self.start_value.unwrap_or(first.at).min(first.at);
-        let (mut open, mut last): (Vec<(StackId, u32)>, _) = (Vec::new(), first.at);
-        let mut advance = |top: Option<&(StackId, u32)>, to: Decimal| {
-            let since = |at: Decimal| {
-                measure.convert(at.checked_sub(origin).ok_or(Invalid::Overflow("times"))?)
-            };
-            let (from, to) = (since(std::mem::replace(&mut last, to))?, since(to)?);
-            match top.zip(to.checked_sub(from)) {
-                Some(((stack, _), length)) if length > Decimal::ZERO => spend(*stack, from, length),
-                _ => Ok(()),
-            }
-        };
-        if let Some(index) = self.events.windows(2).position(|pair| pair[1].at < pair[0].at) {
-            return Err(Fault::malformed(format!(
-                "event {} is earlier than the one before it",
-                index + 1
-            )));
-        }
-        for (index, event) in self.events.iter().enumerate() {
-            advance(open.last(), event.at)?;
-            let frame = frame_at(frames, event.frame)?;
-            let name =
-                |number: u32| quote(target.builder.tables().frame_name(frames[number as usize]));
-            let what = match (event.r#type, open.last().copied()) {
-                ('O', top) => {
-                    open.push((
-                        target.push(top.map_or(StackId::EMPTY, |(stack, _)| stack), frame)?,
-                        event.frame,
-                    ));
-                    continue;
-                }
-                ('C', Some((_, top))) if top == event.frame => {
-                    open.pop();
-                    continue;
-                }
-                ('C', Some((_, top))) => format!(
-                    "closes {} while {} is the innermost open frame",
-                    name(event.frame),
-                    name(top)
-                ),
-                ('C', None) => format!("closes {}, which is not open", name(event.frame)),
-                _ => "neither opens (O) nor closes (C) a frame".into(),
-            };
-            return Err(Fault::malformed(format!("event {index} {what}")));
-        }
-        if !open.is_empty() {
-            advance(
-                open.last(),
-                self.events.last().map(|event| event.at).max(self.end_value).unwrap_or(origin),
-            )?;
-            target.run.warn(format!(
-                "Frames left open ({}) were closed at the end of their profile.",
-                open.len()
-            ));
         }
         Ok(())
     }
