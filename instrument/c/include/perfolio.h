@@ -29,7 +29,7 @@ void perfolio_enable(void);
 bool perfolio_is_enabled(void);
 
 /* Begins a pass inside the innermost one open on this thread. The subject, such as the function being
- * compiled, may be null. Cost, with the end: two reads of the clock and one hash lookup. */
+ * compiled, may be null. Cost, with the end: two reads of the clock and a lookup of the name. */
 perfolio_pass perfolio_pass_begin(const char *name, const char *subject);
 /* Ends a pass on the thread that began it. Passes still open inside it end too, with a warning. */
 void perfolio_pass_end(perfolio_pass pass);
@@ -58,7 +58,7 @@ void perfolio_counter_add(const perfolio_counter *counter, uint64_t amount);
 /* Cost: two indexed additions. */
 void perfolio_histogram_record(const perfolio_histogram *histogram, uint64_t value);
 
-/* Begins a call with up to 64 arguments at the caller's callsite `id`. Cost: one hash lookup. */
+/* Begins a call with up to 64 arguments at the caller's callsite `id`. Cost: a lookup of the name. */
 void perfolio_callsite_begin(const char *caller, int64_t id, size_t arguments);
 /* Counts an evaluation of an argument, from 0, of the innermost call. Cost: two increments. */
 void perfolio_callsite_evaluate(size_t argument);

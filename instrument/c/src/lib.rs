@@ -127,7 +127,7 @@ pub extern "C" fn perfolio_histogram_record(histogram: Option<&Histogram>, value
 
 #[unsafe(no_mangle)]
 pub extern "C" fn perfolio_callsite_begin(caller: Text, id: i64, arguments: usize) {
-    when_on(|| callsite::begin(&caller.get(), id, arguments));
+    when_on(|| callsite::begin_bytes(caller.bytes().unwrap_or_default(), id, arguments));
 }
 
 #[unsafe(no_mangle)]

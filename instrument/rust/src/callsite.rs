@@ -20,13 +20,22 @@
 
 use perfolio_instrument_layout::v1::instrument::CALLSITES;
 
-use crate::thread;
+use crate::{switch, thread};
 
 /// Begins a call from `caller`, whose callsites `id` tells apart. At most 64 arguments are counted.
 ///
-/// Cost: one hash lookup and an increment.
+/// Cost: a comparison of the name and an increment. A name that was not at the same address last time
+/// adds a hash lookup.
 #[inline]
 pub fn begin(caller: &str, id: i64, arguments: usize) {
+    begin_bytes(caller.as_bytes(), id, arguments);
+}
+
+/// [`begin`] for a name that may not be UTF-8, such as a C string.
+///
+/// Cost: that of [`begin`].
+#[inline]
+pub fn begin_bytes(caller: &[u8], id: i64, arguments: usize) {
     thread::with(CALLSITES, |thread| thread.calls.begin(caller, id, arguments, &mut thread.log));
 }
 
@@ -36,7 +45,9 @@ pub fn begin(caller: &str, id: i64, arguments: usize) {
 /// Cost: two increments.
 #[inline]
 pub fn evaluate(argument: usize) {
-    thread::with(CALLSITES, |thread| thread.calls.evaluate(argument, &thread.log));
+    if switch::may_be_on(CALLSITES) {
+        thread::if_started(|thread| thread.calls.evaluate(argument, &thread.log));
+    }
 }
 
 /// Ends the innermost call. With none, the profile gets a warning.
@@ -44,5 +55,7 @@ pub fn evaluate(argument: usize) {
 /// Cost: a few loads and a store.
 #[inline]
 pub fn end() {
-    thread::with(CALLSITES, |thread| thread.calls.end(&thread.log));
+    if switch::may_be_on(CALLSITES) {
+        thread::if_started(|thread| thread.calls.end(&thread.log));
+    }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow::{Borrowed, Owned};
 use perfolio_instrument_layout::v1::instrument::{GUEST, METRICS};
 
 use crate::name::Name;
-use crate::thread;
+use crate::{switch, thread};
 
 /// An operation of a virtual machine. Keep it in a `static` or a table; ops of one name add up.
 ///
@@ -41,7 +41,18 @@ impl Op {
     /// Cost: an indexed addition.
     #[inline(always)]
     pub fn add(&self, weight: u64) {
-        thread::with(GUEST, |thread| thread.guest.charge(&self.0, weight, &mut thread.log));
+        if switch::may_be_on(GUEST) {
+            let id = self.0.id();
+            match thread::peek(|thread| thread.guest.count_of(id)) {
+                Some(count) => count.add(weight),
+                None => self.add_first(weight),
+            }
+        }
+    }
+
+    #[cold]
+    fn add_first(&self, weight: u64) {
+        thread::with(GUEST, |thread| thread.guest.charge_first(&self.0, weight, &mut thread.log));
     }
 }
 

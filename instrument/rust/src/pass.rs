@@ -24,10 +24,11 @@ pub struct Pass {
 
 /// Begins a pass, inside the innermost one that is open on this thread.
 ///
-/// Cost, with the drop: two reads of the clock, one hash lookup of the name and a dozen stores.
+/// Cost, with the drop: two reads of the clock, a comparison of the name and some twenty stores. A
+/// pass that is not the one that came at this point last time adds a hash lookup.
 #[inline]
 pub fn pass(name: &str) -> Pass {
-    Pass::from_raw(if switch::may_be_on(instrument::PASSES) { enter(name, None) } else { 0 })
+    Pass::from_raw(if switch::may_be_on(instrument::PASSES) { enter(name) } else { 0 })
 }
 
 /// Begins a pass that works on a subject, such as the function being compiled.
@@ -39,11 +40,17 @@ pub fn pass(name: &str) -> Pass {
 #[inline]
 pub fn pass_on(name: &str, subject: impl Display) -> Pass {
     let on = switch::may_be_on(instrument::PASSES);
-    Pass::from_raw(if on { enter(name, Some(&subject)) } else { 0 })
+    Pass::from_raw(if on { enter_on(name, &subject) } else { 0 })
 }
 
-fn enter(name: &str, subject: Option<&dyn Display>) -> u64 {
-    thread::with(instrument::PASSES, |thread| thread.passes.enter(name, subject, &mut thread.log))
+fn enter(name: &str) -> u64 {
+    thread::with(instrument::PASSES, |thread| thread.passes.enter(name, None, &mut thread.log))
+}
+
+fn enter_on(name: &str, subject: &dyn Display) -> u64 {
+    thread::with(instrument::PASSES, |thread| {
+        thread.passes.enter(name, Some(subject), &mut thread.log)
+    })
 }
 
 fn leave(token: u64) {

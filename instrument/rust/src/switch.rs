@@ -8,9 +8,9 @@ use crate::process;
 
 /// Every instrument looks on until the first use has looked for a collector. This saves a second
 /// test on the fast path, and code that runs before `main`.
-const UNDECIDED: u8 = u8::MAX;
+const UNDECIDED: u8 = 0x80;
 
-static ON: AtomicU8 = AtomicU8::new(UNDECIDED);
+static ON: AtomicU8 = AtomicU8::new(UNDECIDED | instrument::ALL);
 
 #[inline(always)]
 pub(crate) fn may_be_on(instruments: u8) -> bool {
@@ -19,13 +19,14 @@ pub(crate) fn may_be_on(instruments: u8) -> bool {
 
 #[inline]
 pub(crate) fn is_on(instruments: u8) -> bool {
-    if !may_be_on(instruments) {
-        return false;
+    match if cfg!(feature = "off") { 0 } else { ON.load(Relaxed) & (instruments | UNDECIDED) } {
+        0 => false,
+        1..UNDECIDED => true,
+        _ => {
+            process::start();
+            may_be_on(instruments)
+        }
     }
-    if ON.load(Relaxed) == UNDECIDED {
-        process::start();
-    }
-    may_be_on(instruments)
 }
 
 pub(crate) fn decide(instruments: u8) {

@@ -58,6 +58,12 @@ pub(crate) fn with<R: Default>(instrument: u8, act: impl FnOnce(&mut Thread) -> 
     })
 }
 
+/// Looks something up. With nothing written in between, the compiler drops the borrow's own stores.
+#[inline(always)]
+pub(crate) fn peek<R>(look: impl FnOnce(&Thread) -> Option<R>) -> Option<R> {
+    CURRENT.try_with(|cell| look(cell.try_borrow().ok()?.as_ref()?)).ok()?
+}
+
 /// Runs `act` if this thread has used an instrument.
 #[inline(always)]
 pub(crate) fn if_started(act: impl FnOnce(&mut Thread)) {

@@ -1,6 +1,8 @@
 //! Recording guest stacks and their ops.
 
-use hashbrown::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
+
+use foldhash::fast::RandomState;
 use perfolio_instrument_layout::v1::{self, record};
 
 use super::place;
@@ -35,9 +37,9 @@ pub(crate) struct Guest {
     callers: Vec<u32>,
     /// Node 0 is the empty stack, so an index here is the "optional frame" of the layout.
     nodes: Vec<Node>,
-    children: HashMap<Key, u32>,
+    children: HashMap<Key, u32, RandomState>,
     unit: Option<u32>,
-    sources: HashSet<u32>,
+    sources: HashSet<u32, RandomState>,
 }
 
 impl Default for Guest {
@@ -49,11 +51,8 @@ impl Default for Guest {
 
 impl Guest {
     #[inline(always)]
-    pub(crate) fn charge(&mut self, op: &Name, weight: u64, log: &mut Log) {
-        match self.row.get(op.id()) {
-            Some(Some(count)) => count.add(weight),
-            _ => self.charge_first(op, weight, log),
-        }
+    pub(crate) fn count_of(&self, op: usize) -> Option<&'static Word> {
+        *self.row.get(op)?
     }
 
     pub(crate) fn push(&mut self, procedure: &str, file: Option<&str>, line: u32, log: &mut Log) {
@@ -124,8 +123,7 @@ impl Guest {
         })
     }
 
-    #[cold]
-    fn charge_first(&mut self, op: &Name, weight: u64, log: &mut Log) {
+    pub(crate) fn charge_first(&mut self, op: &Name, weight: u64, log: &mut Log) {
         if self.unit.is_none() {
             self.record_unit(log);
         }

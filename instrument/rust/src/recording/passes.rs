@@ -1,11 +1,16 @@
 //! Recording passes.
+//!
+//! A "pass" here is the layout's optional pass: a node's position plus one, or 0 for none. Recursion
+//! makes new nodes, so a node is open at most once and the open passes are a path through the tree.
 
 use std::fmt::{Display, Write};
 use std::hash::BuildHasher;
 
-use hashbrown::{DefaultHashBuilder, HashTable};
-use perfolio_instrument_layout::v1::{self, record};
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use perfolio_instrument_layout::v1::{self, event, record};
 
+use super::same_bytes;
 use super::slowest::Slowest;
 use super::timeline::Timeline;
 use super::values::Values;
@@ -16,84 +21,70 @@ const LAST_START: usize = 4;
 const TIMER: usize = 5;
 const EARLY_ENDS: usize = 6;
 
-type Record = &'static [Word; 7];
-
-/// How to find a node of the pass tree. `parent` and `pass` are the layout's "optional pass".
-struct Child {
-    parent: u32,
-    pass: u32,
+pub(super) struct Node {
     name: Box<str>,
-    record: Record,
-}
-
-struct Node {
-    record: Record,
+    pub(super) parent: u32,
+    depth: u32,
+    record: &'static [Word; 7],
     durations: Values,
     slowest: Slowest,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Open {
+    /// These two are of its latest call.
     token: u64,
-    pub(super) pass: u32,
-    pub(super) start: u64,
-    /// Where its subject begins in [`Stack::subjects`].
-    subject_at: usize,
+    pub(super) subject: String,
 }
 
-/// The open passes, outermost first.
-#[derive(Default)]
-pub(super) struct Stack {
-    pub(super) open: Vec<Open>,
-    subjects: String,
-}
-
-impl Stack {
+impl Node {
     #[inline(always)]
-    pub(super) fn innermost(&self) -> u32 {
-        self.open.last().map_or(0, |open| open.pass)
+    pub(super) fn start(&self) -> u64 {
+        self.record[LAST_START].get()
     }
 
-    #[inline(always)]
-    pub(super) fn subject(&self, depth: usize) -> &[u8] {
-        let end = self.open.get(depth + 1).map_or(self.subjects.len(), |next| next.subject_at);
-        &self.subjects.as_bytes()[self.open[depth].subject_at..end]
-    }
-
-    fn push_subject(&mut self, subject: &dyn Display) {
-        /// Cuts the text back to a length, also when the `Display` panics.
-        struct Draft<'a>(&'a mut String, usize);
-        impl Drop for Draft<'_> {
-            fn drop(&mut self) {
-                self.0.truncate(self.1);
-            }
-        }
-        let start = self.subjects.len();
-        let mut draft = Draft(&mut self.subjects, start);
+    fn set_subject(&mut self, subject: &dyn Display) {
         // What a failing `Display` wrote is still the best subject there is.
-        let _ = write!(draft.0, "{subject}");
-        draft.1 = start + cut(&draft.0[start..], v1::MAX_SUBJECT_BYTES).len();
+        let _ = write!(self.subject, "{subject}");
+        if self.subject.len() > v1::MAX_SUBJECT_BYTES {
+            self.subject = cut(&self.subject, v1::MAX_SUBJECT_BYTES).to_owned();
+        }
     }
+}
+
+/// The position of a pass's node; out of range for none.
+#[inline(always)]
+pub(super) fn position(pass: u32) -> usize {
+    (pass as usize).wrapping_sub(1)
 }
 
 pub(crate) struct Passes {
-    hasher: DefaultHashBuilder,
-    children: HashTable<Child>,
     nodes: Vec<Node>,
-    stack: Stack,
+    innermost: u32,
+    /// The latest event: twice its pass, plus one for an exit.
+    latest: usize,
+    /// For each event, the pass that was entered right after it last time. Programs repeat
+    /// themselves, so this saves most hash lookups.
+    followers: Vec<u32>,
+    hasher: RandomState,
+    /// By parent and name.
+    children: HashTable<u32>,
     last_token: u64,
     /// The latest time read, which keeps the clock from going backwards.
     now: u64,
-    timeline: Option<Timeline>,
+    timeline: Timeline,
 }
 
 impl Passes {
     pub(crate) fn new(log: &Log) -> Self {
-        let (hasher, children, nodes, stack) = Default::default();
-        // Tokens of other threads, and of the parent of a forked child, match nothing here.
-        let last_token = log.serial.rotate_right(24);
-        let timeline = log.slot().map(Timeline::new);
-        Self { hasher, children, nodes, stack, last_token, now: 0, timeline }
+        Self {
+            nodes: Vec::new(),
+            innermost: 0,
+            latest: 0,
+            followers: vec![0; 2],
+            hasher: RandomState::default(),
+            children: HashTable::new(),
+            // Tokens of other threads, and of the parent of a forked child, match nothing here.
+            last_token: log.serial.rotate_right(24),
+            now: 0,
+            timeline: Timeline::new(log),
+        }
     }
 
     /// Returns the token that ends the pass, or 0.
@@ -104,96 +95,111 @@ impl Passes {
         subject: Option<&dyn Display>,
         log: &mut Log,
     ) -> u64 {
-        let parent = self.stack.innermost();
-        let same = |child: &Child| child.parent == parent && *child.name == *name;
-        let known = self.children.find(self.hasher.hash_one((parent, name)), same);
-        let known = known.map(|child| (child.pass, child.record));
-        let Some((pass, record)) = known.or_else(|| self.new_node(parent, name, log)) else {
-            return 0;
-        };
-        if let Some(timeline) = &mut self.timeline {
-            timeline.catch_up(&self.stack, log);
+        let mut pass = self.followers[self.latest];
+        let expected = self.nodes.get(position(pass));
+        if !expected.is_some_and(|node| same_bytes(node.name.as_bytes(), name.as_bytes())) {
+            pass = self.child(name, log);
         }
-        let subject_at = self.stack.subjects.len();
+        let Some(node) = self.nodes.get_mut(position(pass)) else { return 0 };
+        node.subject.clear();
         if let Some(subject) = subject {
-            self.stack.push_subject(subject);
+            node.set_subject(subject);
         }
+        let (record, token) = (node.record, self.last_token.wrapping_add(1));
+        (node.token, self.last_token) = (token, token);
+        (self.innermost, self.latest) = (pass, pass as usize * 2);
         record[CALLS].increment();
-        self.last_token = self.last_token.wrapping_add(1);
 
-        let start = self.read_clock(log);
+        let start = self.now.max(log.clock.now());
+        self.now = start;
         record[LAST_START].set(start);
         record[TIMER].publish(record[TIMER].get().wrapping_sub(start << 1) | 1);
-        self.stack.open.push(Open { token: self.last_token, pass, start, subject_at });
-        if let Some(timeline) = &mut self.timeline {
-            timeline.entered(&self.stack, log);
+        if subject.is_some() || !self.timeline.try_push(event::new(event::ENTER, pass, start)) {
+            self.timeline.entered(pass, &self.nodes, log);
         }
-        self.last_token
+        token
     }
 
     #[inline(always)]
     pub(crate) fn leave(&mut self, token: u64, log: &mut Log) {
-        let now = self.read_clock(log);
-        if self.stack.open.last().is_some_and(|open| open.token == token) {
-            self.close_innermost(now, log);
-        } else {
-            self.leave_early(token, now, log);
-        }
-    }
-
-    #[inline(always)]
-    fn read_clock(&mut self, log: &Log) -> u64 {
         self.now = self.now.max(log.clock.now());
-        self.now
+        let innermost = self.nodes.get(position(self.innermost));
+        if innermost.is_some_and(|node| node.token == token) {
+            self.close_innermost(log);
+        } else {
+            self.leave_early(token, log);
+        }
     }
 
     #[inline(always)]
-    fn close_innermost(&mut self, now: u64, log: &mut Log) {
-        if let Some(timeline) = &mut self.timeline {
-            timeline.catch_up(&self.stack, log);
-        }
-        let Some(Open { pass, start, subject_at, .. }) = self.stack.open.pop() else { return };
-        let (node, duration) = (&mut self.nodes[pass as usize - 1], now - start);
+    fn close_innermost(&mut self, log: &mut Log) {
+        let (pass, now) = (self.innermost, self.now);
+        let node = &mut self.nodes[position(pass)];
+        let start = node.start();
+        let duration = now.wrapping_sub(start);
         node.record[TIMER].set((node.record[TIMER].get() & !1).wrapping_add(now << 1));
+        (self.innermost, self.latest) = (node.parent, pass as usize * 2 + 1);
         node.durations.record(duration, log);
         if node.slowest.wants(duration) {
-            node.slowest.keep(pass - 1, start, duration, &self.stack.subjects[subject_at..], log);
+            node.slowest.keep(pass - 1, start, duration, &node.subject, log);
         }
-        if subject_at < self.stack.subjects.len() {
-            self.stack.subjects.truncate(subject_at);
-        }
-        if let Some(timeline) = &mut self.timeline {
-            timeline.left(now, &self.stack, log);
+        if !self.timeline.try_push(event::new(event::LEAVE, 0, now)) {
+            self.timeline.left(pass, now, &self.nodes, log);
         }
     }
 
     /// A token that matches nothing is that of a pass which was ended with an outer one.
     #[cold]
-    fn leave_early(&mut self, token: u64, now: u64, log: &mut Log) {
-        if let Some(depth) = self.stack.open.iter().rposition(|open| open.token == token) {
-            self.nodes[self.stack.open[depth].pass as usize - 1].record[EARLY_ENDS].increment();
-            while self.stack.open.len() > depth {
-                self.close_innermost(now, log);
+    fn leave_early(&mut self, token: u64, log: &mut Log) {
+        let node = |pass| self.nodes.get(position(pass));
+        let mut open = std::iter::successors(node(self.innermost), |inner| node(inner.parent));
+        if let Some(&Node { record, parent, .. }) = open.find(|open| open.token == token) {
+            record[EARLY_ENDS].increment();
+            while self.innermost != parent {
+                self.close_innermost(log);
             }
         }
     }
 
+    /// The innermost pass's child of this name, or 0 if the tree is full.
+    #[inline(never)]
+    fn child(&mut self, name: &str, log: &mut Log) -> u32 {
+        let key = (self.innermost, name);
+        let known =
+            self.children.find(self.hasher.hash_one(key), |pass| key_of(&self.nodes, *pass) == key);
+        let pass = known.copied().unwrap_or_else(|| self.new_child(name, log));
+        self.followers[self.latest] = pass;
+        pass
+    }
+
     #[cold]
-    fn new_node(&mut self, parent: u32, name: &str, log: &mut Log) -> Option<(u32, Record)> {
-        if self.nodes.len() == v1::MAX_NODES || self.stack.open.len() == v1::MAX_DEPTH as usize {
+    fn new_child(&mut self, name: &str, log: &mut Log) -> u32 {
+        let parent = self.innermost;
+        let depth = self.nodes.get(position(parent)).map_or(0, |node| node.depth) + 1;
+        if self.nodes.len() == v1::MAX_NODES || depth > v1::MAX_DEPTH {
             log.fault(Fault::SkippedPass);
-            return None;
+            return 0;
         }
         let (name_position, durations) = (log.name(name), Values::new(log));
         let fields = [parent.into(), name_position.into(), durations.position, 0, 0, 0, 0];
         let record = log.append(record::PASS, &fields);
-        self.nodes.push(Node { record, durations, slowest: Slowest::default() });
+        let (slowest, token, subject) = Default::default();
+        let name = name.into();
+        self.nodes.push(Node { name, parent, depth, record, durations, slowest, token, subject });
+        self.followers.extend([0; 2]);
         let pass = self.nodes.len() as u32;
-        let hash = |child: &Child| self.hasher.hash_one((child.parent, &*child.name));
-        let child = Child { parent, pass, name: name.into(), record };
-        self.children.insert_unique(hash(&child), child, hash);
-        // Events must not name a pass that the collector cannot see.
-        self.timeline.take_if(|_| log.slot().is_none());
-        Some((pass, record))
+        let hash = |pass: &u32| self.hasher.hash_one(key_of(&self.nodes, *pass));
+        self.children.insert_unique(hash(&pass), pass, hash);
+        if log.slot().is_none() {
+            // Events must not name a pass that the collector cannot see.
+            self.timeline = Timeline::new(log);
+        }
+        pass
     }
+}
+
+#[inline]
+fn key_of(nodes: &[Node], pass: u32) -> (u32, &str) {
+    let node = &nodes[position(pass)];
+    (node.parent, &node.name)
 }

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use perfolio_instrument_layout::v1::{event, record, slot};
 
-use super::passes::Stack;
+use super::passes::{Node, position};
 use crate::storage::{Log, Word, Words};
 
 /// How many events may be unread before a gap begins: 8 MiB of them.
@@ -26,118 +26,120 @@ struct Chunk {
 }
 
 pub(super) struct Timeline {
-    slot: &'static [Word; slot::WORDS],
-    /// What is left of the newest chunk.
+    /// What is left of the newest chunk, unless that is parked.
     room: Words,
-    written: u64,
+    written: &'static Word,
+    /// The room while the thread is too far ahead, where [`Timeline::try_push`] cannot reach it.
+    parked: Option<Words>,
     /// Oldest first.
     chunks: VecDeque<Chunk>,
-    /// How many of the open passes the collector has been told of.
-    told: usize,
-    too_far_ahead: bool,
     in_gap: bool,
+    /// How many of the innermost open passes the collector has not been told of.
+    untold: usize,
 }
 
 impl Timeline {
-    pub(super) fn new(slot: Words) -> Self {
+    /// With no collector there is never room, and nothing is written.
+    pub(super) fn new(log: &Log) -> Self {
+        static UNUSED: Word = Word::zero();
         Self {
-            slot: slot.first_chunk().expect("a slot has all its words"),
             room: &[],
-            written: 0,
+            written: log.slot().map_or(&UNUSED, |slot| &slot[slot::WRITTEN]),
+            parked: None,
             chunks: VecDeque::new(),
-            told: 0,
-            too_far_ahead: false,
             in_gap: false,
+            untold: 0,
         }
     }
 
-    /// Call it before the stack changes.
+    /// The usual case. If it fails, call [`Timeline::entered`] or [`Timeline::left`].
     #[inline(always)]
-    pub(super) fn catch_up(&mut self, stack: &Stack, log: &mut Log) {
-        if self.too_far_ahead && self.lead() < MAX_LEAD / 2 {
-            self.resume(stack, log);
-        }
+    pub(super) fn try_push(&mut self, event: u64) -> bool {
+        let Some((next, rest)) = self.room.split_first() else { return false };
+        self.room = rest;
+        next.set(event);
+        self.written.publish(self.written.get().wrapping_add(1));
+        true
     }
 
-    #[inline(always)]
-    pub(super) fn entered(&mut self, stack: &Stack, log: &mut Log) {
-        if !self.too_far_ahead {
-            return self.tell_next(stack, log);
+    #[inline(never)]
+    pub(super) fn entered(&mut self, pass: u32, nodes: &[Node], log: &mut Log) {
+        let Some(slot) = log.slot() else { return };
+        let node = &nodes[position(pass)];
+        if self.catch_up(node.parent, nodes, slot, log) {
+            self.tell(pass, node, log);
+        } else {
+            self.untold += 1;
+            show_innermost(pass, node.start(), slot);
+            if !std::mem::replace(&mut self.in_gap, true) {
+                self.push(event::new(event::GAP, 0, node.start()), log);
+            }
         }
-        let now = stack.open[stack.open.len() - 1].start;
-        self.show_innermost(now, stack);
-        if !std::mem::replace(&mut self.in_gap, true) {
-            self.push(event::new(event::GAP, 0, now), log);
-        }
+        self.park_if_ahead(slot);
     }
 
-    #[inline(always)]
-    pub(super) fn left(&mut self, now: u64, stack: &Stack, log: &mut Log) {
-        if self.told > stack.open.len() {
-            self.told -= 1;
-            self.push(event::new(event::LEAVE, 0, now), log);
+    #[inline(never)]
+    pub(super) fn left(&mut self, pass: u32, now: u64, nodes: &[Node], log: &mut Log) {
+        let Some(slot) = log.slot() else { return };
+        self.catch_up(pass, nodes, slot, log);
+        match self.untold.checked_sub(1) {
+            Some(untold) => self.untold = untold,
+            None => self.push(event::new(event::LEAVE, 0, now), log),
         }
         if self.in_gap {
-            self.show_innermost(now, stack);
+            show_innermost(nodes[position(pass)].parent, now, slot);
+        }
+        self.park_if_ahead(slot);
+    }
+
+    fn lead(&self, slot: Words) -> u64 {
+        self.written.get().saturating_sub(slot[slot::CONSUMED].get())
+    }
+
+    fn park_if_ahead(&mut self, slot: Words) {
+        if self.in_gap || self.lead(slot) > MAX_LEAD {
+            self.parked = Some(std::mem::take(&mut self.room));
         }
     }
 
-    /// Lets the collector place a long pass even if no event follows to end the gap.
-    #[inline(always)]
-    fn show_innermost(&self, since: u64, stack: &Stack) {
-        self.slot[slot::LATEST].publish(event::new(event::RESUME, stack.innermost(), since));
-    }
-
-    #[inline(always)]
-    fn lead(&self) -> u64 {
-        self.written.saturating_sub(self.slot[slot::CONSUMED].get())
-    }
-
-    #[cold]
-    fn resume(&mut self, stack: &Stack, log: &mut Log) {
+    /// Takes the room back, and ends a gap if the collector has read enough. Returns whether new
+    /// passes may be told. `innermost` is that of the moment before the event at hand.
+    fn catch_up(&mut self, innermost: u32, nodes: &[Node], slot: Words, log: &mut Log) -> bool {
+        let Some(room) = self.parked.take() else { return true };
+        self.room = room;
+        if self.lead(slot) >= MAX_LEAD / 2 {
+            return false;
+        }
         if std::mem::take(&mut self.in_gap) {
-            let latest = self.slot[slot::LATEST].get();
-            self.slot[slot::LATEST].set(0);
-            while self.told < stack.open.len() {
-                self.tell_next(stack, log);
+            let resume = slot[slot::LATEST].get();
+            slot[slot::LATEST].set(0);
+            let outer = |pass: &u32| Some(nodes.get(position(*pass))?.parent);
+            let untold = std::iter::successors(Some(innermost), outer).take(self.untold);
+            for pass in untold.collect::<Vec<_>>().into_iter().rev() {
+                self.tell(pass, &nodes[position(pass)], log);
             }
-            self.push(latest, log);
+            self.untold = 0;
+            self.push(resume, log);
         }
-        self.too_far_ahead = false;
+        true
     }
 
-    #[inline(always)]
-    fn tell_next(&mut self, stack: &Stack, log: &mut Log) {
-        let (open, subject) = (stack.open[self.told], stack.subject(self.told));
-        if !subject.is_empty() {
-            self.tell_subject(subject, log);
-        }
-        self.told += 1;
-        self.push(event::new(event::ENTER, open.pass, open.start), log);
+    fn tell(&mut self, pass: u32, node: &Node, log: &mut Log) {
+        node.subject.as_bytes().chunks(7).for_each(|bytes| self.push(event::subject(bytes), log));
+        self.push(event::new(event::ENTER, pass, node.start()), log);
     }
 
-    fn tell_subject(&mut self, subject: &[u8], log: &mut Log) {
-        subject.chunks(7).for_each(|bytes| self.push(event::subject(bytes), log));
-    }
-
-    #[inline(always)]
     fn push(&mut self, event: u64, log: &mut Log) {
-        if self.room.is_empty() {
-            self.turn(log);
-        }
-        if let Some((next, rest)) = self.room.split_first() {
-            next.set(event);
-            self.room = rest;
-            self.written += 1;
-            self.slot[slot::WRITTEN].publish(self.written);
+        if !self.try_push(event) && self.turn(log).is_some() {
+            self.try_push(event);
         }
     }
 
     /// Moves to another chunk, unless the collector's file cannot grow.
     #[cold]
     fn turn(&mut self, log: &mut Log) -> Option<()> {
-        log.slot()?;
-        let consumed = self.slot[slot::CONSUMED].acquire();
+        let slot = log.slot()?;
+        let consumed = slot[slot::CONSUMED].acquire();
         let (payload, offset) = match self.chunks.pop_front_if(|oldest| oldest.full_at < consumed) {
             Some(oldest) => (oldest.payload, oldest.offset),
             None => {
@@ -148,11 +150,15 @@ impl Timeline {
             }
         };
         let link = self.chunks.back().map(|newest| &newest.payload[NEXT]);
-        link.unwrap_or(&self.slot[slot::FIRST_CHUNK]).publish(offset);
+        link.unwrap_or(&slot[slot::FIRST_CHUNK]).publish(offset);
         self.room = &payload[EVENTS..];
-        let full_at = self.written + self.room.len() as u64;
+        let full_at = self.written.get() + self.room.len() as u64;
         self.chunks.push_back(Chunk { payload, offset, full_at });
-        self.too_far_ahead |= self.lead() > MAX_LEAD;
         Some(())
     }
+}
+
+/// Lets the collector place a long pass even if no event follows to end the gap.
+fn show_innermost(pass: u32, since: u64, slot: Words) {
+    slot[slot::LATEST].publish(event::new(event::RESUME, pass, since));
 }

@@ -1,6 +1,8 @@
 //! One thread's records.
 
-use hashbrown::HashMap;
+use std::collections::HashMap;
+
+use foldhash::fast::RandomState;
 use perfolio_instrument_layout::v1::{self, block, record, slot};
 use perfolio_instrument_layout::{Clock, Faults, Totals};
 
@@ -37,7 +39,7 @@ pub(crate) struct Log {
     /// `None` when the block is on the heap.
     block_offset: Option<u64>,
     free_at: usize,
-    names: HashMap<Box<str>, u32>,
+    names: HashMap<Box<str>, u32, RandomState>,
     distributions: u64,
     faults: Words,
 }
@@ -62,7 +64,7 @@ impl Log {
             block: &[],
             block_offset: None,
             free_at: 0,
-            names: HashMap::new(),
+            names: HashMap::default(),
             distributions: 0,
             faults: &[],
         };
@@ -96,9 +98,11 @@ impl Log {
         Some(self.block_offset? + (self.free_at - payload.len()) as u64 * 8)
     }
 
-    #[cold]
+    #[inline(always)]
     pub(crate) fn fault(&self, fault: Fault) {
-        self.faults[fault as usize].increment();
+        if let Some(count) = self.faults.get(fault as usize) {
+            count.increment();
+        }
     }
 
     /// The position of a name's record.

@@ -22,7 +22,7 @@ unsafe impl Send for Region {}
 
 impl Region {
     pub(crate) fn zeroed(length: usize) -> Self {
-        let words: Box<[Word]> = std::iter::repeat_with(Word::default).take(length).collect();
+        let words: Box<[Word]> = std::iter::repeat_with(Word::zero).take(length).collect();
         Self {
             words: Box::leak(words).into(),
             #[cfg(target_os = "linux")]

@@ -7,11 +7,14 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 pub(crate) type Words = &'static [Word];
 
 /// With one writer, a load and a store do the work of a much slower atomic addition.
-#[derive(Default)]
 #[repr(transparent)]
 pub(crate) struct Word(pub(super) AtomicU64);
 
 impl Word {
+    pub(crate) const fn zero() -> Self {
+        Self(AtomicU64::new(0))
+    }
+
     #[inline(always)]
     pub(crate) fn get(&self) -> u64 {
         self.0.load(Relaxed)
