@@ -36,7 +36,7 @@ impl Writer {
 
     /// Most functions are short and a few are very long, as in real code.
     fn function(&mut self, name: &str) {
-        let variables = 20 + self.below(60) + 900 / (1 + self.below(40));
+        let variables = 10 + self.below(40) + 260 / (1 + self.below(40));
         self.text += &format!("fn {name}(v0) {{\n");
         for variable in 1..variables {
             self.text += &format!("    let v{variable} = ");

@@ -51,7 +51,7 @@ fn build_and_run() -> Result<(), Error> {
 
     phase("run");
     on_two_threads(|share| {
-        let size = (1000 + 300 * share as i64) * SCALE as i64;
+        let size = (750 + 200 * share as i64) * SCALE as i64;
         let _pass = pass_on("execute", format_args!("main({size})"));
         Ok(std::hint::black_box(vm::run(&program, PROGRAM_FILE, size)))
     })?;
