@@ -8,6 +8,7 @@ PERFOLIO names the program, and ROUNDS says how often each command is timed.
 
 import json
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -41,6 +42,11 @@ def seconds(command: list[str]) -> float:
     return time.perf_counter() - start
 
 
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def report() -> Any:
     command = [PERFOLIO, "report", "run.perfolio", "--format", "json"]
     return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
@@ -56,15 +62,19 @@ def judge(what: str, figure: str, target: str, is_met: bool) -> None:
 
 def compare(name: str, workload: list[str]) -> None:
     times: dict[str, list[float]] = {recorder: [] for recorder in RECORDERS}
+    cpu: dict[str, list[float]] = {recorder: [] for recorder in RECORDERS}
     # Taking turns spreads the machine's drift evenly.
     for _ in range(ROUNDS):
         Path("perf.data").unlink(missing_ok=True)
         for recorder, prefix in RECORDERS.items():
+            before = children_cpu_seconds()
             times[recorder].append(seconds(prefix + workload))
+            cpu[recorder].append(children_cpu_seconds() - before)
     print(f"{name}, {ROUNDS} rounds, seconds as median (least to most):")
     median = {recorder: statistics.median(each) for recorder, each in times.items()}
     for recorder, each in times.items():
-        print(f"  {recorder:9} {median[recorder]:.3f} ({min(each):.3f} to {max(each):.3f})")
+        spread, used = f"{min(each):.3f} to {max(each):.3f}", statistics.median(cpu[recorder])
+        print(f"  {recorder:9} {median[recorder]:.3f} ({spread}), CPU time {used:.3f}")
     bundle, perf_data = (Path(file).stat().st_size for file in ("run.perfolio", "perf.data"))
     print(f"  bundle {bundle / 1e3:.0f} kB, perf.data {perf_data / 1e6:.1f} MB")
     ratio = median["perfolio"] / median["perf"]
