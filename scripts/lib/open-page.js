@@ -1,14 +1,11 @@
 // Opens an address of the viewer in headless Chromium, and fails unless it comes to show a text.
 //
-// usage: node scripts/open-page.js ADDRESS TEXT
-import { execFileSync } from "node:child_process";
+// usage: node scripts/lib/open-page.js ADDRESS TEXT
 import { chromium } from "@playwright/test";
+import { chromiumOptions } from "./browser.js";
 
 const [address, text] = process.argv.slice(2);
-const browser = await chromium.launch({
-  executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-  args: ["--disable-background-networking", "--disable-component-update", "--disable-sync"],
-});
+const browser = await chromium.launch(chromiumOptions());
 try {
   const page = await browser.newPage();
   page.setDefaultTimeout(120_000);

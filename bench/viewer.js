@@ -1,0 +1,150 @@
+#!/usr/bin/env node
+// Compares the viewer with speedscope in headless Chromium, from choosing a file to its painted flamegraph.
+//
+// usage: viewer.js [FOLDED_FILE...]
+//
+// With no files it takes the two that import.py keeps in the cache. PERFOLIO names the release binary.
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import path from "node:path";
+import { gzipSync } from "node:zlib";
+import { chromium } from "@playwright/test";
+import { chromiumOptions, serve, settled } from "../scripts/lib/browser.js";
+
+/** @typedef {import("@playwright/test").Page} Page */
+/** @typedef {{ seconds: number, megabytes: number }} Cost */
+
+const perfolio = process.env.PERFOLIO ?? "target/release/perfolio";
+const cache = process.env.PERFOLIO_CACHE ?? path.join(process.env.XDG_CACHE_HOME ?? path.join(homedir(), ".cache"), "perfolio");
+/** Speedscope needs about a minute for a larger file, so that is opened once. */
+const LARGE_BYTES = 200e6;
+const ROUNDS = 3;
+
+/** Resolves with the milliseconds from the choice of a file to the frame after the flamegraph is painted. */
+function timeLoad() {
+  const isShown = () => document.body.dataset.state === "ready" || (/ - speedscope/.test(document.title) && document.querySelectorAll("canvas").length > 1);
+  return new Promise((done) => {
+    const watch = async () => {
+      const began = performance.now();
+      do await new Promise(requestAnimationFrame);
+      while (!isShown());
+      await new Promise(requestAnimationFrame);
+      done(performance.now() - began);
+    };
+    document.addEventListener("change", watch, { capture: true, once: true });
+  });
+}
+
+/**
+ * Opens a file in a new browser. Memory is the peak resident size of the page's process, workers included.
+ * @param {string} address
+ * @param {string} file
+ * @param {(page: Page) => Promise<void>} [afterwards]
+ * @returns {Promise<Cost>}
+ */
+async function open(address, file, afterwards) {
+  const browser = await chromium.launch(chromiumOptions());
+  try {
+    const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+    await page.goto(address, { waitUntil: "networkidle" });
+    await page.evaluate(() => new PerformanceObserver((tasks) => tasks.getEntries().forEach((task) => performance.mark("blocked", { detail: task.duration }))).observe({ type: "longtask" }));
+    const [milliseconds] = await Promise.all([page.evaluate(timeLoad), page.locator("input[type=file]").setInputFiles(file, { timeout: 0 })]);
+    const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
+    const peaks = processInfo.filter(({ type }) => type === "renderer").map(({ id }) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))?.[1]));
+    await afterwards?.(page);
+    return { seconds: milliseconds / 1000, megabytes: (Math.max(...peaks) * 1024) / 1e6 };
+  } finally {
+    await browser.close();
+  }
+}
+
+/**
+ * Zooms or hovers once per frame, and gives the times between frames, ascending.
+ * @param {string} gesture
+ */
+async function frameTimes(gesture) {
+  const surface = /** @type {Element} */ (document.querySelector(".flame"));
+  const box = surface.getBoundingClientRect();
+  const times = [];
+  for (let step = 0, before = await new Promise(requestAnimationFrame); step < 240; step++) {
+    const at = { bubbles: true, cancelable: true, clientX: box.x + (gesture === "zoom" ? 400 : 5 * step), clientY: box.y + 150 };
+    surface.dispatchEvent(gesture === "zoom" ? new WheelEvent("wheel", { ...at, deltaY: step < 120 ? -30 : 30 }) : new PointerEvent("pointermove", { ...at, pointerType: "mouse" }));
+    const now = await new Promise(requestAnimationFrame);
+    times.push(now - before);
+    before = now;
+  }
+  return times.sort((a, b) => a - b);
+}
+
+/** @param {Page} page */
+async function interact(page) {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable");
+  const busy = async () => (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN;
+  for (const gesture of ["zoom", "hover"]) {
+    const before = await busy();
+    const times = await page.evaluate(frameTimes, gesture);
+    const work = (1000 * ((await busy()) - before)) / times.length;
+    const late = times.filter((time) => time > 25).length;
+    console.log(`  ${gesture}: ${work.toFixed(1)} ms of main-thread work a frame, ${verdict(work <= 16, "16 ms")}; ${late} of ${times.length} frames late`);
+    await settled(page);
+  }
+  const longest = await page.evaluate(() => Math.max(0, ...performance.getEntriesByName("blocked").map((mark) => /** @type {PerformanceMark} */ (mark).detail)));
+  console.log(`  longest main-thread task, loading included: ${longest || "under 50"} ms, ${verdict(longest < 100, "100 ms")}`);
+}
+
+/**
+ * @param {boolean} met
+ * @param {string} target
+ */
+function verdict(met, target) {
+  return `target ${target}: ${met ? "met" : "MISSED"}`;
+}
+
+/** @param {Cost[]} costs */
+function median(costs) {
+  return costs.toSorted((a, b) => a.seconds - b.seconds)[costs.length >> 1];
+}
+
+/**
+ * @param {string} origin
+ * @param {string} file
+ * @param {string} bundle
+ */
+async function compare(origin, file, bundle) {
+  const { size } = statSync(file);
+  const isLarge = size > LARGE_BYTES;
+  console.log(`${path.basename(file)}, ${(size / 1e6).toFixed(0)} MB`);
+  execFileSync(perfolio, ["import", file, "-o", bundle], { stdio: "ignore" });
+  const viewer = `${origin}/perfolio/#view=flame`;
+  const rounds = [];
+  while (rounds.length < (isLarge ? 1 : ROUNDS)) {
+    rounds.push([await open(`${origin}/speedscope/`, file), await open(viewer, file, isLarge ? interact : undefined), await open(viewer, bundle)]);
+  }
+  const [theirs, text, packed] = rounds[0].map((_, at) => median(rounds.map((round) => round[at])));
+  /** @param {Cost} cost */
+  const told = (cost) => `${cost.seconds.toFixed(2)} s, ${cost.megabytes.toFixed(0)} MB`;
+  console.log(`  speedscope: ${told(theirs)}`);
+  for (const [what, cost, target] of /** @type {const} */ ([["text", text, 5], ["bundle", packed, 15]])) {
+    const ratio = theirs.seconds / cost.seconds;
+    const memory = isLarge ? `; ${verdict(cost.megabytes < 600, "600 MB")}` : "";
+    console.log(`  Perfolio, ${what}: ${told(cost)}, ${ratio.toFixed(1)} times faster, ${verdict(ratio >= target, `${target}`)}${memory}`);
+  }
+}
+
+const files = process.argv.length > 2 ? process.argv.slice(2) : ["30000", "300000"].map((lines) => path.join(cache, "bench", `${lines}.folded`));
+if (!files.every(existsSync)) throw new Error("an input is missing: `scripts/bench import` makes the usual ones");
+const root = mkdtempSync(path.join(tmpdir(), "perfolio-bench-"));
+const server = await serve(root);
+try {
+  execFileSync(perfolio, ["site", path.join(root, "perfolio")], { stdio: "ignore" });
+  cpSync("node_modules/speedscope/dist/release", path.join(root, "speedscope"), { recursive: true });
+  const site = execFileSync("tar", ["-c", "--exclude=samples", "-C", root, "perfolio"], { maxBuffer: 1 << 26 });
+  const compressed = gzipSync(site, { level: 9 }).length;
+  console.log(`The site: ${(compressed / 1e3).toFixed(0)} kB gzipped, ${verdict(compressed < 1e6, "1 MB")}`);
+  for (const file of files) await compare(server.origin, file, path.join(root, "input.perfolio"));
+} finally {
+  server.close();
+  rmSync(root, { recursive: true });
+}

@@ -1,0 +1,122 @@
+import { readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { Viewer, expect, file, perfolio, report, test, weights } from "./support/viewer.js";
+
+async function elsewhere(browser, address, options) {
+  const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"], ...options });
+  const viewer = new Viewer(await context.newPage());
+  await viewer.page.goto(address);
+  return viewer;
+}
+
+async function link(viewer, budget) {
+  await viewer.page.getByRole("button", { name: budget }).click();
+  await expect(viewer.button("Copy link")).toBeEnabled();
+  await viewer.settled();
+  return viewer.page.getByRole("textbox", { name: "Link" }).inputValue();
+}
+
+async function exported(viewer, format, testInfo) {
+  await viewer.click("Export");
+  const [download] = await Promise.all([viewer.page.waitForEvent("download"), viewer.page.getByRole("button", { name: format }).click()]);
+  await download.saveAs(testInfo.outputPath(download.suggestedFilename()));
+  return testInfo.outputPath(download.suggestedFilename());
+}
+
+test.afterEach(async ({ browser, context }) => {
+  for (const other of browser.contexts().filter((other) => other !== context)) await other.close();
+});
+
+test("a link opens elsewhere on the same zoom, selection and numbers, at each budget", async ({ viewer, browser }) => {
+  await viewer.open("demo.perfolio");
+  await viewer.select("Pass", "optimize");
+  await viewer.click("Flamegraph");
+  await viewer.clickFrame(0.05, 4);
+  const [crumbs, chips] = [await viewer.crumbs.innerText(), await viewer.chips.allInnerTexts()];
+  await viewer.click("Share");
+  for (const [budget, most] of [["Chat", 3_000], ["GitHub", 60_000], ["Largest", 1_000_000]]) {
+    const address = await link(viewer, budget);
+    expect(address.length).toBeLessThanOrEqual(most);
+    await expect(viewer.page.getByRole("dialog")).toContainText(address.length.toLocaleString("en-US"));
+    const other = await elsewhere(browser, address);
+    await other.settled();
+    const withoutTrunk = (text) => text.replace(/\s*\w+ trunk$/, "");
+    expect(withoutTrunk(await other.crumbs.innerText()), budget).toBe(withoutTrunk(crumbs));
+    expect(await other.chips.allInnerTexts()).toEqual(chips);
+  }
+});
+
+test("the terminal's link keeps its total, tells what went, and says when it was cut", async ({ browser }) => {
+  const address = perfolio("share", "wide.folded", "--base-url", process.env.TEST_SITE).trim();
+  const other = await elsewhere(browser, address);
+  await expect(other.main).toContainText("Cut to fit a link");
+  expect((await other.weights()).main[1]).toBe(5_000_050_000);
+  await expect((await elsewhere(browser, address.slice(0, 2000))).alert).toContainText("cut short");
+});
+
+test("a link of the first release still opens", async ({ viewer }) => {
+  await viewer.start(readFileSync(file("format-1.link"), "utf8").trim());
+  await expect(viewer.crumbs).toContainText(/parse.*lex.*30/);
+  await expect(viewer.chips).toContainText("emit");
+  expect((await viewer.weights()).cc).toEqual([0, 85]);
+});
+
+test("what goes along is shown, and each part can be removed", async ({ viewer, page, browser }) => {
+  await viewer.open("split.perfolio");
+  await viewer.click("Share");
+  await expect(page.getByRole("checkbox", { name: /^Source text/ })).not.toBeChecked();
+  const whole = await elsewhere(browser, await link(viewer, "GitHub"));
+  await expect(whole.body).toContainText("./split 600");
+  for (const name of [/^Host name/, /^Command line/, /^Paths/]) await page.getByRole("checkbox", { name }).uncheck();
+  const redacted = await elsewhere(browser, await link(viewer, "GitHub"));
+  await redacted.settled();
+  await expect(redacted.body).not.toContainText("./split 600");
+  await expect(redacted.main.getByText("Host", { exact: true })).toHaveCount(0);
+  expect(await redacted.tabs()).not.toContain("Source");
+  expect(await redacted.weights()).toEqual(weights(report("split.perfolio").profiles[0]));
+});
+
+test("an HTML file opens from disk with the network off, from the page or the terminal", async ({ viewer, browser }, testInfo) => {
+  await viewer.open("split.perfolio");
+  await viewer.click("Flamegraph");
+  await viewer.clickFrame(0.3, 3);
+  const crumbs = await viewer.crumbs.innerText();
+  const fromPage = await elsewhere(browser, pathToFileURL(await exported(viewer, "HTML file", testInfo)).href, { offline: true });
+  await expect(fromPage.crumbs).toHaveText(crumbs, { useInnerText: true });
+  perfolio("export", "split.perfolio", "--format", "html", "-o", testInfo.outputPath("terminal.html"));
+  const fromTerminal = await elsewhere(browser, pathToFileURL(testInfo.outputPath("terminal.html")).href, { offline: true });
+  await fromTerminal.settled();
+  expect(await fromTerminal.weights()).toEqual(weights(report("split.perfolio").profiles[0]));
+});
+
+test("the Export menu's files read back whole", async ({ viewer }, testInfo) => {
+  await viewer.open("small.folded");
+  for (const format of ["Perfolio bundle", "Folded stacks", "pprof", "speedscope"]) {
+    expect(weights(report(await exported(viewer, format, testInfo)).profiles[0]), format).toEqual(weights(report("small.folded").profiles[0]));
+  }
+  expect(readFileSync(await exported(viewer, "SVG", testInfo), "utf8")).toMatch(/<svg[^]*gvn/);
+});
+
+test("two files are compared, with what only one of them has", async ({ viewer, page }) => {
+  await viewer.open("small.folded");
+  await Promise.all([page.waitForEvent("filechooser").then((chooser) => chooser.setFiles(file("changed.folded"))), viewer.button("Compare").click()]);
+  await expect(viewer.main).toContainText("--repeat");
+  await viewer.hoverFrame(0.2, 2);
+  await expect(viewer.tooltip).toContainText(/opt.*Before.*45.*After.*90.*\+100\.0%/);
+  await page.getByRole("button", { name: /^Functions, self/ }).click();
+  const { tables } = JSON.parse(perfolio("diff", "small.folded", "changed.folded", "--format", "json"));
+  const expected = tables.find((table) => table.title.startsWith("Functions, self")).rows;
+  const shown = await viewer.table();
+  expect(shown.map((row) => [row.Name, row.Before, row.After]).sort()).toEqual(expected.map((row) => [row.name, `${row.before ?? ""}`, `${row.after ?? ""}`]).sort());
+  await expect(viewer.rows("Changes").filter({ hasText: "link" })).toContainText("new");
+  await viewer.click("Normalised");
+  await expect(viewer.rows("Changes").filter({ hasText: "gvn" })).toContainText(/40\.0%.*60\.0%/);
+});
+
+test("repeats show their spread, and get verdicts in a comparison", async ({ viewer }) => {
+  await viewer.open("repeats.perfolio");
+  await viewer.click("Spread");
+  await expect(viewer.main).toContainText("over 3 runs");
+  await viewer.open("repeats.perfolio", "repeats.perfolio");
+  await expect(viewer.main).toContainText("no evidence");
+});

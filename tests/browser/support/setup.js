@@ -1,0 +1,40 @@
+// Records real programs, and serves the site from a sub-path beside them.
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { serve } from "../../../scripts/lib/browser.js";
+
+const WRITTEN = {
+  "small.folded": "cc;parse;lex 30\ncc;parse 10\ncc;opt;walk;walk;walk;gvn 40\ncc;opt;walk 5\ncc;emit;lex 15\n",
+  "changed.folded": "cc;parse;lex 30\ncc;parse 10\ncc;opt;walk;gvn 90\ncc;link 20\n",
+  "evil.folded": "main;<img src=x onerror=window.ran=1> 7\nmain;=1+1 3\n",
+  "wide.folded": Array.from({ length: 100_000 }, (_, n) => `main;g${n % 50};f${n} ${n + 1}\n`).join(""),
+  "trunk.folded": ["left 6", "right 4"].map((leaf) => `${Array.from({ length: 90 }, (_, n) => `t${n};`).join("")}${leaf}\n`).join(""),
+};
+
+export default async function setup() {
+  if (!process.env.PERFOLIO) throw new Error("PERFOLIO must be the path of the program");
+  const root = mkdtempSync(path.join(tmpdir(), "perfolio-browser-"));
+  const run = (program, ...words) => execFileSync(program, words, { cwd: root, stdio: "pipe" });
+  const perfolio = (...words) => run(process.env.PERFOLIO, ...words);
+
+  // PERFOLIO_SITE tries a site that is not built into the program yet.
+  if (process.env.PERFOLIO_SITE) cpSync(process.env.PERFOLIO_SITE, path.join(root, "tools/viewer"), { recursive: true });
+  else perfolio("site", "tools/viewer");
+  for (const [name, text] of Object.entries(WRITTEN)) writeFileSync(path.join(root, name), text);
+  const source = path.join(import.meta.dirname, "../../workloads/split.c");
+  run("cc", "-O2", "-g", "-fomit-frame-pointer", source, "-o", "split");
+  perfolio("record", "--sources", "-o", "split.perfolio", "--", "./split", "600");
+  perfolio("record", "--repeat", "3", "-o", "repeats.perfolio", "--", "./split", "200");
+  perfolio("demo", "--no-open", "-o", "demo.perfolio");
+
+  const servers = [await serve(root), await serve(root)];
+  process.env.TEST_FILES = root;
+  process.env.TEST_SITE = `${servers[0].origin}/tools/viewer/`;
+  process.env.TEST_OTHER_ORIGIN = servers[1].origin;
+  return () => {
+    servers.forEach((server) => server.close());
+    rmSync(root, { recursive: true });
+  };
+}

@@ -1,0 +1,67 @@
+import { expect, report, test } from "./support/viewer.js";
+
+test("a function has its callers and callees, and the call tree opens", async ({ viewer }) => {
+  await viewer.open("small.folded");
+  await viewer.click("Functions");
+  await viewer.rows("Functions").filter({ hasText: "walk" }).click();
+  await expect(viewer.rows("Callers")).toHaveText([/opt.*45/, /walk.*40/]);
+  await expect(viewer.rows("Callees")).toHaveText([/gvn.*40/, /walk.*40/]);
+  await viewer.click("Call tree");
+  await expect(viewer.rows("Functions").first()).toContainText(/cc.*100/);
+  await expect(viewer.rows("Functions").filter({ hasText: "parse" })).toContainText("40");
+});
+
+test("100,000 rows sort, filter and copy, with few of them in the page", async ({ viewer, page }) => {
+  await viewer.open("wide.folded");
+  await viewer.click("Functions");
+  const rows = viewer.rows("Functions");
+  await expect(rows.first()).toContainText(/f99999.*100,000/);
+  expect(await rows.count()).toBeLessThan(200);
+  await page.getByRole("treegrid", { name: "Functions" }).getByRole("button", { name: "Total" }).click();
+  await expect(rows.first()).toContainText(/main.*5,000,050,000/);
+  await page.getByRole("treegrid", { name: "Functions" }).press("End");
+  await expect(rows.last()).toContainText(/^f0/);
+  await page.getByRole("textbox", { name: "Filter" }).fill("f1234");
+  await expect(rows).toHaveCount(11);
+  expect(await viewer.table()).toHaveLength(11);
+  expect(await viewer.copied("Markdown")).toMatch(/\| f12349 \|.*12,350/);
+});
+
+test("embedded sources show the cost of each line", async ({ viewer, page }) => {
+  await viewer.open("seed-tools/noir-ledger.beta26.json");
+  await viewer.click("Source");
+  const [{ functions }] = report("seed-tools/noir-ledger.beta26.json").profiles;
+  const { total } = functions.find((row) => row.name === "main.nr:42:34::isqrt(total)");
+  await viewer.rows("Source files").filter({ hasText: "main.nr" }).click();
+  const line = page.getByRole("table", { name: "Source lines" }).getByRole("row").filter({ hasText: "isqrt(total)" });
+  expect(Number(await line.getByRole("cell").nth(1).innerText())).toBeGreaterThanOrEqual(total);
+  await viewer.open("split.perfolio");
+  await viewer.click("Source");
+  await expect(viewer.rows("Source files").filter({ hasText: "split.c" })).toHaveCount(1);
+});
+
+test("a stack 30,000 frames deep works in every view", async ({ viewer }) => {
+  await viewer.open("everyday/deep.folded");
+  for (const step of ["Flamegraph", "Inverted", "Top-down"]) await viewer.click(step);
+  await viewer.search("leaf");
+  await viewer.click("Next match");
+  await expect(viewer.crumbs).toContainText(/leaf.*71\.4%/);
+  expect((await viewer.weights()).e[1]).toBe(7);
+  for (const step of ["Call tree", "Inverted", "Overview", "Share"]) await viewer.click(step);
+  await expect(viewer.page.getByRole("textbox", { name: "Link" })).toHaveValue(/data=/);
+});
+
+test("a frame named like markup or a formula is only text", async ({ viewer, page }) => {
+  await viewer.open("evil.folded");
+  await expect(viewer.main).toContainText("<img src=x onerror=window.ran=1>");
+  await viewer.click("Flamegraph");
+  await viewer.hoverFrame(0.3, 2);
+  await expect(viewer.tooltip).toContainText("<img src=x");
+  await viewer.press("Enter", "f");
+  await expect(viewer.chips).toContainText("<img");
+  await viewer.press("u");
+  expect(Object.keys(await viewer.weights())).toContain("'=1+1");
+  expect(await viewer.copied("Markdown")).not.toContain("<img");
+  await expect(page.locator("img")).toHaveCount(0);
+  expect(await page.evaluate(() => window.ran)).toBeUndefined();
+});
