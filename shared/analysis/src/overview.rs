@@ -87,7 +87,7 @@ pub enum Evidence {
 }
 
 impl Session {
-    /// The overview of a selection. Builds the call trees of the first few profiles.
+    /// The overview of a selection. Scans the samples of the first few profiles.
     pub fn overview(&self, selection: &Selection) -> Overview {
         let counters = self.counters(selection);
         let stored =
@@ -191,23 +191,17 @@ impl Session {
 
     fn top_functions(&self, profile: usize, selection: &Selection) -> Option<Finding> {
         let info = &self.profiles()[profile];
-        let tree = self.call_tree(profile, selection, &[]);
-        let bar = |row: crate::FunctionRow| Bar {
-            value: units::amount(row.own, &info.unit),
-            share: Some(share(row.own, tree.total().all)),
-            evidence: Evidence::Function { profile: info.name.clone(), name: row.name.clone() },
-            name: row.name,
+        let (whole, heaviest) = self.heaviest_leaves(profile, selection, BARS);
+        let bar = |(name, own): (&str, u64)| Bar {
+            name: name.into(),
+            value: units::amount(own, &info.unit),
+            share: Some(share(own, whole)),
+            evidence: Evidence::Function { profile: info.name.clone(), name: name.into() },
         };
-        let bars: Vec<Bar> = tree
-            .functions(self)
-            .into_iter()
-            .filter(|row| row.own > 0)
-            .take(BARS)
-            .map(bar)
-            .collect();
+        let bars: Vec<Bar> = heaviest.into_iter().map(bar).collect();
         let top = bars.first()?;
         let (name, part) = (short_name(&top.name), percent(top.share?));
-        let total = units::amount_with_unit(tree.total().all, &info.unit);
+        let total = units::amount_with_unit(whole, &info.unit);
         let (title, sentence) = match info.kind {
             ProfileKind::Waiting => (
                 "Waiting",

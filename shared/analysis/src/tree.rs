@@ -97,13 +97,20 @@ impl<'a> Sketch<'a> {
         tree.add_node(ROOT, FrameId(0));
         tree.nodes[0].own = self.weights[0];
         let mut node_of = vec![ROOT; self.used.len()];
-        let mut children = HashMap::with_capacity(count);
+        // Most nodes have one child. The newest is at hand, so only the older ones are hashed.
+        let mut older = HashMap::new();
         for (stack, _, frame) in stacks(self.session).filter(|(stack, ..)| self.used[stack.index()])
         {
             let parent = node_of[self.shape.parent(stack).index()];
-            let node = *children
-                .entry((parent, key_of[frame.index()]))
-                .or_insert_with(|| tree.add_node(parent, frame));
+            let (key, newest) = (key_of[frame.index()], tree.node(parent).first_child);
+            let node = match (newest != END).then(|| key_of[tree.node(newest).frame.index()]) {
+                None => tree.add_node(parent, frame),
+                Some(newest_key) if newest_key == key => newest,
+                Some(newest_key) => older.get(&(parent, key)).copied().unwrap_or_else(|| {
+                    older.insert((parent, newest_key), newest);
+                    tree.add_node(parent, frame)
+                }),
+            };
             node_of[stack.index()] = node;
             tree.nodes[node as usize].own += self.weights[stack.index()];
         }

@@ -105,6 +105,7 @@ fn random_view(rng: &mut Rng, session: &Session) -> View {
         selection,
         transforms,
         inverted: rng.bool(),
+        shows_stacks: rng.bool(),
         zoom: Vec::new(),
         pinned: vec!["f4".into()],
     }
@@ -176,7 +177,7 @@ fn a_light_zoomed_frame_keeps_its_weight_and_its_callers() {
             zoomed = whole.children(&session, zoomed).last().unwrap_or(zoomed);
         }
         view.zoom = whole.path(&session, zoomed);
-        let copy = abridged(&session, &view, 12);
+        let copy = abridged(&session, &view, 0);
         let mut shown = outline(&copy, &view);
         let found = shown.find(&copy, &view.zoom);
         assert_eq!(shown.path(&copy, found), view.zoom, "seed {seed}");

@@ -9,7 +9,7 @@ use crate::{
     Bundle, Frame, FrameId, FrameKind, Invalid, Rewriter, Run, SourceFile, StackId, StrId, Tables,
 };
 
-/// Interns strings, frames and stacks. Each call costs one hash lookup.
+/// Interns strings, frames and stacks. Each call costs at most one hash lookup.
 #[derive(Clone, Debug, Default)]
 pub struct Builder {
     tables: Tables,
@@ -17,6 +17,8 @@ pub struct Builder {
     hasher: DefaultHashBuilder,
     strings: HashTable<StrId>,
     frames: HashMap<Frame, FrameId>,
+    /// By stack. Most stacks have one callee, which then needs no entry in `stacks`.
+    first_callees: Vec<StackId>,
     stacks: HashMap<StackNode, StackId>,
 }
 
@@ -62,11 +64,24 @@ impl Builder {
     /// Interns the stack in which `parent` calls `frame`.
     #[inline]
     pub fn push(&mut self, parent: StackId, frame: FrameId) -> StackId {
-        let node = StackNode { parent, frame };
-        *self.stacks.entry(node).or_insert_with(|| {
+        let (node, new) =
+            (StackNode { parent, frame }, StackId(self.tables.nodes.len() as u32 + 1));
+        if self.first_callees.len() <= parent.index() {
+            self.first_callees.resize(parent.index() + 1, StackId::EMPTY);
+        }
+        let first = &mut self.first_callees[parent.index()];
+        let stack = match self.tables.split(*first) {
+            None => {
+                *first = new;
+                new
+            }
+            Some((_, known)) if known == frame => *first,
+            Some(_) => *self.stacks.entry(node).or_insert(new),
+        };
+        if stack == new {
             self.tables.nodes.push(node);
-            StackId(self.tables.nodes.len() as u32)
-        })
+        }
+        stack
     }
 
     /// Interns a stack from its frames, outermost first.

@@ -42,7 +42,7 @@ pub enum Error {
 pub struct Link {
     /// The whole link.
     pub url: String,
-    /// What was left out, in the words that the receiver is shown too; `None` when nothing was.
+    /// What was left out, which the receiver is told too; `None` when nothing was.
     pub left_out: Option<String>,
 }
 
@@ -96,13 +96,17 @@ pub fn encode(
         };
         largest_fit(attempt, allowed, needed)
     };
-    match fit(&view) {
-        // Functions that are called from everywhere may not fit with their exact totals.
-        Err(Error::TooLong { .. }) if !view.pinned.is_empty() => {
-            fit(&View { pinned: Vec::new(), ..view })
-        }
-        fitted => fitted,
+    let is_too_long = |link: &Result<Link, Error>| matches!(link, Err(Error::TooLong { .. }));
+    let mut link = fit(&view);
+    // Functions that are called from everywhere may not fit with their exact totals.
+    if is_too_long(&link) && !std::mem::take(&mut view.pinned).is_empty() {
+        link = fit(&view);
     }
+    if is_too_long(&link) && !std::mem::take(&mut view.zoom).is_empty() {
+        let tell = |rest: String| format!("The zoomed frame lies too deep for this size. {rest}");
+        link = fit(&view).map(|link| Link { left_out: link.left_out.map(tell), ..link });
+    }
+    link
 }
 
 /// Size grows about in line with detail, so each guess is interpolated between the nearest two tried.

@@ -69,7 +69,9 @@ fn view(document: &Document, route: &Route) -> View {
     let zoom = outline.path(session, zoomed);
     let Scope { profile, selection, transforms, .. } = graph.scope;
     let profile = session.profile_named(&profile).map(|_| profile);
-    View { profile, selection, transforms, inverted: graph.inverted, zoom, pinned }
+    let shows_stacks =
+        matches!(route.get(Key::View), "flame" | "functions") || graph.scope.side == Side::Both;
+    View { profile, selection, transforms, shows_stacks, inverted: graph.inverted, zoom, pinned }
 }
 
 /// The route with the names that a redacted bundle has.

@@ -9,7 +9,7 @@ mod runs;
 mod stacks;
 mod timeline;
 
-use perfolio_bundle::{Builder, Bundle, Frame, Invalid, Rewriter, Run};
+use perfolio_bundle::{Builder, Bundle, Frame, Host, Invalid, Rewriter, Run, Severity};
 use serde::{Deserialize, Serialize};
 
 use self::priority::Priorities;
@@ -20,6 +20,9 @@ use crate::{Redaction, Selection, Session, Transform};
 /// The name of whatever was folded.
 pub(crate) const OTHER: &str = "[other]";
 
+/// Below this detail, a copy keeps no more than the sender's view needs.
+const LEAN: usize = 256;
+
 /// What the sender is looking at.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
@@ -29,6 +32,8 @@ pub struct View {
     pub selection: Selection,
     /// The transforms.
     pub transforms: Vec<Transform>,
+    /// Whether stacks are on screen rather than tables, so that a small copy spends its room on them.
+    pub shows_stacks: bool,
     /// Whether the flamegraph is inverted.
     pub inverted: bool,
     /// The names on the way to the zoomed frame.
@@ -78,6 +83,8 @@ impl<'a> Abridger<'a> {
     pub fn bundle(&self, detail: usize) -> Result<Bundle, Invalid> {
         let session = self.session;
         let tables = session.tables();
+        let only_stacks = self.view.shows_stacks && detail < LEAN;
+        let row_detail = if only_stacks { 0 } else { detail };
         let mut builder = Builder::new();
         let sources = session.bundle().sources();
         sources
@@ -99,12 +106,13 @@ impl<'a> Abridger<'a> {
         let mut copy = Copy {
             session,
             view: self.view,
+            only_stacks,
             rewriter: Rewriter::new(tables, &mut builder).editing_frames(frame),
         };
         let mut pruner = Pruner::new(session, &self.priorities, detail);
-        let kept = rows::Kept::new(session, self.view, detail);
+        let kept = rows::Kept::new(session, self.view, row_detail);
         let groups = runs::groups(session, self.view, detail);
-        let per_run = detail / groups.len().max(1);
+        let per_run = row_detail / groups.len().max(1);
         let runs = groups.into_iter().map(|group| {
             let parts = group.iter().map(|run| {
                 copy.run(*run, &kept, &mut pruner, per_run / group.len(), group.len() > 1)
@@ -123,6 +131,8 @@ impl<'a> Abridger<'a> {
 struct Copy<'a> {
     session: &'a Session,
     view: &'a View,
+    /// Whether samples lose the times and passes that the sender has not selected by.
+    only_stacks: bool,
     rewriter: Rewriter<'a>,
 }
 
@@ -150,8 +160,12 @@ impl Copy<'_> {
         run.spans = self.spans(old, kept, &mut threads, room);
         run.ops = self.ops(old, kept);
         run.callsites = self.callsites(old, kept);
-        run.metrics.clone_from(&old.metrics);
+        run.metrics = old.metrics.iter().map(|metric| rows::metric(metric, room)).collect();
         run.counters = timeline::counters(&old.counters, &self.view.selection, room);
+        if self.only_stacks {
+            run.notes.retain(|note| note.severity == Severity::Warning);
+            run.info.host = Host { name: run.info.host.name.take(), ..Host::default() };
+        }
         run.threads = threads.finish();
         run
     }

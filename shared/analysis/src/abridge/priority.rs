@@ -14,6 +14,8 @@ use crate::{CallTree, Selection, Session, Transform, units};
 
 /// How much more a frame counts when it is on the sender's screen.
 const IN_VIEW: f32 = 8.0;
+/// The score of the frames that lead to the zoomed one.
+const ON_THE_WAY: f32 = 2.0 * IN_VIEW;
 /// The most nodes of the inverted tree that are ever kept.
 const MOST_INVERTED: usize = 100_000;
 
@@ -26,6 +28,8 @@ pub(super) struct Priorities {
     inverted: HashMap<(u32, FrameId), u32>,
     /// Whether the inverted tree is what the sender sees.
     pub(super) favours_inverted: bool,
+    /// How many nodes lead to the zoomed frame. They are kept at any detail.
+    essential: usize,
     /// The view's transforms, whose hidden frames are no part of the inverted tree.
     shape: Shape,
     /// Per frame, whether it must stay in every stack that holds it.
@@ -53,6 +57,8 @@ impl Priorities {
             let parent = all.nodes[id].parent as usize;
             scores[parent] = scores[parent].max(scores[id]);
         }
+        let on_the_way = scores[1..].iter().filter(|score| **score >= ON_THE_WAY).count();
+        let essential = if view.inverted { view.zoom.len() } else { on_the_way };
         let mut order: Vec<u32> = (0..scores.len() as u32).collect();
         order.sort_by(|a, b| scores[*b as usize].total_cmp(&scores[*a as usize]));
         let mut ranks = vec![0; order.len()];
@@ -68,6 +74,7 @@ impl Priorities {
             ranks,
             inverted,
             favours_inverted: view.inverted,
+            essential,
             shape,
             pinned: pinned(session, view),
         }
@@ -104,9 +111,9 @@ impl Priorities {
     /// How many top-down and inverted nodes are kept.
     fn split(&self, detail: usize) -> (usize, usize) {
         if self.favours_inverted {
-            (detail / 16, detail)
+            (detail / 16, detail + self.essential)
         } else {
-            (detail, (detail / 8).min(8 + detail / 64))
+            (detail + self.essential, (detail / 8).min(8 + detail / 64))
         }
     }
 
@@ -176,7 +183,7 @@ fn view_scores(session: &Session, tree: &CallTree, zoom: &[String]) -> Vec<f32> 
             scores[id as usize] = IN_VIEW * share(tree, id, zoomed);
         }
     }
-    tree.lineage(zoomed).for_each(|id| scores[id as usize] = 2.0 * IN_VIEW);
+    tree.lineage(zoomed).for_each(|id| scores[id as usize] = ON_THE_WAY);
     scores
 }
 

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
-use perfolio_bundle::{Callsite, FrameKind, Histogram, Instance, OpCount, PassTimes, Run, StackId};
+use perfolio_bundle::{
+    Callsite, FrameKind, Histogram, Instance, Metric, MetricValue, OpCount, PassTimes, Run, StackId,
+};
 
 use super::timeline::Threads;
 use super::{Copy, OTHER, View};
@@ -156,6 +158,16 @@ impl Copy<'_> {
             });
         }
         rows
+    }
+}
+
+/// A histogram with more buckets than there is room for keeps only its sum.
+pub(super) fn metric(old: &Metric, room: usize) -> Metric {
+    match &old.value {
+        MetricValue::Histogram(values) if values.buckets.len() > room / 2 => {
+            Metric { value: MetricValue::Counter(values.sum), ..old.clone() }
+        }
+        _ => old.clone(),
     }
 }
 

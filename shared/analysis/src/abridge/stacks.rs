@@ -75,11 +75,13 @@ impl Copy<'_> {
         threads: &mut Threads,
     ) -> Profile {
         let selection = &self.view.selection;
-        let cuts = Cuts::new(run, selection, threads.are_merged());
+        let is_timed = !self.only_stacks || selection.time.is_some() || selection.phase.is_some();
+        let has_passes = !self.only_stacks || !selection.pass.is_empty();
+        let cuts = Cuts::new(run, selection, threads.are_merged() || !is_timed);
         let mut sums = BTreeMap::new();
         for sample in old.samples.iter() {
             let stack = pruner.stack(&mut self.rewriter, sample.stack);
-            let pass = sample.pass.map(|pass| self.pass_path(pass, kept).0);
+            let pass = sample.pass.filter(|_| has_passes).map(|pass| self.pass_path(pass, kept).0);
             let (thread, cpu) =
                 (threads.copy(sample.thread), sample.cpu.filter(|_| selection.cpu.is_some()));
             let mut add =
