@@ -156,7 +156,10 @@ fn make_link(query: &MakeLink, document: &Document) -> Outcome<SharedLink> {
     if let Some(text) = &mut left_out
         && !keeps_zoom(&link.url, &view.redacted(query.redaction))?
     {
-        text.push_str(" The way to the zoomed frame is too long for this budget: the link opens on one of its callers.");
+        text.push_str(
+            " The way to the zoomed frame is too long for this budget: \
+             the link opens on one of its callers.",
+        );
     }
     Ok(SharedLink { url: link.url, left_out, is_local: link::is_local(&query.base) })
 }

@@ -65,7 +65,9 @@ impl Answer for GetChoices {
     fn answer(self, document: &Document) -> Filters {
         let session = document.session(&self.0);
         let runs = Selection { run: self.0.selection.run, ..Selection::default() };
-        let passes = session.passes(&runs).flat.into_iter().map(|row| row.name).collect();
+        let has_passes = session.runs(&runs).any(|(_, run)| !run.passes.is_empty());
+        let rows = if has_passes { session.passes(&runs).flat } else { Vec::new() };
+        let passes = rows.into_iter().map(|row| row.name).collect();
         Filters { choices: session.choices(&runs), passes }
     }
 }

@@ -116,11 +116,23 @@ fn group<'a>(tables: &'a Tables, frame: &Frame, by: ColourBy) -> Option<&'a str>
 
 /// The first part of a qualified name, or the file of a source location.
 fn namespace(name: &str) -> Option<&str> {
-    let (before, _) = name.split_once("::")?;
-    let word = before.rsplit([' ', '&', '*']).next()?.trim_start_matches('<');
-    let word = word.split(':').next()?;
-    let plain = |character: char| character.is_alphanumeric() || "_.-/".contains(character);
-    (!word.is_empty() && !before.contains('(') && word.chars().all(plain)).then_some(word)
+    let bytes = name.as_bytes();
+    let mut start = 0;
+    for (at, byte) in bytes.iter().enumerate() {
+        match byte {
+            b':' if bytes
+                .get(at + 1)
+                .is_some_and(|next| *next == b':' || next.is_ascii_digit()) =>
+            {
+                return name.get(start..at).filter(|word| !word.is_empty());
+            }
+            b' ' | b'&' | b'*' => start = at + 1,
+            b'<' if at == start => start = at + 1,
+            b'(' | b'<' | b'[' | b':' => return None,
+            _ => {}
+        }
+    }
+    None
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 
 use std::cmp::Reverse;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use perfolio_bundle::FrameId;
 
@@ -44,6 +45,7 @@ pub struct Outline {
     nodes: Vec<OutlineNode>,
     /// Inverted, each node owns a range of these, and opening it splits the range among its children.
     cursors: Option<Vec<Cursor>>,
+    max_depth: OnceLock<u32>,
 }
 
 impl Outline {
@@ -67,7 +69,7 @@ impl Outline {
             source,
             children: None,
         };
-        Self { tree, nodes: vec![root], cursors }
+        Self { tree, nodes: vec![root], cursors, max_depth: OnceLock::new() }
     }
 
     /// The top-down tree behind it.
@@ -89,13 +91,15 @@ impl Outline {
         &self.nodes[id as usize]
     }
 
-    /// The depth of the deepest stack. Linear in the tree.
+    /// The depth of the deepest stack. Linear in the tree, the first time.
     pub fn max_depth(&self) -> u32 {
-        let mut depths = vec![0; self.tree.nodes.len()];
-        for (id, node) in self.tree.nodes.iter().enumerate().skip(1) {
-            depths[id] = depths[node.parent as usize] + 1;
-        }
-        depths.into_iter().max().unwrap_or(0)
+        *self.max_depth.get_or_init(|| {
+            let mut depths = vec![0; self.tree.nodes.len()];
+            for (id, node) in self.tree.nodes.iter().enumerate().skip(1) {
+                depths[id] = depths[node.parent as usize] + 1;
+            }
+            depths.into_iter().max().unwrap_or(0)
+        })
     }
 
     /// The ids of a node's children, which are made on the first call.

@@ -187,16 +187,15 @@ impl Track {
         }
     }
 
-    /// How many outer frames nine in ten samples have in common, judged from a few of them.
+    /// How many outer frames mostly stay the same over time, judged from a few samples.
     fn shared_depth(&self, tables: &Tables) -> u32 {
-        let Some((_, middle)) = self.samples.get(self.samples.len() / 2) else { return 0 };
-        let reference = tables.names(*middle);
+        let probes = self.samples.iter().step_by(self.samples.len().div_ceil(64).max(1));
+        let probes: Vec<_> = probes.map(|(_, stack)| tables.names(*stack)).collect();
         let shared =
-            |stack| tables.names(stack).iter().zip(&reference).take_while(|(a, b)| a == b).count();
-        let probes = self.samples.iter().step_by(self.samples.len().div_ceil(64));
-        let mut depths: Vec<usize> = probes.map(|(_, stack)| shared(*stack)).collect();
+            |pair: &[Vec<&str>]| pair[0].iter().zip(&pair[1]).take_while(|(a, b)| a == b).count();
+        let mut depths: Vec<usize> = probes.windows(2).map(shared).collect();
         depths.sort_unstable();
-        depths[depths.len() / 10] as u32
+        depths.get(depths.len() / 4).map_or(0, |depth| *depth as u32)
     }
 
     fn info(

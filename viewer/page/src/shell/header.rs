@@ -29,7 +29,13 @@ fn title(opened: &Opened) -> AnyView {
         None => (opened.after.title.clone(), opened.after.facts.join(" · ")),
     };
     let (whole, shown) = (title.clone(), if title.is_empty() { "Profile".into() } else { title });
-    view! { <div class="run"><h1 class="clip" title=whole>{shown}</h1><span class="facts clip wide-only">{facts}</span></div> }.into_any()
+    view! {
+        <div class="run">
+            <h1 class="clip" title=whole>{shown}</h1>
+            <span class="facts clip wide-only">{facts}</span>
+        </div>
+    }
+    .into_any()
 }
 
 pub(super) fn view(app: App, is_blank: Memo<bool>) -> AnyView {
@@ -53,15 +59,23 @@ pub(super) fn view(app: App, is_blank: Memo<bool>) -> AnyView {
             ]
         })
     };
+    let heading = move || {
+        app.opened
+            .get()
+            .map_or_else(|| view! { <span class="spacer" /> }.into_any(), |opened| title(&opened))
+    };
     view! {
         <header class="header">
             <div class="brand">{logo()}<span>"Perfolio"</span></div>
-            {move || app.opened.get().map_or_else(|| view! { <span class="spacer" /> }.into_any(), |opened| title(&opened))}
-            <input type="file" multiple hidden on:change=on_files on:cancel=|_: web_sys::Event| PICKING.set(Placement::Alone) />
+            {heading}
+            <input type="file" multiple hidden on:change=on_files
+                on:cancel=|_: web_sys::Event| PICKING.set(Placement::Alone) />
             {button("button quiet", Icon::OPEN, "Open", act(|| pick(Placement::Alone)))}
             {actions}
             {icon_button(Icon::THEME, "Switch between light and dark", act(move || app.display.switch_theme()))}
-            <span class="wide-only">{icon_button(Icon::HELP, "Keyboard shortcuts", act(move || app.dialog.set(Some(Dialog::Help))))}</span>
+            <span class="wide-only">
+                {icon_button(Icon::HELP, "Keyboard shortcuts", act(move || app.dialog.set(Some(Dialog::Help))))}
+            </span>
         </header>
     }
     .into_any()

@@ -57,7 +57,9 @@ pub(super) fn view(app: App) -> AnyView {
         view! { <div><dt>{action}</dt><dd>{keys}</dd></div> }
     };
     let group = |(title, lines): (&'static str, &[_])| {
-        view! { <section><h3>{title}</h3><dl>{lines.iter().map(line).collect::<Vec<_>>()}</dl></section> }
+        view! {
+            <section><h3>{title}</h3><dl>{lines.iter().map(line).collect::<Vec<_>>()}</dl></section>
+        }
     };
     let content = view! { <div class="keys">{Vec::from(GROUPS.map(group))}</div> };
     dialog("Keyboard and mouse", content.into_any(), act(move || app.dialog.set(None)))

@@ -23,13 +23,17 @@ fn progress(app: App) -> AnyView {
     view! {
         <div class="message progress">
             <div class="body">
-                <strong class="clip">{move || app.progress.get().map(|progress| format!("Opening {}", progress.name))}</strong>
+                <strong class="clip">
+                    {move || app.progress.get().map(|progress| format!("Opening {}", progress.name))}
+                </strong>
                 <span class="meter" role="progressbar" aria-label="Loading" aria-valuenow=percent>
                     <span style=move || format!("width:{}%", percent()) />
                 </span>
                 <span class="muted number">{move || stage.get().0}</span>
             </div>
-            <button type="button" class="button" on:click=move |_| app.cancel_load()>"Cancel"</button>
+            <button type="button" class="button" on:click=move |_| app.cancel_load()>
+                "Cancel"
+            </button>
         </div>
     }
     .into_any()
@@ -51,7 +55,9 @@ pub(super) fn view(app: App) -> AnyView {
             {move || app.failure.get().map(failure)}
             {move || is_loading.get().then(|| progress(app))}
             <div role="status">
-                {move || app.toast.get().map(|text| view! { <p class="message">{Icon::CHECK.view()}{text}</p> })}
+                {move || app.toast.get().map(|text| view! {
+                    <p class="message">{Icon::CHECK.view()}{text}</p>
+                })}
             </div>
         </aside>
     }

@@ -118,6 +118,10 @@ fn drop_target(app: App) -> AnyView {
             Placement::Alone,
         );
     });
-    view! { <div class="drop" hidden=move || !hovering.get()>"Drop one profile to open it, or two to compare them"</div> }
-        .into_any()
+    view! {
+        <div class="drop" hidden=move || !hovering.get()>
+            "Drop one profile to open it, or two to compare them"
+        </div>
+    }
+    .into_any()
 }

@@ -37,7 +37,12 @@ pub(super) fn view(
         };
         Some(menu_button("button quiet", Icon::FILTER, "Select", Callback::new(content)))
     };
-    view! { <div class="selection">{move || chips(app, filters.get().as_deref())}{sides}{profiles}{menu}</div> }.into_any()
+    view! {
+        <div class="selection">
+            {move || chips(app, filters.get().as_deref())}{sides}{profiles}{menu}
+        </div>
+    }
+    .into_any()
 }
 
 fn profile_picker(app: App, summary: &Arc<Summary>, tab: Memo<&'static Tab>) -> AnyView {

@@ -10,9 +10,10 @@ use crate::widgets::{Icon, act, button, dialog, meter, note};
 
 const BUDGETS: [(&str, u32); 3] =
     [("Chat", 3_000), ("GitHub comment", 60_000), ("Largest", 1_000_000)];
-const NO_ADDRESS: &str = "This viewer is on your machine, so a link to it would work for nobody else. Enter the address of a \
-                          hosted viewer (or set PERFOLIO_VIEWER_URL), or send the HTML file.";
-const LOCAL: &str = "This address is on your machine, so the link works for nobody else. Use a hosted viewer, or send the HTML file.";
+const NO_ADDRESS: &str = "This viewer is on your machine, so a link to it would work for nobody \
+    else. Enter the address of a hosted viewer (or set PERFOLIO_VIEWER_URL), or send the HTML file.";
+const LOCAL: &str = "This address is on your machine, so the link works for nobody else. \
+    Use a hosted viewer, or send the HTML file.";
 
 /// This page's address, unless it holds something private: a folder, or the token of `perfolio view`.
 fn own_address() -> Option<String> {
@@ -56,7 +57,8 @@ pub(super) fn view(app: App) -> AnyView {
     };
     let choice = |(label, chars): (&'static str, u32)| {
         view! {
-            <button type="button" aria-pressed=move || (budget.get() == chars).to_string() on:click=move |_| budget.set(chars)>
+            <button type="button" aria-pressed=move || (budget.get() == chars).to_string()
+                on:click=move |_| budget.set(chars)>
                 <strong>{label}</strong>
                 <span>{units::counted(chars.into(), "character")}</span>
             </button>
@@ -64,8 +66,12 @@ pub(super) fn view(app: App) -> AnyView {
     };
     let save = act(move || super::export::save(app, Format::Html, redaction.get_untracked()));
     let content = view! {
-        <p class="muted">"The link itself carries the data and this exact view. Nothing is uploaded."</p>
-        <div class="budgets" role="group" aria-label="Longest link">{Vec::from(BUDGETS.map(choice))}</div>
+        <p class="muted">
+            "The link itself carries the data and this exact view. Nothing is uploaded."
+        </p>
+        <div class="budgets" role="group" aria-label="Longest link">
+            {Vec::from(BUDGETS.map(choice))}
+        </div>
         {move || disclosed.get().map(|disclosed| along(&disclosed, redaction))}
         <label class="row">
             <strong>"Viewer address"</strong>
@@ -75,7 +81,9 @@ pub(super) fn view(app: App) -> AnyView {
                     on:input=move |event| base.set(Some(event_target_value(&event))) />
             </span>
         </label>
-        <section aria-live="polite" aria-busy=move || (app.busy.get() > 0).to_string()>{outcome}</section>
+        <section aria-live="polite" aria-busy=move || (app.busy.get() > 0).to_string()>
+            {outcome}
+        </section>
         <div class="row">
             <span class="muted">"Or one file with every sample, which opens offline."</span>
             {button("button", Icon::EXPORT, "Save as HTML", save)}
@@ -106,7 +114,12 @@ fn along(disclosed: &Disclosed, redaction: RwSignal<Redaction>) -> AnyView {
     let nothing = lines
         .is_empty()
         .then_some("Names and numbers only: no host name, command line, path or source text.");
-    view! { <section><h3>"What goes along"</h3><div class="along"><p class="muted">{nothing}</p>{lines}</div></section> }.into_any()
+    view! {
+        <section>
+            <h3>"What goes along"</h3><div class="along"><p class="muted">{nothing}</p>{lines}</div>
+        </section>
+    }
+    .into_any()
 }
 
 fn result(app: App, link: &SharedLink, budget: u32) -> AnyView {
@@ -119,13 +132,17 @@ fn result(app: App, link: &SharedLink, budget: u32) -> AnyView {
         <div class="row">
             <span class="field"><input type="text" readonly aria-label="Link" value=link.url.clone()
                 on:focus=select /></span>
-            <button type="button" class="button primary" disabled=move || !is_current() on:click=move |_| app.copy(url.clone(), "the link")>
+            <button type="button" class="button primary" disabled=move || !is_current()
+                on:click=move |_| app.copy(url.clone(), "the link")>
                 {Icon::COPY.view()}
                 {move || if app.toast.read().is_some() { "Copied" } else { "Copy link" }}
             </button>
         </div>
         {meter("meter", units::share(length, budget.into()))}
-        <div class="row muted"><span class="number">{size}</span><span>{link.left_out.is_none().then_some("Nothing had to be left out")}</span></div>
+        <div class="row muted">
+            <span class="number">{size}</span>
+            <span>{link.left_out.is_none().then_some("Nothing had to be left out")}</span>
+        </div>
         {link.left_out.clone().map(|text| note(false, text))}
         {link.is_local.then(|| note(true, LOCAL.into()))}
     }

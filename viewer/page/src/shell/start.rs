@@ -49,10 +49,18 @@ const PICTURE: [&[(u16, u16, u8)]; 6] = [
 fn picture() -> AnyView {
     let boxes = PICTURE.iter().zip(0u16..).flat_map(|(boxes, row)| {
         boxes.iter().map(move |&(x, width, colour)| {
-            view! { <rect x=x y=row * 18 width=width height="16" rx="3" fill=format!("var(--c{colour})") /> }
+            view! {
+                <rect x=x y=row * 18 width=width height="16" rx="3"
+                    fill=format!("var(--c{colour})") />
+            }
         })
     });
-    view! { <svg class="picture" viewBox="0 0 400 106" aria-hidden="true">{boxes.collect::<Vec<_>>()}</svg> }.into_any()
+    view! {
+        <svg class="picture" viewBox="0 0 400 106" aria-hidden="true">
+            {boxes.collect::<Vec<_>>()}
+        </svg>
+    }
+    .into_any()
 }
 
 pub(super) fn view(app: App) -> AnyView {
@@ -65,8 +73,11 @@ pub(super) fn view(app: App) -> AnyView {
     )| {
         view! {
             <li>
-                <button type="button" on:click=move |_| app.open_address(&format!("samples/{name}.perfolio"))>
-                    <span class="tile" style=format!("background:var(--c{colour})")>{icon.view()}</span>
+                <button type="button"
+                    on:click=move |_| app.open_address(&format!("samples/{name}.perfolio"))>
+                    <span class="tile" style=format!("background:var(--c{colour})")>
+                        {icon.view()}
+                    </span>
                     <strong>{title}</strong>
                     <span class="muted">{text}</span>
                 </button>
@@ -91,15 +102,22 @@ pub(super) fn view(app: App) -> AnyView {
                         <p class="private">{Icon::LOCK.view()}"Files never leave this machine."</p>
                     </div>
                 </div>
-                <section><h2>"Try a sample run"</h2><ul class="samples">{Vec::from(SAMPLES.map(sample))}</ul></section>
+                <section>
+                    <h2>"Try a sample run"</h2>
+                    <ul class="samples">{Vec::from(SAMPLES.map(sample))}</ul>
+                </section>
                 <div class="ways">
                     <section>
                         <h2>"Record your own"</h2>
-                        <pre>"perfolio record --open -- ./my-compiler input\nperfolio view before.perfolio after.perfolio"</pre>
+                        <pre>
+                            "perfolio record --open -- ./my-compiler input\nperfolio view before.perfolio after.perfolio"
+                        </pre>
                     </section>
                     <section>
                         <h2>"What it opens"</h2>
-                        <ul class="formats">{Vec::from(FORMATS.map(|format| view! { <li>{format}</li> }))}</ul>
+                        <ul class="formats">
+                            {Vec::from(FORMATS.map(|format| view! { <li>{format}</li> }))}
+                        </ul>
                     </section>
                 </div>
             </div>

@@ -94,7 +94,8 @@ pub(super) fn view(app: App) -> AnyView {
     };
     view! {
         <section class="strip" aria-label="Activity over time">
-            <div class="surface" node_ref=surface.node tabindex="0" role="application" on:keydown=on_key
+            <div class="surface" node_ref=surface.node tabindex="0" role="application"
+                on:keydown=on_key
                 title="Drag to select a time range"
                 aria-label="Time range: plus and minus resize it, arrows move it, Escape clears it">
                 <canvas node_ref=surface.canvas />

@@ -46,6 +46,11 @@ impl Tabs {
                 </button>
             }
         };
-        view! { <div class="tabs">{self.available.get_value().into_iter().map(tab).collect::<Vec<_>>()}</div> }.into_any()
+        view! {
+            <div class="tabs">
+                {self.available.get_value().into_iter().map(tab).collect::<Vec<_>>()}
+            </div>
+        }
+        .into_any()
     }
 }

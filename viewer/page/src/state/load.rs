@@ -233,8 +233,9 @@ impl App {
                 }
                 Err(cause) => {
                     self.fail("Could not open the profile", cause);
-                    if self.opened.read_untracked().is_some() {
-                        self.write_address(false);
+                    match self.opened.read_untracked().is_some() {
+                        true => self.write_address(false),
+                        false => self.route.set(route),
                     }
                 }
             }

@@ -130,8 +130,10 @@ impl App {
         self.go(&|route| {
             let mut transforms = route.transforms();
             edit(&mut transforms);
-            route.set_transforms(&transforms);
-            route.clear(&CAMERA);
+            if transforms != route.transforms() {
+                route.set_transforms(&transforms);
+                route.clear(&CAMERA);
+            }
         });
     }
 

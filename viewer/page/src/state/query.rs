@@ -17,11 +17,14 @@ const DOING: &str = "Could not analyse the profile";
 /// The latest answer to a question that changes. An old answer stays until the new one is there.
 pub(crate) type Answer<T> = RwSignal<Option<Arc<T>>>;
 
+/// Decodes an answer and stores it.
+type Deliver = Box<dyn Fn(&[u8]) -> Result<(), String>>;
+
 /// Keeps one question with the worker at a time; of those that wait, only the newest is asked.
 struct Line {
     waiting: RefCell<Option<Vec<u8>>>,
     is_asking: Cell<bool>,
-    deliver: Box<dyn Fn(&[u8]) -> Result<(), String>>,
+    deliver: Deliver,
 }
 
 impl App {
@@ -45,7 +48,7 @@ impl App {
     fn watch_encoded(
         self,
         question: Box<dyn Fn() -> Option<Vec<u8>> + Send + Sync>,
-        deliver: Box<dyn Fn(&[u8]) -> Result<(), String>>,
+        deliver: Deliver,
     ) {
         let request = Memo::new(move |_| question());
         let line =

@@ -69,7 +69,9 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
             {search_field("Filter", filter)}
         </div>
         {notices(app, Subject::Callsites)}
-        <div class="scroll" tabindex="0" style=move || format!("--threshold:{}", percent())><div class="stack">{cards}</div></div>
+        <div class="scroll" tabindex="0" style=move || format!("--threshold:{}", percent())>
+            <div class="stack">{cards}</div>
+        </div>
     }
     .into_any()
 }

@@ -57,10 +57,15 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
             }
         })
     };
+    let buttons = move || {
+        parts.get().map(|parts| {
+            parts.into_iter().map(|name| part_button(name, current)).collect::<Vec<_>>()
+        })
+    };
     view! {
         {move || page.get().map(|page| summary(app, &page))}
         <div class="parts" role="group" aria-label="What to compare">
-            {move || parts.get().map(|parts| parts.into_iter().map(|name| part_button(name, current)).collect::<Vec<_>>())}
+            {buttons}
         </div>
         {body}
     }
@@ -73,7 +78,8 @@ fn part_button(name: String, current: Binding) -> AnyView {
         name.clone(),
     );
     view! {
-        <button type="button" class="button quiet" aria-pressed=move || (current.value.get() == own).to_string()
+        <button type="button" class="button quiet"
+            aria-pressed=move || (current.value.get() == own).to_string()
             on:click=move |_| current.set.run(name.clone())>
             {label}
         </button>
@@ -94,7 +100,16 @@ fn summary(app: App, page: &DiffPage) -> AnyView {
             .cloned()
             .collect::<Vec<_>>()
             .join(" · ");
-        view! { <div><dt>{name.clone()}</dt><dd>{values.clone()}" "<span class=class hidden=badge.is_empty()>{badge.clone()}</span></dd></div> }
+        view! {
+            <div>
+                <dt>{name.clone()}</dt>
+                <dd>
+                    {values.clone()}
+                    " "
+                    <span class=class hidden=badge.is_empty()>{badge.clone()}</span>
+                </dd>
+            </div>
+        }
     };
     let arrange = app.can_rearrange().then(|| {
         vec![
@@ -104,7 +119,11 @@ fn summary(app: App, page: &DiffPage) -> AnyView {
     });
     view! {
         <div class="verdicts" tabindex="0">
-            <div class="lead"><dl class="figures">{page.headlines.iter().map(headline).collect::<Vec<_>>()}</dl><span class="spacer" />{arrange}</div>
+            <div class="lead">
+                <dl class="figures">{page.headlines.iter().map(headline).collect::<Vec<_>>()}</dl>
+                <span class="spacer" />
+                {arrange}
+            </div>
             {(!page.warnings.is_empty()).then(|| note(true, page.warnings.join(" ")))}
             {page.advice.clone().map(|advice| note(false, advice))}
         </div>

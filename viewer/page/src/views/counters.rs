@@ -45,7 +45,9 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         {notices(app, Subject::Counters)}
         <div class="scroll" tabindex="0">
             <div class="stack">
-                <div class="headline">{move || counters.get().map(|counters| totals(&counters.whole))}</div>
+                <div class="headline">
+                    {move || counters.get().map(|counters| totals(&counters.whole))}
+                </div>
                 {card(Icon::FUNCTIONS, "By phase".into(), Some(table.copy_menu()), table.view("table sideways"))}
                 {move || counters.get().and_then(|counters| heatmap(app, counters))}
                 <div class="cards small">{series}</div>
@@ -106,7 +108,9 @@ fn heatmap(app: App, counters: std::sync::Arc<CounterTable>) -> Option<AnyView> 
             .unwrap_or_else(|| default.clone())
     });
     let picker = select("Event", options, Binding { value: event, ..setting });
-    let body = view! { <div class="sideways" tabindex="0">{move || heat_table(&counters, &event.get())}</div> };
+    let body = view! {
+        <div class="sideways" tabindex="0">{move || heat_table(&counters, &event.get())}</div>
+    };
     Some(card(Icon::OVERVIEW, "By CPU and phase".into(), Some(picker), body.into_any()))
 }
 
@@ -125,9 +129,18 @@ fn heat_table(counters: &CounterTable, event: &str) -> AnyView {
             });
             let heat =
                 value.map(|(value, _)| format!("--heat:{:.3}", units::share(value, hottest)));
-            view! { <td class="number" style=heat>{value.map_or(units::NOT_MEASURED.into(), |(value, unit)| units::amount(value, unit))}</td> }
+            view! {
+                <td class="number" style=heat>
+                    {value.map_or(units::NOT_MEASURED.into(), |(value, unit)| units::amount(value, unit))}
+                </td>
+            }
         };
-        view! { <tr><th scope="row">{phase.name.clone()}</th>{counters.cpus.iter().map(cell).collect::<Vec<_>>()}</tr> }
+        view! {
+            <tr>
+                <th scope="row">{phase.name.clone()}</th>
+                {counters.cpus.iter().map(cell).collect::<Vec<_>>()}
+            </tr>
+        }
     };
     let headings: Vec<_> = counters
         .cpus
@@ -138,7 +151,9 @@ fn heat_table(counters: &CounterTable, event: &str) -> AnyView {
         .then(|| format!("The first {HEATMAP_PHASES} of {} phases.", counters.phases.len()));
     view! {
         <table class="heatmap">
-            <thead><tr><th scope="col"><span class="unseen">"Phase"</span></th>{headings}</tr></thead>
+            <thead>
+                <tr><th scope="col"><span class="unseen">"Phase"</span></th>{headings}</tr>
+            </thead>
             <tbody>{phases.iter().map(row).collect::<Vec<_>>()}</tbody>
         </table>
         <p class="muted">{cut}</p>
@@ -174,7 +189,9 @@ fn series(app: App, track: Track, at: usize) -> AnyView {
             rows,
         })
     });
-    let body = view! { {surface.picture("surface series", format!("{event} over time, {peak}"))}{tooltip(tip)} };
+    let body = view! {
+        {surface.picture("surface series", format!("{event} over time, {peak}"))}{tooltip(tip)}
+    };
     card(
         Icon::COUNTERS,
         event,

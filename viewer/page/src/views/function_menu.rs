@@ -56,11 +56,15 @@ pub(super) fn items(app: App, function: &Function) -> AnyView {
         menu_item(label, key, act(move || _ = apply(app, key, &function)))
     };
     let (name, copied) = (function.name.clone(), function.name.clone());
+    let source = function
+        .source
+        .clone()
+        .map(|source| menu_item("Show source", "", act(move || show_source(app, &source))));
     view! {
         {possible.map(item).collect::<Vec<_>>()}
         <hr />
         {menu_item("Show callers and callees", "", act(move || app.show("functions", &[(Key::Item, &name)])))}
-        {function.source.clone().map(|source| menu_item("Show source", "", act(move || show_source(app, &source))))}
+        {source}
         {menu_item("Copy name", "", act(move || app.copy(copied.clone(), "the name")))}
     }
     .into_any()

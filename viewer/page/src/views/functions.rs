@@ -59,15 +59,35 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
 fn about(app: App, FunctionDetail { function, figures: values, place }: FunctionDetail) -> AnyView {
     let (name, title, source) =
         (function.name.clone(), function.name.clone(), function.source.clone());
+    let transforms = menu_button(
+        "button square",
+        Icon::MORE,
+        "Transform this function",
+        Callback::new(move |()| function_menu::items(app, &function)),
+    );
+    let find = button(
+        "button",
+        Icon::FLAME,
+        "Find in flamegraph",
+        act(move || function_menu::show_in_flamegraph(app, &name)),
+    );
+    let source = source.map(|source| {
+        button(
+            "button",
+            Icon::SOURCE,
+            "Source",
+            act(move || function_menu::show_source(app, &source)),
+        )
+    });
     view! {
         <section>
             <div><h2>{title}</h2><p class="muted clip" title=place.clone()>{place.clone()}</p></div>
             {figures("figures", values)}
             <div class="actions">
-                {button("button", Icon::FLAME, "Find in flamegraph", act(move || function_menu::show_in_flamegraph(app, &name)))}
-                {source.map(|source| button("button", Icon::SOURCE, "Source", act(move || function_menu::show_source(app, &source))))}
+                {find}
+                {source}
                 <span class="spacer" />
-                {menu_button("button square", Icon::MORE, "Transform this function", Callback::new(move |()| function_menu::items(app, &function)))}
+                {transforms}
             </div>
         </section>
     }

@@ -12,7 +12,9 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     let metrics = app.watch(move || Some(GetMetrics(app.scope.get())));
     view! {
         {notices(app, Subject::Metrics)}
-        <div class="scroll" tabindex="0"><div class="stack">{move || metrics.get().map(|metrics| cards(&metrics))}</div></div>
+        <div class="scroll" tabindex="0">
+            <div class="stack">{move || metrics.get().map(|metrics| cards(&metrics))}</div>
+        </div>
     }
     .into_any()
 }
@@ -26,7 +28,11 @@ fn cards(metrics: &[MetricRow]) -> AnyView {
         .collect();
     let distribution = |metric: &MetricRow| {
         let values = metric.distribution.as_ref()?;
-        let corner = view! { <span class="muted number">{format!("{}, {} in all", units::counted(values.count, "value"), total(metric))}</span> };
+        let corner = view! {
+            <span class="muted number">
+                {format!("{}, {} in all", units::counted(values.count, "value"), total(metric))}
+            </span>
+        };
         Some(card(
             Icon::OPS,
             metric.name.clone(),
@@ -35,7 +41,9 @@ fn cards(metrics: &[MetricRow]) -> AnyView {
         ))
     };
     view! {
-        <div class="headline">{(!counters.is_empty()).then(|| figures("figures large", counters))}</div>
+        <div class="headline">
+            {(!counters.is_empty()).then(|| figures("figures large", counters))}
+        </div>
         <div class="cards even">{metrics.iter().filter_map(distribution).collect::<Vec<_>>()}</div>
     }
     .into_any()

@@ -51,7 +51,9 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         {notices(app, Subject::Ops)}
         <div class="split">
             <div class="pane">
-                <div class="toolbar"><h2>"Ops"</h2>{heading(procedure, "in", advice)}{ops.tools()}</div>
+                <div class="toolbar">
+                    <h2>"Ops"</h2>{heading(procedure, "in", advice)}{ops.tools()}
+                </div>
                 {ops.view("table bars")}
             </div>
             {procedures}

@@ -48,7 +48,9 @@ impl Guide {
         let (evidence, bars) =
             (finding.evidence.clone(), finding.bars.iter().map(|bar| self.bar(bar)));
         let body = view! {
-            <button type="button" class="sentence" on:click=move |_| self.follow(&evidence)>{finding.sentence.clone()}</button>
+            <button type="button" class="sentence" on:click=move |_| self.follow(&evidence)>
+                {finding.sentence.clone()}
+            </button>
             <ul class="ranking" style=format!("--tint:var({tint})")>{bars.collect::<Vec<_>>()}</ul>
         };
         let evidence = finding.evidence.clone();
@@ -64,7 +66,8 @@ impl Guide {
         let evidence = bar.evidence.clone();
         view! {
             <li>
-                <button type="button" title=bar.name.clone() on:click=move |_| self.follow(&evidence)>
+                <button type="button" title=bar.name.clone()
+                    on:click=move |_| self.follow(&evidence)>
                     <span class="clip">{short_name(&bar.name)}</span>
                     {meter("meter", bar.share.unwrap_or(0.0))}
                     <span class="number">{bar.value.clone()}</span>
@@ -77,7 +80,11 @@ impl Guide {
 }
 
 fn trust(notes: &[Note]) -> AnyView {
-    let line = |icon: Icon, class: &'static str, text: String| view! { <li class=class>{icon.view()}<span>{text}</span></li> };
+    let line = |icon: Icon, class: &'static str, text: String| {
+        view! {
+            <li class=class>{icon.view()}<span>{text}</span></li>
+        }
+    };
     let mut lines: Vec<_> = notes
         .iter()
         .map(|note| match note.severity {

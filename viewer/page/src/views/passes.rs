@@ -36,7 +36,11 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     view! {
         <div class="toolbar">
             {segments("Layout", &[("", "Tree"), ("flat", "Flat")], mode)}
-            {join.map(|_| view! { <span class="muted wide-only">"Click a name for its flamegraph, or a row for its details."</span> })}
+            {join.map(|_| view! {
+                <span class="muted wide-only">
+                    "Click a name for its flamegraph, or a row for its details."
+                </span>
+            })}
             {table.tools()}
         </div>
         {notices(app, Subject::Passes)}
@@ -59,7 +63,8 @@ fn ranked(
 ) -> AnyView {
     view! {
         <li>
-            <button type="button" title=name.clone() disabled=action.is_none() on:click=move |_| _ = action.inspect(|action| action.run(()))>
+            <button type="button" title=name.clone() disabled=action.is_none()
+                on:click=move |_| _ = action.inspect(|action| action.run(()))>
                 <span class="clip">{name.clone()}</span>
                 {meter("meter", units::share(value, largest))}
                 <span class="number">{units::duration(value)}</span>
@@ -124,15 +129,25 @@ fn about(
             Some(act(move || app.choose(Key::Thread, &key, &[]))),
         )
     };
-    let list = |title: &'static str, lines: Vec<AnyView>| view! { <section><h3>{title}</h3><ul class="ranking">{lines}</ul></section> };
+    let list = |title: &'static str, lines: Vec<AnyView>| {
+        view! {
+            <section><h3>{title}</h3><ul class="ranking">{lines}</ul></section>
+        }
+    };
     view! {
         <section>
             <h2>{row.name.clone()}</h2>
             {figures("figures", values)}
-            {join.map(|join| view! { <div class="actions">{button("button primary", Icon::FLAME, "Flamegraph of this pass", act(move || join.open(&key)))}</div> })}
+            {join.map(|join| view! {
+                <div class="actions">
+                    {button("button primary", Icon::FLAME, "Flamegraph of this pass", act(move || join.open(&key)))}
+                </div>
+            })}
         </section>
         {row.durations.as_ref().filter(|durations| durations.count > 1).map(|durations| view! {
-            <section><h3>"Duration of one call"</h3>{histogram(durations, &Unit::nanoseconds())}</section>
+            <section>
+                <h3>"Duration of one call"</h3>{histogram(durations, &Unit::nanoseconds())}
+            </section>
         })}
         {(!row.slowest.is_empty()).then(|| list("Slowest calls", row.slowest.iter().map(call).collect()))}
         {(row.threads.len() > 1).then(|| list("By thread", row.threads.iter().take(256).map(thread).collect()))}

@@ -16,6 +16,8 @@ use crate::state::App;
 use crate::widgets::{DataTable, Icon, act, button, gap, scrolled, watch_size};
 
 const LINE_HEIGHT: f64 = 20.0;
+/// Laying out a minified file's only line would freeze the page.
+const LONGEST_LINE: usize = 2000;
 /// Lines are made in steps of this many, with as many again beyond each edge.
 const STEP: usize = 30;
 
@@ -109,9 +111,17 @@ fn listing(app: App, page: Arc<SourcePage>, unit: Unit) -> AnyView {
             <span class="spacer" />
             {button("button", Icon::DOWN, "Next hottest line", act(next))}
         </div>
-        <div class="source" node_ref=node tabindex="0" on:scroll=move |event| top.set(scrolled(&event))>
+        <div class="source" node_ref=node tabindex="0"
+            on:scroll=move |event| top.set(scrolled(&event))>
             <table aria-label="Source lines">
-                <thead><tr><th scope="col">{own}</th><th scope="col">{total}</th><th scope="col" class="line">"Line"</th><th scope="col" class="code">"Code"</th></tr></thead>
+                <thead>
+                    <tr>
+                        <th scope="col">{own}</th>
+                        <th scope="col">{total}</th>
+                        <th scope="col" class="line">"Line"</th>
+                        <th scope="col" class="code">"Code"</th>
+                    </tr>
+                </thead>
                 <tbody>{rows}</tbody>
             </table>
         </div>
@@ -129,7 +139,15 @@ fn source_line(
 ) -> AnyView {
     let cell = |value: Option<u64>| {
         let value = value.filter(|value| *value > 0);
-        view! { <td class="number" title=value.map(|value| units::percent(units::share(value, whole)))>{value.map(|value| units::amount(value, unit))}</td> }
+        view! {
+            <td class="number" title=value.map(|value| units::percent(units::share(value, whole)))>
+                {value.map(|value| units::amount(value, unit))}
+            </td>
+        }
+    };
+    let shown = match text.char_indices().nth(LONGEST_LINE) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
     };
     let heat = cost.map(|cost| format!("--heat:{:.3}", units::share(cost.total, largest).sqrt()));
     view! {
@@ -137,7 +155,7 @@ fn source_line(
             {cell(cost.map(|cost| cost.own))}
             {cell(cost.map(|cost| cost.total))}
             <td class="number line">{number}</td>
-            <td class="code" style=heat>{text.to_owned()}</td>
+            <td class="code" style=heat>{shown}</td>
         </tr>
     }
     .into_any()

@@ -32,5 +32,9 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         "One run’s value, over {} runs. The other views add the runs up.",
         summary.runs.len()
     );
-    view! { <div class="toolbar">{picker}<span class="muted wide-only">{about}</span>{table.tools()}</div>{table.view("table")} }.into_any()
+    view! {
+        <div class="toolbar">{picker}<span class="muted wide-only">{about}</span>{table.tools()}</div>
+        {table.view("table")}
+    }
+    .into_any()
 }

@@ -75,7 +75,9 @@ pub(crate) fn select(
 ) -> AnyView {
     let option = |(value, text): (String, String)| {
         let own = value.clone();
-        view! { <option value=value prop:selected=move || binding.value.get() == own>{text}</option> }
+        view! {
+            <option value=value prop:selected=move || binding.value.get() == own>{text}</option>
+        }
     };
     view! {
         <select aria-label=label title=label
@@ -91,7 +93,8 @@ pub(crate) fn search_field(label: &'static str, binding: Binding) -> AnyView {
     view! {
         <div class="field search">
             {Icon::SEARCH.view()}
-            <input type="text" aria-label=label placeholder=label spellcheck="false" autocomplete="off"
+            <input type="text" aria-label=label placeholder=label spellcheck="false"
+                autocomplete="off"
                 prop:value=move || binding.value.get()
                 on:input=move |event| binding.set.run(event_target_value(&event))
                 on:keydown=move |event| {

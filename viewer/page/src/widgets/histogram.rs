@@ -43,7 +43,9 @@ pub(crate) fn histogram(values: &Distribution, unit: &Unit) -> AnyView {
     ];
     view! {
         <div>
-            <div class="histogram" role="img" aria-label=label>{bars.iter().map(bar).collect::<Vec<_>>()}</div>
+            <div class="histogram" role="img" aria-label=label>
+                {bars.iter().map(bar).collect::<Vec<_>>()}
+            </div>
             <div class="axis"><span>{first}</span><span>"log scale"</span><span>{last}</span></div>
         </div>
         {figures("figures", summary.map(|(label, value)| (label.into(), amount(value))).into())}

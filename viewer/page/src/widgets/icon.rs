@@ -61,6 +61,8 @@ pub(crate) fn logo() -> AnyView {
     let bar = |(x, y, width, fill): (f64, f64, f64, &'static str)| {
         view! { <rect x=x y=y width=width height="5" rx="1.5" fill=fill /> }
     };
-    view! { <svg class="logo" viewBox="0 0 24 24" aria-hidden="true">{Vec::from(bars.map(bar))}</svg> }
-        .into_any()
+    view! {
+        <svg class="logo" viewBox="0 0 24 24" aria-hidden="true">{Vec::from(bars.map(bar))}</svg>
+    }
+    .into_any()
 }

@@ -18,7 +18,8 @@ pub(crate) fn menu_button(
     let close = act(move || open.set(false));
     view! {
         <div class="menu-anchor">
-            <button type="button" class=class title=label aria-expanded=move || open.get().to_string()
+            <button type="button" class=class title=label
+                aria-expanded=move || open.get().to_string()
                 on:click=move |_| open.update(|open| *open = !*open)>
                 {icon.view()}
                 <span class=if class.contains("square") { "unseen" } else { "label" }>{label}</span>
@@ -58,12 +59,16 @@ pub(crate) fn menu(at: Option<(f64, f64)>, content: AnyView, close: Action) -> A
             _ if began_in(&event, "select") => return,
             "ArrowDown" => browser::focus(".menu button:focus ~ button"),
             "ArrowUp" => browser::focus(".menu button:has(+ :focus, + hr + :focus)"),
-            _ => return,
+            key => match browser::find(&format!(".menu [data-hint='{key}']")) {
+                Some(item) if !event.ctrl_key() && !event.meta_key() => item.click(),
+                _ => return,
+            },
         }
         event.prevent_default();
     };
     view! {
-        <div class=if at.is_some() { "menu at-pointer" } else { "menu" } node_ref=node on:keydown=on_key
+        <div class=if at.is_some() { "menu at-pointer" } else { "menu" } node_ref=node
+            on:keydown=on_key
             on:click=move |event| if began_in(&event, "button") { finish() }>
             {content}
         </div>
@@ -73,7 +78,7 @@ pub(crate) fn menu(at: Option<(f64, f64)>, content: AnyView, close: Action) -> A
 
 pub(crate) fn menu_item(label: impl Into<String>, hint: &'static str, action: Action) -> AnyView {
     view! {
-        <button type="button" class="item" on:click=move |_| action.run(())>
+        <button type="button" class="item" data-hint=hint on:click=move |_| action.run(())>
             <span class="clip">{label.into()}</span>
             <span class="muted" aria-hidden="true">{hint}</span>
         </button>

@@ -109,6 +109,7 @@ impl Painter {
         let plain = |scope: &str| scope.matches('<').count() == scope.matches('>').count();
         while let Some((scope, rest)) = name.split_once("::")
             && plain(scope)
+            && !rest.starts_with('{')
             && self.measure(name) > room
         {
             name = rest;

@@ -4,7 +4,7 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use perfolio_viewer_protocol::*;
 
-use super::table_row::{heading, table_row};
+use super::table_row::{Indent, heading, table_row};
 use super::{Binding, Icon, act, key_name, menu_button, menu_item, search_field, watch_size};
 use crate::browser::began_in;
 use crate::state::{Answer, App};
@@ -173,15 +173,8 @@ impl DataTable {
         };
         let body = move || {
             let rows = rows.get()?;
-            let row = |(row, at)| {
-                table_row(
-                    self,
-                    &rows.columns,
-                    row,
-                    at,
-                    rows.rows.first().and_then(|row| row.branch),
-                )
-            };
+            let indent = Indent::of(&rows.rows);
+            let row = |(row, at)| table_row(self, &rows.columns, row, at, indent);
             let after = rows.count - rows.first - rows.rows.len() as u32;
             let mut all = vec![gap(f64::from(rows.first) * ROW_HEIGHT)];
             all.extend(rows.rows.iter().zip(rows.first..).map(row));

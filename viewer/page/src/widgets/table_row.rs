@@ -1,12 +1,10 @@
 //! The headings, rows and cells of a [`DataTable`].
 
 use leptos::prelude::*;
-use perfolio_viewer_protocol::{Branch, Cell, Column, ColumnKind, Need, Row, Sort, Tone};
+use perfolio_viewer_protocol::{Cell, Column, ColumnKind, Need, Row, Sort, Tone};
 
 use super::{DataTable, Icon, meter, swatch};
 use crate::browser::began_in;
-
-const INDENT: u32 = 14;
 
 fn classes(column: &Column) -> String {
     let kind = match column.kind {
@@ -41,22 +39,38 @@ pub(super) fn heading(table: DataTable, column: Column, sort: Option<Sort>) -> A
     .into_any()
 }
 
-/// `first` is the place of the first row that exists: indents count from near it, so that a deep
-/// tree stays on screen.
+/// How far rows are indented. It follows the rows that exist, so that a deep tree stays on screen.
+#[derive(Clone, Copy)]
+pub(super) struct Indent {
+    from_depth: u32,
+    step: u32,
+}
+
+impl Indent {
+    pub(super) fn of(rows: &[Row]) -> Self {
+        let mut depths = rows.iter().filter_map(|row| Some(row.branch?.depth));
+        let from_depth = depths.next().unwrap_or(0).saturating_sub(8);
+        let levels = depths.max().unwrap_or(0).saturating_sub(from_depth).max(1);
+        Self { from_depth, step: (420 / levels).clamp(5, 14) }
+    }
+
+    fn style(self, depth: u32) -> String {
+        format!("padding-left:min({}px,70%)", depth.saturating_sub(self.from_depth) * self.step)
+    }
+}
+
 pub(super) fn table_row(
     table: DataTable,
     columns: &[Column],
     row: &Row,
     position: u32,
-    first: Option<Branch>,
+    indent: Indent,
 ) -> AnyView {
     let shared = StoredValue::new(row.clone());
     let open = move || _ = table.on_open.inspect(|open| open.run(shared.get_value()));
     let cell = |(column, cell): (&Column, &Cell)| {
         let content = match column.kind {
-            ColumnKind::Name => {
-                name(table, row, cell, first.map_or(0, |first| first.depth.saturating_sub(8)))
-            }
+            ColumnKind::Name => name(table, row, cell, indent),
             _ => value(column.kind, cell),
         };
         let title = Some(cell.title.clone()).filter(|title| !title.is_empty());
@@ -84,11 +98,12 @@ pub(super) fn table_row(
     .into_any()
 }
 
-fn name(table: DataTable, row: &Row, cell: &Cell, base_depth: u32) -> AnyView {
+fn name(table: DataTable, row: &Row, cell: &Cell, indent: Indent) -> AnyView {
     let twisty = row.branch.map(|branch| match branch.open {
         None => view! { <span class="twisty" /> }.into_any(),
         Some(open) => view! {
-            <button type="button" class="twisty" tabindex="-1" aria-label=if open { "Collapse" } else { "Expand" }>
+            <button type="button" class="twisty" tabindex="-1"
+                aria-label=if open { "Collapse" } else { "Expand" }>
                 {Icon::RIGHT.view()}
             </button>
         }
@@ -98,11 +113,14 @@ fn name(table: DataTable, row: &Row, cell: &Cell, base_depth: u32) -> AnyView {
     let text = view! { <span class="clip" data-whole=whole>{cell.text.clone()}</span> };
     let text = match table.open_hint {
         None => text.into_any(),
-        Some(hint) => view! { <button type="button" class="go" tabindex="-1" title=hint>{text}{Icon::FLAME.view()}</button> }.into_any(),
+        Some(hint) => view! {
+            <button type="button" class="go" tabindex="-1" title=hint>
+                {text}{Icon::FLAME.view()}
+            </button>
+        }
+        .into_any(),
     };
-    let indent = row.branch.map(|branch| {
-        format!("padding-left:min({}px,70%)", branch.depth.saturating_sub(base_depth) * INDENT)
-    });
+    let indent = row.branch.map(|branch| indent.style(branch.depth));
     view! { <div class="cell" style=indent>{twisty}{row.colour.map(swatch)}{text}</div> }.into_any()
 }
 

@@ -44,18 +44,32 @@ impl Flame {
             ))
         };
         let close = act(move || self.menu.set(None));
+        let nothing = move || {
+            is_empty.get().then(|| {
+                blank(
+                    "No samples here",
+                    "Remove a part of the selection above, or undo a transform.",
+                )
+            })
+        };
+        let context_menu = move || {
+            self.menu.get().map(|(at, function)| {
+                menu(Some(at), function_menu::items(self.app, &function), close)
+            })
+        };
         view! {
             {self.minimap()}
             {move || self.located.get().map(|located| self.crumbs(&located))}
-            {move || is_empty.get().then(|| blank("No samples here", "Remove a part of the selection above, or undo a transform."))}
-            <div class="surface flame" node_ref=self.surface.node tabindex="0" role="application" hidden=move || is_empty.get()
+            {nothing}
+            <div class="surface flame" node_ref=self.surface.node tabindex="0" role="application"
+                hidden=move || is_empty.get()
                 aria-label="Flamegraph: arrow keys move between frames, Enter zooms, Escape shows everything">
                 <canvas node_ref=self.surface.canvas />
                 <div class="outline" hidden=move || self.pointed.read().is_none() style=outline />
             </div>
             {self.footer()}
             {self.tooltip()}
-            {move || self.menu.get().map(|(at, function)| menu(Some(at), function_menu::items(self.app, &function), close))}
+            {context_menu}
         }
         .into_any()
     }
@@ -131,9 +145,11 @@ impl Flame {
             ))
         });
         view! {
-            <div class="surface minimap" node_ref=surface.node role="img" aria-label="Minimap of the flamegraph">
+            <div class="surface minimap" node_ref=surface.node role="img"
+                aria-label="Minimap of the flamegraph">
                 <canvas node_ref=surface.canvas />
-                <div class="window" hidden=move || window.read().is_none() style=move || window.get() />
+                <div class="window" hidden=move || window.read().is_none()
+                    style=move || window.get() />
             </div>
         }
         .into_any()
@@ -142,7 +158,8 @@ impl Flame {
     fn crumbs(self, located: &Located) -> AnyView {
         let crumb = |name: String, address: String, is_last: bool| {
             view! {
-                <button type="button" class="clip" aria-current=is_last.then_some("location") on:click=move |_| self.zoom_to(&address)>
+                <button type="button" class="clip" aria-current=is_last.then_some("location")
+                    on:click=move |_| self.zoom_to(&address)>
                     {name}
                 </button>
             }
@@ -160,12 +177,16 @@ impl Flame {
         }
         let (unfolded, can_fold) = (self.app.flag(Key::Unfolded), located.can_fold);
         let toggle = act(move || self.app.toggle(Key::Unfolded, &[Key::Row]));
+        let folding = move || {
+            can_fold
+                .then(|| link(if unfolded.get() { "Fold trunks" } else { "Unfold trunks" }, toggle))
+        };
         view! {
             <div class="crumbs" role="group" aria-label="Zoomed frame">
                 {parts}
                 <span class="number">{located.weight.clone()}</span>
                 <span class="spacer" />
-                {move || can_fold.then(|| link(if unfolded.get() { "Fold trunks" } else { "Unfold trunks" }, toggle))}
+                {folding}
             </div>
         }
         .into_any()
@@ -175,20 +196,33 @@ impl Flame {
         let colour_by = self.app.colour_by();
         let legend =
             self.app.watch(move || Some(GetLegend(self.graph.get().scope, colour_by.get())));
-        let entry = |(name, colour): &(String, u8)| view! { <li>{swatch(*colour)}<span class="clip">{name.clone()}</span></li> };
-        let entries = move || {
-            match legend.get()? {
+        let entry = |(name, colour): &(String, u8)| {
+            view! {
+                <li>{swatch(*colour)}<span class="clip">{name.clone()}</span></li>
+            }
+        };
+        let entries = move || match legend.get()? {
             _ if self.graph.read().scope.side == Side::Both => Some(
-                view! { <li>"less"<span class="gradient" />"more"</li><li>"A box is as wide as both sides together."</li> }.into_any(),
+                view! {
+                    <li>"less"<span class="gradient" />"more"</li>
+                    <li>"A box is as wide as both sides together."</li>
+                }
+                .into_any(),
             ),
-            legend if legend.is_empty() => Some(view! { <li>"Colours only tell functions apart."</li> }.into_any()),
+            legend if legend.is_empty() => Some(
+                view! {
+                    <li>"Colours only tell functions apart."</li>
+                }
+                .into_any(),
+            ),
             legend => Some(legend.iter().map(entry).collect::<Vec<_>>().into_any()),
-        }
         };
         view! {
             <div class="footer">
                 <ul class="legend" aria-label="Legend">{entries}</ul>
-                <span class="wide-only">"Wheel or pinch to zoom · drag to pan and scroll · right-click for more"</span>
+                <span class="wide-only">
+                    "Wheel or pinch to zoom · drag to pan and scroll · right-click for more"
+                </span>
             </div>
         }
         .into_any()

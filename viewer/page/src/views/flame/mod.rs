@@ -3,6 +3,7 @@
 mod chart;
 mod geometry;
 mod input;
+mod preview;
 mod toolbar;
 
 use std::ops::Range;
@@ -11,6 +12,7 @@ use leptos::prelude::*;
 use perfolio_viewer_protocol::*;
 
 use self::geometry::{Geometry, ROW_HEIGHT};
+pub(super) use self::preview::preview;
 use crate::state::{Answer, App};
 use crate::widgets::{Point, Surface};
 
@@ -24,36 +26,6 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
         {flame.chart()}
     }
     .into_any()
-}
-
-/// The top of the graph, which does not move.
-pub(super) fn preview(app: App) -> AnyView {
-    let (surface, colour_by) = (Surface::new(), app.colour_by());
-    let located = app.watch(move || {
-        Some(Locate {
-            graph: Graph { scope: app.scope.get(), inverted: false },
-            address: String::new(),
-            unfolded: false,
-        })
-    });
-    let geometry = Memo::new(move |_| Some(Geometry::whole(&*located.get()?, surface.size.get())));
-    let picture = app.watch(move || {
-        let (graph, viewport) = (located.get()?.graph.clone(), geometry.get()?.viewport()?);
-        Some(GetPicture {
-            graph,
-            viewport,
-            colour_by: colour_by.get(),
-            search: Search::default(),
-            normalised: false,
-        })
-    });
-    surface.paint(app, move |painter| {
-        if let Some((geometry, picture)) = geometry.get().zip(picture.get()) {
-            geometry.draw_boxes(painter, &picture.tiles);
-            geometry.draw_labels(painter, &picture.tiles);
-        }
-    });
-    surface.picture("surface preview", "The top of the flamegraph".into())
 }
 
 /// The frame under the pointer or the keyboard's cursor.

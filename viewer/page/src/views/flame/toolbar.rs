@@ -114,9 +114,13 @@ impl Flame {
         view! {
             <span class="matches muted number clip" role="status">{status}</span>
             {steps}
-            <div style="display:contents" on:keydown=on_key>{search_field("Search", app.setting(Key::Search))}</div>
-            <button type="button" class="button square" title="Regular expression" aria-label="Regular expression"
-                aria-pressed=move || is_regex.get().to_string() on:click=move |_| app.toggle(Key::Regex, &[])>
+            <div style="display:contents" on:keydown=on_key>
+                {search_field("Search", app.setting(Key::Search))}
+            </div>
+            <button type="button" class="button square" title="Regular expression"
+                aria-label="Regular expression"
+                aria-pressed=move || is_regex.get().to_string()
+                on:click=move |_| app.toggle(Key::Regex, &[])>
                 <code>".*"</code>
             </button>
         }

@@ -219,7 +219,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         <div class="footer">
             <ul class="legend" aria-label="Legend">
                 <li><span class="swatch wait" />"off the CPU"</li>
-                <li>"Then each thread’s passes, and its sampled stacks in paler colours."</li>
+                <li>"Strong colours are passes; pale ones are sampled stacks."</li>
             </ul>
             <span class="wide-only">"Wheel to zoom · drag to pan · click a block for more"</span>
         </div>
