@@ -38,7 +38,9 @@ def measure(command: list[str]) -> tuple[float, float]:
     """One run's wall time in seconds and peak resident memory in MB."""
     quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
     began = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ, file_actions=quiet), 0)
+    _, status, usage = os.wait4(
+        os.posix_spawnp(command[0], command, os.environ, file_actions=quiet), 0
+    )
     if status != 0:
         sys.exit(f"{' '.join(command)} failed")
     return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6
@@ -60,7 +62,9 @@ def compare(file: Path, is_largest: bool, scratch: str) -> None:
     rounds = [[measure(command) for command in commands] for _ in range(ROUNDS + 1)][1:]
     seconds = [statistics.median(turns[side][0] for turns in rounds) for side in (0, 1)]
     memory = [max(turns[side][1] for turns in rounds) for side in (0, 1)]
-    print(f"{file.name} ({file.stat().st_size / 1e6:.0f} MB), perfolio import against inferno-flamegraph")
+    print(
+        f"{file.name} ({file.stat().st_size / 1e6:.0f} MB), perfolio import against inferno-flamegraph"
+    )
     show(f"median time of {ROUNDS}", "s", seconds[0], seconds[1], TIME_TARGET)
     show("peak memory", "MB", memory[0], memory[1], MEMORY_TARGET if is_largest else None)
 
