@@ -7,7 +7,7 @@ use crate::widgets::{Icon, act, button};
 
 /// File name, title, description, icon and colour.
 const SAMPLES: [(&str, &str, &str, Icon, u8); 4] = [
-    ("demo", "Demo", "A tiny compiler and VM that fills every view.", Icon::OVERVIEW, 0),
+    ("demo", "Demo", "A tiny compiler and VM, with every instrument.", Icon::OVERVIEW, 0),
     (
         "cranelift",
         "Cranelift",
