@@ -110,23 +110,6 @@ fn redacted(
     Ok(clean)
 }
 
-/// Whether a link's data still has every frame on the way to the zoomed one.
-fn keeps_zoom(url: &str, view: &View) -> Outcome<bool> {
-    let route = Route::parse(url.split_once('#').unwrap_or_default().1);
-    // In a comparison, a frame may rightly be on one side only.
-    if route.has(Key::CompareData) {
-        return Ok(true);
-    }
-    let (session, scope) = (Session::new(link::decode(route.get(Key::Data))?), route.scope());
-    let profile = session.profile_named(&scope.profile).unwrap_or(0);
-    let mut outline = Outline::new(
-        session.call_tree(profile, &scope.selection, &scope.transforms),
-        view.inverted,
-    );
-    let found = outline.at_address(&session, route.get(Key::Zoom));
-    Ok(outline.path(&session, found) == view.zoom)
-}
-
 fn make_link(query: &MakeLink, document: &Document) -> Outcome<SharedLink> {
     const SECOND: &str = "&compare-data=";
     let route = Route::parse(&query.view);
@@ -152,16 +135,7 @@ fn make_link(query: &MakeLink, document: &Document) -> Outcome<SharedLink> {
             link::Link { url, left_out: second.left_out.or(first.left_out) }
         }
     };
-    let mut left_out = link.left_out;
-    if let Some(text) = &mut left_out
-        && !keeps_zoom(&link.url, &view.redacted(query.redaction))?
-    {
-        text.push_str(
-            " The way to the zoomed frame is too long for this budget: \
-             the link opens on one of its callers.",
-        );
-    }
-    Ok(SharedLink { url: link.url, left_out, is_local: link::is_local(&query.base) })
+    Ok(SharedLink { url: link.url, left_out: link.left_out, is_local: link::is_local(&query.base) })
 }
 
 impl Answer for MakeLink {
