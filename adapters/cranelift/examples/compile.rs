@@ -1,7 +1,7 @@
 //! Compiles generated functions on two threads, and prints Cranelift's own table.
 //!
 //! ```text
-//! perfolio record -- compile [FUNCTIONS]
+//! perfolio record --stack-size 65528 -- compile [FUNCTIONS]
 //! ```
 
 use std::error::Error;
@@ -41,11 +41,16 @@ fn compile(
     isa: &dyn TargetIsa,
 ) -> Result<PassTimes, CodegenError> {
     for number in numbers {
-        let mut context = Context::for_function(generate(number, isa));
+        let mut context = boxed_context(number, isa);
         let _compiling = perfolio_cranelift::compiling(&context.func.name);
         context.compile(isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
     }
     Ok(timing::take_current())
+}
+
+/// A context is large, and a sample copies only so much of the stack.
+fn boxed_context(number: usize, isa: &dyn TargetIsa) -> Box<Context> {
+    Box::new(Context::for_function(generate(number, isa)))
 }
 
 /// A row of loops that keep more values alive than there are registers. A few functions are huge.

@@ -191,5 +191,5 @@ fn stacks_past_the_depth_limit_keep_their_op_counts() {
     });
     let outcome = record();
     assert_eq!(outcome.op("deep", "add"), 60_000);
-    assert!(outcome.warns("10000 guest frames are shown under [cut stack]"));
+    assert!(outcome.warns("[cut stack] without its callers (10000 times)"));
 }

@@ -7,13 +7,13 @@ use crate::{Distribution, Faults, Totals};
 const UNKNOWN_PROCEDURE: &str = "<unknown>";
 
 const FAULTS: [&str; size_of::<Faults>() / 8] = [
-    "calls of passes were not timed, and count as their parents' own time: \
-     a thread's pass tree is limited to 262,144 nodes and a depth of 50,000",
-    "guest frames are shown under [cut stack] without their callers: \
-     a thread is limited to 262,144 distinct guest stacks and a depth of 50,000",
-    "pops of an empty guest stack were ignored",
-    "ends of a call that had not begun were ignored",
-    "evaluations were ignored: no call was open, or it had no such argument",
+    "a thread's pass tree outgrew 262,144 nodes or a depth of 50,000, \
+     so a call was counted as its parent's own time",
+    "a thread's guest stacks outgrew 262,144 stacks or a depth of 50,000, \
+     so a frame is shown under [cut stack] without its callers",
+    "a pop of an empty guest stack was ignored",
+    "the end of a call that had not begun was ignored",
+    "an evaluation was ignored, since no call was open or it had no such argument",
 ];
 
 fn add(sum: &mut u64, count: u64) {
@@ -101,9 +101,13 @@ pub fn warnings(threads: &[&Totals]) -> Vec<String> {
         faults.iter_mut().zip(thread.faults).for_each(|(sum, count)| add(sum, count));
     }
     let early = early.into_iter().map(|(name, count)| {
-        let times = if count == 1 { "once".to_owned() } else { format!("{count} times") };
-        format!("pass {name:?} ended out of order {times}: the passes inside it were ended with it")
+        (count, format!("pass {name:?} ended out of order, and the passes inside it ended with it"))
     });
-    let faults = faults.into_iter().zip(FAULTS).filter(|(count, _)| *count > 0);
-    early.chain(faults.map(|(count, what)| format!("{count} {what}"))).collect()
+    let all = early.chain(faults.into_iter().zip(FAULTS.map(String::from)));
+    let sentences = all.filter_map(|(count, what)| match count {
+        0 => None,
+        1 => Some(what),
+        _ => Some(format!("{what} ({count} times)")),
+    });
+    sentences.collect()
 }

@@ -51,7 +51,7 @@ fn misuse_is_a_warning() {
     let snapshot = take();
     assert_eq!(snapshot.passes().iter().map(|row| row.calls).collect::<Vec<_>>(), [1, 1, 1]);
     let warnings = snapshot.warnings();
-    assert!(warnings[0].starts_with("pass \"outer\" ended out of order once"));
+    assert!(warnings[0].starts_with("pass \"outer\" ended out of order"));
     assert_eq!(warnings.len(), 4);
 }
 
