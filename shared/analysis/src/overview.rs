@@ -201,7 +201,10 @@ impl Session {
         let bars: Vec<Bar> = heaviest.into_iter().map(bar).collect();
         let top = bars.first()?;
         let (name, part) = (short_name(&top.name), percent(top.share?));
-        let total = units::amount_with_unit(whole, &info.unit);
+        let total = match info.unit.name.as_str() {
+            "count" => format!("{} {}", units::amount(whole, &info.unit), info.name),
+            _ => units::amount_with_unit(whole, &info.unit),
+        };
         let (title, sentence) = match info.kind {
             ProfileKind::Waiting => (
                 "Waiting",
