@@ -79,8 +79,9 @@ fn ctrl_c_on_a_terminal_still_gives_a_bundle() {
             return;
         }
         stage.build("scenes", "");
-        let mut terminal =
-            stage.spawn("script -qec 'exec perfolio record ./scenes busy 90000' /dev/null");
+        // Tests that run in a shell's background start with SIGINT ignored.
+        let command = "exec env --default-signal=INT perfolio record ./scenes busy 90000";
+        let mut terminal = stage.spawn(&format!("script -qec '{command}' /dev/null"));
         stage.wait_for_file("run.perfolio");
         terminal.write("\x03");
         assert_eq!(terminal.status(), Some(130));

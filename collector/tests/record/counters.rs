@@ -1,6 +1,6 @@
 //! Counters, events by name, phases and waits.
 
-use crate::harness::{as_each_user, as_root, skip, stderr};
+use crate::harness::{ON_ONE_CPU, as_each_user, as_root, skip, stderr};
 use crate::recorded::{assert_near, weight};
 
 #[test]
@@ -176,9 +176,8 @@ fn sleeping_is_told_from_being_preempted() {
         assert!((190_000_000..napping.run().info.duration_ns.unwrap()).contains(&slept), "{slept}");
         assert!(napping.waits(&[]).all(|wait| wait.thread.is_some() && wait.time_ns.is_some()));
 
-        let one_cpu = "taskset -c $(taskset -pc $$ | grep -oE '[0-9]+$')";
-        let crowded =
-            stage.record(&format!("{one_cpu} sh -c './scenes busy 200 & ./scenes busy 200; wait'"));
+        let crowded = stage
+            .record(&format!("{ON_ONE_CPU} sh -c './scenes busy 200 & ./scenes busy 200; wait'"));
         assert!(weight(crowded.waits(&["[preempted]"])) > 200_000_000);
     });
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use perfolio_bundle::Exit;
 
-use crate::harness::{as_each_user, stderr, wait_until};
+use crate::harness::{ON_ONE_CPU, as_each_user, stderr, wait_until};
 use crate::recorded::{Recorded, assert_near};
 
 #[test]
@@ -17,7 +17,8 @@ fn samples_lost_while_the_collector_is_stopped_are_counted_and_shown() {
             let script = format!(
                 "echo; read _; ./scenes busy 1500; echo; read _; ./scenes busy {work_after}"
             );
-            let mut recorder = stage.spawn(&format!("perfolio record sh -c '{script}' 2> said"));
+            let mut recorder =
+                stage.spawn(&format!("perfolio record {ON_ONE_CPU} sh -c '{script}' 2> said"));
             recorder.read_line();
             recorder.signal("STOP");
             recorder.write("\n");

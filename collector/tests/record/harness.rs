@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 use crate::recorded::Recorded;
 
 const NOBODY: u32 = 65534;
+/// A prefix that pins a command.
+pub(crate) const ON_ONE_CPU: &str = "taskset -c $(taskset -pc $$ | grep -oE '[0-9]+$')";
 
 pub(crate) struct Stage {
     directory: tempfile::TempDir,
@@ -124,6 +126,7 @@ impl Stage {
             command
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped())
+                .stderr(Stdio::null())
                 .process_group(0)
                 .spawn()
                 .expect("bash runs"),
