@@ -118,6 +118,7 @@ async function compare(origin, file, bundle) {
   console.log(`${path.basename(file)}, ${(size / 1e6).toFixed(0)} MB`);
   execFileSync(perfolio, ["import", file, "-o", bundle], { stdio: "ignore" });
   const viewer = `${origin}/perfolio/#view=flame`;
+  /** @type {Cost[][]} */
   const rounds = [];
   while (rounds.length < (isLarge ? 1 : ROUNDS)) {
     rounds.push([await open(`${origin}/speedscope/`, file), await open(viewer, file, isLarge ? interact : undefined), await open(viewer, bundle)]);
