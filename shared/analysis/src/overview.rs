@@ -211,6 +211,11 @@ impl Session {
                 format!("Threads were off the CPU for {total}, {part} of it in {name}."),
             ),
             ProfileKind::Exact => ("Costs", format!("{name} costs most: {part} of {total}.")),
+            // Code without symbols is named after its file, in brackets.
+            _ if name.starts_with('[') && name.ends_with(']') => (
+                "Functions",
+                format!("{part} of {total} is in {name}, which names no single function."),
+            ),
             _ => (
                 "Functions",
                 format!("{name} is the hottest function: {part} of {total} is its own."),
