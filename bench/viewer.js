@@ -60,6 +60,20 @@ async function open(address, file, afterwards) {
 }
 
 /**
+ * Speedscope's tab may die on a large file. Its time is then the time until that, and its memory unknown.
+ * @param {string} address
+ * @param {string} file
+ * @returns {Promise<Cost>}
+ */
+async function openOrCrash(address, file) {
+  const began = performance.now();
+  return open(address, file).catch((error) => {
+    if (!String(error).includes("crashed")) throw error;
+    return { seconds: (performance.now() - began) / 1000, megabytes: NaN };
+  });
+}
+
+/**
  * Zooms or hovers once per frame, and gives the times between frames, ascending.
  * @param {string} gesture
  */
@@ -121,12 +135,13 @@ async function compare(origin, file, bundle) {
   /** @type {Cost[][]} */
   const rounds = [];
   while (rounds.length < (isLarge ? 1 : ROUNDS)) {
-    rounds.push([await open(`${origin}/speedscope/`, file), await open(viewer, file, isLarge ? interact : undefined), await open(viewer, bundle)]);
+    rounds.push([await openOrCrash(`${origin}/speedscope/`, file), await open(viewer, file, isLarge ? interact : undefined), await open(viewer, bundle)]);
   }
   const [theirs, text, packed] = rounds[0].map((_, at) => median(rounds.map((round) => round[at])));
   /** @param {Cost} cost */
   const told = (cost) => `${cost.seconds.toFixed(2)} s, ${cost.megabytes.toFixed(0)} MB`;
-  console.log(`  speedscope: ${told(theirs)}`);
+  const crashed = `its tab crashed after ${theirs.seconds.toFixed(0)} s, so the ratios are lower bounds`;
+  console.log(`  speedscope: ${Number.isNaN(theirs.megabytes) ? crashed : told(theirs)}`);
   for (const [what, cost, target] of /** @type {const} */ ([["text", text, 5], ["bundle", packed, 15]])) {
     const ratio = theirs.seconds / cost.seconds;
     const memory = isLarge ? `; ${verdict(cost.megabytes < 600, "600 MB")}` : "";

@@ -109,7 +109,7 @@ test("a library can be hidden, and the legend follows the colours", async ({ vie
 test("a long trunk is folded, so the hot frames are on the first screen", async ({ viewer }) => {
   await viewer.open("trunk.folded");
   await viewer.click("Flamegraph");
-  await expect(viewer.button("Unfold trunk")).toBeVisible();
+  await expect(viewer.button("Unfold trunks")).toBeVisible();
   for (let row = 2; !(await viewer.tooltip.isVisible()) || !(await viewer.tooltip.innerText()).includes("left"); row++) {
     expect(row).toBeLessThan(10);
     await viewer.hoverFrame(0.3, row);

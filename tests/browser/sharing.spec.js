@@ -28,10 +28,12 @@ test.afterEach(async ({ browser, context }) => {
 });
 
 test("a link opens elsewhere on the same zoom, selection and numbers, at each budget", async ({ viewer, browser }) => {
-  await viewer.open("demo.perfolio");
-  await viewer.select("Pass", "optimize");
+  await viewer.start("#url=samples/cranelift.perfolio");
+  await viewer.settled();
+  await viewer.select("Pass", "Register allocation");
   await viewer.click("Flamegraph");
   await viewer.clickFrame(0.05, 4);
+  await expect(viewer.crumbs).toContainText("regalloc2");
   const [crumbs, chips] = [await viewer.crumbs.innerText(), await viewer.chips.allInnerTexts()];
   await viewer.click("Share");
   for (const [budget, most] of [["Chat", 3_000], ["GitHub", 60_000], ["Largest", 1_000_000]]) {
@@ -40,7 +42,7 @@ test("a link opens elsewhere on the same zoom, selection and numbers, at each bu
     await expect(viewer.page.getByRole("dialog")).toContainText(address.length.toLocaleString("en-US"));
     const other = await elsewhere(browser, address);
     await other.settled();
-    const withoutTrunk = (text) => text.replace(/\s*\w+ trunk$/, "");
+    const withoutTrunk = (text) => text.replace(/\s*\w+ trunks$/, "");
     expect(withoutTrunk(await other.crumbs.innerText()), budget).toBe(withoutTrunk(crumbs));
     expect(await other.chips.allInnerTexts()).toEqual(chips);
   }
