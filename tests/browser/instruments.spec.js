@@ -117,7 +117,7 @@ test("the timeline shows each thread's passes, and zooms", async ({ viewer, page
   const isOnPass = async () => (await viewer.tooltip.isVisible()) && names.includes(await viewer.tooltip.locator("strong").innerText());
   for (let y = 20; !(await isOnPass()); y += 10) {
     expect(y).toBeLessThan(200);
-    await page.mouse.move(box.x + box.width * 0.8, box.y + y);
+    await page.mouse.move(box.x + box.width * 0.2, box.y + y);
     await viewer.settled();
   }
   await page.mouse.wheel(0, -400);

@@ -10,7 +10,7 @@ test("a recorded program is dropped, zoomed, and has the terminal's numbers", as
   await expect(viewer.body).toHaveAttribute("data-state", "empty");
   await expect(viewer.main).toContainText("never leave this machine");
   await viewer.drop("split.perfolio");
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText("./split 600");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("split 600");
   await viewer.click("Flamegraph");
   for (let row = 1; !(await viewer.crumbs.innerText()).includes("three_quarters"); row++) {
     expect(row).toBeLessThan(10);

@@ -72,7 +72,7 @@ test("what goes along is shown, and each part can be removed", async ({ viewer, 
   for (const name of [/^Host name/, /^Command line/, /^Paths/]) await page.getByRole("checkbox", { name }).uncheck();
   const redacted = await elsewhere(browser, await link(viewer, "GitHub"));
   await redacted.settled();
-  await expect(redacted.body).not.toContainText("./split 600");
+  await expect(redacted.body).not.toContainText("split 600");
   await expect(redacted.main.getByText("Host", { exact: true })).toHaveCount(0);
   expect(await redacted.tabs()).not.toContain("Source");
   expect(await redacted.weights()).toEqual(weights(report("split.perfolio").profiles[0]));
