@@ -1,5 +1,6 @@
 //! Serves a fixed set of files to this machine's browser, behind a random token.
 
+use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
@@ -42,12 +43,11 @@ impl Server {
 
     /// Answers requests until the process ends.
     pub(crate) fn serve(self, files: Files) -> Result<()> {
-        let files: Vec<(String, Arc<[u8]>)> =
+        let files: BTreeMap<String, Arc<[u8]>> =
             files.into_iter().map(|(path, bytes)| (path, bytes.into())).collect();
         loop {
             let request = self.http.recv().context("the server stopped")?;
-            let found =
-                self.path(&request).and_then(|path| files.iter().find(|(known, _)| known == path));
+            let found = self.path(&request).and_then(|path| files.get_key_value(path));
             let response = match found {
                 Some((path, bytes)) => response(200, media_type(path), bytes.clone()),
                 None => response(

@@ -11,6 +11,9 @@ pub(crate) struct Filter {
     /// Restrict the profiles to one pass and the passes inside it
     #[arg(long, value_name = "NAME")]
     pass: Option<String>,
+    /// Restrict the profiles to the processes with this name, or the one with this id
+    #[arg(long, value_name = "NAME")]
+    process: Option<String>,
     /// Take one run of a bundle that has several
     #[arg(long, value_name = "LABEL")]
     run: Option<String>,
@@ -26,6 +29,7 @@ impl Filter {
             run: self.run,
             phase: self.phase,
             pass: self.pass.into_iter().collect(),
+            process: self.process,
             ..Selection::default()
         };
         session.check(&selection)?;

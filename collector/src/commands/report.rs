@@ -14,12 +14,15 @@ use crate::output::Output;
 use crate::{input, summary};
 
 const DEFAULT_ROWS: usize = 20;
+/// Cutting a table in time order drops its end and not its least rows, so it is cut much later.
+const UNRANKED_ROWS: usize = 200;
 
 /// Print where the time went
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   perfolio report run.perfolio
   perfolio report run.perfolio --pass 'Register allocation'
+  perfolio report build.perfolio --process 'cc1plus big.cpp'
   perfolio report trace.json --format json | jq '.passes[0]'
   perfolio report run.perfolio --table passes --format csv")]
 pub(crate) struct Args {
@@ -85,11 +88,10 @@ fn tables(report: &Report, kind: Option<&str>, rows: Option<usize>) -> Result<Ve
     if let Some(kind) = kind.filter(|_| tables.is_empty()) {
         bail!("there are no {kind} to report");
     }
-    // Counters are in phase order, so a cut would drop the last phases rather than the least rows.
-    let cut =
-        |table: &&mut Table| table.title != "Counters" || table.rows.len() > 10 * DEFAULT_ROWS;
     if let Some(rows) = rows.filter(|rows| *rows > 0) {
-        tables.iter_mut().filter(cut).for_each(|table| table.truncate(rows));
+        for table in &mut tables {
+            table.truncate(if table.is_ranked { rows } else { rows.max(UNRANKED_ROWS) });
+        }
     }
     Ok(tables)
 }

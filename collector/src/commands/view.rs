@@ -63,8 +63,6 @@ pub(crate) fn show(bundle: &Bundle) -> Result<()> {
 impl Serving {
     fn serve(&self, bundles: &[Bundle]) -> Result<()> {
         let mut files = site::files()?;
-        files
-            .insert("viewer-url.txt".into(), env::var(site::VIEWER_URL).unwrap_or_default().into());
         let mut fragment = Vec::new();
         for ((index, bundle), key) in bundles.iter().enumerate().zip(["url", "compare"]) {
             files.insert(format!("{index}.perfolio"), bundle.to_bytes(Effort::Quick)?);

@@ -48,11 +48,10 @@ fn the_markdown_fits_a_pull_request_comment() {
     };
     desk.write("a.folded", profile(1));
     desk.write("b.folded", profile(2));
-    let comment =
-        desk.run("diff a.folded b.folded --format markdown --top 5000").succeeded().stdout;
-    assert!(
-        comment.len() <= 65_536 && comment.contains("more rows") && !comment.contains("<x>"),
-        "{}",
-        comment.len()
-    );
+    for top in [5000, 0] {
+        let line = format!("diff a.folded b.folded --format markdown --top {top}");
+        let comment = desk.run(&line).succeeded().stdout;
+        assert!(comment.len() <= 65_536, "{}", comment.len());
+        assert!(comment.contains("more rows") && !comment.contains("<x>"));
+    }
 }

@@ -46,11 +46,11 @@ impl Disclosure {
         let files = located(tables)
             .map(|id| tables.string(id))
             .filter(|path| units::file_name(path) != *path);
-        let strings = (0..tables.string_count() as u32).map(|id| tables.string(StrId(id)));
         let notes = bundle.runs().iter().flat_map(|run| &run.notes).map(|note| note.text.as_str());
         let words =
             infos().flat_map(|info| info.command.iter().chain([&info.label])).map(String::as_str);
-        let inside = strings
+        let inside = tables
+            .strings()
             .chain(notes)
             .chain(words)
             .flat_map(|text| text.split(ends_path))

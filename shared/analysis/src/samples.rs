@@ -2,9 +2,10 @@
 
 use perfolio_bundle::{Profile, ProfileKind, Sample};
 
+use crate::passes::times;
 use crate::selection::RunFilter;
 use crate::session::{Origin, has_self_times};
-use crate::{Facet, Selection, Session, TimeRange, pass_times};
+use crate::{Facet, Selection, Session, TimeRange};
 
 impl Session {
     /// Calls `visit` with each selected sample and its run's position, and returns the facets that
@@ -79,7 +80,7 @@ impl Session {
 
     fn pass_samples(&self, selection: &Selection, visit: &mut impl FnMut(usize, Sample)) {
         for (index, run) in self.runs(selection).filter(|(_, run)| has_self_times(run)) {
-            for pass in pass_times::selected(self.tables(), run, selection).iter() {
+            for pass in times::selected(self.tables(), run, selection).iter() {
                 let sample = Sample::new(pass.path, pass.self_ns.unwrap_or(0));
                 visit(index, Sample { thread: pass.thread, pass: Some(pass.path), ..sample });
             }

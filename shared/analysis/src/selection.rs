@@ -1,10 +1,12 @@
 //! The one selection that all views share.
 
-use perfolio_bundle::{Run, StackId, ThreadId};
+use std::collections::BTreeSet;
+
+use perfolio_bundle::{Run, ThreadId};
 use serde::{Deserialize, Serialize};
 
-use crate::Session;
-use crate::threads::{process_key, thread_key};
+use crate::threads::{process_key, process_name, thread_key};
+use crate::{Session, UnknownName};
 
 /// Nanoseconds since a run began: `start_ns..end_ns`.
 #[derive(
@@ -46,7 +48,7 @@ pub struct Selection {
     pub phase: Option<String>,
     /// Passes nested directly in each other, outermost first, and all inside them. Usually one name.
     pub pass: Vec<String>,
-    /// The key of one of [`Choices::processes`](crate::Choices::processes).
+    /// The key of one of [`Choices::processes`](crate::Choices::processes), or the name of several.
     pub process: Option<String>,
     /// The key of one of [`Choices::threads`](crate::Choices::threads).
     pub thread: Option<String>,
@@ -103,6 +105,11 @@ impl Selection {
         ])
     }
 
+    /// All of the selected runs.
+    pub(crate) fn runs_only(&self) -> Self {
+        Self { run: self.run.clone(), ..Self::default() }
+    }
+
     /// The selection cut down to the supported facets, and the facets that this left out.
     pub(crate) fn limited_to(&self, supported: &[Facet]) -> (Self, Vec<Facet>) {
         let mut limited = self.clone();
@@ -122,36 +129,6 @@ impl Selection {
     }
 }
 
-/// A selection names something that the bundle does not hold.
-#[derive(Debug, thiserror::Error)]
-#[error("there is no {what} named `{name}`; {}", alternatives(known))]
-pub struct UnknownName {
-    what: &'static str,
-    name: String,
-    known: Vec<String>,
-}
-
-fn alternatives(known: &[String]) -> String {
-    const SHOWN: usize = 20;
-    let quoted: Vec<String> = known.iter().take(SHOWN).map(|name| format!("`{name}`")).collect();
-    match known.len() {
-        0 => "it has none".into(),
-        1..=SHOWN => format!("it has {}", quoted.join(", ")),
-        count => format!("it has {} and {} more", quoted.join(", "), count - SHOWN),
-    }
-}
-
-impl UnknownName {
-    /// Fails unless `name` is among the `known` names of its kind.
-    pub fn check(what: &'static str, name: &str, known: Vec<String>) -> Result<(), Self> {
-        if known.iter().any(|known| known == name) {
-            Ok(())
-        } else {
-            Err(Self { what, name: name.into(), known })
-        }
-    }
-}
-
 /// A selection's time and thread facets, resolved against one run.
 pub(crate) struct RunFilter {
     /// Ascending and disjoint; `None` is all of the run.
@@ -165,13 +142,12 @@ impl RunFilter {
             None => selection.time.map(|range| vec![range]),
             Some(name) => Some(phase_windows(run, name, selection.time)),
         };
-        let is = |wanted: &Option<String>, key: String| {
-            wanted.as_ref().is_none_or(|wanted| *wanted == key)
-        };
         let threads = (selection.process.is_some() || selection.thread.is_some()).then(|| {
             let chosen = |thread| {
-                is(&selection.process, process_key(thread))
-                    && is(&selection.thread, thread_key(thread))
+                let is_its =
+                    |key: &String| *key == process_key(thread) || key == process_name(thread);
+                selection.process.as_ref().is_none_or(is_its)
+                    && selection.thread.as_ref().is_none_or(|key| *key == thread_key(thread))
             };
             run.threads.iter().map(chosen).collect()
         });
@@ -238,7 +214,7 @@ impl Session {
         chosen.map(|index| (index, &self.bundle().runs()[index]))
     }
 
-    /// Checks that the selected run, phase and passes exist.
+    /// Checks that the selected run, phase, passes and process exist.
     pub fn check(&self, selection: &Selection) -> Result<(), UnknownName> {
         if let Some(run) = &selection.run {
             UnknownName::check("run", run, self.run_labels().to_vec())?;
@@ -251,6 +227,13 @@ impl Session {
                 self.passes(&Selection::default()).flat.into_iter().map(|row| row.name).collect();
             UnknownName::check("pass", pass, known)?;
         }
+        if let Some(process) = &selection.process {
+            let threads = || self.runs(selection).flat_map(|(_, run)| &run.threads);
+            if threads().all(|thread| process_key(thread) != *process) {
+                let known: BTreeSet<_> = threads().map(|of| process_name(of).to_owned()).collect();
+                UnknownName::check("process", process, known.into_iter().collect())?;
+            }
+        }
         Ok(())
     }
 
@@ -260,7 +243,7 @@ impl Session {
         let tables = self.tables();
         let function = self.function_named(innermost);
         let mut inside = vec![false; tables.stack_count()];
-        for (stack, parent, frame) in stacks(self) {
+        for (stack, parent, frame) in tables.stacks() {
             let is_selected = || {
                 let around =
                     tables.walk(parent).map(|frame| tables.frame_name(frame)).take(outer.len());
@@ -270,14 +253,4 @@ impl Session {
         }
         Some(inside)
     }
-}
-
-/// Every stack but the empty one with its parent and frame, parents first.
-pub(crate) fn stacks(
-    session: &Session,
-) -> impl DoubleEndedIterator<Item = (StackId, StackId, perfolio_bundle::FrameId)> {
-    let tables = session.tables();
-    (1..tables.stack_count() as u32)
-        .map(StackId)
-        .filter_map(|stack| tables.split(stack).map(|(parent, frame)| (stack, parent, frame)))
 }

@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use perfolio_bundle::{Bundle, FrameId, Profile, ProfileKind, Run, Tables, Unit};
 use serde::{Deserialize, Serialize};
 
-use crate::Facet;
+use crate::{Facet, Selection};
 
 /// The name of the profile derived from the passes' self times.
 pub const PASSES_PROFILE: &str = "passes";
@@ -91,9 +91,9 @@ impl Session {
         self.profiles.iter().position(|profile| profile.name == name)
     }
 
-    /// The wall time of all runs together.
-    pub fn duration_ns(&self) -> Option<u64> {
-        self.bundle.runs().iter().filter_map(|run| run.info.duration_ns).reduce(u64::saturating_add)
+    /// The wall time of the selected runs together.
+    pub fn wall_time_ns(&self, selection: &Selection) -> Option<u64> {
+        self.runs(selection).filter_map(|(_, run)| run.info.duration_ns).reduce(u64::saturating_add)
     }
 
     /// The stored profiles that make up one profile, each with its run's position.

@@ -1,6 +1,9 @@
 //! What there is to select, and the keys that name threads and processes in a selection.
 
-use hashbrown::HashSet;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use hashbrown::{HashMap, HashSet};
 use perfolio_bundle::Thread;
 use serde::{Deserialize, Serialize};
 
@@ -16,21 +19,30 @@ pub struct Choice {
     pub label: String,
 }
 
-/// The values that each facet can take, in the order of their first appearance.
+/// The values that each facet can take.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Choices {
-    /// The phases' names.
+    /// The phases' names, in time order.
     pub phases: Vec<String>,
-    /// The processes.
+    /// The processes, heaviest in the default profile first.
     pub processes: Vec<Choice>,
-    /// The threads.
+    /// The threads, likewise.
     pub threads: Vec<Choice>,
     /// The CPUs' numbers, ascending.
     pub cpus: Vec<u32>,
 }
 
+/// Traces number the threads of each process from the start, so a thread's id alone is not enough.
 pub(crate) fn thread_key(thread: &Thread) -> String {
-    thread.tid.map_or_else(|| thread.name.clone(), |tid| tid.to_string())
+    match (thread.pid, thread.tid) {
+        (_, None) => thread.name.clone(),
+        (Some(pid), Some(tid)) if pid != tid => format!("{pid}.{tid}"),
+        (_, Some(tid)) => tid.to_string(),
+    }
+}
+
+pub(crate) fn process_name(thread: &Thread) -> &str {
+    or_else(&thread.process, "process")
 }
 
 pub(crate) fn process_key(thread: &Thread) -> String {
@@ -45,40 +57,47 @@ fn label(name: &str, id: Option<i64>) -> String {
     id.map_or_else(|| name.to_owned(), |id| format!("{name} ({id})"))
 }
 
-impl Session {
-    /// What can be selected in the selected runs. Scans the samples for their CPUs.
-    pub fn choices(&self, selection: &Selection) -> Choices {
-        let mut choices = Choices::default();
-        let (mut phases, mut processes, mut threads) =
-            (HashSet::new(), HashSet::new(), HashSet::new());
-        let mut cpus = HashSet::new();
-        for (_, run) in self.runs(selection) {
-            for phase in &run.counters.phases {
-                cpus.extend(phase.readings.iter().filter_map(|reading| reading.cpu));
-                if phases.insert(&phase.name) {
-                    choices.phases.push(phase.name.clone());
-                }
-            }
-            cpus.extend(
-                run.profiles
-                    .iter()
-                    .flat_map(|profile| profile.samples.iter())
-                    .filter_map(|sample| sample.cpu),
-            );
-            for thread in &run.threads {
-                if processes.insert(process_key(thread)) {
-                    let label = label(or_else(&thread.process, "process"), thread.pid);
-                    choices.processes.push(Choice { key: process_key(thread), label });
-                }
-                if threads.insert(thread_key(thread)) {
-                    choices
-                        .threads
-                        .push(Choice { key: thread_key(thread), label: thread_label(thread) });
-                }
-            }
+/// The distinct choices, heaviest first and otherwise in the order given.
+fn ranked(weighted: impl Iterator<Item = (Choice, u64)>) -> Vec<Choice> {
+    let mut positions = HashMap::new();
+    let mut choices: Vec<(Choice, u64)> = Vec::new();
+    for (choice, weight) in weighted {
+        match *positions.entry(choice.key.clone()).or_insert(choices.len()) {
+            at if at < choices.len() => choices[at].1 += weight,
+            _ => choices.push((choice, weight)),
         }
-        choices.cpus = cpus.into_iter().collect();
-        choices.cpus.sort_unstable();
-        choices
+    }
+    choices.sort_by_key(|(_, weight)| Reverse(*weight));
+    choices.into_iter().map(|(choice, _)| choice).collect()
+}
+
+impl Session {
+    /// What can be selected in the selected runs. Scans the samples.
+    pub fn choices(&self, selection: &Selection) -> Choices {
+        let runs = || self.runs(selection).map(|(_, run)| run);
+        let phases = || runs().flat_map(|run| &run.counters.phases);
+        let counted = phases().flat_map(|phase| &phase.readings).filter_map(|reading| reading.cpu);
+        let samples = runs().flat_map(|run| &run.profiles).flat_map(|part| part.samples.iter());
+        let cpus: BTreeSet<u32> = samples.filter_map(|sample| sample.cpu).chain(counted).collect();
+
+        let weights = self.weights_of_threads(0, &selection.runs_only());
+        let threads = || {
+            self.runs(selection).flat_map(|(at, run)| run.threads.iter().zip(weights[at].clone()))
+        };
+        let process = |thread: &Thread| Choice {
+            key: process_key(thread),
+            label: label(process_name(thread), thread.pid),
+        };
+        let thread = |thread| Choice { key: thread_key(thread), label: thread_label(thread) };
+        let mut seen = HashSet::new();
+        Choices {
+            phases: phases()
+                .filter(|phase| seen.insert(&phase.name))
+                .map(|phase| phase.name.clone())
+                .collect(),
+            processes: ranked(threads().map(|(of, weight)| (process(of), weight))),
+            threads: ranked(threads().map(|(of, weight)| (thread(of), weight))),
+            cpus: cpus.into_iter().collect(),
+        }
     }
 }

@@ -3,7 +3,6 @@
 use perfolio_bundle::{FrameId, StackId};
 use serde::{Deserialize, Serialize};
 
-use crate::selection::stacks;
 use crate::session::frame_ids;
 use crate::{Session, units};
 
@@ -36,7 +35,7 @@ impl Shape {
     pub(crate) fn new(session: &Session, transforms: &[Transform]) -> Self {
         let target = (0..session.tables().stack_count() as u32).map(StackId).collect();
         let parent = std::iter::once(StackId::EMPTY)
-            .chain(stacks(session).map(|(_, parent, _)| parent))
+            .chain(session.tables().stacks().map(|(_, parent, _)| parent))
             .collect();
         let mut shape = Self { target, parent };
         transforms.iter().for_each(|transform| shape.apply(session, transform));
@@ -58,7 +57,7 @@ impl Shape {
         if root == GONE {
             self.target[0] = GONE;
         }
-        for (stack, _, frame) in stacks(session) {
+        for (stack, _, frame) in session.tables().stacks() {
             let now = |before: StackId| match before {
                 GONE => GONE,
                 StackId::EMPTY => root,

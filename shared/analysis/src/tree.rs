@@ -6,7 +6,6 @@ use hashbrown::HashMap;
 use perfolio_bundle::{FrameId, StackId};
 use serde::{Deserialize, Serialize};
 
-use crate::selection::stacks;
 use crate::transform::Shape;
 use crate::{Facet, Selection, Session, Transform};
 
@@ -87,7 +86,7 @@ impl<'a> Sketch<'a> {
     /// Merges sibling frames with the same key. Also gives each stack's node, or the root for none.
     pub(crate) fn merge(mut self, key_of: &[FrameId]) -> (CallTree, Vec<u32>) {
         let mut count = 0;
-        for (stack, ..) in stacks(self.session).rev() {
+        for (stack, ..) in self.session.tables().stacks().rev() {
             if self.used[stack.index()] {
                 self.used[self.shape.parent(stack).index()] = true;
                 count += 1;
@@ -99,7 +98,8 @@ impl<'a> Sketch<'a> {
         let mut node_of = vec![ROOT; self.used.len()];
         // Most nodes have one child. The newest is at hand, so only the older ones are hashed.
         let mut older = HashMap::new();
-        for (stack, _, frame) in stacks(self.session).filter(|(stack, ..)| self.used[stack.index()])
+        for (stack, _, frame) in
+            self.session.tables().stacks().filter(|(stack, ..)| self.used[stack.index()])
         {
             let parent = node_of[self.shape.parent(stack).index()];
             let (key, newest) = (key_of[frame.index()], tree.node(parent).first_child);

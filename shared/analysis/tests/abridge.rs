@@ -89,7 +89,7 @@ fn random_view(rng: &mut Rng, session: &Session) -> View {
         time: rng.bool().then_some(TimeRange { start_ns: 120, end_ns: 870 }),
         phase: rng.bool().then(|| "A -> END".into()),
         pass: if rng.bool() { vec!["opt".into()] } else { Vec::new() },
-        thread: rng.bool().then(|| "2".into()),
+        thread: rng.bool().then(|| "1.2".into()),
         cpu: rng.bool().then_some(1),
         process: None,
     };

@@ -8,13 +8,15 @@ use serde::{Deserialize, Serialize};
 use crate::container::{self, Section, Tag, Writer};
 use crate::decode::Budget;
 use crate::tables::StackNode;
-use crate::{Bundle, Effort, Error, FrameId, Run, RunInfo, SourceFile, StackId, StrId, Tables};
+use crate::{Bundle, Effort, Error, FrameId, Run, RunInfo, SourceFile, StackId, Tables};
 
 const STRINGS: Tag = *b"STRS";
 const FRAMES: Tag = *b"FRMS";
 const STACKS: Tag = *b"STKS";
 const SOURCES: Tag = *b"SRCS";
 const RUNS: Tag = *b"RUNS";
+
+const SKIPPED: &str = "A newer Perfolio stored more in this bundle. That part is left out here.";
 
 /// Each of these holds one field of [`Run`] for every run, and is left out when all are empty.
 macro_rules! run_sections {
@@ -27,15 +29,17 @@ macro_rules! run_sections {
             Ok(())
         }
 
+        /// Returns whether the section's tag is known.
         fn read_run_section(
             section: &Section,
             runs: &mut [Run],
             budget: &mut Budget,
-        ) -> Result<(), Error> {
+        ) -> Result<bool, Error> {
             match &section.tag {
-                $($tag => distribute(section, runs, budget, |run, value| run.$field = value),)*
-                _ => Ok(()),
+                $($tag => distribute(section, runs, budget, |run, value| run.$field = value)?,)*
+                _ => return Ok(false),
             }
+            Ok(true)
         }
     };
 }
@@ -75,9 +79,7 @@ impl Bundle {
     pub fn write(&self, out: impl Write, effort: Effort) -> Result<(), Error> {
         let tables = self.tables();
         let mut writer = Writer::begin(out, effort)?;
-        let strings: Vec<&str> =
-            (0..tables.string_count()).map(|id| tables.string(StrId(id as u32))).collect();
-        put(&mut writer, STRINGS, &strings)?;
+        put(&mut writer, STRINGS, &tables.strings().collect::<Vec<_>>())?;
         put(&mut writer, FRAMES, &tables.frames)?;
         let stacks = StoredStacks {
             parent_distances: tables
@@ -104,12 +106,13 @@ impl Bundle {
         Ok(bytes)
     }
 
-    /// Reads and checks a bundle, skipping sections that it does not know.
+    /// Reads and checks a bundle, skipping sections that it does not know, with a warning.
     pub fn from_bytes(file: &[u8]) -> Result<Self, Error> {
         let mut tables = Tables::default();
         let mut runs = Vec::new();
         let mut sources: Vec<SourceFile> = Vec::new();
         let mut seen = HashSet::new();
+        let mut has_unknown = false;
         let budget = &mut Budget::default();
         for section in container::sections(file)? {
             if !seen.insert(section.tag) {
@@ -128,9 +131,10 @@ impl Bundle {
                     let new: Vec<NewRun> = parse(&section, &section.content()?, budget)?;
                     runs = new.into_iter().map(|NewRun(run)| run).collect();
                 }
-                _ => read_run_section(&section, &mut runs, budget)?,
+                _ => has_unknown |= !read_run_section(&section, &mut runs, budget)?,
             }
         }
+        runs.iter_mut().filter(|_| has_unknown).for_each(|run| run.warn(SKIPPED));
         Ok(Self::new(tables, runs, sources)?)
     }
 }

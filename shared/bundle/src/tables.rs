@@ -107,6 +107,11 @@ impl Tables {
         &self.text[start..self.text_ends[id.index()]]
     }
 
+    /// All strings, in the order of their ids.
+    pub fn strings(&self) -> impl Iterator<Item = &str> {
+        (0..self.string_count() as u32).map(|id| self.string(StrId(id)))
+    }
+
     /// How many strings there are.
     pub fn string_count(&self) -> usize {
         self.text_ends.len()
@@ -139,6 +144,12 @@ impl Tables {
     pub fn split(&self, stack: StackId) -> Option<(StackId, FrameId)> {
         let node = self.nodes[stack.index().checked_sub(1)?];
         Some((node.parent, node.frame))
+    }
+
+    /// Every stack but the empty one with its callers and its innermost frame, parents first.
+    pub fn stacks(&self) -> impl DoubleEndedIterator<Item = (StackId, StackId, FrameId)> + '_ {
+        let nodes = self.nodes.iter().enumerate();
+        nodes.map(|(at, node)| (StackId(at as u32 + 1), node.parent, node.frame))
     }
 
     /// A stack's frames, innermost first.

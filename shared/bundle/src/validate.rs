@@ -11,6 +11,7 @@ pub(crate) fn all(tables: &Tables, runs: &[Run], sources: &[SourceFile]) -> Resu
     shared_tables(tables)?;
     require(sources.iter().all(|source| has_strings(tables, [source.path])), "sources")?;
     runs.iter().try_for_each(|run| indices(tables, run))?;
+    short_enough(runs.iter().flat_map(names))?;
     sums(runs)
 }
 
@@ -22,14 +23,25 @@ fn has_strings(tables: &Tables, ids: impl IntoIterator<Item = StrId>) -> bool {
     ids.into_iter().all(|id| id.index() < tables.string_count())
 }
 
+fn short_enough<'a>(names: impl Iterator<Item = &'a str>) -> Result<(), Invalid> {
+    let too_long = names.map(str::len).find(|length| *length > MAX_NAME_BYTES);
+    too_long.map_or(Ok(()), |length| Err(Invalid::NameTooLong(length)))
+}
+
+/// The names that are not interned.
+fn names(run: &Run) -> impl Iterator<Item = &str> {
+    let Run { info, threads, profiles, metrics, counters, .. } = run;
+    (threads.iter().flat_map(|thread| [&thread.name, &thread.process]))
+        .chain(profiles.iter().flat_map(|profile| [&profile.name, &profile.unit.name]))
+        .chain(metrics.iter().flat_map(|metric| [&metric.name, &metric.unit.name]))
+        .chain(counters.events.iter().flat_map(|counter| [&counter.event, &counter.unit.name]))
+        .chain(counters.phases.iter().map(|phase| &phase.name))
+        .chain([&info.label])
+        .map(String::as_str)
+}
+
 fn shared_tables(tables: &Tables) -> Result<(), Invalid> {
-    let longest = (0..tables.string_count())
-        .map(|id| tables.string(StrId(id as u32)).len())
-        .max()
-        .unwrap_or(0);
-    if longest > MAX_NAME_BYTES {
-        return Err(Invalid::NameTooLong(longest));
-    }
+    short_enough(tables.strings())?;
     for frame in &tables.frames {
         require(
             has_strings(tables, [Some(frame.name), frame.module, frame.file].into_iter().flatten()),

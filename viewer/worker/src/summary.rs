@@ -34,7 +34,7 @@ pub(crate) fn summarise(session: &Session) -> Summary {
     let label = session.run_labels().first().cloned().unwrap_or_default();
     let facts = [
         (runs.len() > 1).then(|| units::counted(runs.len() as u64, "run")),
-        session.duration_ns().map(units::duration),
+        session.wall_time_ns(&Selection::default()).map(units::duration),
         first.and_then(|info| info.host.name.clone()),
         first.filter(|info| info.command.is_empty()).map(|info| info.origin.clone()),
     ];

@@ -103,7 +103,7 @@ impl<'a> Abridger<'a> {
                 ..*old
             }
         };
-        let mut copy = Copy {
+        let mut copier = Copier {
             session,
             view: self.view,
             only_stacks,
@@ -115,20 +115,20 @@ impl<'a> Abridger<'a> {
         let per_run = row_detail / groups.len().max(1);
         let runs = groups.into_iter().map(|group| {
             let parts = group.iter().map(|run| {
-                copy.run(*run, &kept, &mut pruner, per_run / group.len(), group.len() > 1)
+                copier.run(*run, &kept, &mut pruner, per_run / group.len(), group.len() > 1)
             });
             runs::join(parts.collect())
         });
         let mut runs: Vec<Run> = runs.collect();
         let note = self.priorities.describe(detail);
         runs.iter_mut().for_each(|run| run.warn(note.as_str()));
-        drop(copy);
+        drop(copier);
         builder.finish(runs)
     }
 }
 
-/// One abridged copy being made.
-struct Copy<'a> {
+/// Makes one abridged copy.
+struct Copier<'a> {
     session: &'a Session,
     view: &'a View,
     /// Whether samples lose the times and passes that the sender has not selected by.
@@ -136,7 +136,7 @@ struct Copy<'a> {
     rewriter: Rewriter<'a>,
 }
 
-impl Copy<'_> {
+impl Copier<'_> {
     /// `room` is this run's part of the detail. Runs that will be joined keep no times or threads.
     fn run(
         &mut self,

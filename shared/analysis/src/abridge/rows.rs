@@ -8,8 +8,8 @@ use perfolio_bundle::{
 };
 
 use super::timeline::Threads;
-use super::{Copy, OTHER, View};
-use crate::pass_times::keep_slowest;
+use super::{Copier, OTHER, View};
+use crate::passes::times::keep_slowest;
 use crate::{Selection, Session};
 
 /// From this much room per row on, a pass keeps its histogram and its slowest calls.
@@ -69,7 +69,7 @@ pub(super) enum Fate {
     Inside,
 }
 
-impl Copy<'_> {
+impl Copier<'_> {
     pub(super) fn pass_path(&mut self, path: StackId, kept: &Kept) -> (StackId, Fate) {
         let tables = self.session.tables();
         let (mut whole, mut fate, mut at) = (path, Fate::Whole, path);

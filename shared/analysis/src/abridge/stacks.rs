@@ -7,7 +7,7 @@ use perfolio_bundle::{FrameId, FrameKind, Profile, ProfileKind, Rewriter, Run, S
 use super::priority::Priorities;
 use super::rows::Kept;
 use super::timeline::{Cuts, Threads};
-use super::{Copy, OTHER};
+use super::{Copier, OTHER};
 use crate::{Session, TimeRange};
 
 pub(super) struct Pruner<'a> {
@@ -65,7 +65,7 @@ impl<'a> Pruner<'a> {
     }
 }
 
-impl Copy<'_> {
+impl Copier<'_> {
     pub(super) fn profile(
         &mut self,
         run: &Run,

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use perfolio_bundle::{Combine, Counters, Point, Run, Span, Spans, Thread, ThreadId};
 
 use super::rows::{Fate, Kept};
-use super::{Copy, OTHER};
+use super::{Copier, OTHER};
 use crate::counters::combine;
 use crate::selection::RunFilter;
 use crate::{Selection, TimeRange};
@@ -106,7 +106,7 @@ impl<'a> Threads<'a> {
     }
 }
 
-impl Copy<'_> {
+impl Copier<'_> {
     /// The longest spans, those in the selected time first. Their threads stay apart, or they would cross.
     pub(super) fn spans(
         &mut self,

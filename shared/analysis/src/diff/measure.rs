@@ -3,58 +3,10 @@
 use std::collections::BTreeMap;
 
 use perfolio_bundle::{Phase, ProfileKind, Run, Unit};
-use serde::{Deserialize, Serialize};
 
+use super::Topic;
 use crate::counters::perf_name;
 use crate::{Selection, Session, units};
-
-/// What a table of values is about.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Topic {
-    /// The wall time of the run and its phases, and each profile's total.
-    Totals,
-    /// Each pass's total time.
-    Passes,
-    /// Each function's self weight in the profile at this position.
-    Functions(usize),
-    /// Each function's total weight in the profile at this position.
-    FunctionTotals(usize),
-    /// Each op's count.
-    Ops,
-    /// Each procedure's ops.
-    Procedures,
-    /// Each callsite's calls and evaluations.
-    Callsites,
-    /// The instruments that the program named itself.
-    Instruments,
-    /// Each event's count, in all and per phase.
-    Counters,
-}
-
-impl Topic {
-    pub(super) fn title(&self, session: &Session) -> String {
-        match self {
-            Self::Totals => "Totals".into(),
-            Self::Passes => "Passes".into(),
-            Self::Functions(profile) => {
-                format!("Functions, self {}", session.profiles()[*profile].name)
-            }
-            Self::FunctionTotals(profile) => {
-                format!("Functions, total {}", session.profiles()[*profile].name)
-            }
-            Self::Ops => "Ops".into(),
-            Self::Procedures => "Procedures".into(),
-            Self::Callsites => "Callsites".into(),
-            Self::Instruments => "Instruments".into(),
-            Self::Counters => "Counters".into(),
-        }
-    }
-
-    /// Whether a row that a run lacks was 0 there, rather than not measured.
-    pub(super) fn absent_is_zero(&self) -> bool {
-        !matches!(self, Self::Totals | Self::Counters | Self::Instruments)
-    }
-}
 
 /// How a row's values behave.
 #[derive(Clone, Debug)]
@@ -152,6 +104,12 @@ impl Observation {
                 is_cost: info.kind != ProfileKind::Waiting,
             };
             let tree = session.call_tree(profile, selection, &[]);
+            if profile == 0 && session.has_several_programs() {
+                for part in session.processes(profile, selection) {
+                    self.add_whole(Topic::Processes, part.weight);
+                    self.add(Topic::Processes, part.name, part.weight, &nature);
+                }
+            }
             self.add(Topic::Totals, info.name.clone(), tree.total().all, &nature);
             self.add_whole(Topic::Functions(profile), tree.total().all);
             self.add_whole(Topic::FunctionTotals(profile), tree.total().all);

@@ -5,12 +5,13 @@ mod names;
 mod rows;
 mod spread;
 mod stats;
+mod topic;
 
-use perfolio_bundle::{Builder, Bundle, Invalid, Rewriter, Run};
+use perfolio_bundle::{Builder, Bundle, Exit, Invalid, Rewriter, Run, Sample};
 
-pub use self::measure::Topic;
 pub use self::rows::{Diff, DiffRow, DiffTable, Verdict};
 pub use self::spread::{Spread, SpreadTable};
+pub use self::topic::Topic;
 use crate::{Session, Weight, units};
 
 /// Two bundles as one session, with their names made to match.
@@ -105,9 +106,7 @@ impl Comparison {
 type Doubt = (&'static str, fn(&Run) -> bool);
 
 const DOUBTS: [Doubt; 3] = [
-    ("the command failed", |run| {
-        run.info.exit.is_some_and(|exit| exit != perfolio_bundle::Exit::Code(0))
-    }),
+    ("the command failed", |run| run.info.exit.is_some_and(|exit| exit != Exit::Code(0))),
     ("samples were lost", |run| {
         run.profiles.iter().any(|profile| profile.quality.lost.is_some_and(|lost| lost > 0))
     }),
@@ -146,9 +145,8 @@ fn align_decimals(runs: &mut [Run]) -> Result<(), Invalid> {
             continue;
         };
         let factor = 10u64.pow((most - profile.unit.decimals).into());
-        let scaled = |sample: perfolio_bundle::Sample| {
-            Some(perfolio_bundle::Sample { weight: sample.weight.checked_mul(factor)?, ..sample })
-        };
+        let scaled =
+            |sample: Sample| Some(Sample { weight: sample.weight.checked_mul(factor)?, ..sample });
         profile.samples = profile
             .samples
             .iter()

@@ -68,6 +68,8 @@ pub struct DiffRow {
 pub struct DiffTable {
     /// What it is about.
     pub topic: Topic,
+    /// The name of the profile that it is about.
+    pub profile: Option<String>,
     /// Its heading.
     pub title: String,
     /// Its rows.
@@ -182,11 +184,10 @@ impl Comparison {
                 (topic, rows.into_iter().map(row).collect::<Vec<_>>())
             });
         let measured: Vec<_> = measured.collect();
-        let tested = |rows: &[Measured]| rows.iter().filter(|row| !row.is_exact()).count();
-        // Bonferroni's correction, by table first, so that thousands of functions do not drown a dozen passes.
-        let tested_tables = measured.iter().filter(|(_, rows)| tested(rows) > 0).count();
-        let table = |(topic, rows): &(&Topic, Vec<Measured>)| {
-            let alpha = ALPHA / (tested_tables * tested(rows)).max(1) as f64;
+        let tested: Vec<(&Topic, usize)> = (measured.iter())
+            .map(|(topic, rows)| (*topic, rows.iter().filter(|row| !row.is_exact()).count()))
+            .collect();
+        let table = |((topic, rows), alpha): (&(&Topic, Vec<Measured>), f64)| {
             let wholes = sides.each_ref().map(|side| whole(side, topic));
             let mut rows: Vec<DiffRow> =
                 rows.iter().map(|row| row.judge(topic, wholes, alpha)).collect();
@@ -195,9 +196,10 @@ impl Comparison {
                     .cmp(&a.is_significant())
                     .then(size(b, topic).total_cmp(&size(a, topic)))
             });
-            DiffTable { topic: (*topic).clone(), title: topic.title(session), rows }
+            let profile = topic.profile().map(|at| session.profiles()[at].name.clone());
+            DiffTable { topic: (*topic).clone(), profile, title: topic.title(session), rows }
         };
-        let tables: Vec<DiffTable> = measured.iter().map(table).collect();
+        let tables: Vec<DiffTable> = measured.iter().zip(risks(&tested)).map(table).collect();
         let lacks_verdict = tables
             .iter()
             .flat_map(|table| &table.rows)
@@ -211,6 +213,19 @@ impl Comparison {
         }
         Diff { repeats: self.repeats(), tables, warnings, advice }
     }
+}
+
+/// The risk that each row of each table may take, by Bonferroni's correction. It goes by table
+/// first, and half to the passes, so that thousands of functions do not drown a dozen passes.
+fn risks(tested_rows: &[(&Topic, usize)]) -> Vec<f64> {
+    let tested = || tested_rows.iter().filter(|(_, rows)| *rows > 0).map(|(topic, _)| *topic);
+    let others = tested().filter(|topic| **topic != Topic::Passes).count().max(1);
+    let weight = |topic: &Topic| if *topic == Topic::Passes { others } else { 1 };
+    let all = tested().map(weight).sum::<usize>();
+    let risk = |&(topic, rows): &(&Topic, usize)| {
+        ALPHA * weight(topic) as f64 / (all * rows).max(1) as f64
+    };
+    tested_rows.iter().map(risk).collect()
 }
 
 fn whole(side: &[Observation], topic: &Topic) -> Option<f64> {

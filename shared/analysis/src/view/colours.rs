@@ -88,7 +88,7 @@ fn prominence(session: &Session, profile: usize) -> Vec<u128> {
         totals[sample.stack.index()] += sample.weight;
     });
     let mut areas = vec![0; tables.frames().len()];
-    for (stack, parent, frame) in crate::selection::stacks(session).rev() {
+    for (stack, parent, frame) in session.tables().stacks().rev() {
         totals[parent.index()] += totals[stack.index()];
         areas[frame.index()] += u128::from(totals[stack.index()]);
     }

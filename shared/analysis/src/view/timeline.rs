@@ -166,8 +166,7 @@ impl Timeline {
 
 fn depths(session: &Session) -> Vec<u32> {
     let mut depths = vec![0];
-    crate::selection::stacks(session)
-        .for_each(|(_, parent, _)| depths.push(depths[parent.index()] + 1));
+    session.tables().stacks().for_each(|(_, parent, _)| depths.push(depths[parent.index()] + 1));
     depths
 }
 

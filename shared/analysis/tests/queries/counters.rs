@@ -78,6 +78,17 @@ fn ratios_need_both_events_under_any_spelling() {
         ratios(&ratios_of(&spelled)),
         [("IPC", 1.5), ("branch miss rate", 0.015), ("branch misses per 1k instructions", 2.0)]
     );
+    let hybrid = [
+        ("cpu_core/instructions/", Some(3000)),
+        ("cpu_atom/instructions:u/", Some(1000)),
+        ("cpu_core/cycles/u", Some(1000)),
+        ("cpu_atom/cycles/", Some(1000)),
+        ("cpu_core/branch-misses/", Some(6)),
+    ];
+    assert_eq!(
+        ratios(&ratios_of(&hybrid)),
+        [("IPC", 2.0), ("branch misses per 1k instructions", 2.0)]
+    );
     for cycles in [None, Some(0)] {
         assert_eq!(ratios_of(&[("instructions", Some(3000)), ("cycles", cycles)]).ratios, []);
     }

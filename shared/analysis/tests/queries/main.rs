@@ -7,6 +7,7 @@ mod instruments;
 mod model;
 mod notes;
 mod overview;
+mod parts;
 mod passes;
 mod selections;
 mod source;

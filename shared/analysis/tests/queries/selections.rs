@@ -7,6 +7,7 @@ use perfolio_bundle::*;
 use crate::model::*;
 
 const LABELS: [&str; 2] = ["first", "second"];
+const THREAD_KEYS: [&str; 3] = ["10", "10.11", "20"];
 /// Process and thread ids.
 const THREADS: [(i64, i64); 3] = [(10, 10), (10, 11), (20, 20)];
 /// Names, starts and durations. One name comes three times, once inside itself.
@@ -67,7 +68,7 @@ fn selection(rng: &mut Rng) -> Selection {
         phase: phase.then(|| PHASES[rng.usize(..2)].0.into()),
         pass: names(rng, if pass { 2 } else { 0 }).into_iter().map(String::from).collect(),
         process: process.then(|| THREADS[rng.usize(..3)].0.to_string()),
-        thread: thread.then(|| THREADS[rng.usize(..3)].1.to_string()),
+        thread: thread.then(|| THREAD_KEYS[rng.usize(..3)].into()),
         cpu: cpu.then(|| rng.u32(..2)),
     }
 }
@@ -84,10 +85,10 @@ fn keeps_instant(selection: &Selection, time: u64) -> bool {
 
 fn keeps_apart_from_time(selection: &Selection, row: &Row) -> bool {
     let is = |key: &Option<String>, value: &str| key.as_ref().is_none_or(|key| key == value);
-    let ((pid, tid), pass) = (THREADS[row.thread], &selection.pass);
+    let ((pid, _), pass) = (THREADS[row.thread], &selection.pass);
     is(&selection.run, LABELS[row.run])
         && is(&selection.process, &pid.to_string())
-        && is(&selection.thread, &tid.to_string())
+        && is(&selection.thread, THREAD_KEYS[row.thread])
         && selection.cpu.is_none_or(|cpu| cpu == row.cpu)
         && (pass.is_empty() || row.pass.windows(pass.len()).any(|nested| nested == pass))
 }
@@ -144,24 +145,9 @@ fn the_choices_are_what_the_runs_hold() {
     let choices = recorded(&rows, ProfileKind::Sampled).choices(&all());
     assert_eq!((choices.phases, choices.cpus), (vec!["loop".into(), "rest".into()], vec![0, 1]));
     let labels = choices.processes.iter().chain(&choices.threads).map(|choice| &choice.label);
-    assert!(labels.eq(["vm (10)", "vm (20)", "worker (10)", "worker (11)", "worker (20)"]));
-}
-
-#[test]
-fn a_process_tells_apart_threads_that_share_an_id() {
-    let session = session(|builder, run| {
-        let stack = intern(builder, &["a"], 0);
-        let on = |(pid, weight)| Sample {
-            thread: Some(run.add_thread(thread(pid, 1))),
-            ..Sample::new(stack, weight)
-        };
-        let samples = [(10, 3), (20, 4)].map(on);
-        run.profiles.push(profile("cpu", ProfileKind::Sampled, samples));
-    });
-    let of_process = Selection { process: Some("20".into()), ..all() };
-    let selection =
-        Selection { thread: Some(session.choices(&all()).threads[0].key.clone()), ..of_process };
-    assert_eq!(session.call_tree(0, &selection, &[]).total().all, 4);
+    let mut labels: Vec<_> = labels.collect();
+    labels.sort();
+    assert_eq!(labels, ["vm (10)", "vm (20)", "worker (10)", "worker (11)", "worker (20)"]);
 }
 
 #[test]

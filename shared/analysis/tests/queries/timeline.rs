@@ -96,7 +96,8 @@ fn data_without_times_has_no_timeline() {
 
 #[test]
 fn the_strip_shows_the_selected_thread_on_the_scale_of_all() {
-    let strip = two_threads().strip(&Selection { thread: Some("2".into()), ..between(50, 60) }, 10);
+    let strip =
+        two_threads().strip(&Selection { thread: Some("1.2".into()), ..between(50, 60) }, 10);
     let strip = strip.unwrap();
     let tenths =
         |slices: &[f32]| slices.iter().map(|part| (part * 10.0).round() as u8).collect::<Vec<_>>();

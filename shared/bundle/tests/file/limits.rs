@@ -31,6 +31,22 @@ fn one_frame_or_byte_more_is_refused_by_name() {
 }
 
 #[test]
+fn names_that_are_not_interned_have_the_same_limit() {
+    let long = || "x".repeat(MAX_NAME_BYTES + 1);
+    let threads = vec![Thread { process: long(), ..Thread::default() }];
+    let profiles = vec![Profile::new(long(), Unit::count(), ProfileKind::Sampled)];
+    let events = vec![Counter::new("faults", Unit::new(long()))];
+    for run in [
+        Run { threads, ..Run::default() },
+        Run { profiles, ..Run::default() },
+        Run { counters: Counters { events, phases: Vec::new() }, ..Run::default() },
+    ] {
+        let refusal = Builder::new().finish(vec![run]).err();
+        assert_eq!(refusal, Some(Invalid::NameTooLong(MAX_NAME_BYTES + 1)));
+    }
+}
+
+#[test]
 fn a_file_is_held_to_the_same_limits() {
     let list = |count: usize, byte| [craft::varint(count as u64), vec![byte; count]].concat();
     let name = [vec![1], list(MAX_NAME_BYTES + 1, b'x')].concat();

@@ -23,6 +23,8 @@ pub struct Table {
     pub columns: Vec<String>,
     /// One cell per column in each row.
     pub rows: Vec<Vec<Cell>>,
+    /// Whether the rows that matter most come first, so that the first few can stand for all.
+    pub is_ranked: bool,
     /// How many more rows there were before [`Table::truncate`].
     pub omitted: usize,
 }
@@ -93,7 +95,8 @@ impl Table {
         rows: impl IntoIterator<Item = Vec<Cell>>,
     ) -> Self {
         let columns = columns.iter().map(|name| (*name).into()).collect();
-        Self { title: title.into(), columns, rows: rows.into_iter().collect(), omitted: 0 }
+        let rows = rows.into_iter().collect();
+        Self { title: title.into(), columns, rows, is_ranked: true, omitted: 0 }
     }
 
     /// Keeps the first rows, and notes how many it left out.

@@ -9,10 +9,11 @@ use super::{Cell, Table};
 type Maker = fn(&Report) -> Vec<Table>;
 
 /// Each kind of table by name, in the order of a full report.
-pub const REPORT_TABLES: [(&str, Maker); 9] = [
+pub const REPORT_TABLES: [(&str, Maker); 10] = [
     ("runs", |report| vec![runs(report)]),
     ("passes", |report| vec![passes(report)]),
     ("slowest", |report| vec![slowest(report)]),
+    ("processes", |report| report.profiles.first().map(processes).into_iter().collect()),
     ("functions", |report| report.profiles.iter().map(functions).collect()),
     ("ops", |report| vec![ops(report)]),
     ("procedures", |report| vec![procedures(report)]),
@@ -23,12 +24,13 @@ pub const REPORT_TABLES: [(&str, Maker); 9] = [
 
 /// The tables that have rows: of one kind, or of all.
 pub fn report_tables(report: &Report, kind: Option<&str>) -> Vec<Table> {
-    // A single run is in the report's heading already.
-    let wanted =
-        |name: &str| kind.map_or(name != "runs" || report.runs.len() > 1, |kind| kind == name);
-    let tables =
-        REPORT_TABLES.iter().filter(|(name, _)| wanted(name)).flat_map(|(_, make)| make(report));
-    tables.filter(|table| !table.rows.is_empty()).collect()
+    let wanted = REPORT_TABLES.iter().filter(|(name, _)| kind.is_none_or(|kind| kind == *name));
+    let tables = wanted.flat_map(|(name, make)| {
+        // A single run or process is in the report's heading already.
+        let least = if kind.is_none() && ["runs", "processes"].contains(name) { 2 } else { 1 };
+        make(report).into_iter().filter(move |table| table.rows.len() >= least)
+    });
+    tables.collect()
 }
 
 fn optional(text: Option<&String>) -> Cell {
@@ -45,6 +47,19 @@ fn runs(report: &Report) -> Table {
             .collect()
     });
     Table::new("Runs", &["wall", "user", "system", "peak memory", "host", "run"], rows)
+}
+
+fn processes(profile: &ProfileEntry) -> Table {
+    let rows = profile.processes.iter().map(|process| {
+        vec![
+            Cell::amount(process.total.stored, &profile.unit),
+            Cell::share(process.total.stored, profile.total.stored),
+            Cell::Count(process.count),
+            Cell::text(&process.name),
+        ]
+    });
+    let title = format!("Processes, {}", profile.name);
+    Table::new(title, &["total", "share", "processes", "name"], rows)
 }
 
 fn functions(profile: &ProfileEntry) -> Table {
@@ -186,6 +201,7 @@ fn counters(report: &Report) -> Table {
     cpus.sort_unstable();
     cpus.dedup();
     let mut table = Table::new("Counters", &["phase", "event", "total"], []);
+    table.is_ranked = false;
     table.columns.extend(cpus.iter().map(|cpu| format!("CPU {cpu}")));
     for phase in &report.phases {
         let mut add = |event: &str, total: Cell, counter: Option<&CounterEntry>| {
@@ -213,13 +229,12 @@ fn counters(report: &Report) -> Table {
                 Some(counter),
             );
         }
-        for (name, ratio) in &phase.ratios {
-            let cell = if name.ends_with("rate") {
-                Cell::Share(*ratio)
-            } else {
-                Cell::Measure(*ratio, Unit::new("ratio"))
+        for ratio in &phase.ratios {
+            let cell = match ratio.is_share {
+                true => Cell::Share(ratio.value),
+                false => Cell::Measure(ratio.value, Unit::new("ratio")),
             };
-            add(name, cell, None);
+            add(&ratio.name, cell, None);
         }
     }
     table

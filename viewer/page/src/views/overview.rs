@@ -34,6 +34,8 @@ impl Guide {
                 self.phases.map_or_else(|| app.show("counters", &[]), |phases| phases.open(name))
             }
             Evidence::Cpu(cpu) => app.show("counters", &[(Key::Cpu, &cpu.to_string())]),
+            Evidence::Process(name) => app.show("flame", &[(Key::Process, name)]),
+            Evidence::Run(label) => app.show("flame", &[(Key::Run, label)]),
         }
     }
 

@@ -1,4 +1,6 @@
-//! Counters per phase and CPU, with the ratios that people read them by.
+//! Counters per phase and CPU.
+
+mod ratios;
 
 use std::collections::BTreeMap;
 
@@ -6,6 +8,8 @@ use hashbrown::HashMap;
 use perfolio_bundle::{Combine, Counter, Phase, Reading, Unit};
 use serde::{Deserialize, Serialize};
 
+pub use self::ratios::Ratio;
+pub(crate) use self::ratios::{IPC, perf_name};
 use crate::{Facet, Selection, Session};
 
 /// The phases. The selected phase does not restrict them, since this is where one is chosen.
@@ -51,65 +55,6 @@ pub struct CounterValue {
     pub coverage: Option<f32>,
     /// Why it could not be counted.
     pub unavailable: Option<String>,
-}
-
-/// One event divided by another, or by the wall time.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ratio {
-    /// Its name, such as `IPC`.
-    pub name: String,
-    /// The quotient.
-    pub value: f64,
-    /// Whether it is a share, to be shown as a percentage.
-    pub is_share: bool,
-}
-
-/// Name, dividend, divisor, factor, and whether it is a share.
-const RATIOS: [(&str, &str, &str, f64, bool); 5] = [
-    ("IPC", "instructions", "cycles", 1.0, false),
-    ("cache miss rate", "cache-misses", "cache-references", 1.0, true),
-    ("branch miss rate", "branch-misses", "branches", 1.0, true),
-    ("cache misses per 1k instructions", "cache-misses", "instructions", 1000.0, false),
-    ("branch misses per 1k instructions", "branch-misses", "instructions", 1000.0, false),
-];
-
-impl PhaseRow {
-    /// The event that perf calls `name`, under any spelling that tools give it.
-    pub fn counter(&self, name: &str) -> Option<&CounterValue> {
-        self.counters
-            .iter()
-            .find(|counter| counter.total.is_some() && perf_name(&counter.event) == name)
-    }
-
-    fn derive_ratios(&mut self) {
-        let total = |event| Some(self.counter(event)?.total? as f64);
-        let quotient = |name: &str, dividend: Option<f64>, divisor: Option<f64>, is_share| {
-            Some(Ratio {
-                name: name.into(),
-                value: dividend? / divisor.filter(|divisor| *divisor > 0.0)?,
-                is_share,
-            })
-        };
-        let busy = self
-            .counter("task-clock")
-            .filter(|clock| clock.unit.is_time())
-            .and(total("task-clock"));
-        let busy = quotient("CPUs busy", busy, self.duration_ns.map(|ns| ns as f64), false);
-        let rest = RATIOS.iter().filter_map(|&(name, dividend, divisor, factor, is_share)| {
-            quotient(name, total(dividend).map(|count| count * factor), total(divisor), is_share)
-        });
-        self.ratios = busy.into_iter().chain(rest).collect();
-    }
-}
-
-pub(crate) fn perf_name(event: &str) -> String {
-    let plain =
-        event.split_once(':').filter(|(_, flags)| flags.len() <= 3).map_or(event, |(name, _)| name);
-    match plain.to_ascii_lowercase().replace('_', "-").as_str() {
-        "cpu-cycles" => "cycles".into(),
-        "branch-instructions" => "branches".into(),
-        other => other.into(),
-    }
 }
 
 /// The values as one; `None` when none was counted or their sum does not fit.
@@ -160,7 +105,7 @@ impl<'a> Gathered<'a> {
             .map(|(position, readings)| value(events[*position], readings))
             .collect();
         self.row.duration_ns = combine(Combine::Sum, self.durations.into_iter());
-        self.row.derive_ratios();
+        self.row.ratios = ratios::of(&self.row);
         self.row
     }
 }

@@ -1,17 +1,18 @@
 //! The pass tree and the flat pass table, joined with sampled CPU time and waits.
 
+mod tally;
+pub(crate) mod times;
+
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
-use perfolio_bundle::{Histogram, Instance, PassTimes, ProfileKind, StackId, ThreadId};
+use perfolio_bundle::{ProfileKind, StackId};
 use serde::{Deserialize, Serialize};
 
-use crate::pass_times::{self, keep_slowest};
+use self::tally::{Tally, add_known, infer_missing};
 use crate::session::has_self_times;
-use crate::threads::{thread_key, thread_label};
 use crate::tree::{ROOT, Sketch};
-use crate::{CallTree, Distribution, Facet, Selection, Session, Weight};
+use crate::{CallTree, Distribution, Facet, ProfileInfo, Selection, Session, Weight};
 
 /// The passes. The selected pass does not restrict them, since this is where one is chosen.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -85,110 +86,6 @@ pub struct PassThread {
     pub self_ns: Option<u64>,
 }
 
-/// A sum that is unknown as soon as one part is.
-fn add_known(a: Option<u64>, b: Option<u64>) -> Option<u64> {
-    Some(a? + b?)
-}
-
-#[derive(Clone)]
-struct Times {
-    calls: Option<u64>,
-    total_ns: u64,
-    self_ns: Option<u64>,
-}
-
-impl Default for Times {
-    fn default() -> Self {
-        Self { calls: Some(0), total_ns: 0, self_ns: Some(0) }
-    }
-}
-
-impl Times {
-    fn add(&mut self, pass: &PassTimes, outermost: bool) {
-        self.calls = add_known(self.calls, pass.calls);
-        self.self_ns = add_known(self.self_ns, pass.self_ns);
-        self.total_ns += if outermost { pass.total_ns } else { 0 };
-    }
-}
-
-#[derive(Clone, Default)]
-struct Tally {
-    /// The runs that have rows here.
-    runs: Vec<usize>,
-    times: Times,
-    /// Sampled CPU time and waiting time.
-    joined: [Option<u64>; 2],
-    unfinished: u64,
-    durations: Histogram,
-    slowest: Vec<(usize, Instance)>,
-    threads: BTreeMap<(usize, ThreadId), Times>,
-}
-
-impl Tally {
-    fn add(&mut self, run: usize, pass: &PassTimes, outermost: bool) {
-        if self.runs.last() != Some(&run) {
-            self.runs.push(run);
-        }
-        self.times.add(pass, outermost);
-        self.unfinished += pass.unfinished;
-        pass.durations.iter().for_each(|durations| self.durations.merge(durations));
-        for call in &pass.slowest {
-            keep_slowest(&mut self.slowest, (run, *call), |(_, call)| call.duration_ns);
-        }
-        if let Some(thread) = pass.thread {
-            self.threads.entry((run, thread)).or_default().add(pass, outermost);
-        }
-    }
-
-    fn row(&self, session: &Session, name: &str) -> PassRow {
-        let slow_call = |(run, call): &(usize, Instance)| SlowCall {
-            subject: call.subject.map(|subject| session.tables().string(subject).into()),
-            run: session.run_labels()[*run].clone(),
-            start_ns: call.start_ns,
-            duration_ns: call.duration_ns,
-        };
-        let thread = |((run, thread), times): (&(usize, ThreadId), &Times)| {
-            let thread = &session.bundle().runs()[*run].threads[thread.index()];
-            let Times { calls, total_ns, self_ns } = *times;
-            PassThread {
-                key: thread_key(thread),
-                name: thread_label(thread),
-                calls,
-                total_ns,
-                self_ns,
-            }
-        };
-        PassRow {
-            name: name.into(),
-            calls: self.times.calls,
-            total_ns: self.times.total_ns,
-            self_ns: self.times.self_ns,
-            cpu_ns: self.joined[0],
-            waiting_ns: self.joined[1],
-            unfinished: self.unfinished,
-            durations: Distribution::of(&self.durations),
-            slowest: self.slowest.iter().map(slow_call).collect(),
-            threads: self.threads.iter().map(thread).collect(),
-            ..PassRow::default()
-        }
-    }
-}
-
-/// A pass known only by those inside it, as on a thinned timeline, lasted at least as long as they
-/// did. Gives such nodes that time, and returns them.
-fn infer_missing(tree: &CallTree, tallies: &mut [Tally]) -> Vec<usize> {
-    let mut in_children = vec![0; tallies.len()];
-    let mut missing = Vec::new();
-    for (node, tally) in tallies.iter_mut().enumerate().skip(1).rev() {
-        if tally.runs.is_empty() {
-            tally.times = Times { calls: None, total_ns: in_children[node], self_ns: None };
-            missing.push(node);
-        }
-        in_children[tree.nodes[node].parent as usize] += tally.times.total_ns;
-    }
-    missing
-}
-
 impl Session {
     /// The passes under a selection.
     pub fn passes(&self, selection: &Selection) -> PassTable {
@@ -218,7 +115,7 @@ impl Session {
 
     fn pass_rows(&self, selection: &Selection) -> (Vec<PassRow>, Vec<PassRow>) {
         let selected = |(index, run)| {
-            pass_times::selected(self.tables(), run, selection)
+            times::selected(self.tables(), run, selection)
                 .into_iter()
                 .map(move |pass| (index, pass))
         };
@@ -270,7 +167,7 @@ impl Session {
         node_of: &[u32],
         tallies: &[Tally],
     ) -> Option<Vec<Option<u64>>> {
-        let joins = |info: &crate::ProfileInfo| {
+        let joins = |info: &ProfileInfo| {
             info.kind == kind && info.unit.is_time() && info.facets.contains(&Facet::Pass)
         };
         let profile = self.profiles().iter().position(joins)?;

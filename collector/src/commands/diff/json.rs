@@ -1,0 +1,48 @@
+//! A comparison for programs. The keys are promised, so they are spelled out here.
+
+use perfolio_analysis::diff::{Diff, DiffRow, DiffTable, Verdict};
+use serde_json::{Value, json};
+
+use super::Regression;
+
+pub(super) fn document(diff: &Diff, regressions: &[Regression]) -> Value {
+    json!({
+        "runs_before": diff.repeats[0],
+        "runs_after": diff.repeats[1],
+        "regressions": regressions.iter().map(regression).collect::<Value>(),
+        "tables": diff.tables.iter().map(table).collect::<Value>(),
+        "warnings": diff.warnings,
+        "notes": diff.advice.as_slice(),
+    })
+}
+
+fn regression((table, failed): &Regression) -> Value {
+    let mut entry = row(failed);
+    entry["table"] = table.topic.key().into();
+    entry["profile"] = table.profile.as_deref().into();
+    entry
+}
+
+fn table(table: &DiffTable) -> Value {
+    json!({
+        "table": table.topic.key(),
+        "profile": table.profile,
+        "rows": table.rows.iter().map(row).collect::<Value>(),
+    })
+}
+
+fn row(row: &DiffRow) -> Value {
+    let real = |stored: f64| stored / 10f64.powi(row.unit.decimals.into());
+    json!({
+        "name": row.name,
+        "unit": row.unit.name,
+        "before": row.before.map(real),
+        "after": row.after.map(real),
+        "change": row.change.map(real),
+        "relative_change": row.relative,
+        "share_before": row.shares[0],
+        "share_after": row.shares[1],
+        "interval": row.interval.map(|(low, high)| [real(low), real(high)]),
+        "verdict": row.verdict.map(Verdict::label),
+    })
+}

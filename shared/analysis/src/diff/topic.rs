@@ -1,0 +1,72 @@
+//! The tables of a comparison.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Session;
+
+/// What a table of values is about.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Topic {
+    /// The wall time of the run and its phases, and each profile's total.
+    Totals,
+    /// Each pass's total time.
+    Passes,
+    /// The default profile's weight by process name, where there are several.
+    Processes,
+    /// Each function's self weight in the profile at this position.
+    Functions(usize),
+    /// Each function's total weight in the profile at this position.
+    FunctionTotals(usize),
+    /// Each op's count.
+    Ops,
+    /// Each procedure's ops.
+    Procedures,
+    /// Each callsite's calls and evaluations.
+    Callsites,
+    /// The instruments that the program named itself.
+    Instruments,
+    /// Each event's count, in all and per phase.
+    Counters,
+}
+
+impl Topic {
+    /// Its name in JSON, which is promised.
+    pub fn key(&self) -> &'static str {
+        self.names().0
+    }
+
+    pub(super) fn title(&self, session: &Session) -> String {
+        let title = self.names().1;
+        (self.profile())
+            .map_or(title.into(), |at| format!("{title} {}", session.profiles()[at].name))
+    }
+
+    fn names(&self) -> (&'static str, &'static str) {
+        match self {
+            Self::Totals => ("totals", "Totals"),
+            Self::Passes => ("passes", "Passes"),
+            Self::Processes => ("processes", "Processes,"),
+            Self::Functions(_) => ("functions_self", "Functions, self"),
+            Self::FunctionTotals(_) => ("functions_total", "Functions, total"),
+            Self::Ops => ("ops", "Ops"),
+            Self::Procedures => ("procedures", "Procedures"),
+            Self::Callsites => ("callsites", "Callsites"),
+            Self::Instruments => ("instruments", "Instruments"),
+            Self::Counters => ("counters", "Counters"),
+        }
+    }
+
+    /// The position of the profile that it is about.
+    pub(super) fn profile(&self) -> Option<usize> {
+        match self {
+            Self::Processes => Some(0),
+            Self::Functions(profile) | Self::FunctionTotals(profile) => Some(*profile),
+            _ => None,
+        }
+    }
+
+    /// Whether a row that a run lacks was 0 there, rather than not measured.
+    pub(super) fn absent_is_zero(&self) -> bool {
+        !matches!(self, Self::Totals | Self::Counters | Self::Instruments)
+    }
+}

@@ -1,0 +1,102 @@
+//! Findings in the program's own terms: passes, ops and callsites.
+
+use super::{BARS, Bar, Evidence, Finding};
+use crate::units::{self, counted, percent, share};
+use crate::view::short_name;
+use crate::{DEFAULT_LAZY_THRESHOLD, OpRow, PassRow, Selection, Session};
+
+impl Session {
+    pub(super) fn top_passes(&self, selection: &Selection) -> Option<Finding> {
+        let table = self.passes(selection);
+        let by_self = table.flat.iter().any(|row| row.self_ns.is_some());
+        let mut rows: Vec<_> = table
+            .flat
+            .iter()
+            .filter_map(|row| Some((row, if by_self { row.self_ns? } else { row.total_ns })))
+            .collect();
+        rows.sort_by_key(|(_, time)| std::cmp::Reverse(*time));
+        let bar = |&(row, time): &(&PassRow, u64)| Bar {
+            name: row.name.clone(),
+            value: units::duration(time),
+            share: table.total_ns.map(|total| share(time, total)),
+            evidence: Evidence::Pass(row.name.clone()),
+        };
+        let bars: Vec<Bar> = rows.iter().take(BARS).map(bar).collect();
+        let (top, (row, _)) = (bars.first()?, rows.first()?);
+        let (own, base) =
+            if by_self { (" of its own", "the time in passes") } else { ("", "the run") };
+        let of_all =
+            top.share.map(|share| format!(", {} of {base}", percent(share))).unwrap_or_default();
+        let mut sentence =
+            format!("{} is the slowest pass: {}{own}{of_all}.", short_name(&top.name), top.value);
+        if let Some(waiting) =
+            row.waiting_ns.map(|ns| share(ns, row.total_ns)).filter(|waiting| *waiting > 0.5)
+        {
+            sentence +=
+                &format!(" It spends {} of its time off the CPU.", percent(waiting.min(1.0)));
+        }
+        Some(Finding { title: "Passes".into(), sentence, evidence: Evidence::Passes, bars })
+    }
+
+    pub(super) fn top_ops(&self, selection: &Selection) -> Option<Finding> {
+        let table = self.ops(selection);
+        let bar = |row: &OpRow| Bar {
+            name: row.name.clone(),
+            value: units::count(row.count),
+            share: Some(share(row.count, table.total)),
+            evidence: Evidence::Op(row.name.clone()),
+        };
+        let top = table.ops.first()?;
+        let part = percent(share(top.count, table.total));
+        let mut sentence = format!(
+            "{} is the heaviest op: {part} of {}.",
+            short_name(&top.name),
+            units::count(table.total)
+        );
+        if let [first, _, ..] = &table.procedures[..] {
+            let part = percent(share(first.total, table.total));
+            sentence +=
+                &format!(" {} is the heaviest procedure, with {part}.", short_name(&first.name));
+        }
+        Some(Finding {
+            title: "Ops".into(),
+            sentence,
+            evidence: Evidence::Ops,
+            bars: table.ops.iter().take(BARS).map(bar).collect(),
+        })
+    }
+
+    pub(super) fn lazy_arguments(&self, selection: &Selection) -> Option<Finding> {
+        let table = self.callsites(selection);
+        let mut bars = Vec::new();
+        for row in &table.rows {
+            bars.extend(row.lazy_candidates(DEFAULT_LAZY_THRESHOLD).into_iter().map(|argument| {
+                Bar {
+                    name: format!("{}, argument {argument}", units::callsite(&row.caller, row.id)),
+                    value: format!(
+                        "{} of {}",
+                        units::count(row.unique_evals[argument]),
+                        units::count(row.calls)
+                    ),
+                    share: Some(share(row.unique_evals[argument], row.calls)),
+                    evidence: Evidence::Callsites,
+                }
+            }));
+        }
+        let limit = format!("{:.0}%", DEFAULT_LAZY_THRESHOLD * 100.0);
+        let sentence = match bars.len() as u64 {
+            0 => format!("No argument is evaluated in under {limit} of its calls."),
+            count => format!(
+                "{} could be lazy: evaluated in under {limit} of the calls.",
+                counted(count, "argument")
+            ),
+        };
+        bars.truncate(BARS);
+        (!table.rows.is_empty()).then(|| Finding {
+            title: "Lazy candidates".into(),
+            sentence,
+            evidence: Evidence::Callsites,
+            bars,
+        })
+    }
+}

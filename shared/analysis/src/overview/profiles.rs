@@ -1,0 +1,101 @@
+//! Findings in the profiles: the heaviest functions, processes and runs.
+
+use perfolio_bundle::ProfileKind;
+
+use super::{BARS, Bar, Evidence, Finding};
+use crate::units::{self, counted, percent, share};
+use crate::view::short_name;
+use crate::{Part, ProfileInfo, Selection, Session};
+
+/// A process with more than this share is the program, and the rest its helpers.
+const ALONE: f64 = 0.95;
+
+impl Session {
+    pub(super) fn top_functions(&self, profile: usize, selection: &Selection) -> Option<Finding> {
+        let info = &self.profiles()[profile];
+        let (whole, heaviest) = self.heaviest_leaves(profile, selection, BARS);
+        let bar = |(name, own): (&str, u64)| Bar {
+            name: name.into(),
+            value: units::amount(own, &info.unit),
+            share: Some(share(own, whole)),
+            evidence: Evidence::Function { profile: info.name.clone(), name: name.into() },
+        };
+        let bars: Vec<Bar> = heaviest.into_iter().map(bar).collect();
+        let top = bars.first()?;
+        let (name, part) = (short_name(&top.name), percent(top.share?));
+        let total = in_words(whole, info);
+        let (title, sentence) = match info.kind {
+            ProfileKind::Waiting => (
+                "Waiting",
+                format!("Threads were off the CPU for {total}, {part} of it in {name}."),
+            ),
+            ProfileKind::Exact => ("Costs", format!("{name} costs most: {part} of {total}.")),
+            // Code without symbols is named after its file, in brackets.
+            _ if name.starts_with('[') && name.ends_with(']') => (
+                "Functions",
+                format!("{part} of {total} is in {name}, which names no single function."),
+            ),
+            _ => (
+                "Functions",
+                format!("{name} is the hottest function: {part} of {total} is its own."),
+            ),
+        };
+        Some(Finding {
+            title: format!("{title} · {}", info.name),
+            sentence,
+            evidence: Evidence::Profile(info.name.clone()),
+            bars,
+        })
+    }
+
+    pub(super) fn top_processes(&self, selection: &Selection) -> Option<Finding> {
+        let parts = self.processes(0, selection);
+        self.top_parts("Processes", "process", &parts, Evidence::Process)
+            .filter(|finding| finding.bars[0].share.is_some_and(|share| share <= ALONE))
+    }
+
+    /// The files of one build, or the hosts of one service. Repeats show their spread instead.
+    pub(super) fn top_runs(&self, selection: &Selection) -> Option<Finding> {
+        let are_parts = self.run_labels().len() > 1 && self.repeats().is_none();
+        let parts = are_parts.then(|| self.weights_of_runs(0, selection))?;
+        self.top_parts("Runs", "run", &parts, Evidence::Run)
+    }
+
+    fn top_parts(
+        &self,
+        title: &str,
+        noun: &str,
+        parts: &[Part],
+        evidence: fn(String) -> Evidence,
+    ) -> Option<Finding> {
+        let (info, [top, _, ..]) = (self.profiles().first()?, parts) else { return None };
+        let whole = parts.iter().map(|part| part.weight).sum();
+        let bar = |part: &Part| Bar {
+            name: part.name.clone(),
+            value: units::amount(part.weight, &info.unit),
+            share: Some(share(part.weight, whole)),
+            evidence: evidence(part.name.clone()),
+        };
+        let sentence = format!(
+            "{} takes most: {} of {} in {}.",
+            top.name,
+            percent(share(top.weight, whole)),
+            in_words(whole, info),
+            counted(parts.iter().map(|part| part.members).sum(), noun)
+        );
+        Some(Finding {
+            title: format!("{title} · {}", info.name),
+            sentence,
+            evidence: evidence(top.name.clone()),
+            bars: parts.iter().take(BARS).map(bar).collect(),
+        })
+    }
+}
+
+/// A plain count is named after its event: `1,200 page-faults`.
+fn in_words(weight: u64, profile: &ProfileInfo) -> String {
+    match profile.unit.name.as_str() {
+        "count" => format!("{} {}", units::amount(weight, &profile.unit), profile.name),
+        _ => units::amount_with_unit(weight, &profile.unit),
+    }
+}

@@ -1,0 +1,172 @@
+//! The report's shape. Its field names are the keys of `report --format json`, and are promised.
+#![allow(missing_docs, reason = "docs/commands.md describes every key")]
+
+use std::collections::BTreeMap;
+
+use perfolio_bundle::Unit;
+use serde::{Serialize, Serializer};
+
+use crate::{Distribution, OpRow, ProcedureRow, Ratio, SlowCall};
+
+/// A stored value: an exact integer unless its unit has decimals.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Number {
+    pub stored: u64,
+    decimals: u8,
+}
+
+impl Number {
+    pub(super) fn new(stored: u64, unit: &Unit) -> Self {
+        Self { stored, decimals: unit.decimals }
+    }
+}
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let one = 10u64.pow(self.decimals.into());
+        match self.stored % one {
+            0 => out.serialize_u64(self.stored / one),
+            _ => out.serialize_f64(self.stored as f64 / one as f64),
+        }
+    }
+}
+
+fn unit_name<S: Serializer>(unit: &Unit, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_str(&unit.name)
+}
+
+fn by_name<S: Serializer>(ratios: &[Ratio], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_map(ratios.iter().map(|ratio| (&ratio.name, ratio.value)))
+}
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub duration_ns: Option<u64>,
+    pub runs: Vec<RunEntry>,
+    pub profiles: Vec<ProfileEntry>,
+    pub passes: Vec<PassEntry>,
+    pub pass_tree: Vec<PassNode>,
+    pub ops: Vec<OpRow>,
+    pub procedures: Vec<ProcedureRow>,
+    pub callsites: Vec<CallsiteEntry>,
+    pub instruments: Vec<InstrumentEntry>,
+    pub phases: Vec<PhaseEntry>,
+    pub warnings: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RunEntry {
+    pub label: String,
+    pub origin: String,
+    pub command: Vec<String>,
+    pub host: Option<String>,
+    pub duration_ns: Option<u64>,
+    pub exit_code: Option<i32>,
+    pub exit_signal: Option<i32>,
+    pub user_ns: Option<u64>,
+    pub system_ns: Option<u64>,
+    pub max_rss_bytes: Option<u64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ProfileEntry {
+    pub name: String,
+    #[serde(serialize_with = "unit_name")]
+    pub unit: Unit,
+    pub kind: &'static str,
+    pub total: Number,
+    pub samples: Option<u64>,
+    pub lost_samples: Option<u64>,
+    pub functions: Vec<FunctionEntry>,
+    pub processes: Vec<ProcessEntry>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ProcessEntry {
+    pub name: String,
+    pub count: u64,
+    pub total: Number,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FunctionEntry {
+    pub name: String,
+    #[serde(rename = "self")]
+    pub own: Number,
+    pub total: Number,
+    pub kind: &'static str,
+    pub module: Option<String>,
+    pub file: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PassEntry {
+    pub name: String,
+    pub calls: Option<u64>,
+    pub total_ns: u64,
+    pub self_ns: Option<u64>,
+    pub cpu_ns: Option<u64>,
+    pub waiting_ns: Option<u64>,
+    pub unfinished: u64,
+    pub durations_ns: Option<Distribution>,
+    pub slowest: Vec<SlowCall>,
+    pub threads: Vec<PassThreadEntry>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PassThreadEntry {
+    pub name: String,
+    pub calls: Option<u64>,
+    pub total_ns: u64,
+    pub self_ns: Option<u64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PassNode {
+    pub name: String,
+    pub depth: u32,
+    pub calls: Option<u64>,
+    pub total_ns: u64,
+    pub self_ns: Option<u64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CallsiteEntry {
+    pub caller: String,
+    pub id: i64,
+    pub calls: u64,
+    pub unique_evals: Vec<u64>,
+    pub total_evals: Vec<u64>,
+    pub lazy_candidates: Vec<usize>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct InstrumentEntry {
+    pub name: String,
+    #[serde(serialize_with = "unit_name")]
+    pub unit: Unit,
+    pub total: Number,
+    pub values: Option<Distribution>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PhaseEntry {
+    pub name: String,
+    pub start_ns: Option<u64>,
+    pub duration_ns: Option<u64>,
+    pub counters: Vec<CounterEntry>,
+    #[serde(serialize_with = "by_name")]
+    pub ratios: Vec<Ratio>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CounterEntry {
+    pub event: String,
+    #[serde(serialize_with = "unit_name")]
+    pub unit: Unit,
+    pub total: Option<Number>,
+    pub per_cpu: BTreeMap<u32, Option<Number>>,
+    pub coverage: Option<f32>,
+    pub unavailable: Option<String>,
+}
