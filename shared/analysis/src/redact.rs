@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Builder, Bundle, Frame, Invalid, Rewriter, Run, StrId, Tables};
+use perfolio_bundle::{Builder, Bundle, Frame, Invalid, Rewriter, Run, RunInfo, StrId, Tables};
 use serde::{Deserialize, Serialize};
 
 use crate::session::unique;
@@ -15,7 +15,7 @@ use crate::units;
 pub struct Redaction {
     /// The host's name, wherever it stands as a word in a label or a note.
     pub host: bool,
-    /// The command line.
+    /// The command line, and the arguments that name processes.
     pub command: bool,
     /// The folders of modules and source files, and of absolute paths in any other text.
     pub paths: bool,
@@ -125,6 +125,23 @@ impl Redaction {
         if self.paths { without_folders(text) } else { text.into() }
     }
 
+    /// A process's name as it reads after the redaction of this bundle.
+    pub fn process(self, bundle: &Bundle, name: &str) -> String {
+        let numbered = self.numbered_processes(bundle).remove(name);
+        numbered.unwrap_or_else(|| self.name(name).into_owned())
+    }
+
+    /// The collector names a process after an argument too, as in `cc1 big.c`. A number takes the
+    /// argument's place, so that such processes stay apart.
+    fn numbered_processes(self, bundle: &Bundle) -> HashMap<&str, String> {
+        let recorded =
+            bundle.runs().iter().filter(|run| self.command && run.info.origin == RunInfo::RECORDED);
+        let names: BTreeSet<&str> =
+            recorded.flat_map(|run| &run.threads).map(|thread| thread.process.as_str()).collect();
+        let programs = names.into_iter().filter_map(|name| Some((name, name.split_once(' ')?.0)));
+        programs.zip(1..).map(|((name, program), n)| (name, format!("{program} #{n}"))).collect()
+    }
+
     /// A copy of the bundle without the chosen parts. Every number stays as it is.
     pub fn apply(self, bundle: &Bundle) -> Result<Bundle, Invalid> {
         let tables = bundle.tables();
@@ -150,12 +167,19 @@ impl Redaction {
         let edit: &dyn Fn(&str) -> Cow<'_, str> = &|text| self.name(text);
         let mut rewriter =
             Rewriter::new(tables, &mut builder).editing_text(edit).editing_frames(frame);
-        let runs = bundle.runs().iter().map(|run| self.run(rewriter.run(run))).collect();
+        let processes = self.numbered_processes(bundle);
+        let runs =
+            bundle.runs().iter().map(|run| self.run(rewriter.run(run), &processes)).collect();
         drop(rewriter);
         builder.finish(runs)
     }
 
-    fn run(self, mut run: Run) -> Run {
+    fn run(self, mut run: Run, processes: &HashMap<&str, String>) -> Run {
+        for thread in &mut run.threads {
+            if let Some(numbered) = processes.get(thread.process.as_str()) {
+                thread.process.clone_from(numbered);
+            }
+        }
         if let Some(host) = run.info.host.name.take_if(|_| self.host) {
             for text in run.notes.iter_mut().map(|note| &mut note.text).chain([&mut run.info.label])
             {

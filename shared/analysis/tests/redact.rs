@@ -1,8 +1,9 @@
 //! Redaction removes each kind of detail, from everywhere, and changes no number.
 
-use perfolio_analysis::{Disclosure, Redaction, Selection, Session};
+use perfolio_analysis::{Disclosure, Redaction, Selection, Session, View};
 use perfolio_bundle::{
-    Builder, Bundle, Frame, FrameKind, Instance, PassTimes, Profile, ProfileKind, Run, Sample, Unit,
+    Builder, Bundle, Frame, FrameKind, Instance, PassTimes, Profile, ProfileKind, Run, RunInfo,
+    Sample, Thread, Unit,
 };
 
 fn revealing() -> Bundle {
@@ -33,6 +34,10 @@ fn revealing() -> Bundle {
     let mut run = Run { profiles: vec![profile], passes, ..Run::default() };
     run.info.label = "secret/run.json".into();
     run.info.command = ["cc", "--token=hunter2", "-I/secret/include"].map(String::from).into();
+    run.info.origin = RunInfo::RECORDED.into();
+    run.threads = ["cc", "cc1 hunter2.c", "cc1 a.c"]
+        .map(|process| Thread { process: process.into(), ..Thread::default() })
+        .into();
     run.info.host.name = Some("buildbox".into());
     run.warn("On buildbox, `/srv/secret/lib.so` was deleted; see https://secret.example/x/y.js.");
     builder.finish(vec![run]).expect("the run is valid")
@@ -100,4 +105,15 @@ fn the_disclosure_lists_what_redaction_removes() {
         );
     }
     assert_eq!(Disclosure::of(&Redaction::ALL.apply(&revealing()).unwrap()), Disclosure::default());
+}
+
+#[test]
+fn processes_named_after_an_argument_stay_apart_and_selected() {
+    let (bundle, redaction) = (revealing(), Redaction { command: true, ..Redaction::default() });
+    let redacted = redaction.apply(&bundle).unwrap();
+    let names = redacted.runs()[0].threads.iter().map(|thread| thread.process.as_str());
+    assert_eq!(names.collect::<Vec<_>>(), ["cc", "cc1 #2", "cc1 #1"]);
+    let selection = Selection { process: Some("cc1 hunter2.c".into()), ..Selection::default() };
+    let view = View { selection, ..View::default() }.redacted(redaction, &bundle);
+    assert_eq!(view.selection.process.as_deref(), Some("cc1 #2"));
 }

@@ -78,6 +78,11 @@ pub struct RunInfo {
     pub abridged: bool,
 }
 
+impl RunInfo {
+    /// The origin of what the collector recorded.
+    pub const RECORDED: &str = "perfolio record";
+}
+
 /// The machine that a run was recorded on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Host {

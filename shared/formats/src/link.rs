@@ -78,7 +78,7 @@ pub fn encode(
             url => needed = url.len(),
         }
     }
-    let mut view = view.clone().redacted(redaction);
+    let mut view = view.clone().redacted(redaction, session.bundle());
     let selected_run =
         session.run_labels().iter().position(|label| Some(label) == view.selection.run.as_ref());
     view.selection.run =

@@ -81,7 +81,10 @@ fn redacted(
     view: &View,
     redaction: Redaction,
 ) -> Outcome<Route> {
-    let (mut clean, after) = (route.clone(), view.clone().redacted(redaction));
+    let scope = graph(document, route).scope;
+    let original = document.session(&scope);
+    let (mut clean, after) = (route.clone(), view.clone().redacted(redaction, original.bundle()));
+    clean.set(Key::Process, after.selection.process.as_deref().unwrap_or(""));
     for key in
         [Key::Profile, Key::Run, Key::Phase, Key::Search, Key::Item, Key::Filter, Key::Procedure]
     {
@@ -93,8 +96,6 @@ fn redacted(
         clean.set(Key::Item, units::file_name(route.get(Key::Item)));
     }
     if after.zoom != view.zoom || view.selection.run.is_some() {
-        let scope = graph(document, route).scope;
-        let original = document.session(&scope);
         let session = Session::new(redaction.apply(original.bundle())?);
         let run = original.run_labels().iter().position(|label| label == route.get(Key::Run));
         clean.set(Key::Run, run.map_or("", |run| &session.run_labels()[run]));

@@ -43,9 +43,11 @@ pub struct View {
 }
 
 impl View {
-    /// The same view on a redacted bundle, whose names may have lost their folders.
+    /// The same view on the redacted copy of a bundle, whose names may have changed.
     #[must_use]
-    pub fn redacted(mut self, redaction: Redaction) -> Self {
+    pub fn redacted(mut self, redaction: Redaction, bundle: &Bundle) -> Self {
+        self.selection.process =
+            self.selection.process.map(|name| redaction.process(bundle, &name));
         let transformed = self.transforms.iter_mut().map(|transform| match transform {
             Transform::Focus(name)
             | Transform::Merge(name)
