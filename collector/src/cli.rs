@@ -21,7 +21,7 @@ use crate::workload;
   perfolio report trace.json                      read another tool's profile
   perfolio diff before.perfolio after.perfolio    tell whether a change helped
 
-Exit status: 0; 1 when diff finds a regression; 2 for bad input or usage. record returns the command's.")]
+Exit status: 0; 1 when diff finds a regression; 2 for bad input or usage; for record, the command's.")]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -16,7 +16,10 @@ use crate::{input, site};
   perfolio view run.perfolio
   perfolio view before.perfolio after.perfolio
   perfolio view build/*.json
-  perfolio view run.perfolio --no-open --port 7777    then, at your desk: ssh -L 7777:127.0.0.1:7777 HOST")]
+
+On a remote host:
+  perfolio view run.perfolio --no-open --port 7777
+  ssh -L 7777:127.0.0.1:7777 HOST    at your desk")]
 pub(crate) struct Args {
     /// Bundles or importable files; - is standard input
     #[arg(value_name = "FILE", required = true)]

@@ -3,6 +3,7 @@
 mod diff;
 mod export;
 mod files;
+mod promises;
 mod report;
 mod share;
 mod view;
