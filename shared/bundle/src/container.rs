@@ -7,11 +7,12 @@
 //!
 //! Integers are little-endian. The checksum covers the section's first 12 bytes and its stored bytes.
 
-use std::io::{Read, Write};
+use std::io::{self, BufWriter, IntoInnerError, Read, Write};
 
 use flate2::Compression;
 use flate2::bufread::DeflateDecoder;
 use flate2::write::DeflateEncoder;
+use serde::Serialize;
 
 use crate::{Error, MAX_DECOMPRESSED_BYTES};
 
@@ -53,25 +54,45 @@ impl<W: Write> Writer<W> {
         Ok(Self { out, level, decompressed: 0 })
     }
 
-    pub(crate) fn section(&mut self, tag: Tag, content: &[u8]) -> Result<(), Error> {
-        self.decompressed += content.len() as u64;
+    /// Compresses while it encodes, so that a large section is never in memory twice.
+    pub(crate) fn section(&mut self, tag: Tag, content: &impl Serialize) -> Result<(), Error> {
+        let encoder = DeflateEncoder::new(Vec::new(), self.level);
+        let buffered =
+            postcard::to_io(content, Unflushed(BufWriter::with_capacity(1 << 16, encoder)))?;
+        let encoder = buffered.0.into_inner().map_err(IntoInnerError::into_error)?;
+        let (length, stored) = (encoder.total_in(), encoder.finish()?);
+        self.decompressed += length;
         if self.decompressed > MAX_DECOMPRESSED_BYTES {
             return Err(Error::TooLarge(self.decompressed));
         }
-        let mut encoder = DeflateEncoder::new(Vec::new(), self.level);
-        encoder.write_all(content)?;
-        let stored = encoder.finish()?;
         let header =
-            [tag, (stored.len() as u32).to_le_bytes(), (content.len() as u32).to_le_bytes()]
-                .concat();
+            [tag, (stored.len() as u32).to_le_bytes(), (length as u32).to_le_bytes()].concat();
         self.out.write_all(&header)?;
         self.out.write_all(&checksum(&header, &stored).to_le_bytes())?;
         Ok(self.out.write_all(&stored)?)
     }
 
     pub(crate) fn end(mut self) -> Result<(), Error> {
-        self.section(END, &[])?;
+        self.section(END, &())?;
         Ok(self.out.flush()?)
+    }
+}
+
+/// Postcard flushes when it is done, which would add an empty block to the DEFLATE stream.
+struct Unflushed<W>(W);
+
+impl<W: Write> Write for Unflushed<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.0.write_all(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

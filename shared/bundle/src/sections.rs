@@ -24,7 +24,7 @@ macro_rules! run_sections {
         fn write_run_sections(runs: &[Run], writer: &mut Writer<impl Write>) -> Result<(), Error> {
             let empty = Run::default();
             $(if runs.iter().any(|run| run.$field != empty.$field) {
-                put(writer, *$tag, &runs.iter().map(|run| &run.$field).collect::<Vec<_>>())?;
+                writer.section(*$tag, &runs.iter().map(|run| &run.$field).collect::<Vec<_>>())?;
             })*
             Ok(())
         }
@@ -79,8 +79,8 @@ impl Bundle {
     pub fn write(&self, out: impl Write, effort: Effort) -> Result<(), Error> {
         let tables = self.tables();
         let mut writer = Writer::begin(out, effort)?;
-        put(&mut writer, STRINGS, &tables.strings().collect::<Vec<_>>())?;
-        put(&mut writer, FRAMES, &tables.frames)?;
+        writer.section(STRINGS, &tables.strings().collect::<Vec<_>>())?;
+        writer.section(FRAMES, &tables.frames)?;
         let stacks = StoredStacks {
             parent_distances: tables
                 .nodes
@@ -90,11 +90,11 @@ impl Bundle {
                 .collect(),
             frames: tables.nodes.iter().map(|node| node.frame).collect(),
         };
-        put(&mut writer, STACKS, &stacks)?;
-        put(&mut writer, RUNS, &self.runs().iter().map(|run| &run.info).collect::<Vec<_>>())?;
+        writer.section(STACKS, &stacks)?;
+        writer.section(RUNS, &self.runs().iter().map(|run| &run.info).collect::<Vec<_>>())?;
         write_run_sections(self.runs(), &mut writer)?;
         if !self.sources().is_empty() {
-            put(&mut writer, SOURCES, &self.sources())?;
+            writer.section(SOURCES, &self.sources())?;
         }
         writer.end()
     }
@@ -137,10 +137,6 @@ impl Bundle {
         runs.iter_mut().filter(|_| has_unknown).for_each(|run| run.warn(SKIPPED));
         Ok(Self::new(tables, runs, sources)?)
     }
-}
-
-fn put(writer: &mut Writer<impl Write>, tag: Tag, value: &impl Serialize) -> Result<(), Error> {
-    writer.section(tag, &postcard::to_stdvec(value)?)
 }
 
 fn parse<'a, T: Deserialize<'a>>(
