@@ -5,7 +5,7 @@ use perfolio_bundle::Counter;
 use crate::events::{Catalog, EventSpec, Selection};
 use crate::kernel::{CounterSet, RaisedLimits, Rings, Sampling, Scope, explain};
 use crate::sysfs::Sysfs;
-use crate::{Error, Options, procfs, symbols};
+use crate::{Error, procfs, symbols};
 
 /// Below this a sample ring holds less than 30 ms of samples.
 const ROOMY_RING_BYTES: usize = 1 << 20;
@@ -58,6 +58,7 @@ pub fn diagnose() -> Result<Vec<Finding>, Error> {
             doctor.permit(2),
         ),
         doctor.sampling(),
+        deep_stacks(),
         doctor.hardware(),
         finding("Kernel stacks", kernel, doctor.permit(1)),
         finding(
@@ -83,6 +84,21 @@ fn finding(
         detail: outcome.unwrap_or_else(|reason| reason),
         remedy: remedy.filter(|_| !works),
     }
+}
+
+/// Completing a deep stack reads the thread's memory, which Yama may restrict.
+fn deep_stacks() -> Finding {
+    let is_root = rustix::process::geteuid().is_root();
+    let outcome = match procfs::kernel_setting("yama/ptrace_scope").unwrap_or(0) {
+        3.. => Err("ptrace_scope is 3, so they stay cut"),
+        2 if !is_root => Err("ptrace_scope is 2, so they stay cut"),
+        1 if !is_root => {
+            Ok("completed for a command; with -p or -a that needs kernel.yama.ptrace_scope=0")
+        }
+        _ => Ok("completed from the running program"),
+    };
+    let remedy = "run with CAP_SYS_PTRACE, or boot with kernel.yama.ptrace_scope=1";
+    finding("Deep stacks", outcome.map(Into::into).map_err(Into::into), Some(remedy.into()))
 }
 
 struct Doctor {
@@ -133,7 +149,7 @@ impl Doctor {
             let sampling = self.selection.sampled.first().map(|event| Sampling {
                 event,
                 frequency_hz: 1,
-                stack_bytes: Options::DEFAULT_STACK_BYTES,
+                stack_bytes: None,
             });
             Rings::open(&self.scope, &self.catalog.online, kernel_allowed, true, sampling)
         });

@@ -3,13 +3,16 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
+/// Off the round numbers at which timers fire.
+const DEFAULT_FREQUENCY_HZ: u32 = 999;
+
 /// Whose threads are recorded.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Target {
     /// A command to start, with all its threads and children.
     Command(Vec<OsString>),
-    /// A running process, with the threads that it has and all that they start.
+    /// A running process, with all its threads and descendants.
     Process(i32),
     /// Everything on every CPU.
     System,
@@ -25,8 +28,8 @@ pub struct Options {
     pub sample: bool,
     /// Samples a second on each busy CPU.
     pub frequency_hz: u32,
-    /// How much of the stack each sample copies.
-    pub stack_bytes: u32,
+    /// How much of the stack each sample copies; by default, as much as the buffers have room for.
+    pub stack_bytes: Option<u32>,
     /// Comma-separated lists of events to count beside the usual ones. The first event is sampled.
     pub events: Vec<String>,
     /// A regular expression whose first match in a line of the command's output is a phase mark.
@@ -42,20 +45,13 @@ pub struct Options {
 }
 
 impl Options {
-    /// Off the round numbers at which timers fire.
-    pub const DEFAULT_FREQUENCY_HZ: u32 = 999;
-    /// Enough for a few hundred ordinary frames.
-    pub const DEFAULT_STACK_BYTES: u32 = 32 << 10;
-    /// The most that the kernel copies.
-    pub const MAX_STACK_BYTES: u32 = 65_528;
-
     /// Sampling by the clock, and the usual counters.
     pub fn new(target: Target) -> Self {
         Self {
             target,
             sample: true,
-            frequency_hz: Self::DEFAULT_FREQUENCY_HZ,
-            stack_bytes: Self::DEFAULT_STACK_BYTES,
+            frequency_hz: DEFAULT_FREQUENCY_HZ,
+            stack_bytes: None,
             events: Vec::new(),
             phase_tokens: None,
             instruments: Vec::new(),

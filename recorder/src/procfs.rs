@@ -1,4 +1,4 @@
-//! What `/proc` says of processes that were running before the recording began.
+//! What `/proc` says of running processes.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -37,6 +37,24 @@ pub(crate) fn is_running(pid: i32) -> bool {
     lives(Task::leader(pid)) || threads(pid).into_iter().any(lives)
 }
 
+/// A kernel thread has none, nor has a thread that is ending.
+pub(crate) fn has_memory(tid: i32) -> bool {
+    status_field(tid, "VmSize:").is_some()
+}
+
+/// A process, then its children, then theirs.
+pub(crate) fn family(root: i32) -> Vec<i32> {
+    let with_parent = |pid| (pid, last_status_number(pid, "PPid:"));
+    let mut others: Vec<_> = processes().into_iter().map(with_parent).collect();
+    let (mut family, mut next) = (vec![root], 0);
+    while let Some(&parent) = family.get(next) {
+        let children = others.extract_if(.., |(_, found)| *found == Some(parent));
+        family.extend(children.map(|(pid, _)| pid));
+        next += 1;
+    }
+    family
+}
+
 /// The process that a thread belongs to.
 pub(crate) fn process_of(tid: i32) -> Option<i32> {
     last_status_number(tid, "Tgid:")
@@ -48,9 +66,12 @@ pub(crate) fn own_pid(pid: i32) -> Option<i32> {
 }
 
 fn last_status_number(pid: i32, key: &str) -> Option<i32> {
+    status_field(pid, key)?.split_whitespace().last()?.parse().ok()
+}
+
+fn status_field(pid: i32, key: &str) -> Option<String> {
     let status = fs::read(path(pid, "status")).ok()?;
-    let status = String::from_utf8_lossy(&status);
-    status.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().last()?.parse().ok()
+    String::from_utf8_lossy(&status).lines().find_map(|line| Some(line.strip_prefix(key)?.into()))
 }
 
 pub(crate) fn command_line(pid: i32) -> Vec<String> {

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -33,9 +34,23 @@ NOINLINE void descend(long depth) {
     if (depth > 1) {
         descend(depth - 1);
     } else {
-        busy(200);
+        busy(500);
     }
     frame[1] = frame[0];
+}
+
+/* As large a frame as rustc has. */
+NOINLINE void vast(long milliseconds) {
+    volatile char frame[600000];
+    frame[0] = 0;
+    busy(milliseconds);
+    frame[1] = frame[0];
+}
+
+/* Only root may read its memory. */
+static void in_private(long depth) {
+    prctl(PR_SET_DUMPABLE, 0);
+    descend(depth);
 }
 
 static void naps(long count) {
@@ -200,7 +215,7 @@ int main(int argc, char **argv) {
         {"hop", hop},         {"phases", phases},       {"threads", threads},
         {"serve", serve},     {"processes", processes}, {"plugins", plugins},
         {"vanish", vanish},   {"crash", crash},         {"handler", in_handler},
-        {"idle", idle},
+        {"idle", idle},       {"vast", vast},           {"private", in_private},
     };
     for (size_t index = 0; argc == 3 && index < sizeof scenes / sizeof *scenes; index++) {
         if (!strcmp(argv[1], scenes[index].name)) {

@@ -120,6 +120,20 @@ fn repeats_share_a_bundle_and_stop_at_a_failure() {
 }
 
 #[test]
+fn open_starts_the_users_browser_on_the_new_bundle() {
+    as_each_user(|stage| {
+        let browser = "#!/bin/sh\\necho \"$1\" > address.new && mv address.new address\\n";
+        succeed(&mut stage.shell(&format!("printf '{browser}' > browser && chmod +x browser")));
+        let mut recorder = stage.spawn("env BROWSER=./browser perfolio record --open true");
+        stage.wait_for_file("address");
+        let address = fs::read_to_string(stage.path("address")).unwrap();
+        assert!(address.starts_with("http://127.0.0.1:") && address.contains("#url="), "{address}");
+        assert_eq!(recorder.read_line(), address);
+        assert_eq!(stage.bundle().run().info.label, "true");
+    });
+}
+
+#[test]
 fn sources_are_embedded_on_request_and_the_environment_never() {
     as_each_user(|stage| {
         stage.build("split", "-g");

@@ -3,6 +3,7 @@
 
 mod command;
 mod counters;
+mod deep;
 mod faults;
 mod harness;
 mod instruments;

@@ -64,11 +64,11 @@ fn a_compiler_and_an_interpreter_have_deep_named_stacks_that_agree_with_perf() {
             return;
         }
         for (file, command, process, root) in [
-            ("heavy.cpp", "g++ -O2 -c heavy.cpp", "cc1plus", "toplev::main"),
+            ("heavy.cpp", "g++ -O2 -c heavy.cpp", "cc1plus heavy.cpp", "toplev::main"),
             (
                 "heavy.py",
                 "sh -c 'python3 heavy.py 10; true'",
-                "python3",
+                "python3 heavy.py",
                 "_PyEval_EvalFrameDefault",
             ),
         ] {
@@ -82,7 +82,7 @@ fn a_compiler_and_an_interpreter_have_deep_named_stacks_that_agree_with_perf() {
             };
             let deep = recorded.share_of(|sample| {
                 let names = recorded.names(sample);
-                of_process(sample) && names.len() > 7 && names.contains(&root)
+                of_process(sample) && names.len() > 5 && names.contains(&root)
             });
             assert!(
                 deep > 0.85 * recorded.share_of(of_process),

@@ -73,7 +73,10 @@ fn debug_information_is_found_in_separate_files() {
             assert_lines(&stage.record("./split 200"));
         }
         succeed(&mut stage.shell("cc -g -O0 split.c -o .debug/split.debug"));
-        stage.record("./split 200").assert_mostly(&["[split]", "[split]", "[split]"]);
+        let unnamed = stage.record("./split 200");
+        assert!(
+            matches!(unnamed.heaviest().unwrap()[..], ["[split]", .., caller, "[split]"] if caller != "[split]")
+        );
 
         if stage.can("command -v llvm-dwp") {
             stage.build("split", "-g -gdwarf-4 -gsplit-dwarf");
@@ -103,27 +106,6 @@ fn cpp_and_rust_names_are_readable() {
             );
             stage.record("./names").assert_mostly(&["names::main", "names::vm::run"]);
         }
-    });
-}
-
-#[test]
-fn a_cut_stack_is_marked_and_continued_along_frame_pointers() {
-    as_each_user(|stage| {
-        let depth = |recorded: &Recorded| {
-            recorded.heaviest().unwrap().iter().filter(|name| **name == "descend").count()
-        };
-        stage.build("scenes", "");
-        let cut = stage.record("./scenes descend 50");
-        cut.assert_mostly(&["[cut stack]", "descend", "busy"]);
-        assert!(depth(&cut) < 50 && cut.profile().quality.cut > Some(150));
-        let whole = stage.record("--stack-size 65527 ./scenes descend 50");
-        whole.assert_mostly(&["_start", "main", "descend", "busy"]);
-        assert_eq!(depth(&whole), 50);
-
-        stage.build("scenes", "-fno-omit-frame-pointer");
-        let continued = stage.record("./scenes descend 100");
-        continued.assert_mostly(&["main", "descend", "busy"]);
-        assert_eq!(depth(&continued), 100);
     });
 }
 

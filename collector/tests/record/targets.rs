@@ -41,6 +41,20 @@ fn attaching_covers_existing_threads_and_leaves_the_process_unharmed() {
 }
 
 #[test]
+fn attaching_covers_children_that_exist_already() {
+    as_each_user(|stage| {
+        stage.build("scenes", "");
+        let shell = serve(stage, "sh -c 'sh -c \"./scenes serve 1; true\"; true'");
+        let recorded = stage.record(&format!("-p {} --duration 0.5", shell.pid()));
+        recorded.assert_mostly(&["worker", "busy"]);
+        let mut names: Vec<_> =
+            recorded.run().threads.iter().map(|thread| &thread.process).collect();
+        names.sort();
+        assert_eq!(names, ["scenes", "scenes", "sh", "sh"]);
+    });
+}
+
+#[test]
 fn attaching_ends_with_an_interrupt_or_with_the_process() {
     as_each_user(|stage| {
         stage.build("scenes", "");

@@ -8,7 +8,7 @@ use perfolio_bundle::{FrameId, FrameKind, Profile, ProfileKind, Run, StackId, Un
 pub(crate) use self::threads::Threads;
 use self::waits::{Wait, Waits};
 use crate::shared::SharedBuilder;
-use crate::stream::{Event, Kind, Sample};
+use crate::stream::{Event, Kind, Reach, Sample};
 use crate::symbols::Symbols;
 
 const CUT: &str = "[cut stack]";
@@ -21,9 +21,13 @@ pub(crate) struct Assembler<'a> {
     symbols: &'a mut Symbols,
     start_ns: u64,
     profiles: Vec<Profile>,
+    lent_profiles: usize,
     threads: Threads,
     waits: Waits,
     frames: Vec<FrameId>,
+    completed_stacks: u64,
+    /// Whether a stack stayed cut because its process's memory may not be read.
+    lacks_permission: bool,
 }
 
 impl<'a> Assembler<'a> {
@@ -34,8 +38,19 @@ impl<'a> Assembler<'a> {
         profiles: Vec<Profile>,
         start_ns: u64,
     ) -> Self {
-        let (threads, waits, frames) = Default::default();
-        Self { builder, symbols, start_ns, profiles, threads, waits, frames }
+        let (threads, waits, frames, completed_stacks, lacks_permission) = Default::default();
+        Self {
+            builder,
+            symbols,
+            start_ns,
+            profiles,
+            lent_profiles: 0,
+            threads,
+            waits,
+            frames,
+            completed_stacks,
+            lacks_permission,
+        }
     }
 
     pub(crate) fn handle(&mut self, event: &Event) {
@@ -47,7 +62,8 @@ impl<'a> Assembler<'a> {
                 mapping.binary.iter().for_each(|binary| self.symbols.add_binary(binary));
             }
             (Kind::Fork { parent }, _) => self.threads.fork(task, *parent),
-            (Kind::Name { name, .. }, _) => self.threads.rename(task, name),
+            (Kind::Name { name, exec }, _) => self.threads.rename(task, name, *exec),
+            (Kind::Input(input), _) => self.threads.set_input(task.pid, input),
             (Kind::Exit, _) => {
                 self.threads.exit(task);
                 self.symbols.forget_process(task.tid);
@@ -76,7 +92,10 @@ impl<'a> Assembler<'a> {
     fn sample(&mut self, event: &Event, sample: &Sample, time_ns: Option<u64>) {
         let Some(profile) = self.profiles.get_mut(sample.profile) else { return };
         self.frames.clear();
-        if sample.stack.cut {
+        let reach = sample.stack.reach;
+        self.completed_stacks += u64::from(reach == Reach::Completed);
+        self.lacks_permission |= reach == Reach::CutAndForbidden;
+        if matches!(reach, Reach::Cut | Reach::CutAndForbidden) {
             self.frames.push(self.builder.lock().named_frame(CUT, FrameKind::Marker));
             *profile.quality.cut.get_or_insert(0) += 1;
         }
@@ -95,13 +114,35 @@ impl<'a> Assembler<'a> {
         });
     }
 
-    /// Adds the profiles so far to a run, and gives its threads, to which the caller may add.
-    pub(crate) fn fill(&self, run: &mut Run) -> Threads {
-        run.profiles.clone_from(&self.profiles);
+    /// Moves the profiles into a run, and gives its threads, to which the caller may add.
+    pub(crate) fn fill(&mut self, run: &mut Run) -> Threads {
+        self.add_notes(run);
+        run.profiles = std::mem::take(&mut self.profiles);
+        self.lent_profiles = run.profiles.len();
         let samples = self.waits.clone().finish(run.info.duration_ns.unwrap_or(0));
         if !samples.is_empty() {
             let empty = Profile::new("off-cpu", Unit::nanoseconds(), ProfileKind::Waiting);
             run.profiles.push(Profile { samples, ..empty });
+        }
+        self.threads.clone()
+    }
+
+    /// Goes on after [`Assembler::fill`], with the profiles that it put into `run`.
+    pub(crate) fn take_back(&mut self, run: Run) {
+        self.profiles = run.profiles;
+        self.profiles.truncate(self.lent_profiles);
+    }
+
+    fn add_notes(&self, run: &mut Run) {
+        if self.completed_stacks > 0 {
+            let sampled: usize = self.profiles.iter().map(|profile| profile.samples.len()).sum();
+            run.inform(format!(
+                "{:.1}% of the stacks were deeper than a sample copies, and were completed from the running program.",
+                self.completed_stacks as f64 * 100.0 / sampled as f64
+            ));
+        }
+        if self.lacks_permission {
+            run.inform("Deep stacks could not be completed: that needs the permission to attach a debugger. `perfolio doctor` tells what would give it.");
         }
         if self.waits.grain_ns > 0 {
             run.inform(format!(
@@ -117,6 +158,5 @@ impl<'a> Assembler<'a> {
             }
             run.warn(format!("No function names for {}.", names.join(", ")));
         }
-        self.threads.clone()
     }
 }

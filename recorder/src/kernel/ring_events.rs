@@ -6,11 +6,27 @@ use super::open;
 use crate::events::{Encoding, EventSpec, Modes, generic};
 use crate::unwind::{Architecture, Native};
 
+/// The most that the kernel copies. A shallow stack takes as much of the ring, but no longer to copy.
+const LARGEST_COPY_BYTES: u32 = 65_528;
+const SMALL_COPY_BYTES: u32 = 32 << 10;
+/// Copies are of the largest size if a ring holds this long a time of them.
+const ROOMY_RING_MS: usize = 100;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Sampling<'a> {
     pub(crate) event: &'a EventSpec,
     pub(crate) frequency_hz: u32,
-    pub(crate) stack_bytes: u32,
+    pub(crate) stack_bytes: Option<u32>,
+}
+
+impl Sampling<'_> {
+    /// How much stack a sample copies into a ring of this size.
+    pub(crate) fn copied_bytes(self, ring_bytes: usize) -> u32 {
+        let is_roomy = ring_bytes / LARGEST_COPY_BYTES as usize * 1000
+            >= ROOMY_RING_MS * self.frequency_hz as usize;
+        self.stack_bytes.unwrap_or(if is_roomy { LARGEST_COPY_BYTES } else { SMALL_COPY_BYTES })
+            & !7
+    }
 }
 
 fn common(encoding: Encoding, modes: Modes) -> Builder<'static> {
@@ -33,7 +49,12 @@ pub(super) fn switches() -> Builder<'static> {
     builder
 }
 
-pub(super) fn samples(sampling: Sampling, encoding: Encoding, modes: Modes) -> Builder<'static> {
+pub(super) fn samples(
+    sampling: Sampling,
+    encoding: Encoding,
+    modes: Modes,
+    ring_bytes: usize,
+) -> Builder<'static> {
     let mut builder = common(encoding, modes);
     builder.sample(SampleFlag::IP | SampleFlag::PERIOD | SampleFlag::CALLCHAIN);
     builder.sample_frequency(sampling.frequency_hz.into());
@@ -43,7 +64,7 @@ pub(super) fn samples(sampling: Sampling, encoding: Encoding, modes: Modes) -> B
         builder.sample(SampleFlag::REGS_USER | SampleFlag::STACK_USER);
         builder
             .sample_regs_user(Native::REGISTER_MASK)
-            .sample_stack_user(sampling.stack_bytes & !7);
+            .sample_stack_user(sampling.copied_bytes(ring_bytes));
     }
     builder
 }

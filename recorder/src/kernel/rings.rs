@@ -73,31 +73,21 @@ impl Rings {
         switches: bool,
         sampling: Option<Sampling>,
     ) -> Result<Self, String> {
-        let mut plan = Vec::new();
-        if let Some(sampling) = sampling {
-            let modes = open::modes(sampling.event, kernel_allowed)?;
-            if sampling.event.is_system_wide {
-                return Err("it belongs to the whole package, not to a thread".into());
-            }
-            for (cpu, encoding) in &sampling.event.cpus {
-                plan.push((
-                    Stream::Samples,
-                    *cpu,
-                    ring_events::samples(sampling, *encoding, modes),
-                ));
-            }
-        }
-        for cpu in cpus {
-            plan.push((Stream::Tasks, *cpu, ring_events::tasks(sampling.is_some())));
-            plan.extend(switches.then(|| (Stream::Switches, *cpu, ring_events::switches())));
-        }
         let share = SAMPLE_BUDGET_BYTES / cpus.len().next_power_of_two();
         let mut sample_bytes = SAMPLE_RING_BYTES.min(share.max(1 << 20));
         loop {
-            let open = |(stream, cpu, builder): &(_, _, Builder<'static>)| {
-                Ring::open(scope, *stream, *cpu, builder.clone(), sample_bytes).transpose()
+            let open = |(stream, cpu, builder)| {
+                Ring::open(scope, stream, cpu, builder, sample_bytes).transpose()
             };
-            match plan.iter().filter_map(open).collect() {
+            let mut plan = match sampling {
+                Some(sampling) => sample_plan(sampling, kernel_allowed, sample_bytes)?,
+                None => Vec::new(),
+            };
+            for cpu in cpus {
+                plan.push((Stream::Tasks, *cpu, ring_events::tasks(sampling.is_some())));
+                plan.extend(switches.then(|| (Stream::Switches, *cpu, ring_events::switches())));
+            }
+            match plan.into_iter().filter_map(open).collect() {
                 Ok(rings) => return Ok(Self { rings, sample_bytes }),
                 Err(Failure::Event(error)) => return Err(open::explain(&error)),
                 Err(Failure::LockedMemory) if sample_bytes > 64 << 10 => sample_bytes /= 2,
@@ -152,6 +142,22 @@ impl Rings {
         }
         losses
     }
+}
+
+/// The sampled event on each CPU that has it.
+fn sample_plan(
+    sampling: Sampling,
+    kernel_allowed: bool,
+    ring_bytes: usize,
+) -> Result<Vec<(Stream, u32, Builder<'static>)>, String> {
+    let modes = open::modes(sampling.event, kernel_allowed)?;
+    if sampling.event.is_system_wide {
+        return Err("it belongs to the whole package, not to a thread".into());
+    }
+    let on_cpu = |&(cpu, encoding)| {
+        (Stream::Samples, cpu, ring_events::samples(sampling, encoding, modes, ring_bytes))
+    };
+    Ok(sampling.event.cpus.iter().map(on_cpu).collect())
 }
 
 impl Ring {

@@ -23,7 +23,8 @@ const MS: u64 = 1_000_000;
 const TURN: Timespec = Timespec { tv_sec: 0, tv_nsec: 8_000_000 };
 /// A record is stamped a little before it becomes visible in its ring.
 const SETTLING_NS: u64 = 5 * MS;
-const BATCH_NS: u64 = 25 * MS;
+/// The unwinder reads live stacks once a batch, and should do so soon after their samples.
+const BATCH_NS: u64 = 6 * MS;
 const PROGRESS_NS: u64 = 250 * MS;
 const CHECKPOINT_NS: u64 = 2000 * MS;
 /// Reading the counters of many threads and CPUs is slow, so it waits this many times its cost.

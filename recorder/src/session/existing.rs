@@ -1,6 +1,6 @@
 //! The events that running processes would have sent, had they been recorded from their start.
 
-use super::subject::Subject;
+use super::subject::{Subject, watchable_family};
 use crate::procfs;
 use crate::stream::{Event, Kind, Task};
 
@@ -13,7 +13,7 @@ pub(super) fn events(
     // Most of a whole system sleeps all the time, which would bury every wait of interest.
     let (processes, with_sleepers) = match subject {
         Subject::Command(_) => return,
-        Subject::Process(pid) => (vec![*pid], is_sampled),
+        Subject::Process(pid) => (watchable_family(*pid), is_sampled),
         Subject::System => (procfs::processes(), false),
     };
     for pid in processes {

@@ -1,7 +1,9 @@
 //! A recording, from its options to its bundle.
 
+mod assembly;
 mod collector;
 mod existing;
+mod inputs;
 mod pipeline;
 mod probes;
 mod quality;
@@ -15,8 +17,8 @@ use perfolio_bundle::{Bundle, Run, RunInfo};
 use perfolio_instrument_host::{Host, Marks};
 use regex_lite::Regex;
 
+use self::assembly::Assembly;
 use self::collector::Collector;
-use self::pipeline::Assembly;
 use self::probes::Probes;
 use self::subject::{Outcome, Subject};
 use self::timeline::Timeline;
@@ -136,7 +138,7 @@ impl Session<'_> {
                     let Some(reason) = outcome.ends_repeats else { continue };
                     reason.into()
                 }
-                Err(error) if number == 0 => return Err(error),
+                Err(error) if self.runs.is_empty() => return Err(error),
                 Err(error) => {
                     status = error.status();
                     error.to_string()
@@ -166,9 +168,8 @@ impl Session<'_> {
         let assembly = Assembly {
             builder: &self.builder,
             host: &host,
-            symbols: &mut self.symbols,
             profile: probes.profile.clone(),
-            earlier_runs: &self.runs,
+            runs: &mut self.runs,
             observer: self.observer,
             start_ns,
         };
@@ -179,15 +180,13 @@ impl Session<'_> {
             // A large system takes longer to read than the rings take to fill.
             probes.rings.drain(now_ns(), |event| timeline.push(event));
         });
-        let (run, outcome) = pipeline::run(assembly, |pipeline| {
+        pipeline::run(assembly, &mut self.symbols, |pipeline| {
             subject.release()?;
             let (signals, observer) = (&self.signals, self.observer);
             let collector =
                 Collector { subject, probes, timeline, marks, signals, observer, base, start_ns };
             collector.run(pipeline, options.duration)
-        })?;
-        self.runs.push(run);
-        Ok(outcome)
+        })
     }
 }
 

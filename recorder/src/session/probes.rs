@@ -21,8 +21,6 @@ pub(super) struct Probes {
 }
 
 impl Probes {
-    /// A command is worth running for its instruments even if nothing can be opened. Other subjects
-    /// are then refused.
     pub(super) fn open(
         options: &Options,
         selection: &Selection,
@@ -34,22 +32,20 @@ impl Probes {
         let access =
             scope.probe(cpus.first().copied().unwrap_or(0)).map_err(|error| explain(&error));
         let (mut rings, mut profile, mut misses_kernel) = (Rings::default(), None, false);
-        match (&access, subject) {
-(Ok(kernel_allowed), _) => {
-let opener = Opener { options, scope: &scope, cpus, kernel_allowed: *kernel_allowed };
-let sampled = opener.sampled(&selection.sampled, run);
-if let Some((opened, sampling)) = sampled {
-let modes = sampling.event.modes;
-misses_kernel = modes == Modes::User || modes == Modes::Allowed && !kernel_allowed;
-(rings, profile) = (opened, Some(empty_profile(sampling)));
-} else {
-rings = opener.unsampled();
-}
-}
-(Err(reason), Subject::Command(_)) => run.warn(format!("No samples and no counters: {reason}. Instruments, phases and resource usage are recorded; `perfolio doctor` tells what would allow more.")),
-(Err(reason), Subject::Process(pid)) => return Err(refused(format!("process {pid}"), reason)),
-(Err(reason), Subject::System) => return Err(refused("the whole system".into(), reason)),
-}
+        match access {
+            Ok(kernel_allowed) => {
+                let opener = Opener { options, scope: &scope, cpus, kernel_allowed };
+                if let Some((opened, sampling)) = opener.sampled(&selection.sampled, run) {
+                    let modes = sampling.event.modes;
+                    misses_kernel =
+                        modes == Modes::User || modes == Modes::Allowed && !kernel_allowed;
+                    (rings, profile) = (opened, Some(empty_profile(sampling)));
+                } else {
+                    rings = opener.unsampled();
+                }
+            }
+            Err(ref reason) => go_without(subject, reason, run)?,
+        }
         if access == Ok(false) {
             run.inform("Page faults and hardware events are counted in user mode only.");
         }
@@ -79,8 +75,18 @@ rings = opener.unsampled();
     }
 }
 
-fn refused(target: String, reason: &str) -> Error {
-    Error::Refused { target, reason: reason.into() }
+/// A command is worth running for its instruments even if nothing can be opened. Other subjects
+/// are then refused.
+fn go_without(subject: &Subject, reason: &str, run: &mut Run) -> Result<(), Error> {
+    let target = match subject {
+        Subject::Process(pid) => format!("process {pid}"),
+        Subject::System => "the whole system".into(),
+        Subject::Command(_) => {
+            run.warn(format!("No samples and no counters: {reason}. Instruments, phases and resource usage are recorded; `perfolio doctor` tells what would allow more."));
+            return Ok(());
+        }
+    };
+    Err(Error::Refused { target, reason: reason.into() })
 }
 
 fn empty_profile(sampling: Sampling) -> Profile {

@@ -75,7 +75,8 @@ impl Subject {
         match self {
             Self::Command(command) => Scope::Child(command.child.pid()),
             Self::Process(pid) => {
-                Scope::Threads(procfs::threads(*pid).iter().map(|task| task.tid).collect())
+                let threads = watchable_family(*pid).into_iter().flat_map(procfs::threads);
+                Scope::Threads(threads.map(|task| task.tid).collect())
             }
             Self::System => Scope::System,
         }
@@ -149,6 +150,15 @@ impl Subject {
             ends_repeats: interrupted.or(failed.then_some("the command failed")),
         }
     }
+}
+
+/// A process and its descendants, but for ourselves and those that this user may not record.
+pub(super) fn watchable_family(root: i32) -> Vec<i32> {
+    let cpu = rustix::thread::sched_getcpu() as u32;
+    let may_watch = |pid| Scope::Threads(vec![pid]).probe(cpu).is_ok();
+    let mut family = procfs::family(root);
+    family.retain(|pid| *pid == root || *pid as u32 != std::process::id() && may_watch(*pid));
+    family
 }
 
 impl Command {

@@ -4,6 +4,7 @@ use hashbrown::HashSet;
 use perfolio_bundle::Run;
 use perfolio_instrument_host::Host;
 
+use super::inputs::Inputs;
 use crate::binary::Binaries;
 use crate::counting::{Ledger, Snapshot, Switches};
 use crate::shared::{Shared, SharedBuilder};
@@ -20,6 +21,7 @@ pub(super) struct Timeline<'a> {
     sorter: Sorter<Item>,
     pub(super) ledger: Ledger,
     switches: Switches,
+    inputs: Inputs,
     host: &'a Shared<Option<Host>>,
     builder: &'a SharedBuilder,
     binaries: &'a mut Binaries,
@@ -39,11 +41,12 @@ impl<'a> Timeline<'a> {
         binaries: &'a mut Binaries,
         start_ns: u64,
     ) -> Self {
-        let (switches, ready, samples, processes) = Default::default();
+        let (switches, inputs, ready, samples, processes) = Default::default();
         Self {
             sorter: Sorter::new(),
             ledger,
             switches,
+            inputs,
             host,
             builder,
             binaries,
@@ -90,35 +93,15 @@ impl<'a> Timeline<'a> {
         }
         for item in self.sorter.take_until(until_ns) {
             match item {
-                Item::Event(mut event) => {
-                    self.switches.handle(&event);
-                    let (task, time_ns) = (event.task, event.time_ns.unwrap_or(0));
-                    match event.kind {
-                        Kind::Sample(_) => self.samples += 1,
-                        Kind::Fork { .. } if task.is_leader() => {
-                            _ = self.processes.insert(task.pid)
-                        }
-                        Kind::Exit if task.is_leader() => _ = self.processes.remove(&task.pid),
-                        _ => {}
-                    }
-                    if let (Kind::Sample(_) | Kind::SwitchOut { .. }, Some(host)) =
-                        (&event.kind, &host)
-                    {
-                        event.pass = host.pass_at(task.pid as u32, task.tid as u32, time_ns);
-                    }
-                    self.ready.push(event);
-                }
+                Item::Event(event) => self.settle_event(event, host.as_deref()),
                 Item::Tick(mut snapshot) => {
                     self.switches.complete(&self.ledger, &mut snapshot);
                     self.ledger.tick(snapshot);
                 }
                 Item::Mark(name, mut snapshot) => {
                     self.switches.complete(&self.ledger, &mut snapshot);
-                    self.ready.push(Event::new(
-                        self.start_ns + snapshot.time_ns,
-                        Task::default(),
-                        Kind::Boundary,
-                    ));
+                    let time_ns = self.start_ns + snapshot.time_ns;
+                    self.ready.push(Event::new(time_ns, Task::default(), Kind::Boundary));
                     self.ledger.mark(name, snapshot);
                 }
             }
@@ -126,5 +109,21 @@ impl<'a> Timeline<'a> {
         if let Some(host) = host {
             host.forget_before(until_ns);
         }
+    }
+
+    fn settle_event(&mut self, mut event: Event, host: Option<&Host>) {
+        self.switches.handle(&event);
+        let (task, time_ns) = (event.task, event.time_ns.unwrap_or(0));
+        match event.kind {
+            Kind::Sample(_) => self.samples += 1,
+            Kind::Fork { .. } if task.is_leader() => _ = self.processes.insert(task.pid),
+            Kind::Exit if task.is_leader() => _ = self.processes.remove(&task.pid),
+            _ => {}
+        }
+        if let (Kind::Sample(_) | Kind::SwitchOut { .. }, Some(host)) = (&event.kind, host) {
+            event.pass = host.pass_at(task.pid as u32, task.tid as u32, time_ns);
+        }
+        let input = self.inputs.handle(&event);
+        self.ready.extend([event].into_iter().chain(input));
     }
 }

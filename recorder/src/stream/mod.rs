@@ -13,6 +13,7 @@ use perfolio_bundle::StackId;
 pub(crate) use self::decode::decode;
 pub(crate) use self::sorter::Sorter;
 use crate::binary::{Binary, BinaryId};
+use crate::unwind::LooseEnd;
 
 /// A thread, by the ids that the collector's namespace gives it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -46,6 +47,10 @@ impl Event {
         Self { time_ns: Some(time_ns), task, cpu: None, pass: None, kind }
     }
 
+    pub(crate) fn has_loose_end(&self) -> bool {
+        matches!(&self.kind, Kind::Sample(sample) if sample.stack.loose_end.is_some())
+    }
+
     pub(crate) fn is_switch(&self) -> bool {
         matches!(self.kind, Kind::SwitchIn | Kind::SwitchOut { .. })
     }
@@ -62,6 +67,8 @@ pub(crate) enum Kind {
         name: String,
         exec: bool,
     },
+    /// The file or crate that the task's process works on.
+    Input(String),
     Exit,
     SwitchIn,
     SwitchOut {
@@ -108,10 +115,23 @@ pub(crate) struct Registers {
 pub(crate) struct Stack {
     /// Innermost first. Return addresses have been moved back into their call instruction.
     pub(crate) places: Vec<Place>,
-    /// Whether the outermost frame was not reached.
-    pub(crate) cut: bool,
-    /// The process's perf map, if a place needs it.
+    pub(crate) reach: Reach,
+    /// Set while a cut stack may yet be completed.
+    pub(crate) loose_end: Option<LooseEnd>,
+    /// The process's perf map, once a place has needed it.
     pub(crate) jit_map: Option<Arc<File>>,
+}
+
+/// Whether a stack has its outermost frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Reach {
+    #[default]
+    Whole,
+    /// Its outer frames are from the live stack.
+    Completed,
+    Cut,
+    /// It is cut, and this user may not read the live stack.
+    CutAndForbidden,
 }
 
 /// A code address, independent of where its file was loaded.

@@ -18,11 +18,11 @@ impl<T> Sorter<T> {
         self.held.push((time_ns, item));
     }
 
-    pub(crate) fn take_until(&mut self, limit_ns: u64) -> impl Iterator<Item = T> {
+    pub(crate) fn take_until(&mut self, limit_ns: u64) -> Vec<T> {
         // Each ring is a sorted run already, which the stable sort merges in linear time.
         self.held.sort_by_key(|(time_ns, _)| *time_ns);
         let due = self.held.partition_point(|(time_ns, _)| *time_ns <= limit_ns);
-        self.held.drain(..due).map(|(_, item)| item)
+        self.held.drain(..due).map(|(_, item)| item).collect()
     }
 }
 
@@ -36,8 +36,8 @@ mod tests {
         for (time, name) in [(1, "a"), (5, "c"), (9, "f"), (2, "b"), (5, "d")] {
             sorter.push(time, name);
         }
-        assert_eq!(sorter.take_until(5).collect::<String>(), "abcd");
+        assert_eq!(sorter.take_until(5).concat(), "abcd");
         sorter.push(3, "e");
-        assert_eq!(sorter.take_until(u64::MAX).collect::<String>(), "ef");
+        assert_eq!(sorter.take_until(u64::MAX).concat(), "ef");
     }
 }

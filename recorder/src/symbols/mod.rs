@@ -34,6 +34,13 @@ struct Located {
     line: Option<u32>,
 }
 
+#[derive(Clone)]
+struct Resolved {
+    /// A place's frames in `Symbols::frames`, outermost first.
+    range: Range<u32>,
+    has_name: bool,
+}
+
 struct Module {
     binary: Arc<Binary>,
     tables: Option<(SymbolTable, Option<Dwarf>)>,
@@ -45,8 +52,7 @@ pub(crate) struct Symbols {
     modules: HashMap<BinaryId, Module>,
     kernel: Option<SymbolTable>,
     perf_maps: HashMap<i32, PerfMap>,
-    /// Each place's frames in `frames`, outermost first.
-    resolved: HashMap<Place, Range<u32>>,
+    resolved: HashMap<Place, Resolved>,
     frames: Vec<FrameId>,
     /// Binaries that samples fell in and that could not be read, each with the reason.
     pub(crate) unreadable: BTreeSet<String>,
@@ -76,30 +82,40 @@ impl Symbols {
                 *map = PerfMap::new(Arc::clone(file));
             }
             map.refresh();
+        } else {
+            self.forget_process(pid);
         }
         for place in stack.places.iter().rev() {
-            if let Place::Generated(address) = place {
-                // Not remembered: the memory may hold another function by the next sample.
-                let map = stack.jit_map.as_ref().and_then(|_| self.perf_maps.get(&pid));
-                let name = map.and_then(|map| map.name(*address)).unwrap_or("[jit]");
-                frames.push(builder.lock().named_frame(name, FrameKind::Jit));
-                continue;
-            }
-            let range = self.frames_at(*place, builder);
-            let found = &self.frames[range.start as usize..range.end as usize];
-            // A run of kernel addresses without names says no more than one of them.
-            let repeats_unnamed_kernel = matches!(place, Place::Kernel(_))
-                && found.last() == frames.last()
-                && builder.lock().tables().frame_name(found[0]) == KERNEL;
-            if !repeats_unnamed_kernel {
-                frames.extend(found);
+            let (before, has_name) = (frames.len(), self.append(pid, *place, builder, frames));
+            // A series of frames that are all named after one module says no more than one of them.
+            if !has_name && frames[..before].last() == frames.last() {
+                frames.pop();
             }
         }
     }
 
-    fn frames_at(&mut self, place: Place, builder: &SharedBuilder) -> Range<u32> {
-        if let Some(range) = self.resolved.get(&place) {
-            return range.clone();
+    /// Appends the frames of a place, and tells whether it has a name.
+    fn append(
+        &mut self,
+        pid: i32,
+        place: Place,
+        builder: &SharedBuilder,
+        frames: &mut Vec<FrameId>,
+    ) -> bool {
+        if let Place::Generated(address) = place {
+            // Not remembered: the memory may hold another function by the next sample.
+            let name = self.perf_maps.get(&pid).and_then(|map| map.name(address));
+            frames.push(builder.lock().named_frame(name.unwrap_or("[jit]"), FrameKind::Jit));
+            return name.is_some();
+        }
+        let Resolved { range, has_name } = self.frames_at(place, builder);
+        frames.extend(&self.frames[range.start as usize..range.end as usize]);
+        has_name
+    }
+
+    fn frames_at(&mut self, place: Place, builder: &SharedBuilder) -> Resolved {
+        if let Some(resolved) = self.resolved.get(&place) {
+            return resolved.clone();
         }
         let (module, kind, functions) = self.look_up(place);
         let unknown = match module.as_deref().map(|path| path.rsplit('/').next().unwrap_or(path)) {
@@ -121,9 +137,10 @@ impl Symbols {
             })
             .collect();
         self.frames.extend(frames.into_iter().map(|frame| builder.frame(frame)));
-        let range = start..self.frames.len() as u32;
-        self.resolved.insert(place, range.clone());
-        range
+        let has_name = functions.iter().any(|function| function.name.is_some());
+        let resolved = Resolved { range: start..self.frames.len() as u32, has_name };
+        self.resolved.insert(place, resolved.clone());
+        resolved
     }
 
     /// A place's module, and at least one function, innermost first.

@@ -3,6 +3,7 @@
 use framehop::aarch64::{CacheAarch64, PtrAuthMask, UnwindRegsAarch64, UnwinderAarch64};
 
 use super::Architecture;
+use super::maps::ADDRESS_BITS;
 use crate::stream::Registers;
 
 // The kernel's numbers, from `asm/perf_regs.h`.
@@ -10,9 +11,6 @@ const X29: u64 = 29;
 const LR: u64 = 30;
 const SP: u64 = 31;
 const PC: u64 = 32;
-
-/// Pointer authentication signs return addresses in the bits above those of a user address.
-const ADDRESS_BITS: PtrAuthMask = PtrAuthMask((1 << 48) - 1);
 
 pub(crate) struct Aarch64;
 
@@ -29,10 +27,10 @@ impl Architecture for Aarch64 {
     }
 
     fn start(Registers { lr, sp, fp, .. }: Registers) -> Self::State {
-        UnwindRegsAarch64::new_with_ptr_auth_mask(ADDRESS_BITS, lr, sp, fp)
+        UnwindRegsAarch64::new_with_ptr_auth_mask(PtrAuthMask(ADDRESS_BITS), lr, sp, fp)
     }
 
-    fn frame_pointer(state: &Self::State) -> u64 {
-        state.fp()
+    fn reached(pc: u64, state: &Self::State) -> Registers {
+        Registers { pc, sp: state.sp(), fp: state.fp(), lr: state.lr() }
     }
 }

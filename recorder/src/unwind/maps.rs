@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::binary::{Binary, BinaryId};
+use crate::binary::{Binary, BinaryId, Elf};
 use crate::stream::{Mapping, Place};
+
+/// Arm's pointer authentication signs return addresses in the bits above those of a user address.
+pub(super) const ADDRESS_BITS: u64 = (1 << 48) - 1;
 
 #[derive(Clone, Default)]
 pub(super) struct Maps {
@@ -43,11 +46,19 @@ impl Maps {
         self.regions.insert(start, Region { end, to_offset, binary: mapping.binary.clone() });
     }
 
-    pub(super) fn binary(&self, id: BinaryId) -> Option<&Binary> {
-        self.regions
-            .values()
-            .filter_map(|region| region.binary.as_deref())
-            .find(|binary| binary.id == id)
+    pub(super) fn elf(&self, id: BinaryId) -> Option<&Elf> {
+        let mut binaries = self.regions.values().filter_map(|region| region.binary.as_deref());
+        binaries.find(|binary| binary.id == id)?.elf.as_ref().ok()
+    }
+
+    pub(super) fn is_entry_code(&self, place: Place) -> bool {
+        let Place::Binary(id, address) = place else { return false };
+        self.elf(id).is_some_and(|elf| elf.is_entry_code(address))
+    }
+
+    /// The call instruction before a return address.
+    pub(super) fn locate_call(&self, return_address: u64) -> (Place, Option<&Binary>) {
+        self.locate((return_address & ADDRESS_BITS).wrapping_sub(1))
     }
 
     pub(super) fn locate(&self, address: u64) -> (Place, Option<&Binary>) {

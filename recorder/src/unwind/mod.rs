@@ -2,7 +2,11 @@
 
 #[cfg(any(target_arch = "aarch64", test))]
 mod aarch64;
+mod complete;
+mod history;
+mod live;
 mod maps;
+mod tables;
 mod walk;
 #[cfg(any(not(target_arch = "aarch64"), test))]
 mod x86_64;
@@ -15,12 +19,14 @@ use hashbrown::{HashMap, HashSet};
 
 #[cfg(target_arch = "aarch64")]
 pub(crate) use self::aarch64::Aarch64 as Native;
+use self::complete::Completer;
+pub(crate) use self::complete::LooseEnd;
 use self::maps::Maps;
 use self::walk::Walker;
 #[cfg(not(target_arch = "aarch64"))]
 pub(crate) use self::x86_64::X86_64 as Native;
 use crate::binary::Origin;
-use crate::stream::{Event, Kind, Place, Registers, Sample};
+use crate::stream::{Event, Kind, Place, Reach, Registers, Sample, Task};
 use crate::symbols::open_perf_map;
 
 /// What differs between processors.
@@ -41,10 +47,10 @@ pub(crate) trait Architecture {
 
     fn registers(get: impl Fn(u64) -> Option<u64>) -> Option<Registers>;
     fn start(registers: Registers) -> Self::State;
-    fn frame_pointer(state: &Self::State) -> u64;
+    fn reached(pc: u64, state: &Self::State) -> Registers;
 
-    /// The interrupted code's registers, if `state` is that of a signal handler's caller.
-    fn interrupted(_state: &Self::State, _read: impl Fn(u64) -> Option<u64>) -> Option<Registers> {
+    /// The interrupted code's registers, if the frame at `sp` is a signal handler's caller.
+    fn interrupted(_sp: u64, _read: impl FnMut(u64) -> Option<u64>) -> Option<Registers> {
         None
     }
 }
@@ -65,18 +71,28 @@ pub(crate) struct Unwinder {
     began: SystemTime,
     processes: HashMap<i32, Process>,
     walker: Walker<Native>,
+    completer: Completer,
 }
 
 impl Unwinder {
+    /// How long after its time a sample with a loose end is best given to [`Unwinder::complete`].
+    pub(crate) const PATIENCE_NS: u64 = history::WINDOW_NS;
+
     pub(crate) fn new(origin: Origin) -> Self {
-        Self { origin, began: SystemTime::now(), processes: HashMap::new(), walker: Walker::new() }
+        Self {
+            origin,
+            began: SystemTime::now(),
+            processes: HashMap::new(),
+            walker: Walker::new(),
+            completer: Completer::default(),
+        }
     }
 
     /// Takes note of the event. If it is a sample, replaces its capture by its stack.
     pub(crate) fn handle(&mut self, event: &mut Event) {
         let task = event.task;
         match &mut event.kind {
-            Kind::Sample(sample) => self.unwind(task.pid, sample),
+            Kind::Sample(sample) => self.unwind(task, event.time_ns, sample),
             Kind::Map(mapping) => Arc::make_mut(&mut self.process(task.pid).maps).insert(mapping),
             Kind::Fork { parent } => {
                 if parent.pid != task.pid {
@@ -106,27 +122,51 @@ impl Unwinder {
         }
     }
 
+    /// Reads the live stacks of the threads whose copies have lately been too short.
+    pub(crate) fn look(&mut self) {
+        self.completer.look(&mut self.walker, |pid| Some(&*self.processes.get(&pid)?.maps));
+    }
+
+    /// Adds what live stacks tell of the outer frames. Takes every batch of handled events, in order.
+    pub(crate) fn complete(&mut self, events: &mut [Event]) {
+        for event in &mut *events {
+            if let (Kind::Sample(sample), Some(time_ns)) = (&mut event.kind, event.time_ns) {
+                self.completer.complete(event.task, time_ns, &mut sample.stack);
+            }
+        }
+        if let Some(time_ns) = events.last().and_then(|last| last.time_ns) {
+            self.completer.forget_before(time_ns);
+        }
+    }
+
     fn process(&mut self, pid: i32) -> &mut Process {
         self.processes.entry(pid).or_default()
     }
 
-    fn unwind(&mut self, pid: i32, sample: &mut Sample) {
-        let (capture, stack) = (std::mem::take(&mut sample.capture), &mut sample.stack);
-        for (index, address) in capture.kernel.iter().enumerate() {
-            stack.places.push(Place::Kernel(address.wrapping_sub(u64::from(index > 0))));
-        }
-        let Some(process) = self.processes.get_mut(&pid) else {
-            return self.walker.walk(&capture, &Maps::default(), stack);
+    fn unwind(&mut self, task: Task, time_ns: Option<u64>, sample: &mut Sample) {
+        let (mut capture, stack) = (std::mem::take(&mut sample.capture), &mut sample.stack);
+        let mut unknown = None;
+        let process = match self.processes.get_mut(&task.pid) {
+            Some(process) => process,
+            None => unknown.insert(Process::default()),
         };
-        self.walker.walk(&capture, &process.maps, stack);
-        if stack.places.iter().any(|place| matches!(place, Place::Generated(_))) {
-            if process.jit_map.is_none() {
-                let not_before =
-                    (process.is_new && self.origin == Origin::Live).then_some(self.began);
-                process.jit_map = open_perf_map(pid, self.origin, not_before).map(Arc::new);
-            }
-            stack.jit_map.clone_from(&process.jit_map);
+        let walk = self.walker.walk(&capture, &process.maps);
+        let kernel = (0..).zip(&capture.kernel);
+        let kernel = kernel.map(|(index, at)| Place::Kernel(at.wrapping_sub(u64::from(index > 0))));
+        let user = walk.frames.iter().map(|frame| frame.place).chain(walk.linked.iter().copied());
+        stack.places = kernel.chain(user).collect();
+        stack.reach = if walk.is_cut { Reach::Cut } else { Reach::Whole };
+        if let (Origin::Live, Some(time_ns)) = (self.origin, time_ns) {
+            stack.loose_end =
+                self.completer.note((task, time_ns), &walk, capture.kernel.len(), &process.maps);
         }
+        if process.jit_map.is_none()
+            && stack.places.iter().any(|place| matches!(place, Place::Generated(_)))
+        {
+            let not_before = (process.is_new && self.origin == Origin::Live).then_some(self.began);
+            process.jit_map = open_perf_map(task.pid, self.origin, not_before).map(Arc::new);
+        }
+        stack.jit_map.clone_from(&process.jit_map);
     }
 }
 
@@ -134,7 +174,7 @@ impl Unwinder {
 mod tests {
     use super::*;
     use crate::binary::{Binaries, BinaryId};
-    use crate::stream::{Capture, Identity, Mapping, Task};
+    use crate::stream::{Capture, Identity, Mapping};
 
     struct Replay(Unwinder, Binaries);
 

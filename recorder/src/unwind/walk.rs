@@ -1,114 +1,197 @@
-//! Walking one copied stack.
+//! Walking one stack.
 
 use std::num::NonZeroU64;
 
-use framehop::{ExplicitModuleSectionInfo, FrameAddress, Module, Unwinder};
+use framehop::{FrameAddress, Unwinder};
 use hashbrown::HashMap;
 
-use super::Architecture;
-use super::maps::Maps;
+use super::maps::{ADDRESS_BITS, Maps};
+use super::{Architecture, tables};
 use crate::binary::{Binary, BinaryId};
-use crate::stream::{Capture, Place, Registers, Stack};
+use crate::stream::{Capture, Place, Registers};
 
 /// An address in no module, at which framehop follows the frame pointer.
 const NO_TABLES: u64 = 2;
-/// No copy holds more frames than words, so a longer walk is going in circles.
+/// No copy holds more frames than this. A longer walk goes in circles, or costs too much to repeat.
 const MAX_FRAMES: usize = 8192;
 
-/// One unwinder serves all processes. It sees each binary once, in a 4 GiB slot of an address space
-/// of our own, so a fork costs nothing and cached rules hold wherever a binary is loaded.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub(super) place: Place,
+    pub(super) sp: u64,
+}
+
+/// All that is needed to walk on from a frame.
+#[derive(Clone, Copy)]
+pub(super) struct Position {
+    registers: Registers,
+    /// Whether `pc` is a return address.
+    is_caller: bool,
+    /// Where on the stack that return address was.
+    pub(super) found_at: Option<u64>,
+}
+
+/// The user stack of one sample, innermost first.
+#[derive(Default)]
+pub(super) struct Walk {
+    /// What was unwound from the copy.
+    pub(super) frames: Vec<Frame>,
+    /// What the kernel found beyond those along frame pointers.
+    pub(super) linked: Vec<Place>,
+    /// Whether the outermost frame was not reached.
+    pub(super) is_cut: bool,
+    /// The last frame, if its caller was past the end of the copy.
+    pub(super) rest: Option<Position>,
+}
+
+/// The frame whose caller could not be found.
+struct Stop {
+    at: Position,
+    lacks_memory: bool,
+}
+
+enum Step {
+    Caller(Position),
+    Outermost,
+    LacksMemory,
+    Lost,
+}
+
+/// One unwinder serves all processes. It sees each binary once, at an address of our choosing, so a
+/// fork costs nothing and cached rules hold wherever a binary is loaded.
 pub(super) struct Walker<A: Architecture> {
     unwinder: A::Unwinder,
     cache: A::Cache,
-    /// What to add to a binary's addresses to reach its slot; `None` if it has no tables.
-    slots: HashMap<BinaryId, Option<u64>>,
+    /// What to add to a binary's addresses for the unwinder; `None` if it has no tables.
+    shifts: HashMap<BinaryId, Option<u64>>,
 }
 
 impl<A: Architecture> Walker<A> {
     pub(super) fn new() -> Self {
-        Self { unwinder: Default::default(), cache: Default::default(), slots: HashMap::new() }
+        Self { unwinder: Default::default(), cache: Default::default(), shifts: HashMap::new() }
     }
 
-    /// Appends the user frames of a capture to `stack`.
-    pub(super) fn walk(&mut self, capture: &Capture, maps: &Maps, stack: &mut Stack) {
-        let Some(registers) = capture.registers else { return follow(capture, 0, maps, stack) };
+    pub(super) fn walk(&mut self, capture: &Capture, maps: &Maps) -> Walk {
+        let only_linked = || Walk { linked: follow(capture, 0, maps), ..Walk::default() };
+        let Some(registers) = capture.registers else { return only_linked() };
         let (place, binary) = maps.locate(registers.pc);
         // While the kernel builds or tears down an address space, there is no user stack to miss.
         let between_programs =
             place == Place::Unmapped || capture.memory.is_empty() && capture.chain.is_empty();
         if between_programs && !capture.kernel.is_empty() {
-            return;
+            return Walk::default();
         }
         if binary.and_then(|binary| binary.elf.as_ref().ok()).is_some_and(|elf| !elf.is_64) {
-            return follow(capture, 0, maps, stack);
+            return only_linked();
         }
-        let start = stack.places.len();
-        let mut stopped = self.unwind(capture, registers, maps, true, stack);
-        if stopped.is_some() && stack.places.len() == start + 1 {
+        let leaf = Position { registers, is_caller: false, found_at: None };
+        let read = |address| word(capture, registers, address);
+        let (mut frames, mut stop) = self.unwind(leaf, read, maps, true);
+        if frames.len() == 1 && stop.as_ref().is_some_and(|stop| !stop.lacks_memory) {
             // framehop takes code that its tables omit for a frameless leaf; this was not one.
-            stack.places.truncate(start);
-            stopped = self.unwind(capture, registers, maps, false, stack);
+            (frames, stop) = self.unwind(leaf, read, maps, false);
         }
-        // The dynamic loader's entry code has no tables to say that nothing called it.
-        if let Some(frame_pointer) = stopped
-            && !ends_at_entry(stack, maps)
-        {
-            stack.cut = true;
-            if let Some(links) = links_before(frame_pointer, capture, registers) {
-                follow(capture, links + 1, maps, stack);
-            }
-        }
+        let Some(Stop { at, lacks_memory }) = stop else {
+            return Walk { frames, ..Walk::default() };
+        };
+        let links = links_before(at.registers.fp, capture, registers);
+        let linked = links.map(|links| follow(capture, links + 1, maps)).unwrap_or_default();
+        Walk { frames, linked, is_cut: true, rest: lacks_memory.then_some(at) }
     }
 
-    /// Gives the frame pointer at which it stopped, unless it reached the outermost frame.
+    /// The frames from `from` on, if other memory leads from there to the outermost.
+    pub(super) fn resume(
+        &mut self,
+        from: Position,
+        read: impl FnMut(u64) -> Option<u64>,
+        maps: &Maps,
+    ) -> Option<Vec<Frame>> {
+        let (frames, stop) = self.unwind(from, read, maps, true);
+        stop.is_none().then_some(frames)
+    }
+
     fn unwind(
         &mut self,
-        capture: &Capture,
-        registers: Registers,
+        mut at: Position,
+        mut read: impl FnMut(u64) -> Option<u64>,
         maps: &Maps,
-        leaf_has_tables: bool,
-        stack: &mut Stack,
-    ) -> Option<u64> {
-        let mut state = A::start(registers);
-        let mut read = |address| word(capture, registers, address).ok_or(());
-        let (mut place, mut binary) = maps.locate(registers.pc);
-        let mut is_caller = false;
-        for depth in 0..MAX_FRAMES {
-            stack.places.push(place);
-            if is_caller
-                && let Some(interrupted) = A::interrupted(&state, |at| word(capture, registers, at))
-            {
-                (state, is_caller) = (A::start(interrupted), false);
-                (place, binary) = maps.locate(interrupted.pc);
-                continue;
-            }
-            let slotted = binary
-                .filter(|_| depth > 0 || leaf_has_tables)
-                .and_then(|binary| self.slotted(binary, place));
-            let lookup = slotted.unwrap_or(NO_TABLES);
-            let address = match NonZeroU64::new(lookup.wrapping_add(1)) {
-                Some(after_call) if is_caller => FrameAddress::ReturnAddress(after_call),
-                _ => FrameAddress::InstructionPointer(lookup),
-            };
-            let frame_pointer = A::frame_pointer(&state);
-            match self.unwinder.unwind_frame(address, &mut state, &mut self.cache, &mut read) {
-                Ok(Some(caller)) => (place, binary) = maps.locate(caller.wrapping_sub(1)),
+        first_has_tables: bool,
+    ) -> (Vec<Frame>, Option<Stop>) {
+        let mut frames = Vec::with_capacity(64);
+        let (mut place, mut binary) = at.locate(maps);
+        let lacks_memory = loop {
+            let has_tables = first_has_tables || !frames.is_empty();
+            let lookup =
+                binary.filter(|_| has_tables).and_then(|binary| self.shifted(binary, place));
+            frames.push(Frame { place, sp: at.registers.sp });
+            let caller = match self.step(at, lookup, &mut read) {
+                Step::Caller(caller) => caller,
                 // Without tables, a frame pointer of zero may be just another use of the register.
-                Ok(None) if slotted.is_some() => return None,
-                Ok(None) | Err(_) => return Some(frame_pointer),
+                Step::Outermost if lookup.is_some() => return (frames, None),
+                Step::Outermost | Step::Lost => break false,
+                Step::LacksMemory => break true,
+            };
+            (place, binary) = caller.locate(maps);
+            if place == Place::Unmapped || frames.len() == MAX_FRAMES {
+                break false;
             }
-            is_caller = true;
-            if place == Place::Unmapped {
-                return Some(frame_pointer);
-            }
-        }
-        Some(0)
+            at = caller;
+        };
+        // The dynamic loader's entry code has no tables to say that nothing called it.
+        let is_whole = frames.last().is_some_and(|last| maps.is_entry_code(last.place));
+        (frames, (!is_whole).then_some(Stop { at, lacks_memory }))
     }
 
-    fn slotted(&mut self, binary: &Binary, place: Place) -> Option<u64> {
+    /// The caller of a frame whose code the unwinder knows at `lookup`.
+    fn step(
+        &mut self,
+        at: Position,
+        lookup: Option<u64>,
+        read: &mut impl FnMut(u64) -> Option<u64>,
+    ) -> Step {
+        if at.is_caller
+            && let Some(registers) = A::interrupted(at.registers.sp, &mut *read)
+        {
+            return Step::Caller(Position { registers, is_caller: false, found_at: None });
+        }
+        let lookup = lookup.unwrap_or(NO_TABLES);
+        let address = match NonZeroU64::new(lookup.wrapping_add(1)) {
+            Some(after_call) if at.is_caller => FrameAddress::ReturnAddress(after_call),
+            _ => FrameAddress::InstructionPointer(lookup),
+        };
+        // A step reads a saved frame pointer and a return address, in either order.
+        let (mut state, mut words, mut lacks_memory) = (A::start(at.registers), [None; 2], false);
+        let mut noting = |address| {
+            if address < at.registers.sp {
+                return Err(());
+            }
+            // If a read failed in a very large frame, such as rustc's of 540 kB, framehop would
+            // distrust that function's tables from then on. So it gets a word, and we drop the step.
+            let word = read(address);
+            lacks_memory |= word.is_none();
+            words = [word.map(|word| (address, word & ADDRESS_BITS)), words[0]];
+            Ok(word.unwrap_or(0))
+        };
+        match self.unwinder.unwind_frame(address, &mut state, &mut self.cache, &mut noting) {
+            _ if lacks_memory => Step::LacksMemory,
+            Ok(Some(pc)) => {
+                let found = words.into_iter().flatten().find(|(_, word)| *word == pc);
+                let found_at = found.map(|(address, _)| address);
+                Step::Caller(Position {
+                    registers: A::reached(pc, &state),
+                    is_caller: true,
+                    found_at,
+                })
+            }
+            Ok(None) => Step::Outermost,
+            Err(_) => Step::Lost,
+        }
+    }
+
+    fn shifted(&mut self, binary: &Binary, place: Place) -> Option<u64> {
         let Place::Binary(id, address) = place else { return None };
-        let shift = self.slots.entry(id).or_insert_with(|| {
-            let (module, shift) = module(binary)?;
+        let shift = self.shifts.entry(id).or_insert_with(|| {
+            let (module, shift) = tables::module(binary)?;
             self.unwinder.add_module(module);
             Some(shift)
         });
@@ -116,35 +199,11 @@ impl<A: Architecture> Walker<A> {
     }
 }
 
-fn ends_at_entry(stack: &Stack, maps: &Maps) -> bool {
-    let Some(&Place::Binary(id, address)) = stack.places.last() else { return false };
-    maps.binary(id)
-        .is_some_and(|binary| binary.elf.as_ref().is_ok_and(|elf| elf.is_entry_code(address)))
-}
-
-fn module(binary: &Binary) -> Option<(Module<Vec<u8>>, u64)> {
-    let elf = binary.elf.as_ref().ok()?;
-    let mut sections = ExplicitModuleSectionInfo {
-        base_svma: elf.code_start(),
-        text_svma: elf.addresses(".text"),
-        got_svma: elf.addresses(".got"),
-        eh_frame_svma: elf.addresses(".eh_frame"),
-        eh_frame_hdr_svma: elf.addresses(".eh_frame_hdr"),
-        eh_frame: elf.read(".eh_frame"),
-        eh_frame_hdr: elf.read(".eh_frame_hdr"),
-        debug_frame: elf.read(".debug_frame"),
-        ..Default::default()
-    };
-    // Code built without unwind tables still links start-up code that has some. framehop reads one
-    // section only, so it gets the fuller.
-    let length = |section: &Option<Vec<u8>>| section.as_ref().map_or(0, Vec::len);
-    if length(&sections.debug_frame) > length(&sections.eh_frame) / 2 {
-        (sections.eh_frame, sections.eh_frame_hdr) = (None, None);
+impl Position {
+    fn locate(self, maps: &Maps) -> (Place, Option<&Binary>) {
+        let pc = self.registers.pc;
+        if self.is_caller { maps.locate_call(pc) } else { maps.locate(pc) }
     }
-    sections.eh_frame.as_ref().or(sections.debug_frame.as_ref())?;
-    let slot = (u64::from(binary.id.0) + 1) << 32;
-    let shift = slot.wrapping_sub(sections.base_svma);
-    Some((Module::new(String::new(), slot..slot + u64::from(u32::MAX), slot, sections), shift))
 }
 
 fn word(capture: &Capture, registers: Registers, address: u64) -> Option<u64> {
@@ -159,15 +218,13 @@ fn links_before(frame_pointer: u64, capture: &Capture, registers: Registers) -> 
     std::iter::successors(Some(registers.fp), next).position(|link| link == frame_pointer)
 }
 
-/// Appends the kernel's frame-pointer chain from entry `first`, for as long as it points at code.
-fn follow(capture: &Capture, first: usize, maps: &Maps, stack: &mut Stack) {
-    for (index, address) in capture.chain.iter().enumerate().skip(first) {
-        let (place, _) = maps.locate(address.wrapping_sub(u64::from(index > 0)));
-        if place == Place::Unmapped && index > 0 {
-            break;
-        }
-        stack.places.push(place);
-    }
+/// The kernel's frame-pointer chain from entry `first`, for as long as it points at code.
+fn follow(capture: &Capture, first: usize, maps: &Maps) -> Vec<Place> {
+    let place = |(index, address): (usize, &u64)| match index {
+        0 => Some(maps.locate(*address).0),
+        _ => Some(maps.locate_call(*address).0).filter(|place| *place != Place::Unmapped),
+    };
+    capture.chain.iter().enumerate().skip(first).map_while(place).collect()
 }
 
 #[cfg(test)]
@@ -177,7 +234,7 @@ mod tests {
     use crate::stream::{Identity, Mapping};
 
     /// Three frame records in generated code, of which the copy holds two.
-    fn walk_cut_copy<A: Architecture>(signature: u64) -> Stack {
+    fn walk_cut_copy<A: Architecture>(signature: u64) -> Walk {
         let mut maps = Maps::default();
         maps.insert(&Mapping {
             addresses: 0x1000..0x2000,
@@ -193,19 +250,15 @@ mod tests {
             registers: Some(Registers { pc: 0x1000, sp: 0x8000, fp: 0x8000, lr: 0 }),
             memory: words.into_iter().flat_map(u64::to_le_bytes).collect(),
         };
-        let mut stack = Stack::default();
-        Walker::<A>::new().walk(&capture, &maps, &mut stack);
-        stack
+        Walker::<A>::new().walk(&capture, &maps)
     }
 
     #[test]
     fn a_cut_recursion_goes_on_along_frame_pointers_on_both_architectures() {
-        for stack in [walk_cut_copy::<X86_64>(0), walk_cut_copy::<Aarch64>(0x2a << 48)] {
-            assert!(stack.cut);
-            assert_eq!(
-                stack.places,
-                [0x1000, 0x1100, 0x1100, 0x1100, 0x1200].map(Place::Generated)
-            );
+        for walk in [walk_cut_copy::<X86_64>(0), walk_cut_copy::<Aarch64>(0x2a << 48)] {
+            assert_eq!((walk.is_cut, walk.rest.unwrap().found_at), (true, Some(0x8018)));
+            let places = walk.frames.iter().map(|frame| frame.place).chain(walk.linked);
+            assert!(places.eq([0x1000, 0x1100, 0x1100, 0x1100, 0x1200].map(Place::Generated)));
         }
     }
 

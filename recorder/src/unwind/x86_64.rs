@@ -28,18 +28,28 @@ impl Architecture for X86_64 {
         UnwindRegsX86_64::new(registers.pc, registers.sp, registers.fp)
     }
 
-    fn frame_pointer(state: &Self::State) -> u64 {
-        state.bp()
+    fn reached(pc: u64, state: &Self::State) -> Registers {
+        Registers { pc, sp: state.sp(), fp: state.bp(), lr: 0 }
     }
 
     /// framehop cannot evaluate the tables of the signal trampoline, so its frame is recognised by
     /// the `ucontext_t` that the kernel puts there.
-    fn interrupted(state: &Self::State, read: impl Fn(u64) -> Option<u64>) -> Option<Registers> {
+    fn interrupted(sp: u64, mut read: impl FnMut(u64) -> Option<u64>) -> Option<Registers> {
         const USER_CODE_SEGMENT: u64 = 0x33;
-        let word = |index: u64| read(state.sp().checked_add(8 * index)?);
-        let saved = |register: u64| word(5 + register);
-        let is_context =
-            matches!(word(0)?, 6 | 7) && word(1)? == 0 && saved(18)? & 0xffff == USER_CODE_SEGMENT;
-        is_context.then_some(Registers { pc: saved(16)?, sp: saved(15)?, fp: saved(10)?, lr: 0 })
+        /// The flags, a link and a `stack_t` come first.
+        const SAVED: u64 = 5;
+        let mut word = |index: u64| read(sp.checked_add(8 * index)?);
+        let is_context = matches!(word(0)?, 6 | 7)
+            && word(1)? == 0
+            && word(SAVED + 18)? & 0xffff == USER_CODE_SEGMENT;
+        if !is_context {
+            return None;
+        }
+        Some(Registers {
+            pc: word(SAVED + 16)?,
+            sp: word(SAVED + 15)?,
+            fp: word(SAVED + 10)?,
+            lr: 0,
+        })
     }
 }

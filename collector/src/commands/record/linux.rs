@@ -48,7 +48,7 @@ fn options(args: &Args) -> Options {
     });
     options.sample = !args.no_sample;
     options.frequency_hz = args.frequency.unwrap_or(options.frequency_hz);
-    options.stack_bytes = args.stack_size.unwrap_or(options.stack_bytes);
+    options.stack_bytes = args.stack_size;
     options.events.clone_from(&args.events);
     options.phase_tokens.clone_from(&args.phase_tokens);
     options.instruments.clone_from(&args.instruments);
