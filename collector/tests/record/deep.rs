@@ -34,7 +34,7 @@ fn a_deep_stack_is_completed_and_said_to_be() {
 #[test]
 fn callers_that_change_slowly_are_followed() {
     as_each_user(|stage| {
-        stage.build("callers", "");
+        stage.build("callers", "-g");
         let recorded = stage.record("./callers 450000 150000 1200");
         assert!(wrong_share(&recorded) < 0.01, "{}", wrong_share(&recorded));
         assert!(recorded.share(&["_start", "main", "left", "left_leaf"]) > 0.6);
@@ -45,7 +45,7 @@ fn callers_that_change_slowly_are_followed() {
 #[test]
 fn callers_that_change_quickly_are_left_cut_rather_than_guessed() {
     as_each_user(|stage| {
-        stage.build("callers", "");
+        stage.build("callers", "-g");
         for turns in ["100 100", "900 100", "3000 1000", "12000 4000"] {
             let recorded = stage.record(&format!("./callers {turns} 1000"));
             assert!(wrong_share(&recorded) < 0.03, "{turns}: {}", wrong_share(&recorded));
@@ -57,7 +57,7 @@ fn callers_that_change_quickly_are_left_cut_rather_than_guessed() {
 #[test]
 fn a_stack_that_stays_cut_goes_on_along_frame_pointers() {
     as_each_user(|stage| {
-        stage.build("callers", "-fno-omit-frame-pointer");
+        stage.build("callers", "-g -fno-omit-frame-pointer");
         let recorded = stage.record("./callers 300 100 500");
         recorded.assert_mostly(&["main", "descend", "churn"]);
         assert_eq!((depth(&recorded), wrong_share(&recorded)), (100, 0.0));

@@ -208,7 +208,7 @@ fn describe(options: &Options, subject: &Subject, number: u32) -> RunInfo {
     RunInfo {
         label,
         command,
-        origin: "perfolio record".into(),
+        origin: RunInfo::RECORDED.into(),
         host: Sysfs::real().host(),
         started_unix_ms: since_1970.map(|elapsed| elapsed.as_millis() as u64),
         repeat: options.repeat.map(|_| number),

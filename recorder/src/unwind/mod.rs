@@ -144,7 +144,7 @@ impl Unwinder {
     }
 
     fn unwind(&mut self, task: Task, time_ns: Option<u64>, sample: &mut Sample) {
-        let (mut capture, stack) = (std::mem::take(&mut sample.capture), &mut sample.stack);
+        let (capture, stack) = (std::mem::take(&mut sample.capture), &mut sample.stack);
         let mut unknown = None;
         let process = match self.processes.get_mut(&task.pid) {
             Some(process) => process,
