@@ -31,7 +31,7 @@ fn one_run_gives_the_change_but_no_verdict() {
     desk.write("b.folded", "cc;lex 50\ncc;emit 3\n");
     let table = desk.run("diff a.folded b.folded --fail-above 5").succeeded().stdout;
     assert!(
-        ["No verdict", "--repeat", "new", "gone", "+614.3%"]
+        ["No verdict", "--repeat", "new", "gone", "+43", "+614.3%"]
             .iter()
             .all(|word| table.contains(word)),
         "{table}"
@@ -54,4 +54,13 @@ fn the_markdown_fits_a_pull_request_comment() {
         assert!(comment.len() <= 65_536, "{}", comment.len());
         assert!(comment.contains("more rows") && !comment.contains("<x>"));
     }
+}
+
+#[test]
+fn total_weights_are_left_out_where_they_repeat_the_self_weights() {
+    let desk = Desk::new();
+    desk.write("flat", "lex 1\n");
+    desk.write("flatter", "lex 2\n");
+    assert!(!desk.run("diff flat flatter").succeeded().stdout.contains("Functions, total"));
+    assert!(desk.run("diff flat a.folded").succeeded().stdout.contains("Functions, total"));
 }

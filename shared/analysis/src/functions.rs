@@ -7,7 +7,7 @@ use perfolio_bundle::{FrameId, FrameKind};
 use serde::{Deserialize, Serialize};
 
 use crate::tree::ROOT;
-use crate::{CallTree, Selection, Session, Weight, units};
+use crate::{CallTree, Session, Weight, units};
 
 /// One function of a call tree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -126,33 +126,6 @@ impl CallTree {
         let mut rows: Vec<_> = found.values().map(|(sums, _)| row(session, sums)).collect();
         rows.sort_unstable_by(|a, b| (Reverse(a.total), &a.name).cmp(&(Reverse(b.total), &b.name)));
         rows
-    }
-}
-
-impl Session {
-    /// A profile's total and its functions with the most self weight, without building a tree.
-    pub(crate) fn heaviest_leaves(
-        &self,
-        profile: usize,
-        selection: &Selection,
-        count: usize,
-    ) -> (u64, Vec<(&str, u64)>) {
-        let (mut whole, mut own) = (0, vec![0; self.function_of.len()]);
-        self.samples(profile, selection, &mut |_, sample| {
-            whole += sample.weight;
-            if let Some((_, leaf)) = self.tables().split(sample.stack) {
-                own[self.function(leaf).index()] += sample.weight;
-            }
-        });
-        let name = |frame| self.tables().frame_name(FrameId(frame));
-        let mut leaves: Vec<_> = (0..)
-            .zip(own)
-            .filter(|(_, own)| *own > 0)
-            .map(|(frame, own)| (name(frame), own))
-            .collect();
-        leaves.sort_unstable_by_key(|&(name, own)| (Reverse(own), name));
-        leaves.truncate(count);
-        (whole, leaves)
     }
 }
 

@@ -78,6 +78,11 @@ pub fn measure(stored: f64, unit: &Unit) -> String {
     format!("{sign}{digits} {}", names[step])
 }
 
+/// [`measure`] with its sign: `+1.20 ms`.
+pub fn difference(stored: f64, unit: &Unit) -> String {
+    format!("{}{}", if stored > 0.0 { "+" } else { "" }, measure(stored, unit))
+}
+
 /// A number to three digits, or whole when it has more.
 pub fn three_digits(value: f64) -> String {
     match value.abs() {

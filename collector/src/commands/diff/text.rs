@@ -66,7 +66,8 @@ impl Args {
             ..(*row).clone()
         };
         let failed: Vec<DiffRow> = regressions.iter().map(placed).collect();
-        let sections = diff.tables.iter().map(|table| (table.title.as_str(), worth_showing(table)));
+        let distinct = diff.tables.iter().filter(|table| !repeats_self_weights(diff, table));
+        let sections = distinct.map(|table| (table.title.as_str(), worth_showing(table)));
         for (title, shown) in [("Regressions", failed)]
             .into_iter()
             .chain(sections)
@@ -94,4 +95,14 @@ impl Args {
 fn worth_showing(table: &DiffTable) -> Vec<DiffRow> {
     let is_shown = |row: &&DiffRow| table.topic == Topic::Totals || row.change != Some(0.0);
     table.rows.iter().filter(is_shown).cloned().collect()
+}
+
+/// In a profile without callers, such as that of waits, total weights are the self weights again.
+fn repeats_self_weights(diff: &Diff, totals: &DiffTable) -> bool {
+    let Topic::FunctionTotals(profile) = totals.topic else { return false };
+    fn values(table: &DiffTable) -> impl Iterator<Item = (&str, Option<f64>, Option<f64>)> {
+        table.rows.iter().map(|row| (row.name.as_str(), row.before, row.after))
+    }
+    (diff.tables.iter())
+        .any(|own| own.topic == Topic::Functions(profile) && values(own).eq(values(totals)))
 }

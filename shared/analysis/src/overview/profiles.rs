@@ -1,33 +1,39 @@
 //! Findings in the profiles: the heaviest functions, processes and runs.
 
-use perfolio_bundle::ProfileKind;
+use std::cmp::Reverse;
+
+use hashbrown::HashMap;
+use perfolio_bundle::{Frame, ProfileKind, StrId};
 
 use super::{BARS, Bar, Evidence, Finding};
 use crate::units::{self, counted, percent, share};
 use crate::view::short_name;
 use crate::{Part, ProfileInfo, Selection, Session};
 
+/// When no function has this share, the module with the most says more than any of them.
+const FLAT: f64 = 0.1;
 /// A process with more than this share is the program, and the rest its helpers.
 const ALONE: f64 = 0.95;
 
 impl Session {
     pub(super) fn top_functions(&self, profile: usize, selection: &Selection) -> Option<Finding> {
         let info = &self.profiles()[profile];
-        let (whole, heaviest) = self.heaviest_leaves(profile, selection, BARS);
+        let (whole, by_frame) = self.leaf_weights(profile, selection);
+        let heaviest = self.heaviest(&by_frame, |frame| Some(frame.name));
         let bar = |(name, own): (&str, u64)| Bar {
             name: name.into(),
             value: units::amount(own, &info.unit),
             share: Some(share(own, whole)),
             evidence: Evidence::Function { profile: info.name.clone(), name: name.into() },
         };
-        let bars: Vec<Bar> = heaviest.into_iter().map(bar).collect();
+        let bars: Vec<Bar> = heaviest.into_iter().take(BARS).map(bar).collect();
         let top = bars.first()?;
         let (name, part) = (short_name(&top.name), percent(top.share?));
         let total = in_words(whole, info);
-        let (title, sentence) = match info.kind {
+        let (title, mut sentence) = match info.kind {
             ProfileKind::Waiting => (
                 "Waiting",
-                format!("Threads were off the CPU for {total}, {part} of it in {name}."),
+                format!("Summed over threads, {total} went off the CPU: {part} of it in {name}."),
             ),
             ProfileKind::Exact => ("Costs", format!("{name} costs most: {part} of {total}.")),
             // Code without symbols is named after its file, in brackets.
@@ -40,12 +46,43 @@ impl Session {
                 format!("{name} is the hottest function: {part} of {total} is its own."),
             ),
         };
+        if top.share? < FLAT
+            && let [(module, weight), _, ..] = self.heaviest(&by_frame, |frame| frame.module)[..]
+        {
+            let (part, module) = (percent(share(weight, whole)), units::file_name(module));
+            sentence += &format!(" The profile is flat; its largest part, {part}, is in {module}.");
+        }
         Some(Finding {
             title: format!("{title} · {}", info.name),
             sentence,
             evidence: Evidence::Profile(info.name.clone()),
             bars,
         })
+    }
+
+    /// A profile's total and each frame's self weight, without building a tree.
+    fn leaf_weights(&self, profile: usize, selection: &Selection) -> (u64, Vec<u64>) {
+        let (mut whole, mut by_frame) = (0, vec![0; self.tables().frames().len()]);
+        self.samples(profile, selection, &mut |_, sample| {
+            whole += sample.weight;
+            if let Some((_, leaf)) = self.tables().split(sample.stack) {
+                by_frame[leaf.index()] += sample.weight;
+            }
+        });
+        (whole, by_frame)
+    }
+
+    /// The frames' weights added up by one of their strings, heaviest first.
+    fn heaviest(&self, by_frame: &[u64], key: fn(&Frame) -> Option<StrId>) -> Vec<(&str, u64)> {
+        let mut sums: HashMap<&str, u64> = HashMap::new();
+        for (frame, weight) in self.tables().frames().iter().zip(by_frame) {
+            if let Some(text) = key(frame).filter(|_| *weight > 0) {
+                *sums.entry(self.tables().string(text)).or_default() += weight;
+            }
+        }
+        let mut sums: Vec<_> = sums.into_iter().collect();
+        sums.sort_unstable_by_key(|&(text, weight)| (Reverse(weight), text));
+        sums
     }
 
     pub(super) fn top_processes(&self, selection: &Selection) -> Option<Finding> {

@@ -97,3 +97,19 @@ fn a_pass_or_phase_restricts_the_reports_profiles_and_nothing_else() {
         assert_eq!(report.warnings.len(), usize::from(selection.phase.is_some()));
     }
 }
+
+#[test]
+fn a_flat_profile_is_told_by_its_heaviest_module() {
+    let session = session(|builder, run| {
+        let sample = |n: u64| {
+            let module = Some(builder.string(if n < 15 { "/lib/libLLVM.so" } else { "cc" }));
+            let frame =
+                Frame { module, ..Frame::new(builder.string(&format!("f{n}")), FrameKind::Native) };
+            let frame = builder.frame(frame);
+            Sample::new(builder.stack([frame]), 1)
+        };
+        run.profiles.push(profile("cpu", ProfileKind::Sampled, (0..20).map(sample)));
+    });
+    let sentence = &session.overview(&all()).findings[0].sentence;
+    assert!(sentence.ends_with("flat; its largest part, 75.0%, is in libLLVM.so."), "{sentence}");
+}

@@ -47,7 +47,7 @@ impl Table {
 
 fn unit_of(cell: &Cell) -> Option<&Unit> {
     match cell {
-        Cell::Amount(_, unit) | Cell::Measure(_, unit) => Some(unit),
+        Cell::Amount(_, unit) | Cell::Measure(_, unit) | Cell::Difference(_, unit) => Some(unit),
         _ => None,
     }
 }
@@ -61,7 +61,9 @@ fn field(cell: &Cell) -> String {
         Cell::Text(name) => text(name),
         Cell::Count(count) => count.to_string(),
         Cell::Amount(value, unit) => units::exact(*value, unit),
-        Cell::Measure(value, unit) => (value / 10f64.powi(unit.decimals.into())).to_string(),
+        Cell::Measure(value, unit) | Cell::Difference(value, unit) => {
+            (value / 10f64.powi(unit.decimals.into())).to_string()
+        }
         Cell::Share(share) | Cell::Change(share) => format!("{:.3}", share * 100.0),
         Cell::Missing => String::new(),
     }

@@ -34,7 +34,7 @@ fn absolute(row: &DiffRow) -> [Cell; 4] {
     [
         measure(row.before),
         measure(row.after),
-        measure(row.change),
+        row.change.map_or(Cell::Missing, |change| Cell::Difference(change, row.unit.clone())),
         relative(row.before, row.after, row.relative),
     ]
 }
@@ -64,7 +64,7 @@ fn relative(before: Option<f64>, after: Option<f64>, relative: Option<f64>) -> C
 fn interval(row: &DiffRow) -> Cell {
     let bound = |change: f64| match row.before.filter(|before| *before > 0.0) {
         Some(before) => units::change(change / before),
-        None => units::measure(change, &row.unit),
+        None => units::difference(change, &row.unit),
     };
     row.interval.map_or(Cell::Missing, |(low, high)| {
         Cell::Text(format!("{} to {}", bound(low), bound(high)))

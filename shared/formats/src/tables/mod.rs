@@ -38,8 +38,10 @@ pub enum Cell {
     Count(u64),
     /// A stored value.
     Amount(u64, Unit),
-    /// A mean or a difference of stored values.
+    /// A mean of stored values.
     Measure(f64, Unit),
+    /// A difference of stored values, shown with its sign.
+    Difference(f64, Unit),
     /// A share, from 0 to 1.
     Share(f64),
     /// A relative change, where 0.1 is 10% more.
@@ -80,6 +82,7 @@ impl Cell {
             Self::Count(count) => units::count(*count),
             Self::Amount(value, unit) => units::amount(*value, unit),
             Self::Measure(value, unit) => units::measure(*value, unit),
+            Self::Difference(value, unit) => units::difference(*value, unit),
             Self::Share(share) => units::percent(*share),
             Self::Change(change) => units::change(*change),
             Self::Missing => units::NOT_MEASURED.into(),
