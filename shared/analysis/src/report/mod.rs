@@ -128,8 +128,7 @@ fn profile_entry(
     }
 }
 
-/// The word for a kind of frame.
-pub fn frame_kind(kind: FrameKind) -> &'static str {
+fn frame_kind(kind: FrameKind) -> &'static str {
     match kind {
         FrameKind::Native => "native",
         FrameKind::Kernel => "kernel",
