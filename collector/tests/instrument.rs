@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use perfolio_instrument::{Op, callsite, guest, is_enabled, pass, phase};
+use perfolio_instrument::{Callsite, Op, callsite, guest, is_enabled, pass, phase};
 use serde_json::{Value, json};
 
 struct Recorded(tempfile::TempDir);
@@ -70,12 +70,13 @@ fn number(value: &Value) -> f64 {
 fn counts_hold_across_eight_threads_a_fork_and_a_kill() {
     fn work(rounds: u32) {
         static ADD: Op = Op::new("add");
+        static SITE: Callsite = Callsite::new("main", 7, 1);
         for round in 0..rounds {
             let _pass = pass("work");
             guest::push("main");
             ADD.add(2);
             guest::pop();
-            callsite::begin("main", 7, 1);
+            SITE.begin();
             (0..3).filter(|_| round % 10 == 0).for_each(|_| callsite::evaluate(0));
             callsite::end();
         }

@@ -4,8 +4,9 @@
 //! Wyvern's compiler pass reads, with true counts, and under `perfolio record` it fills the bundle too.
 #![allow(unsafe_code)]
 
-use std::borrow::Cow;
-use std::ffi::{CStr, c_char};
+mod sites;
+
+use std::ffi::{CStr, OsString, c_char};
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -21,40 +22,40 @@ fn is_counting() -> bool {
 /// # Safety
 ///
 /// The pointer is null, or a string that outlives `'a`.
-unsafe fn text<'a>(pointer: *const c_char) -> Cow<'a, str> {
+unsafe fn bytes<'a>(pointer: *const c_char) -> &'a [u8] {
     // SAFETY: this is the caller's promise.
-    if pointer.is_null() { "".into() } else { unsafe { CStr::from_ptr(pointer) }.to_string_lossy() }
+    if pointer.is_null() { b"" } else { unsafe { CStr::from_ptr(pointer) }.to_bytes() }
 }
 
 /// Starts to count.
 #[unsafe(no_mangle)]
-pub extern "C" fn _wyinstr_init_prof() {
+extern "C" fn _wyinstr_init_prof() {
     perfolio::enable();
     COUNTING.store(true, Ordering::Release);
 }
 
-/// Begins a call, on the caller's side.
+/// Begins a call, on the caller's side. Cost: a hash lookup of the name.
 ///
 /// # Safety
 ///
 /// `caller` is null or ends in a zero byte.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn _wyinstr_init_call(caller: *const c_char, id: i64, arguments: i8) {
+unsafe extern "C" fn _wyinstr_init_call(caller: *const c_char, id: i64, arguments: i8) {
     if is_counting() {
         // SAFETY: this is the caller's promise.
-        callsite::begin(&unsafe { text(caller) }, id, arguments.try_into().unwrap_or(0));
+        sites::begin((unsafe { bytes(caller) }, id, arguments.try_into().unwrap_or(0)));
     }
 }
 
 /// The callee's set of evaluated arguments. It is never read: each open call has its own set here.
 #[unsafe(no_mangle)]
-pub extern "C" fn _wyinstr_initbits() -> i64 {
+extern "C" fn _wyinstr_initbits() -> i64 {
     0
 }
 
 /// Counts an evaluation of an argument of this thread's innermost call.
 #[unsafe(no_mangle)]
-pub extern "C" fn _wyinstr_mark_eval(argument: i8, _bits: *mut i64) {
+extern "C" fn _wyinstr_mark_eval(argument: i8, _bits: *mut i64) {
     if is_counting() {
         callsite::evaluate(argument.try_into().unwrap_or(usize::MAX));
     }
@@ -62,7 +63,7 @@ pub extern "C" fn _wyinstr_mark_eval(argument: i8, _bits: *mut i64) {
 
 /// Ends this thread's innermost call, on the callee's side.
 #[unsafe(no_mangle)]
-pub extern "C" fn _wyinstr_end_call() {
+extern "C" fn _wyinstr_end_call() {
     if is_counting() {
         callsite::end();
     }
@@ -74,16 +75,25 @@ pub extern "C" fn _wyinstr_end_call() {
 ///
 /// `stem` is null or ends in a zero byte.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn _wyinstr_dump(stem: *const c_char) {
+unsafe extern "C" fn _wyinstr_dump(stem: *const c_char) {
     // SAFETY: this is the caller's promise.
-    let path = format!("{}.csv", unsafe { text(stem) });
-    let draft = format!("{path}.{}.tmp", std::process::id());
+    let mut path = file_name(unsafe { bytes(stem) });
+    path.push(".csv");
+    let mut draft = path.clone();
+    draft.push(format!(".{}.tmp", std::process::id()));
     let written = std::fs::write(&draft, csv(&perfolio::snapshot().callsites()));
     if let Err(cause) = written.and_then(|()| std::fs::rename(&draft, &path)) {
         // The function returns nothing, so further failures have nowhere to go.
         let _ = std::fs::remove_file(&draft);
-        let _ = writeln!(io::stderr(), "perfolio: cannot write {path}: {cause}");
+        let _ = writeln!(io::stderr(), "perfolio: cannot write {}: {cause}", path.display());
     }
+}
+
+fn file_name(bytes: &[u8]) -> OsString {
+    #[cfg(unix)]
+    return std::os::unix::ffi::OsStringExt::from_vec(bytes.to_vec());
+    #[cfg(not(unix))]
+    String::from_utf8_lossy(bytes).into_owned().into()
 }
 
 fn csv(sites: &[CallsiteTotal]) -> String {

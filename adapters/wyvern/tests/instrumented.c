@@ -28,7 +28,11 @@ static void *worker(void *unused) {
   return unused;
 }
 
-static void dump(void) { _wyinstr_dump(stem); }
+static void dump(void) {
+  _wyinstr_init_call("at_exit", 1, 2);
+  square_if(0);
+  _wyinstr_dump(stem);
+}
 
 int main(int argc, char **argv) {
   if (argc != 2) return 2;

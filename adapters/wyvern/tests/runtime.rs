@@ -21,6 +21,7 @@ fn run(library: &str, collector: Option<&Host>) {
     assert!(command.status().expect("it runs").success());
     let expected = format!(
         "fun_name,call_id,total_calls,num_args,unique_evals,total_evals\n\
+         at_exit,1,1,2,1,0,1,0,\n\
          main,3,5,2,5,2,5,4,\n\
          wide,1,1,40,{}\n\
          worker,1,40000,2,40000,10000,40000,20000,\n",
@@ -41,5 +42,19 @@ fn under_a_collector_the_shared_library_fills_the_bundle_too() {
     let (mut builder, mut run) = (Builder::new(), Run::default());
     host.fill(&mut builder, &mut run, 0, u64::MAX, |run, _| run.add_thread(Thread::default()));
     let calls = run.callsites.iter().map(|site| (builder.tables().string(site.caller), site.calls));
-    assert_eq!(calls.collect::<Vec<_>>(), [("main", 5), ("wide", 1), ("worker", 40_000)]);
+    assert_eq!(
+        calls.collect::<Vec<_>>(),
+        [("at_exit", 1), ("main", 5), ("wide", 1), ("worker", 40_000)]
+    );
+}
+
+#[test]
+fn the_library_exports_wyverns_six_symbols_and_no_other() {
+    let library = std::env::current_exe().unwrap().with_file_name("libperfolio_wyvern.so");
+    let listed = Command::new("nm").args(["-D", "--defined-only", "-j"]).arg(library).output();
+    let expected = ["dump", "end_call", "init_call", "init_prof", "initbits", "mark_eval"];
+    let symbols = String::from_utf8(listed.unwrap().stdout).unwrap();
+    let mut symbols = Vec::from_iter(symbols.lines());
+    symbols.sort_unstable();
+    assert_eq!(symbols, expected.map(|name| format!("_wyinstr_{name}")));
 }

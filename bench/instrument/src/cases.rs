@@ -22,7 +22,8 @@ impl<F: FnMut(usize)> Case for F {
 
 unsafe extern "C" {
     safe fn calls_through_perfolio(count: usize);
-    safe fn calls_through_a_locked_map(count: usize);
+    safe fn calls_through_a_map_like_wyverns(count: usize);
+    safe fn calls_through_the_least_map(count: usize);
 }
 
 const OP_NAMES: [&str; 8] = ["add", "mul", "push", "drop", "mload", "mstore", "u32div", "hperm"];
@@ -85,6 +86,10 @@ pub fn call(count: usize) {
     calls_through_perfolio(count);
 }
 
-pub fn locked_map(count: usize) {
-    calls_through_a_locked_map(count);
+pub fn wyvern_map(count: usize) {
+    calls_through_a_map_like_wyverns(count);
+}
+
+pub fn least_map(count: usize) {
+    calls_through_the_least_map(count);
 }

@@ -38,6 +38,9 @@ fn record_self() -> Outcome {
         host.poll(&mut builder);
         std::thread::sleep(POLL_INTERVAL);
     }
+    if !child.wait()?.success() {
+        return Err("the recorded run failed".into());
+    }
     host.fill(&mut builder, &mut run, 0, u64::MAX, |run, _| run.add_thread(Thread::default()));
     let calls: u64 = run.passes.iter().filter_map(|pass| pass.calls).sum();
     if calls != (BATCH * ROUNDS) as u64 || !run.notes.is_empty() {
@@ -58,8 +61,11 @@ fn measure_recorded() -> Outcome {
     let [ours, peer] = fastest([&mut cases::op, &mut cases::hash_map()]);
     compare("count one op", ours, "a string-keyed hash map", peer, 0.1);
 
-    let [ours, peer] = fastest([&mut cases::call, &mut cases::locked_map]);
-    compare("a call with two evaluations, through C", ours, "a mutex and a map", peer, 0.2);
+    let [ours, wyvern, least] =
+        fastest([&mut cases::call, &mut cases::wyvern_map, &mut cases::least_map]);
+    let call = "a call with two evaluations, through C";
+    compare(call, ours, "a mutex and a map, used as Wyvern does,", wyvern, 0.2);
+    compare(call, ours, "a plain mutex and a map with one lookup fewer", least, 0.2);
     Ok(())
 }
 

@@ -1,5 +1,7 @@
 //! The instructions of a stack machine.
 
+use perfolio_instrument::Callsite;
+
 use super::syntax::Operator;
 
 #[derive(Clone, Copy)]
@@ -10,8 +12,11 @@ pub(super) enum Instruction {
     Binary(Operator),
     Jump(u32),
     JumpIfZero(u32),
-    /// By the function's position in its module.
-    Call(u32),
+    /// By the callee's position in its module, and the callsite's in its function.
+    Call {
+        callee: u32,
+        site: u32,
+    },
     Return,
 }
 
@@ -22,4 +27,5 @@ pub(super) struct Compiled {
     pub(super) variables: usize,
     /// Each with its line.
     pub(super) code: Vec<(Instruction, u32)>,
+    pub(super) callsites: Vec<Callsite>,
 }

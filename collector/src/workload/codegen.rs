@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use perfolio_instrument::pass;
+use perfolio_instrument::{Callsite, pass};
 
 use super::bytecode::{Compiled, Instruction};
 use super::syntax::{Action, Error, Expression, Function, Statement};
@@ -10,13 +10,15 @@ use super::syntax::{Action, Error, Expression, Function, Statement};
 pub(super) fn generate(function: &Function<'_>, functions: &[&str]) -> Result<Compiled, Error> {
     let _pass = pass("generate code");
     let slots = allocate_slots(function);
-    let mut emitter = Emitter { functions, slots, code: Vec::new(), line: function.line };
+    let (name, line, code, callsites) = (function.name, function.line, Vec::new(), Vec::new());
+    let mut emitter = Emitter { name, functions, slots, code, callsites, line };
     emitter.function(function)?;
     Ok(Compiled {
         name: function.name.to_owned(),
         parameters: function.parameters.len(),
         variables: emitter.slots.len(),
         code: emitter.code,
+        callsites: emitter.callsites,
     })
 }
 
@@ -37,9 +39,11 @@ fn allocate_slots<'a>(function: &Function<'a>) -> HashMap<&'a str, u32> {
 }
 
 struct Emitter<'a> {
+    name: &'a str,
     functions: &'a [&'a str],
     slots: HashMap<&'a str, u32>,
     code: Vec<(Instruction, u32)>,
+    callsites: Vec<Callsite>,
     line: u32,
 }
 
@@ -98,7 +102,9 @@ impl Emitter<'_> {
             Expression::Call(name, arguments) => {
                 let callee = self.functions.iter().position(|function| function == name);
                 let callee = callee.ok_or_else(|| self.unknown(name))?;
-                (&arguments[..], Instruction::Call(callee as u32))
+                let site = self.callsites.len() as u32;
+                self.callsites.push(Callsite::named(self.name, site.into(), arguments.len()));
+                (&arguments[..], Instruction::Call { callee: callee as u32, site })
             }
         };
         operands.iter().try_for_each(|operand| self.expression(operand))?;

@@ -1,6 +1,6 @@
 //! The stack machine. It reports its calls as guest frames, and reads of parameters as evaluations.
 
-use perfolio_instrument::{Op, callsite, guest};
+use perfolio_instrument::{Callsite, Op, callsite, guest};
 
 use super::bytecode::{Compiled, Instruction};
 use super::syntax::Operator;
@@ -26,15 +26,16 @@ fn cost(instruction: Instruction) -> (&'static Op, u64) {
         Instruction::Binary(Operator::Equal) => op!("equal", 1),
         Instruction::Jump(_) => op!("jump", 1),
         Instruction::JumpIfZero(_) => op!("jump_if_zero", 2),
-        Instruction::Call(_) => op!("call", 6),
+        Instruction::Call { .. } => op!("call", 6),
         Instruction::Return => op!("return", 4),
     }
 }
 
 /// Runs the module's first function, which takes one argument.
 pub(super) fn run(module: &[Compiled], file: &str, argument: i64) -> i64 {
+    static HOST: Callsite = Callsite::new("<host>", 0, 1);
     let mut machine = Machine { module, file, stack: vec![argument] };
-    machine.call("<host>", 0, &module[0])
+    machine.call(&HOST, &module[0])
 }
 
 struct Machine<'a> {
@@ -48,10 +49,10 @@ impl Machine<'_> {
         self.stack.pop().unwrap_or(0)
     }
 
-    fn call(&mut self, caller: &str, site: usize, callee: &Compiled) -> i64 {
+    fn call(&mut self, site: &Callsite, callee: &Compiled) -> i64 {
         let base = self.stack.len() - callee.parameters;
         self.stack.resize(base + callee.variables, 0);
-        callsite::begin(caller, site as i64, callee.parameters);
+        site.begin();
         guest::push_at(&callee.name, self.file, callee.code[0].1);
         let result = self.interpret(callee, base);
         guest::pop();
@@ -87,8 +88,9 @@ impl Machine<'_> {
                         next = target as usize;
                     }
                 }
-                Instruction::Call(callee) => {
-                    let result = self.call(&function.name, next - 1, &self.module[callee as usize]);
+                Instruction::Call { callee, site } => {
+                    let site = &function.callsites[site as usize];
+                    let result = self.call(site, &self.module[callee as usize]);
                     self.stack.push(result);
                 }
                 Instruction::Return => return self.pop(),

@@ -21,6 +21,7 @@ typedef uint64_t perfolio_pass;
 typedef struct perfolio_op perfolio_op;
 typedef struct perfolio_counter perfolio_counter;
 typedef struct perfolio_histogram perfolio_histogram;
+typedef struct perfolio_callsite perfolio_callsite;
 typedef struct perfolio_snapshot perfolio_snapshot;
 
 /* Switches every instrument on, with or without a collector. Cost: a lock. */
@@ -58,8 +59,10 @@ void perfolio_counter_add(const perfolio_counter *counter, uint64_t amount);
 /* Cost: two indexed additions. */
 void perfolio_histogram_record(const perfolio_histogram *histogram, uint64_t value);
 
-/* Begins a call with up to 64 arguments at the caller's callsite `id`. Cost: a lookup of the name. */
-void perfolio_callsite_begin(const char *caller, int64_t id, size_t arguments);
+/* A place in `caller` that makes a call with up to 64 arguments. `id` tells its places apart. */
+const perfolio_callsite *perfolio_callsite_new(const char *caller, int64_t id, size_t arguments);
+/* Begins a call, which is this thread's innermost until it ends. Cost: an increment and a push. */
+void perfolio_callsite_begin(const perfolio_callsite *site);
 /* Counts an evaluation of an argument, from 0, of the innermost call. Cost: two increments. */
 void perfolio_callsite_evaluate(size_t argument);
 /* Ends the innermost call. Cost: a store. */
@@ -109,7 +112,8 @@ PERFOLIO_VALUE_(PERFOLIO_IF_BUILT_, const perfolio_histogram *, perfolio_histogr
 PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_op_add, (const perfolio_op *a, uint64_t b), (a, b))
 PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_counter_add, (const perfolio_counter *a, uint64_t b), (a, b))
 PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_histogram_record, (const perfolio_histogram *a, uint64_t b), (a, b))
-PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_callsite_begin, (const char *a, int64_t b, size_t c), (a, b, c))
+PERFOLIO_VALUE_(PERFOLIO_IF_BUILT_, const perfolio_callsite *, perfolio_callsite_new, (const char *a, int64_t b, size_t c), (a, b, c), NULL)
+PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_callsite_begin, (const perfolio_callsite *a), (a))
 PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_callsite_evaluate, (size_t a), (a))
 PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_callsite_end, (void), ())
 PERFOLIO_VALUE_(PERFOLIO_IF_BUILT_, perfolio_snapshot *, perfolio_snapshot_new, (bool a), (a), NULL)
@@ -133,6 +137,7 @@ PERFOLIO_VOID_(PERFOLIO_IF_BUILT_, perfolio_snapshot_free, (perfolio_snapshot *a
 #define perfolio_op_add perfolio_op_add_
 #define perfolio_counter_add perfolio_counter_add_
 #define perfolio_histogram_record perfolio_histogram_record_
+#define perfolio_callsite_new perfolio_callsite_new_
 #define perfolio_callsite_begin perfolio_callsite_begin_
 #define perfolio_callsite_evaluate perfolio_callsite_evaluate_
 #define perfolio_callsite_end perfolio_callsite_end_

@@ -12,7 +12,9 @@ mod text;
 
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
-use perfolio_instrument::{self as perfolio, Counter, Histogram, Op, Pass, callsite, guest};
+use perfolio_instrument::{
+    self as perfolio, Callsite, Counter, Histogram, Op, Pass, callsite, guest,
+};
 
 use text::Text;
 
@@ -36,6 +38,12 @@ fn stop_calls() {
     if perfolio::is_enabled() {
         MAY_BE_ON.store(1, SeqCst);
     }
+}
+
+/// Also settles the header's flag, which saves the functions that take a handle that test.
+fn handle<T>(instrument: T) -> Box<T> {
+    when_on(|| ());
+    Box::new(instrument)
 }
 
 #[unsafe(no_mangle)]
@@ -97,37 +105,50 @@ pub extern "C" fn perfolio_guest_add_source(file: Text, text: Text) {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn perfolio_op_new(name: Text) -> Box<Op> {
-    Box::new(Op::named(name.get()))
+    handle(Op::named(name.get()))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn perfolio_counter_new(name: Text, unit: Text) -> Box<Counter> {
-    Box::new(Counter::named(name.get(), unit.get()))
+    handle(Counter::named(name.get(), unit.get()))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn perfolio_histogram_new(name: Text, unit: Text) -> Box<Histogram> {
-    Box::new(Histogram::named(name.get(), unit.get()))
+    handle(Histogram::named(name.get(), unit.get()))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn perfolio_op_add(op: Option<&Op>, weight: u64) {
-    when_on(|| op.map(|op| op.add(weight)));
+    if let Some(op) = op {
+        op.add(weight);
+    }
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn perfolio_counter_add(counter: Option<&Counter>, amount: u64) {
-    when_on(|| counter.map(|counter| counter.add(amount)));
+    if let Some(counter) = counter {
+        counter.add(amount);
+    }
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn perfolio_histogram_record(histogram: Option<&Histogram>, value: u64) {
-    when_on(|| histogram.map(|histogram| histogram.record(value)));
+    if let Some(histogram) = histogram {
+        histogram.record(value);
+    }
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_callsite_begin(caller: Text, id: i64, arguments: usize) {
-    when_on(|| callsite::begin_bytes(caller.bytes().unwrap_or_default(), id, arguments));
+pub extern "C" fn perfolio_callsite_new(caller: Text, id: i64, arguments: usize) -> Box<Callsite> {
+    handle(Callsite::named(caller.get(), id, arguments))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn perfolio_callsite_begin(site: Option<&Callsite>) {
+    if let Some(site) = site {
+        site.begin();
+    }
 }
 
 #[unsafe(no_mangle)]

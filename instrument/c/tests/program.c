@@ -18,6 +18,7 @@ int main(int argc, char **argv) {
   const perfolio_op *add = perfolio_op_new("add");
   const perfolio_counter *bytes = perfolio_counter_new("emitted", "bytes");
   const perfolio_histogram *sizes = perfolio_histogram_new("sizes", "nodes");
+  const perfolio_callsite *site = perfolio_callsite_new("main", 7, 2);
   if (argc != 2) return 2;
 
   compile("too early");
@@ -38,7 +39,7 @@ int main(int argc, char **argv) {
     perfolio_guest_set_line(2);
     perfolio_op_add(add, 3);
     perfolio_guest_pop();
-    perfolio_callsite_begin("main", 7, 2);
+    perfolio_callsite_begin(site);
     perfolio_callsite_evaluate(0);
     perfolio_callsite_evaluate(round < 2);
     perfolio_callsite_end();
@@ -46,6 +47,7 @@ int main(int argc, char **argv) {
     perfolio_histogram_record(sizes, 4);
   }
   perfolio_op_add(NULL, 1);
+  perfolio_callsite_begin(NULL);
   perfolio_pass_end(12345);
 
   perfolio_snapshot *snapshot = perfolio_snapshot_new(false);

@@ -8,10 +8,11 @@ use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
 use perfolio_bundle::MetricValue;
-use perfolio_instrument::{Counter, Histogram, Op, callsite, guest, pass, pass_on};
+use perfolio_instrument::{Callsite, Counter, Histogram, Op, callsite, guest, pass, pass_on};
 use support::{Outcome, Recording, program, record};
 
 static ADD: Op = Op::new("add");
+static SITE: Callsite = Callsite::new("main", 7, 2);
 static BYTES: Counter = Counter::new("emitted", "bytes");
 static SIZES: Histogram = Histogram::new("sizes", "nodes");
 
@@ -22,7 +23,7 @@ fn work(rounds: u64) {
         guest::push("main");
         ADD.add(3);
         guest::pop();
-        callsite::begin("main", 7, 2);
+        SITE.begin();
         callsite::evaluate(0);
         callsite::evaluate(0);
         callsite::end();

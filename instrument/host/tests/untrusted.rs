@@ -4,9 +4,10 @@
 mod support;
 
 use std::fs::File;
+use std::mem::ManuallyDrop;
 use std::os::unix::fs::FileExt;
 
-use perfolio_instrument::{Counter, Histogram, Op, callsite, guest, pass, pass_on};
+use perfolio_instrument::{Callsite, Counter, Histogram, Op, callsite, guest, pass, pass_on};
 use perfolio_instrument_layout::monotonic_ns;
 use perfolio_instrument_layout::v1::{self, header, slot};
 use support::{Recording, program};
@@ -16,11 +17,11 @@ fn use_every_instrument() {
     guest::add_source("a.vm", "text");
     std::mem::forget(pass_on("open", "subject"));
     for round in 0..40 {
-        let _passes = (pass_on("outer", round), pass("inner").into_raw());
+        let _passes = (pass_on("outer", round), ManuallyDrop::new(pass("inner")));
         guest::push_at("procedure", "a.vm", round % 3);
         Op::new("add").count();
         guest::pop();
-        callsite::begin("caller", 1, 3);
+        Callsite::new("caller", 1, 3).begin();
         callsite::evaluate(1);
         callsite::end();
         Counter::new("counter", "bytes").add(1);

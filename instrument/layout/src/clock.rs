@@ -18,13 +18,15 @@ impl Clock {
     /// The time.
     #[inline]
     pub fn now(&self) -> u64 {
-        match (self.scale != 0).then(ticks).flatten() {
-            Some(ticks) => {
-                let elapsed = u128::from(ticks.wrapping_sub(self.base_ticks));
-                self.base_ns.wrapping_add(((elapsed * u128::from(self.scale)) >> 32) as u64)
-            }
-            None => monotonic_ns(),
-        }
+        self.by_counter().unwrap_or_else(monotonic_ns)
+    }
+
+    /// The time, if this clock runs on the time-stamp counter.
+    #[inline(always)]
+    pub fn by_counter(&self) -> Option<u64> {
+        let ticks = (self.scale != 0).then(ticks)??;
+        let elapsed = u128::from(ticks.wrapping_sub(self.base_ticks));
+        Some(self.base_ns.wrapping_add(((elapsed * u128::from(self.scale)) >> 32) as u64))
     }
 }
 

@@ -30,10 +30,7 @@ impl Totals {
                 self.process = self.names[self.name(process)?].clone();
             }
             record::FAULTS => self.faults = fields(payload)?,
-            record::DISTRIBUTION => {
-                let [min, max, sum] = fields(payload)?;
-                self.distributions.push(Distribution { min, max, sum, ..Distribution::default() });
-            }
+            record::DISTRIBUTION => self.distribution(fields(payload)?)?,
             record::OCTAVE => self.octave(fields(payload)?)?,
             record::PASS => self.pass(fields(payload)?)?,
             record::INSTANCE => self.instance(payload)?,
@@ -59,11 +56,18 @@ impl Totals {
         position(word, self.names.len())
     }
 
+    fn distribution(&mut self, [min, max, sum, late]: [u64; 4]) -> Decoded<()> {
+        let late = optional(late, Distribution::OCTAVES * 8)?;
+        let counts = late.map(|bucket| (bucket, 1)).into_iter().collect();
+        self.distributions.push(Distribution { min, max, sum, counts });
+        Ok(())
+    }
+
     fn octave(&mut self, [distribution, octave, counts @ ..]: [u64; 10]) -> Decoded<()> {
         let distribution = position(distribution, self.distributions.len())?;
-        let first = position(octave, Distribution::OCTAVES as usize)? * 8;
+        let first = position(octave, Distribution::OCTAVES)? * 8;
         let filled = (first..).zip(counts).filter(|(_, count)| *count > 0);
-        self.distributions[distribution].counts.extend(filled);
+        filled.for_each(|(bucket, count)| self.distributions[distribution].count(bucket, count));
         Ok(())
     }
 

@@ -15,7 +15,7 @@ pub struct Distribution {
 }
 
 impl Distribution {
-    pub(crate) const OCTAVES: u64 = 62;
+    pub(crate) const OCTAVES: usize = 62;
 
     /// The number of a value's bucket: eight times its octave, plus its place there.
     #[inline]
@@ -47,10 +47,12 @@ impl Distribution {
         (self.min, self.max) =
             self.extremes().map_or((min, max), |own| (own.0.min(min), own.1.max(max)));
         self.sum = self.sum.saturating_add(other.sum);
-        for (bucket, count) in &other.counts {
-            let own = self.counts.entry(*bucket).or_default();
-            *own = own.saturating_add(*count);
-        }
+        other.counts.iter().for_each(|(bucket, count)| self.count(*bucket, *count));
+    }
+
+    pub(crate) fn count(&mut self, bucket: usize, values: u64) {
+        let count = self.counts.entry(bucket).or_default();
+        *count = count.saturating_add(values);
     }
 
     pub(crate) fn subtract(&mut self, earlier: &Self) {
@@ -75,7 +77,7 @@ mod tests {
             let bucket = Distribution::bucket(value);
             let expected = histogram.buckets[0].low..=histogram.buckets[0].high;
             assert_eq!(Distribution::bounds(bucket), expected);
-            assert!((bucket as u64) < Distribution::OCTAVES * 8);
+            assert!(bucket < Distribution::OCTAVES * 8);
         }
     }
 }

@@ -143,7 +143,9 @@ pub mod record {
     pub const THREAD: u8 = 2;
     /// `skipped passes, cut frames, stray pops, stray call ends, stray evaluations`
     pub const FAULTS: u8 = 3;
-    /// `min, max, sum`
+    /// `min, max, sum, optional late bucket`
+    ///
+    /// The late bucket holds one value more than its `OCTAVE` record says.
     pub const DISTRIBUTION: u8 = 4;
     /// `distribution, octave, eight counts`
     pub const OCTAVE: u8 = 5;

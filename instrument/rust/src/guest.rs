@@ -17,7 +17,7 @@
 
 use perfolio_instrument_layout::v1::instrument::GUEST;
 
-use crate::{process, thread};
+use crate::{process, switch, thread};
 
 /// Enters a procedure.
 ///
@@ -40,6 +40,13 @@ pub fn push_at(procedure: &str, file: &str, line: u32) {
 /// Cost: one comparison, and one hash lookup if the line differs.
 #[inline]
 pub fn set_line(line: u32) {
+    if switch::may_be_on(GUEST) && thread::quickly(|thread| thread.guest.line()) != Some(line) {
+        change_line(line);
+    }
+}
+
+#[inline(never)]
+fn change_line(line: u32) {
     thread::with(GUEST, |thread| thread.guest.set_line(line, &mut thread.log));
 }
 

@@ -32,12 +32,19 @@
 //! # Features
 //!
 //! - `bundle` adds `Snapshot::write_bundle`.
-//! - `off` compiles every instrument to nothing.
+//! - `off` compiles every instrument to nothing, in all crates of the build. Only a program should
+//!   choose it, never a library.
+//!
+//! # Compatibility
+//!
+//! What is documented here only grows, and a program built with this version works under every later
+//! `perfolio record`.
 
 pub mod callsite;
 pub mod guest;
+mod id;
 mod metric;
-mod name;
+mod op;
 mod pass;
 mod process;
 mod recording;
@@ -46,7 +53,9 @@ mod storage;
 mod switch;
 mod thread;
 
-pub use metric::{Counter, Histogram, Op};
+pub use callsite::Callsite;
+pub use metric::{Counter, Histogram};
+pub use op::Op;
 pub use pass::{Pass, pass, pass_on, phase};
 pub use snapshot::{CallsiteTotal, MetricTotal, OpTotal, PassTotal, Snapshot, snapshot, take};
 pub use switch::{enable, is_enabled};

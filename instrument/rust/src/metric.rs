@@ -1,62 +1,31 @@
-//! Things that a program names once and counts often.
+//! Counters and histograms that a program names itself.
 
-use std::borrow::Cow::{Borrowed, Owned};
+use std::borrow::Cow::{self, Borrowed, Owned};
 
-use perfolio_instrument_layout::v1::instrument::{GUEST, METRICS};
+use perfolio_instrument_layout::v1::instrument::METRICS;
 
-use crate::name::Name;
+use crate::id::{Id, Key};
 use crate::{switch, thread};
 
-/// An operation of a virtual machine. Keep it in a `static` or a table; ops of one name add up.
-///
-/// It is charged to the thread's [`guest`](crate::guest) stack, or to `<unknown>` when that is empty.
 #[derive(Debug)]
-pub struct Op(Name);
+pub(crate) struct Metric {
+    pub(crate) name: Cow<'static, str>,
+    pub(crate) unit: Cow<'static, str>,
+    id: Id,
+}
 
-impl Op {
-    /// An op for a `static`.
-    ///
-    /// Cost: none.
-    pub const fn new(name: &'static str) -> Self {
-        Self(Name::new(Borrowed(name), Borrowed("")))
+impl Metric {
+    const fn new(name: Cow<'static, str>, unit: Cow<'static, str>) -> Self {
+        Self { name, unit, id: Id::new() }
     }
 
-    /// An op whose name is made at run time.
-    ///
-    /// Cost: owning the name.
-    pub fn named(name: impl Into<String>) -> Self {
-        Self(Name::new(Owned(name.into()), Borrowed("")))
-    }
-
-    /// Counts one execution.
-    ///
-    /// Cost: an indexed increment.
-    #[inline(always)]
-    pub fn count(&self) {
-        self.add(1);
-    }
-
-    /// Charges a cost, in the unit given to [`guest::set_unit`](crate::guest::set_unit).
-    ///
-    /// Cost: an indexed addition.
-    #[inline(always)]
-    pub fn add(&self, weight: u64) {
-        if switch::may_be_on(GUEST) {
-            let id = self.0.id();
-            match thread::peek(|thread| thread.guest.count_of(id)) {
-                Some(count) => count.add(weight),
-                None => self.add_first(weight),
-            }
-        }
-    }
-
-    #[cold]
-    fn add_first(&self, weight: u64) {
-        thread::with(GUEST, |thread| thread.guest.charge_first(&self.0, weight, &mut thread.log));
+    #[inline]
+    pub(crate) fn id(&self) -> usize {
+        self.id.assign(|| Key::Metric(self.name.to_string(), self.unit.to_string()))
     }
 }
 
-/// A sum of your own, which reports and the viewer show by name.
+/// A sum of your own, which reports and the viewer show by name. Counters of one name and unit add up.
 ///
 /// The units `nanoseconds` and `bytes` are scaled for display; any other is shown as it is.
 ///
@@ -67,21 +36,21 @@ impl Op {
 /// EMITTED.add(48);
 /// ```
 #[derive(Debug)]
-pub struct Counter(Name);
+pub struct Counter(Metric);
 
 impl Counter {
     /// A counter for a `static`.
     ///
     /// Cost: none.
     pub const fn new(name: &'static str, unit: &'static str) -> Self {
-        Self(Name::new(Borrowed(name), Borrowed(unit)))
+        Self(Metric::new(Borrowed(name), Borrowed(unit)))
     }
 
     /// A counter whose name is made at run time.
     ///
     /// Cost: owning the name and the unit.
     pub fn named(name: impl Into<String>, unit: impl Into<String>) -> Self {
-        Self(Name::new(Owned(name.into()), Owned(unit.into())))
+        Self(Metric::new(Owned(name.into()), Owned(unit.into())))
     }
 
     /// Adds to it.
@@ -89,6 +58,17 @@ impl Counter {
     /// Cost: an indexed addition.
     #[inline]
     pub fn add(&self, amount: u64) {
+        if switch::may_be_on(METRICS) {
+            let id = self.0.id.get();
+            match thread::quickly(|thread| thread.metrics.sum_of(id)) {
+                Some(sum) => sum.add(amount),
+                None => self.add_first(amount),
+            }
+        }
+    }
+
+    #[cold]
+    fn add_first(&self, amount: u64) {
         thread::with(METRICS, |thread| thread.metrics.add(&self.0, amount, &mut thread.log));
     }
 }
@@ -96,22 +76,29 @@ impl Counter {
 /// A distribution of your own, with exact count, sum and extremes, in buckets at most 12.5% wide.
 ///
 /// Its unit is shown like that of a [`Counter`].
+///
+/// ```
+/// use perfolio_instrument::Histogram;
+///
+/// static BLOCKS: Histogram = Histogram::new("function size", "blocks");
+/// BLOCKS.record(12);
+/// ```
 #[derive(Debug)]
-pub struct Histogram(Name);
+pub struct Histogram(Metric);
 
 impl Histogram {
     /// A histogram for a `static`.
     ///
     /// Cost: none.
     pub const fn new(name: &'static str, unit: &'static str) -> Self {
-        Self(Name::new(Borrowed(name), Borrowed(unit)))
+        Self(Metric::new(Borrowed(name), Borrowed(unit)))
     }
 
     /// A histogram whose name is made at run time.
     ///
     /// Cost: owning the name and the unit.
     pub fn named(name: impl Into<String>, unit: impl Into<String>) -> Self {
-        Self(Name::new(Owned(name.into()), Owned(unit.into())))
+        Self(Metric::new(Owned(name.into()), Owned(unit.into())))
     }
 
     /// Adds one value.

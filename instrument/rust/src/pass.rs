@@ -24,6 +24,10 @@ pub struct Pass {
 
 /// Begins a pass, inside the innermost one that is open on this thread.
 ///
+/// ```
+/// let _pass = perfolio_instrument::pass("parse"); // Not `let _`, which would end it at once.
+/// ```
+///
 /// Cost, with the drop: two reads of the clock, a comparison of the name and some twenty stores. A
 /// pass that is not the one that came at this point last time adds a hash lookup.
 #[inline]
@@ -36,39 +40,58 @@ pub fn pass(name: &str) -> Pass {
 /// The subject is shown with the pass's slowest calls and in the timeline, and is cut at 1,024 bytes.
 /// There may be any number of distinct subjects.
 ///
-/// Cost: that of [`pass`], and formatting the subject. While off, nothing is formatted.
+/// ```
+/// # let (module, number) = ("std", 7);
+/// let _pass = perfolio_instrument::pass_on("compile", format_args!("{module}::f{number}"));
+/// ```
+///
+/// Cost: that of [`pass`], and formatting and copying the subject. While off, nothing is formatted.
 #[inline]
 pub fn pass_on(name: &str, subject: impl Display) -> Pass {
     let on = switch::may_be_on(instrument::PASSES);
-    Pass::from_raw(if on { enter_on(name, &subject) } else { 0 })
+    Pass::from_raw(if on { enter_in_full(name, Some(&subject)) } else { 0 })
 }
 
 fn enter(name: &str) -> u64 {
-    thread::with(instrument::PASSES, |thread| thread.passes.enter(name, None, &mut thread.log))
+    thread::quickly(|thread| thread.passes.try_enter(name, &thread.log.clock))
+        .unwrap_or_else(|| enter_in_full(name, None))
 }
 
-fn enter_on(name: &str, subject: &dyn Display) -> u64 {
-    thread::with(instrument::PASSES, |thread| {
-        thread.passes.enter(name, Some(subject), &mut thread.log)
-    })
+#[inline(never)]
+fn enter_in_full(name: &str, subject: Option<&dyn Display>) -> u64 {
+    thread::with(instrument::PASSES, |thread| thread.passes.enter(name, subject, &mut thread.log))
+        .unwrap_or(0)
 }
 
 fn leave(token: u64) {
-    thread::if_started(|thread| thread.passes.leave(token, &mut thread.log));
+    let mut time = None;
+    let left = thread::quickly(|thread| {
+        time = thread.log.clock.by_counter();
+        thread.passes.try_leave(token, time?)
+    });
+    if left.is_none() {
+        leave_in_full(token, time);
+    }
 }
 
+#[inline(never)]
+fn leave_in_full(token: u64, time: Option<u64>) {
+    thread::with(instrument::PASSES, |thread| {
+        let time = time.unwrap_or_else(|| thread.log.clock.now());
+        thread.passes.leave(token, time, &mut thread.log);
+    });
+}
+
+/// For Perfolio's C library, which is built from the same sources. These are not promised.
+#[doc(hidden)]
 impl Pass {
-    /// Keeps the pass open as a plain number, to be stored by code in another language.
-    ///
-    /// Cost: none.
+    /// Keeps the pass open as a plain number.
     #[inline]
     pub fn into_raw(self) -> u64 {
         std::mem::ManuallyDrop::new(self).token
     }
 
     /// Undoes [`Pass::into_raw`]. Any number but that of a pass open on this thread ends nothing.
-    ///
-    /// Cost: none.
     #[inline]
     pub fn from_raw(raw: u64) -> Self {
         Self { token: raw, stays_on_its_thread: PhantomData }

@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use perfolio_instrument_layout::{Clock, Totals};
 
+use crate::id::Ids;
 use crate::storage::{self, Link, Region};
 use crate::{switch, thread};
 
@@ -17,8 +18,7 @@ pub(crate) struct Process {
     pub(crate) serial: Option<u64>,
     pub(crate) logs_started: u64,
     pub(crate) logs: BTreeMap<u64, Entry>,
-    /// The ids of ops, and of metrics. The first is 1.
-    pub(crate) ids: [BTreeMap<(String, String), u32>; 2],
+    pub(crate) ids: Ids,
     pub(crate) unit: Option<String>,
     /// When counting began or was last reset.
     pub(crate) since: u64,
@@ -49,7 +49,7 @@ static PROCESS: Mutex<Process> = Mutex::new(Process {
     serial: None,
     logs_started: 0,
     logs: BTreeMap::new(),
-    ids: [BTreeMap::new(), BTreeMap::new()],
+    ids: Ids::new(),
     unit: None,
     since: 0,
     marks: Vec::new(),

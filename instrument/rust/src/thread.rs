@@ -1,9 +1,16 @@
 //! Each thread's instruments.
+//!
+//! An instrument first tries its usual case with [`quickly`], in code that calls nothing and so saves
+//! few registers. Otherwise it does the whole job with [`with`], in a function of its own.
+//!
+//! They lie in the thread-local itself, behind one byte of state. A `RefCell` of an `Option` would do
+//! the same, but its count and its second test are a good part of a cheap instrument's cost.
+#![allow(unsafe_code)]
 
-use std::cell::RefCell;
-use std::mem::ManuallyDrop;
+use std::cell::{Cell, UnsafeCell};
+use std::mem::MaybeUninit;
 
-use crate::recording::{Calls, Guest, Metrics, Passes};
+use crate::recording::{Calls, Guest, Metrics, Passes, row};
 use crate::storage::Log;
 use crate::switch;
 
@@ -16,64 +23,121 @@ pub(crate) struct Thread {
     pub(crate) metrics: Metrics,
 }
 
-type Current = Option<ManuallyDrop<Box<Thread>>>;
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Absent,
+    /// The thread is initialized, and nothing refers to it.
+    Ready,
+    /// Instruments that are reached from inside this library, such as a global allocator's, do nothing.
+    Leased,
+}
+
+struct Local {
+    state: Cell<State>,
+    thread: UnsafeCell<MaybeUninit<Thread>>,
+}
 
 thread_local! {
-    /// Has no destructor, which makes it as cheap as a static. While it is borrowed, instruments that
-    /// are reached from inside this library, such as those of a global allocator, do nothing.
-    static CURRENT: RefCell<Current> = const { RefCell::new(None) };
+    /// Has no destructor, which makes it as cheap as a static.
+    static LOCAL: Local = const {
+        Local { state: Cell::new(State::Absent), thread: UnsafeCell::new(MaybeUninit::uninit()) }
+    };
     static ENDER: Ender = const { Ender };
+}
+
+#[inline(always)]
+fn local<R>(act: impl FnOnce(&Local) -> Option<R>) -> Option<R> {
+    LOCAL.try_with(act).ok()?
+}
+
+/// The sole access to a [`Local`].
+struct Lease<'a> {
+    local: &'a Local,
+    initialized: bool,
+}
+
+impl<'a> Lease<'a> {
+    #[inline(always)]
+    fn take(local: &'a Local) -> Option<Self> {
+        let state = local.state.replace(State::Leased);
+        (state != State::Leased).then(|| Self { local, initialized: state == State::Ready })
+    }
+
+    #[inline(always)]
+    fn place(&mut self) -> &mut MaybeUninit<Thread> {
+        // SAFETY: the state says `Leased` until this lease is dropped, which keeps all others away.
+        unsafe { &mut *self.local.thread.get() }
+    }
+
+    #[inline(always)]
+    fn thread(&mut self) -> Option<&mut Thread> {
+        // SAFETY: it is initialized.
+        self.initialized.then(|| unsafe { self.place().assume_init_mut() })
+    }
+
+    #[cold]
+    fn start(&mut self, instrument: u8) {
+        if switch::is_on(instrument) {
+            // This fails after the thread's destructors have run. The log then ends with the process.
+            let _ = ENDER.try_with(|_| {});
+            let log = Log::start();
+            let passes = Passes::new(&log);
+            let (guest, calls, metrics) = Default::default();
+            self.place().write(Thread { log, passes, guest, calls, metrics });
+            self.initialized = true;
+        }
+    }
+
+    fn end(&mut self) {
+        if std::mem::take(&mut self.initialized) {
+            drop(row::take());
+            // SAFETY: it was initialized, and is no longer taken to be.
+            unsafe { self.place().assume_init_read() }.log.end();
+        }
+    }
+}
+
+impl Drop for Lease<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.local.state.set(if self.initialized { State::Ready } else { State::Absent });
+    }
 }
 
 struct Ender;
 
 impl Drop for Ender {
     fn drop(&mut self) {
-        borrow(|current| {
-            if let Some(thread) = current.take() {
-                ManuallyDrop::into_inner(thread).log.end();
-            }
-        });
+        local(|local| Lease::take(local).map(|mut lease| lease.end()));
     }
 }
 
+/// Runs `act` if this thread has used an instrument.
 #[inline(always)]
-fn borrow<R: Default>(act: impl FnOnce(&mut Current) -> R) -> R {
-    let result =
-        CURRENT.try_with(|cell| cell.try_borrow_mut().map(|mut current| act(&mut current)));
-    result.ok().and_then(Result::ok).unwrap_or_default()
+pub(crate) fn quickly<R>(act: impl FnOnce(&mut Thread) -> Option<R>) -> Option<R> {
+    local(|local| {
+        (local.state.get() == State::Ready).then_some(())?;
+        act(Lease::take(local)?.thread()?)
+    })
 }
 
 /// Runs `act` if the instrument is on.
 #[inline(always)]
 pub(crate) fn with<R: Default>(instrument: u8, act: impl FnOnce(&mut Thread) -> R) -> R {
-    if !switch::may_be_on(instrument) {
-        return R::default();
-    }
-    borrow(|current| {
-        if current.is_none() {
-            start(instrument, current);
+    let result = local(|local| {
+        let mut lease = switch::may_be_on(instrument).then(|| Lease::take(local))??;
+        if !lease.initialized {
+            lease.start(instrument);
         }
-        current.as_mut().map(|thread| act(thread)).unwrap_or_default()
-    })
-}
-
-/// Looks something up. With nothing written in between, the compiler drops the borrow's own stores.
-#[inline(always)]
-pub(crate) fn peek<R>(look: impl FnOnce(&Thread) -> Option<R>) -> Option<R> {
-    CURRENT.try_with(|cell| look(cell.try_borrow().ok()?.as_ref()?)).ok()?
-}
-
-/// Runs `act` if this thread has used an instrument.
-#[inline(always)]
-pub(crate) fn if_started(act: impl FnOnce(&mut Thread)) {
-    borrow(|current| current.as_mut().map(|thread| act(thread)));
+        lease.thread().map(act)
+    });
+    result.unwrap_or_default()
 }
 
 /// Runs `act` with this thread's instruments silent.
 pub(crate) fn silently<R>(act: impl FnOnce() -> R) -> R {
-    CURRENT.with(|cell| {
-        let _borrowed = cell.try_borrow_mut();
+    LOCAL.with(|local| {
+        let _lease = Lease::take(local);
         act()
     })
 }
@@ -81,17 +145,7 @@ pub(crate) fn silently<R>(act: impl FnOnce() -> R) -> R {
 /// Leaves the log to the parent of a forked child.
 #[cfg(unix)]
 pub(crate) fn abandon() {
-    borrow(|current| *current = None);
-}
-
-#[cold]
-fn start(instrument: u8, current: &mut Current) {
-    if switch::is_on(instrument) {
-        // This fails after the thread's destructors have run. The log then ends with the process.
-        let _ = ENDER.try_with(|_| {});
-        let log = Log::start();
-        let passes = Passes::new(&log);
-        let (guest, calls, metrics) = Default::default();
-        *current = Some(ManuallyDrop::new(Box::new(Thread { log, passes, guest, calls, metrics })));
-    }
+    // Nothing is freed: the allocator may not be ready for it yet.
+    std::mem::forget(row::take());
+    local(|local| Lease::take(local).map(|mut lease| lease.initialized = false));
 }

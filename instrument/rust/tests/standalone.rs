@@ -4,7 +4,9 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use perfolio_instrument::{self as perfolio, Histogram, Op, callsite, guest, pass, pass_on, take};
+use perfolio_instrument::{
+    self as perfolio, Callsite, Histogram, Op, callsite, guest, pass, pass_on, take,
+};
 
 static ADD: Op = Op::new("add");
 
@@ -72,7 +74,7 @@ fn each_event_is_in_exactly_one_snapshot() {
 #[test]
 fn all_sixty_four_arguments_count() {
     let _turn = alone();
-    callsite::begin("wide", -1, 100);
+    Callsite::new("wide", -1, 100).begin();
     (0..64).chain(0..64).for_each(callsite::evaluate);
     callsite::end();
     let site = &take().callsites()[0];

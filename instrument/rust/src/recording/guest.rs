@@ -6,12 +6,9 @@ use foldhash::fast::RandomState;
 use perfolio_instrument_layout::v1::{self, record};
 
 use super::place;
-use crate::name::{Family, Name};
+use super::row::{self, Row};
 use crate::process;
-use crate::storage::{Fault, Log, Word};
-
-/// The counts of one stack, by the id of the op.
-type Row = Vec<Option<&'static Word>>;
+use crate::storage::{Fault, Log};
 
 /// The fields of a `FRAME` record.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -31,8 +28,6 @@ struct Node {
 }
 
 pub(crate) struct Guest {
-    /// The current node's row, kept here to save counting a load.
-    row: Row,
     current: u32,
     callers: Vec<u32>,
     /// Node 0 is the empty stack, so an index here is the "optional frame" of the layout.
@@ -44,24 +39,23 @@ pub(crate) struct Guest {
 
 impl Default for Guest {
     fn default() -> Self {
-        let (row, current, callers, children, unit, sources) = Default::default();
-        Self { row, current, callers, nodes: vec![Node::default()], children, unit, sources }
+        let (current, callers, children, unit, sources) = Default::default();
+        Self { current, callers, nodes: vec![Node::default()], children, unit, sources }
     }
 }
 
 impl Guest {
-    #[inline(always)]
-    pub(crate) fn count_of(&self, op: usize) -> Option<&'static Word> {
-        *self.row.get(op)?
-    }
-
     pub(crate) fn push(&mut self, procedure: &str, file: Option<&str>, line: u32, log: &mut Log) {
         let (name, file) = (log.name(procedure), file.map_or(0, |file| log.name(file) + 1));
         self.callers.push(self.current);
         self.move_to_child(Key { parent: self.current, name, file, line }, log);
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(crate) fn line(&self) -> Option<u32> {
+        Some(self.nodes.get(self.current as usize)?.key.line)
+    }
+
     pub(crate) fn set_line(&mut self, line: u32, log: &mut Log) {
         let key = self.nodes[self.current as usize].key;
         if key.line != line && self.current != 0 {
@@ -97,8 +91,10 @@ impl Guest {
     }
 
     fn move_to(&mut self, node: u32) {
-        std::mem::swap(&mut self.row, &mut self.nodes[self.current as usize].row);
-        std::mem::swap(&mut self.row, &mut self.nodes[node as usize].row);
+        if node != self.current {
+            let next = std::mem::take(&mut self.nodes[node as usize].row);
+            self.nodes[self.current as usize].row = row::replace(next);
+        }
         self.current = node;
     }
 
@@ -123,14 +119,16 @@ impl Guest {
         })
     }
 
-    pub(crate) fn charge_first(&mut self, op: &Name, weight: u64, log: &mut Log) {
+    pub(crate) fn charge_first(&mut self, id: usize, name: &str, weight: u64, log: &mut Log) {
         if self.unit.is_none() {
             self.record_unit(log);
         }
-        let count = place(&mut self.row, op.assign_id(Family::Ops)).get_or_insert_with(|| {
-            let fields = [self.current.into(), log.name(&op.text).into(), 0];
+        let mut counts = row::take();
+        let count = place(&mut counts, id).get_or_insert_with(|| {
+            let fields = [self.current.into(), log.name(name).into(), 0];
             &log.append(record::OP, &fields)[2]
         });
         count.add(weight);
+        row::replace(counts);
     }
 }

@@ -4,10 +4,10 @@ use perfolio_instrument_layout::v1::record;
 
 use super::place;
 use super::values::Values;
-use crate::name::{Family, Name};
+use crate::metric::Metric;
 use crate::storage::{Log, Word};
 
-/// By the id of the name.
+/// By the metric's id.
 #[derive(Default)]
 pub(crate) struct Metrics {
     counters: Vec<Option<&'static Word>>,
@@ -15,37 +15,28 @@ pub(crate) struct Metrics {
 }
 
 impl Metrics {
-    #[inline]
-    pub(crate) fn add(&mut self, name: &Name, amount: u64, log: &mut Log) {
-        let known = self.counters.get(name.id()).copied().flatten();
-        known.unwrap_or_else(|| self.counter(name, log)).add(amount);
+    #[inline(always)]
+    pub(crate) fn sum_of(&self, id: usize) -> Option<&'static Word> {
+        *self.counters.get(id)?
     }
 
-    #[inline]
-    pub(crate) fn record(&mut self, name: &Name, value: u64, log: &mut Log) {
-        match self.histograms.get_mut(name.id()) {
-            Some(Some(values)) => values.record(value, log),
-            _ => self.histogram(name, log).record(value, log),
-        }
+    pub(crate) fn add(&mut self, metric: &Metric, amount: u64, log: &mut Log) {
+        let sum = place(&mut self.counters, metric.id());
+        sum.get_or_insert_with(|| &append(record::COUNTER, metric, 0, log)[2]).add(amount);
     }
 
-    #[cold]
-    fn counter(&mut self, name: &Name, log: &mut Log) -> &'static Word {
-        let place = place(&mut self.counters, name.assign_id(Family::Metrics));
-        place.get_or_insert_with(|| &append(record::COUNTER, name, 0, log)[2])
-    }
-
-    #[cold]
-    fn histogram(&mut self, name: &Name, log: &mut Log) -> &mut Values {
-        place(&mut self.histograms, name.assign_id(Family::Metrics)).get_or_insert_with(|| {
+    pub(crate) fn record(&mut self, metric: &Metric, value: u64, log: &mut Log) {
+        let values = place(&mut self.histograms, metric.id()).get_or_insert_with(|| {
             let values = Values::new(log);
-            append(record::HISTOGRAM, name, values.position, log);
+            append(record::HISTOGRAM, metric, values.position, log);
             values
-        })
+        });
+        values.record(value, log);
     }
 }
 
-fn append(kind: u8, name: &Name, value: u64, log: &mut Log) -> &'static [Word; 3] {
-    let fields = [log.name(&name.text).into(), log.name(&name.unit).into(), value];
+#[cold]
+fn append(kind: u8, metric: &Metric, value: u64, log: &mut Log) -> &'static [Word; 3] {
+    let fields = [log.name(&metric.name).into(), log.name(&metric.unit).into(), value];
     log.append(kind, &fields)
 }

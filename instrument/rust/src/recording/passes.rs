@@ -8,9 +8,10 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use perfolio_instrument_layout::Clock;
 use perfolio_instrument_layout::v1::{self, event, record};
 
-use super::same_bytes;
+use super::compare::same_bytes;
 use super::slowest::Slowest;
 use super::timeline::Timeline;
 use super::values::Values;
@@ -39,7 +40,9 @@ impl Node {
         self.record[LAST_START].get()
     }
 
-    fn set_subject(&mut self, subject: &dyn Display) {
+    fn set_subject(&mut self, subject: Option<&dyn Display>) {
+        self.subject.clear();
+        let Some(subject) = subject else { return };
         // What a failing `Display` wrote is still the best subject there is.
         let _ = write!(self.subject, "{subject}");
         if self.subject.len() > v1::MAX_SUBJECT_BYTES {
@@ -87,65 +90,98 @@ impl Passes {
         }
     }
 
-    /// Returns the token that ends the pass, or 0.
+    /// [`Passes::enter`] in the usual case. Otherwise it changes nothing.
     #[inline(always)]
+    pub(crate) fn try_enter(&mut self, name: &str, clock: &Clock) -> Option<u64> {
+        let pass = self.expected(name).filter(|_| self.timeline.has_room())?;
+        let start = self.now.max(clock.by_counter()?);
+        self.nodes.get_mut(position(pass))?.subject.clear();
+        let token = self.open(pass, start)?;
+        self.timeline.try_push(event::new(event::ENTER, pass, start));
+        Some(token)
+    }
+
+    /// Returns the token that ends the pass.
     pub(crate) fn enter(
         &mut self,
         name: &str,
         subject: Option<&dyn Display>,
         log: &mut Log,
-    ) -> u64 {
-        let mut pass = self.followers[self.latest];
-        let expected = self.nodes.get(position(pass));
-        if !expected.is_some_and(|node| same_bytes(node.name.as_bytes(), name.as_bytes())) {
-            pass = self.child(name, log);
-        }
-        let Some(node) = self.nodes.get_mut(position(pass)) else { return 0 };
-        node.subject.clear();
-        if let Some(subject) = subject {
-            node.set_subject(subject);
-        }
-        let (record, token) = (node.record, self.last_token.wrapping_add(1));
-        (node.token, self.last_token) = (token, token);
-        (self.innermost, self.latest) = (pass, pass as usize * 2);
-        record[CALLS].increment();
-
-        let start = self.now.max(log.clock.now());
-        self.now = start;
-        record[LAST_START].set(start);
-        record[TIMER].publish(record[TIMER].get().wrapping_sub(start << 1) | 1);
-        if subject.is_some() || !self.timeline.try_push(event::new(event::ENTER, pass, start)) {
-            self.timeline.entered(pass, &self.nodes, log);
-        }
-        token
+    ) -> Option<u64> {
+        let pass = self.expected(name).unwrap_or_else(|| self.child(name, log));
+        self.nodes.get_mut(position(pass))?.set_subject(subject);
+        let token = self.open(pass, self.now.max(log.clock.now()))?;
+        self.timeline.entered(pass, &self.nodes, log);
+        Some(token)
     }
 
+    /// [`Passes::leave`] in the usual case, given the time. Otherwise it changes nothing.
     #[inline(always)]
-    pub(crate) fn leave(&mut self, token: u64, log: &mut Log) {
-        self.now = self.now.max(log.clock.now());
-        let innermost = self.nodes.get(position(self.innermost));
-        if innermost.is_some_and(|node| node.token == token) {
-            self.close_innermost(log);
+    pub(crate) fn try_leave(&mut self, token: u64, time: u64) -> Option<()> {
+        let node = self.innermost().filter(|node| node.token == token)?;
+        let now = self.now.max(time);
+        let duration = now.wrapping_sub(node.start());
+        // Only a program with no collector resets the slowest calls, and it never has room.
+        (self.timeline.has_room() && !node.slowest.is_long(duration)).then_some(())?;
+        let bucket = node.durations.usual_bucket(duration)?;
+        self.close(now)?.durations.record_late(duration, bucket);
+        self.timeline.try_push(event::new(event::LEAVE, 0, now));
+        Some(())
+    }
+
+    pub(crate) fn leave(&mut self, token: u64, time: u64, log: &mut Log) {
+        self.now = self.now.max(time);
+        if self.innermost().is_some_and(|node| node.token == token) {
+            self.leave_innermost(log);
         } else {
             self.leave_early(token, log);
         }
     }
 
     #[inline(always)]
-    fn close_innermost(&mut self, log: &mut Log) {
+    fn innermost(&self) -> Option<&Node> {
+        self.nodes.get(position(self.innermost))
+    }
+
+    /// The pass that came at this point last time, if it has this name.
+    #[inline(always)]
+    fn expected(&self, name: &str) -> Option<u32> {
+        let pass = *self.followers.get(self.latest)?;
+        same_bytes(self.nodes.get(position(pass))?.name.as_bytes(), name.as_bytes()).then_some(pass)
+    }
+
+    /// Counts a call and starts its timer.
+    #[inline(always)]
+    fn open(&mut self, pass: u32, start: u64) -> Option<u64> {
+        let node = self.nodes.get_mut(position(pass))?;
+        let (record, token) = (node.record, self.last_token.wrapping_add(1));
+        (node.token, self.last_token) = (token, token);
+        (self.innermost, self.latest, self.now) = (pass, pass as usize * 2, start);
+        record[CALLS].increment();
+        record[LAST_START].set(start);
+        record[TIMER].publish(record[TIMER].get().wrapping_sub(start << 1) | 1);
+        Some(token)
+    }
+
+    /// Stops the innermost pass's timer, and returns its node.
+    #[inline(always)]
+    fn close(&mut self, now: u64) -> Option<&mut Node> {
+        let node = self.nodes.get_mut(position(self.innermost))?;
+        let (record, parent) = (node.record, node.parent);
+        (self.latest, self.innermost, self.now) = (self.innermost as usize * 2 + 1, parent, now);
+        record[TIMER].set((record[TIMER].get() & !1).wrapping_add(now << 1));
+        Some(node)
+    }
+
+    fn leave_innermost(&mut self, log: &mut Log) {
         let (pass, now) = (self.innermost, self.now);
-        let node = &mut self.nodes[position(pass)];
-        let start = node.start();
-        let duration = now.wrapping_sub(start);
-        node.record[TIMER].set((node.record[TIMER].get() & !1).wrapping_add(now << 1));
-        (self.innermost, self.latest) = (node.parent, pass as usize * 2 + 1);
+        let Some(node) = self.close(now) else { return };
+        let (start, duration) = (node.start(), now.wrapping_sub(node.start()));
         node.durations.record(duration, log);
         if node.slowest.wants(duration) {
             node.slowest.keep(pass - 1, start, duration, &node.subject, log);
         }
-        if !self.timeline.try_push(event::new(event::LEAVE, 0, now)) {
-            self.timeline.left(pass, now, &self.nodes, log);
-        }
+        self.timeline.left(pass, now, &self.nodes, log);
     }
 
     /// A token that matches nothing is that of a pass which was ended with an outer one.
@@ -156,7 +192,7 @@ impl Passes {
         if let Some(&Node { record, parent, .. }) = open.find(|open| open.token == token) {
             record[EARLY_ENDS].increment();
             while self.innermost != parent {
-                self.close_innermost(log);
+                self.leave_innermost(log);
             }
         }
     }
@@ -175,7 +211,7 @@ impl Passes {
     #[cold]
     fn new_child(&mut self, name: &str, log: &mut Log) -> u32 {
         let parent = self.innermost;
-        let depth = self.nodes.get(position(parent)).map_or(0, |node| node.depth) + 1;
+        let depth = self.innermost().map_or(0, |node| node.depth) + 1;
         if self.nodes.len() == v1::MAX_NODES || depth > v1::MAX_DEPTH {
             log.fault(Fault::SkippedPass);
             return 0;

@@ -28,9 +28,15 @@ pub(super) struct Slowest {
 }
 
 impl Slowest {
+    /// Whether it is longer than one of those kept, or they are too few.
     #[inline(always)]
+    pub(super) fn is_long(&self, duration: u64) -> bool {
+        duration >= self.threshold
+    }
+
+    #[inline]
     pub(super) fn wants(&self, duration: u64) -> bool {
-        duration >= self.threshold || self.resets != RESETS.load(Relaxed)
+        self.is_long(duration) || self.resets != RESETS.load(Relaxed)
     }
 
     #[cold]

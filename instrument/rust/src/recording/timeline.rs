@@ -52,7 +52,12 @@ impl Timeline {
         }
     }
 
-    /// The usual case. If it fails, call [`Timeline::entered`] or [`Timeline::left`].
+    /// Whether an event without a subject needs only [`Timeline::try_push`].
+    #[inline(always)]
+    pub(super) fn has_room(&self) -> bool {
+        !self.room.is_empty()
+    }
+
     #[inline(always)]
     pub(super) fn try_push(&mut self, event: u64) -> bool {
         let Some((next, rest)) = self.room.split_first() else { return false };
@@ -62,7 +67,6 @@ impl Timeline {
         true
     }
 
-    #[inline(never)]
     pub(super) fn entered(&mut self, pass: u32, nodes: &[Node], log: &mut Log) {
         let Some(slot) = log.slot() else { return };
         let node = &nodes[position(pass)];
@@ -78,7 +82,6 @@ impl Timeline {
         self.park_if_ahead(slot);
     }
 
-    #[inline(never)]
     pub(super) fn left(&mut self, pass: u32, now: u64, nodes: &[Node], log: &mut Log) {
         let Some(slot) = log.slot() else { return };
         self.catch_up(pass, nodes, slot, log);

@@ -9,36 +9,66 @@ use crate::storage::{Log, Word};
 /// Octaves are added as values reach them, so a narrow distribution is small.
 pub(super) struct Values {
     pub(super) position: u64,
-    summary: &'static [Word; 3],
+    summary: &'static [Word; 4],
     octaves: Vec<Option<&'static [Word; 10]>>,
+    /// The count of the bucket that the summary names as late.
+    late: Option<&'static Word>,
+}
+
+pub(super) struct Bucket {
+    number: usize,
+    count: &'static Word,
 }
 
 impl Values {
     pub(super) fn new(log: &mut Log) -> Self {
         let (position, summary) = log.distribution();
-        Self { position, summary, octaves: Vec::new() }
+        Self { position, summary, octaves: Vec::new(), late: None }
+    }
+
+    #[inline]
+    pub(super) fn record(&mut self, value: u64, log: &mut Log) {
+        let [min, max, sum, _] = self.summary;
+        min.set(min.get().min(value));
+        max.set(max.get().max(value));
+        sum.add(value);
+        let bucket = Distribution::bucket(value);
+        self.count(bucket).unwrap_or_else(|| self.new_count(bucket, log)).increment();
+    }
+
+    /// A value's bucket, if that exists and the value is no new minimum.
+    #[inline(always)]
+    pub(super) fn usual_bucket(&self, value: u64) -> Option<Bucket> {
+        let ([min, ..], number) = (self.summary, Distribution::bucket(value));
+        (value >= min.get()).then_some(Bucket { number, count: self.count(number)? })
+    }
+
+    /// Records a value that is no new maximum, but counts it in its bucket only with the next one.
+    ///
+    /// Where speculative store bypass is off, as in many virtual machines, every later load waits for
+    /// a store's address. One that is worked out from a fresh reading of the clock comes very late.
+    #[inline(always)]
+    pub(super) fn record_late(&mut self, value: u64, bucket: Bucket) {
+        let [_, _, sum, late] = self.summary;
+        sum.add(value);
+        late.set(bucket.number as u64 + 1);
+        if let Some(count) = self.late.replace(bucket.count) {
+            count.increment();
+        }
     }
 
     #[inline(always)]
-    pub(super) fn record(&mut self, value: u64, log: &mut Log) {
-        let [min, max, sum] = self.summary;
-        if value < min.get() {
-            min.set(value);
-        }
-        if value > max.get() {
-            max.set(value);
-        }
-        sum.add(value);
-        let bucket = Distribution::bucket(value);
-        let known = self.octaves.get(bucket / 8).copied().flatten();
-        let [_, _, counts @ ..] = known.unwrap_or_else(|| self.new_octave(bucket / 8, log));
-        counts[bucket % 8].increment();
+    fn count(&self, bucket: usize) -> Option<&'static Word> {
+        let [_, _, counts @ ..] = (*self.octaves.get(bucket / 8)?)?;
+        Some(&counts[bucket % 8])
     }
 
     #[cold]
-    fn new_octave(&mut self, octave: usize, log: &mut Log) -> &'static [Word; 10] {
+    fn new_count(&mut self, bucket: usize, log: &mut Log) -> &'static Word {
         let mut fields = [0; 10];
-        (fields[0], fields[1]) = (self.position, octave as u64);
-        place(&mut self.octaves, octave).insert(log.append(record::OCTAVE, &fields))
+        (fields[0], fields[1]) = (self.position, bucket as u64 / 8);
+        let octave = place(&mut self.octaves, bucket / 8);
+        let [_, _, counts @ ..] = *octave.insert(log.append(record::OCTAVE, &fields));
+        &counts[bucket % 8]
     }
 }

@@ -16,6 +16,8 @@ impl Snapshot {
     /// It has every total and the phases' times. Samples, counters and the timeline of single calls
     /// need `perfolio record`.
     ///
+    /// An error names the path.
+    ///
     /// Cost: about linear in the snapshot's size.
     pub fn write_bundle(&self, path: impl AsRef<Path>) -> io::Result<()> {
         let path = path.as_ref();
@@ -39,6 +41,7 @@ impl Snapshot {
         let threads: Vec<_> = threads.collect();
         let run_time = |time: u64| time.saturating_sub(self.since);
         fill(&threads, &Choice::default(), &run_time, &mut builder, &mut run);
+        self.own_warnings.iter().for_each(|warning| run.warn(warning));
         let bundle = builder.finish(vec![run]).map_err(io::Error::other)?;
         bundle.to_bytes(Effort::Quick).map_err(io::Error::other)
     }

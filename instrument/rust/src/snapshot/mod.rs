@@ -14,6 +14,17 @@ use crate::{process, recording};
 /// What all threads of this process had counted at one moment, ended threads included.
 ///
 /// Passes that were open count up to that moment. `Display` prints every table that has data.
+///
+/// ```
+/// use perfolio_instrument as perfolio;
+///
+/// perfolio::enable();
+/// drop(perfolio::pass("parse"));
+/// for pass in perfolio::take().passes() {
+///     println!("{}: {} calls in {:?}", pass.name, pass.calls, pass.total_time);
+/// }
+/// assert!(perfolio::snapshot().passes().is_empty());
+/// ```
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(not(feature = "bundle"), allow(dead_code, reason = "only bundles hold times and marks"))]
 pub struct Snapshot {
@@ -21,6 +32,7 @@ pub struct Snapshot {
     since: u64,
     until: u64,
     marks: Vec<(String, u64)>,
+    own_warnings: Vec<String>,
 }
 
 /// The totals since the start, or since the last [`take`].
@@ -63,11 +75,17 @@ fn read(reset: bool) -> Snapshot {
                 recording::forget_slowest();
             }
         }
-        Snapshot { threads, since, until, marks }
+        Snapshot { threads, since, until, marks, own_warnings: Vec::new() }
     })
 }
 
 impl Snapshot {
+    /// Adds a sentence to this snapshot's warnings, which its text and its bundle show: that the run
+    /// failed, for example.
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        self.own_warnings.push(warning.into());
+    }
+
     fn threads(&self) -> Vec<&Totals> {
         self.threads.iter().collect()
     }

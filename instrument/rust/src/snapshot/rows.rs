@@ -10,7 +10,7 @@ use perfolio_instrument_layout::{Totals, merge};
 use super::Snapshot;
 
 /// All calls of the passes with one name.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PassTotal {
     /// The name.
@@ -69,19 +69,21 @@ pub struct MetricTotal {
 impl Snapshot {
     /// The passes that ran, longest first.
     pub fn passes(&self) -> Vec<PassTotal> {
-        let mut by_name = BTreeMap::<&str, PassTotal>::new();
+        let mut by_name = BTreeMap::new();
         for thread in &self.threads {
             let times = thread.self_times().into_iter().zip(recursive_nodes(thread));
             for (node, (self_ns, recursive)) in thread.passes.iter().zip(times) {
-                let row = by_name.entry(&thread.names[node.name]).or_default();
+                let row = by_name.entry(&thread.names[node.name]).or_insert_with_key(|name| {
+                    let (total_time, self_time) = Default::default();
+                    PassTotal { name: name.to_string(), calls: 0, total_time, self_time }
+                });
                 row.calls += node.calls;
                 row.self_time += Duration::from_nanos(self_ns);
                 row.total_time += Duration::from_nanos(if recursive { 0 } else { node.total_ns });
             }
         }
-        let ran = by_name.into_iter().filter(|(_, row)| row.calls > 0 || !row.total_time.is_zero());
-        let mut rows: Vec<_> =
-            ran.map(|(name, row)| PassTotal { name: name.into(), ..row }).collect();
+        let mut rows = Vec::from_iter(by_name.into_values());
+        rows.retain(|row| row.calls > 0 || !row.total_time.is_zero());
         rows.sort_by_key(|row| Reverse(row.total_time));
         rows
     }
@@ -127,9 +129,10 @@ impl Snapshot {
         counters.chain(histograms).collect()
     }
 
-    /// Sentences on how the instruments were misused or outgrown.
+    /// Sentences on how the instruments were misused or outgrown, then those given to
+    /// [`Snapshot::warn`].
     pub fn warnings(&self) -> Vec<String> {
-        merge::warnings(&self.threads())
+        [merge::warnings(&self.threads()), self.own_warnings.clone()].concat()
     }
 }
 

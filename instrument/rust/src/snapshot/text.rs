@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use super::Snapshot;
 
-/// Each table ends in a newline, or is empty when it has no data.
+/// Each table ends in a newline, or is empty when it has no data. They are for people, and their
+/// columns may change. Cost: about linear in the snapshot's size.
 impl Snapshot {
     /// The passes, with total time, self time and calls.
     pub fn pass_table(&self) -> String {
@@ -48,7 +49,7 @@ impl Snapshot {
     }
 
     /// The callsites, with the calls that evaluated each argument and all its evaluations.
-    pub fn callsite_table(&self) -> String {
+    fn callsite_table(&self) -> String {
         let list = |counts: &[u64]| counts.iter().map(u64::to_string).collect::<Vec<_>>().join(" ");
         let rows = self.callsites().into_iter().map(|site| {
             let name = format!("{} #{}", site.caller, site.id);
@@ -58,7 +59,7 @@ impl Snapshot {
     }
 
     /// The counters, and the histograms with their buckets.
-    pub fn metric_table(&self) -> String {
+    fn metric_table(&self) -> String {
         let mut rows = Vec::new();
         for metric in self.metrics() {
             let values: u64 = metric.buckets.iter().map(|(_, count)| count).sum();
@@ -82,7 +83,8 @@ impl Snapshot {
 
 impl fmt::Display for Snapshot {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let warnings = self.warnings().iter().map(|text| format!("warning: {text}\n")).collect();
+        let warning = |text: &String| format!("warning: {}\n", printable(text));
+        let warnings = self.warnings().iter().map(warning).collect();
         let (passes, ops) = (self.pass_table(), self.op_table());
         out.write_str(&paragraphs([
             passes,
@@ -123,9 +125,13 @@ fn table<const N: usize>(heads: [&str; N], rows: impl Iterator<Item = [String; N
         for (cell, width) in row[..N - 1].iter().zip(widths) {
             text += &format!("{cell:>width$}  ");
         }
-        // A name must not steer the terminal.
-        text.extend(row[N - 1].chars().map(|c| if c.is_control() { '\u{fffd}' } else { c }));
+        text += &printable(&row[N - 1]);
         text.push('\n');
     }
     text
+}
+
+/// A name must not steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
 }

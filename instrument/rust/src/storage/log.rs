@@ -98,7 +98,6 @@ impl Log {
         Some(self.block_offset? + (self.free_at - payload.len()) as u64 * 8)
     }
 
-    #[inline(always)]
     pub(crate) fn fault(&self, fault: Fault) {
         if let Some(count) = self.faults.get(fault as usize) {
             count.increment();
@@ -120,9 +119,9 @@ impl Log {
     }
 
     /// Appends an empty distribution, and returns it with its position.
-    pub(crate) fn distribution(&mut self) -> (u64, &'static [Word; 3]) {
+    pub(crate) fn distribution(&mut self) -> (u64, &'static [Word; 4]) {
         self.distributions += 1;
-        (self.distributions - 1, self.append(record::DISTRIBUTION, &[u64::MAX, 0, 0]))
+        (self.distributions - 1, self.append(record::DISTRIBUTION, &[u64::MAX, 0, 0, 0]))
     }
 
     pub(crate) fn append<const N: usize>(

@@ -1,0 +1,32 @@
+//! The counts of the current guest stack, in a thread-local of their own: counting an op needs
+//! nothing else of the thread, and so not the test of its state.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+
+use crate::storage::Word;
+
+/// The counts of one stack, by the id of the op.
+pub(crate) type Row = Vec<Option<&'static Word>>;
+
+thread_local! {
+    /// It points into the thread's log, so it must be emptied before that ends.
+    static CURRENT: Cell<ManuallyDrop<Row>> = const { Cell::new(ManuallyDrop::new(Row::new())) };
+}
+
+pub(crate) fn replace(row: Row) -> Row {
+    let old = CURRENT.try_with(|current| current.replace(ManuallyDrop::new(row)));
+    old.map(ManuallyDrop::into_inner).unwrap_or_default()
+}
+
+pub(crate) fn take() -> Row {
+    replace(Row::new())
+}
+
+/// The count of an op in the current stack, if it has one.
+#[inline(always)]
+pub(crate) fn count_of(op: usize) -> Option<&'static Word> {
+    // SAFETY: while the reference lasts, no code runs that could reach the cell.
+    CURRENT.try_with(|current| *unsafe { &*current.as_ptr() }.get(op)?).ok()?
+}
