@@ -22,6 +22,9 @@ for (const [colorScheme, width] of [["light", 1440], ["dark", 390]]) {
         await viewer.click(step);
         expect.soft(await faults(page), step).toEqual([]);
       }
+      await viewer.open("build.perfolio");
+      await viewer.click("Processes");
+      expect.soft(await faults(page), "Processes").toEqual([]);
       await viewer.open("repeats.perfolio", "split.perfolio");
       for (const step of ["Changes", "Totals", "Overview", "Before", "Spread"]) {
         await viewer.click(step);

@@ -96,6 +96,18 @@ test("the keyboard walks, zooms, collapses recursion and undoes", async ({ viewe
   await expect(page.getByRole("textbox", { name: "Search" })).toBeFocused();
 });
 
+test("a transform and its undoing keep the zoom", async ({ viewer }) => {
+  await viewer.clickFrame(0.2, 4);
+  await expect(viewer.crumbs).toContainText(/all.*cc.*opt.*walk.*walk/);
+  await viewer.clickFrame(0.2, 2, { button: "right" });
+  await viewer.click("Merge it into its callers");
+  await expect(viewer.crumbs).toHaveText(/^all\s*cc\s*walk\s*walk\s*40/);
+  await viewer.start("#url=../../small.folded&view=flame&transform=drop:emit&zoom=cc;parse");
+  await viewer.settled();
+  await viewer.press("u");
+  await expect(viewer.crumbs).toContainText(/parse.*40\.0%/);
+});
+
 test("a library can be hidden, and the legend follows the colours", async ({ viewer, page }) => {
   await viewer.open("everyday/spaces.perf.txt");
   await viewer.click("Flamegraph");

@@ -124,3 +124,22 @@ test("the timeline shows each thread's passes, and zooms", async ({ viewer, page
   await viewer.click("Select this time");
   await expect(viewer.chips).toContainText("Time");
 });
+
+test("the keyboard picks a block of the timeline, and the address keeps its lanes", async ({ viewer, page }) => {
+  await viewer.click("Timeline");
+  for (let presses = 0; !(await viewer.tooltip.allInnerTexts()).join().includes("Pass, for"); presses++) {
+    expect(presses).toBeLessThan(5);
+    await viewer.press("ArrowDown");
+  }
+  const first = await viewer.tooltip.innerText();
+  await viewer.press("ArrowRight");
+  expect(await viewer.tooltip.innerText()).not.toBe(first);
+  const pass = await viewer.tooltip.locator("strong").innerText();
+  await viewer.press("Enter");
+  await viewer.click("Flamegraph of every call of this pass");
+  await expect(viewer.chips).toContainText(pass);
+  await page.goBack();
+  await viewer.click("Whole stacks");
+  await viewer.press("Shift+ArrowDown");
+  await expect(page).toHaveURL(/view=timeline&scroll=100&mode=whole$/);
+});

@@ -113,6 +113,9 @@ test("two files are compared, with what only one of them has", async ({ viewer, 
   await expect(viewer.rows("Changes").filter({ hasText: "link" })).toContainText("new");
   await viewer.click("Normalised");
   await expect(viewer.rows("Changes").filter({ hasText: "gvn" })).toContainText(/40\.0%.*60\.0%/);
+  await expect(page).toHaveURL(/mode=functions_self/);
+  await viewer.click("gvn");
+  await expect(page.locator(".matches")).toContainText("2 matches");
 });
 
 test("repeats show their spread, and get verdicts in a comparison", async ({ viewer }) => {

@@ -1,4 +1,4 @@
-import { expect, report, test } from "./support/viewer.js";
+import { expect, report, test, weights } from "./support/viewer.js";
 
 test("a function has its callers and callees, and the call tree opens", async ({ viewer }) => {
   await viewer.open("small.folded");
@@ -9,6 +9,33 @@ test("a function has its callers and callees, and the call tree opens", async ({
   await viewer.click("Call tree");
   await expect(viewer.rows("Functions").first()).toContainText(/cc.*100/);
   await expect(viewer.rows("Functions").filter({ hasText: "parse" })).toContainText("40");
+});
+
+test("a tree's open rows and its order are in the address", async ({ viewer, page }) => {
+  await viewer.start("#url=../../small.folded&view=functions&mode=tree&sort=name&future=1");
+  const rows = viewer.rows("Functions");
+  await expect(rows.nth(1)).toContainText("emit");
+  await rows.filter({ hasText: "opt" }).getByRole("button", { name: "Collapse" }).click();
+  await expect(page).toHaveURL(/&open=-[0-9a-f]+$/);
+  await page.reload();
+  await expect(rows).toHaveText([/^cc/, /^emit/, /^lex/, /^opt/, /^parse/, /^lex/]);
+});
+
+test("a build's processes lead to their flamegraphs, also through a link", async ({ viewer, page }) => {
+  await viewer.open("build.perfolio");
+  await viewer.click("Processes");
+  const [profile] = report("build.perfolio", "--process", "split").profiles;
+  const split = (await viewer.table()).find((row) => row.Process === "split");
+  expect(Number(split.Total)).toBe(profile.total);
+  await viewer.click("split");
+  await expect(viewer.chips).toContainText("split");
+  expect(await viewer.weights()).toEqual(weights(profile));
+  await viewer.click("Share");
+  const link = await page.getByRole("textbox", { name: "Link" }).inputValue();
+  await page.goto("about:blank");
+  await page.goto(link);
+  await viewer.settled();
+  expect(await viewer.weights()).toEqual(weights(profile));
 });
 
 test("100,000 rows sort, filter and copy, with few of them in the page", async ({ viewer, page }) => {

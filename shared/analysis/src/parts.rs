@@ -1,9 +1,13 @@
 //! A profile's weight by process and by run: which compilation of a build took most.
 
 use hashbrown::{HashMap, HashSet};
+use perfolio_bundle::{Sample, Thread, ThreadId};
 
 use crate::threads::process_name;
-use crate::{Selection, Session};
+use crate::{ProfileInfo, Selection, Session, TimeRange};
+
+/// How long a sample lasts when its weight is no time.
+const NOMINAL_SAMPLE_NS: u64 = 1_000_000;
 
 /// The weight of everything that has one name.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,17 +20,25 @@ pub struct Part {
     pub weight: u64,
 }
 
+/// One thread of one run, or what has no thread there.
+#[derive(Clone, Copy)]
+pub(crate) struct Strand<'a> {
+    pub(crate) run: usize,
+    pub(crate) thread: Option<&'a Thread>,
+    pub(crate) weight: u64,
+    /// From its first sample or span to its last.
+    pub(crate) active: Option<TimeRange>,
+}
+
 impl Session {
     /// The selected weight by process name, heaviest first; empty for a profile without threads.
     pub fn processes(&self, profile: usize, selection: &Selection) -> Vec<Part> {
         let mut by_name: HashMap<&str, (HashSet<_>, u64)> = HashMap::new();
-        let weights = self.weights_of_threads(profile, selection);
-        for (index, (run, weights)) in self.bundle().runs().iter().zip(weights).enumerate() {
-            for (thread, weight) in run.threads.iter().zip(weights).filter(|(_, sum)| *sum > 0) {
-                let (members, sum) = by_name.entry(process_name(thread)).or_default();
-                members.insert((index, thread.pid));
-                *sum += weight;
-            }
+        for Strand { run, thread, weight, .. } in self.busy_strands(profile, selection) {
+            let Some(thread) = thread else { continue };
+            let (members, sum) = by_name.entry(process_name(thread)).or_default();
+            members.insert((run, thread.pid));
+            *sum += weight;
         }
         ranked(by_name.into_iter().map(|(name, (members, weight))| Part {
             name: name.into(),
@@ -43,8 +55,8 @@ impl Session {
 
     /// The selected weight by run, heaviest first.
     pub(crate) fn weights_of_runs(&self, profile: usize, selection: &Selection) -> Vec<Part> {
-        let mut weights = vec![0; self.run_labels().len()];
-        self.samples(profile, selection, &mut |run, sample| weights[run] += sample.weight);
+        let runs = self.strands(profile, selection);
+        let weights = runs.iter().map(|run| run.iter().map(|strand| strand.weight).sum::<u64>());
         let parts = self.run_labels().iter().zip(weights).filter(|(_, weight)| *weight > 0);
         ranked(parts.map(|(label, weight)| Part { name: label.clone(), members: 1, weight }))
     }
@@ -55,17 +67,58 @@ impl Session {
         profile: usize,
         selection: &Selection,
     ) -> Vec<Vec<u64>> {
-        let mut weights: Vec<Vec<u64>> =
-            self.bundle().runs().iter().map(|run| vec![0; run.threads.len()]).collect();
-        if weights.iter().any(|threads| !threads.is_empty()) {
-            self.samples(profile, selection, &mut |run, sample| {
-                if let Some(thread) = sample.thread {
-                    weights[run][thread.index()] += sample.weight;
-                }
-            });
-        }
-        weights
+        let weights = |run: Vec<Strand>| run[1..].iter().map(|strand| strand.weight).collect();
+        self.strands(profile, selection).into_iter().map(weights).collect()
     }
+
+    /// The strands that have weight, run by run.
+    pub(crate) fn busy_strands(&self, profile: usize, selection: &Selection) -> Vec<Strand<'_>> {
+        let all = self.strands(profile, selection).into_iter().flatten();
+        all.filter(|strand| strand.weight > 0).collect()
+    }
+
+    /// For each run, one strand per [`slot`].
+    fn strands(&self, profile: usize, selection: &Selection) -> Vec<Vec<Strand<'_>>> {
+        // Where rows are sums they have no times of their own, or in a link rounded ones.
+        let timed = self.profiles().get(profile).filter(|info| info.samples.is_some());
+        let mut runs = Vec::new();
+        for (index, run) in self.bundle().runs().iter().enumerate() {
+            let threads = std::iter::once(None).chain(run.threads.iter().map(Some));
+            let strand = |thread| Strand { run: index, thread, weight: 0, active: None };
+            let mut strands: Vec<Strand> = threads.map(strand).collect();
+            for span in run.spans.iter().take_while(|_| timed.is_none() && !run.info.abridged) {
+                let active = &mut strands[slot(Some(span.thread))].active;
+                *active = hull(*active, Some(TimeRange::lasting(span.start_ns, span.duration_ns)));
+            }
+            runs.push(strands);
+        }
+        self.samples(profile, selection, &mut |run, sample| {
+            let strand = &mut runs[run][slot(sample.thread)];
+            strand.weight += sample.weight;
+            strand.active = hull(strand.active, timed.and_then(|of| sample_range(&sample, of)));
+        });
+        runs
+    }
+}
+
+/// A place for what has no thread, and then one for each of a run's threads.
+pub(crate) fn slot(thread: Option<ThreadId>) -> usize {
+    thread.map_or(0, |thread| thread.index() + 1)
+}
+
+/// When a sample's weight was spent; `None` when it has no time.
+pub(crate) fn sample_range(sample: &Sample, of: &ProfileInfo) -> Option<TimeRange> {
+    let lasts = if of.unit.is_time() { sample.weight } else { NOMINAL_SAMPLE_NS };
+    Some(TimeRange::lasting(sample.time_ns?, lasts))
+}
+
+/// The least range that holds both.
+pub(crate) fn hull(a: Option<TimeRange>, b: Option<TimeRange>) -> Option<TimeRange> {
+    let both = |(a, b): (TimeRange, TimeRange)| TimeRange {
+        start_ns: a.start_ns.min(b.start_ns),
+        end_ns: a.end_ns.max(b.end_ns),
+    };
+    a.zip(b).map(both).or(a).or(b)
 }
 
 fn ranked(parts: impl Iterator<Item = Part>) -> Vec<Part> {

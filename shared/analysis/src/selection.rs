@@ -35,6 +35,19 @@ impl TimeRange {
     pub fn intersect(self, other: Self) -> Self {
         Self { start_ns: self.start_ns.max(other.start_ns), end_ns: self.end_ns.min(other.end_ns) }
     }
+
+    /// The same time as disjoint ranges, ascending.
+    pub(crate) fn union(mut ranges: Vec<Self>) -> Vec<Self> {
+        ranges.sort_unstable();
+        ranges.dedup_by(|next, kept| {
+            let joins = next.start_ns <= kept.end_ns;
+            if joins {
+                kept.end_ns = kept.end_ns.max(next.end_ns);
+            }
+            joins
+        });
+        ranges
+    }
 }
 
 /// Which part of the data to look at. The default is all of it, with runs and threads merged.
@@ -180,20 +193,12 @@ impl RunFilter {
 
 fn phase_windows(run: &Run, name: &str, time: Option<TimeRange>) -> Vec<TimeRange> {
     let phases = run.counters.phases.iter().filter(|phase| phase.name == name);
-    let mut windows: Vec<TimeRange> = phases
+    let windows = phases
         .filter_map(|phase| Some(TimeRange::lasting(phase.start_ns?, phase.duration_ns?)))
         .map(|window| time.map_or(window, |time| window.intersect(time)))
         .filter(|window| window.duration_ns() > 0)
         .collect();
-    windows.sort_unstable();
-    windows.dedup_by(|next, kept| {
-        let joins = next.start_ns <= kept.end_ns;
-        if joins {
-            kept.end_ns = kept.end_ns.max(next.end_ns);
-        }
-        joins
-    });
-    windows
+    TimeRange::union(windows)
 }
 
 impl Session {

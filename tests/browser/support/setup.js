@@ -27,6 +27,8 @@ export default async function setup() {
   run("cc", "-O2", "-g", "-fomit-frame-pointer", source, "-o", "split");
   perfolio("record", "--sources", "-o", "split.perfolio", "--", "./split", "600");
   perfolio("record", "--repeat", "3", "-o", "repeats.perfolio", "--", "./split", "200");
+  const build = "./split 300 & gzip -9 <wide.folded >/dev/null; wait; ./split 100";
+  perfolio("record", "-o", "build.perfolio", "--", "sh", "-c", build);
   perfolio("demo", "--no-open", "-o", "demo.perfolio");
 
   const servers = [await serve(root), await serve(root)];

@@ -68,6 +68,7 @@ crate::messages! {
     #[derive(Copy)]
     pub struct Contents {
         pub times: bool,
+        pub processes: bool,
         pub passes: bool,
         pub ops: bool,
         pub procedures: bool,
@@ -82,6 +83,8 @@ crate::messages! {
 
     pub struct Filters {
         pub choices: Choices,
+        /// The processes' names, which unlike their ids hold across runs.
+        pub programs: Vec<String>,
         pub passes: Vec<String>,
     }
 
@@ -112,6 +115,14 @@ crate::messages! {
 
     /// What must be said above a view: which parts of the selection do not apply to it.
     pub struct GetNotices(pub Scope, pub Subject);
+}
+
+impl Scope {
+    /// The same data in a comparison, where a run's label would name one side only.
+    #[must_use]
+    pub fn of_both_sides(self) -> Self {
+        Self { side: Side::Both, selection: Selection { run: None, ..self.selection }, ..self }
+    }
 }
 
 impl Summary {

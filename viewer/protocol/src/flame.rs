@@ -98,6 +98,9 @@ crate::messages! {
         pub source: Option<(String, Option<u32>)>,
     }
 
+    /// The address in the second graph of the frame that has this address in the first.
+    pub struct CarryZoom(pub Graph, pub Graph, pub String);
+
     pub struct GetLegend(pub Scope, pub ColourBy);
 
     pub struct CountMatches(pub Graph, pub Search);

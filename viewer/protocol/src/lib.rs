@@ -6,12 +6,13 @@
 //!                  [PROGRESS_ID, bytes read so far]
 //! ```
 //!
-//! Both ends are built together, so nothing here is frozen except the keys of a [`Route`].
+//! Both ends are built together, so nothing here is frozen except what a [`Route`] holds.
 #![forbid(unsafe_code)]
 #![allow(missing_docs, reason = "fields are documented where their names do not say it all")]
 
 mod document;
 mod flame;
+mod keys;
 mod route;
 mod share;
 mod table;
@@ -19,7 +20,8 @@ mod views;
 
 pub use document::*;
 pub use flame::*;
-pub use route::{Key, Route};
+pub use keys::{Key, ViewId};
+pub use route::{Route, time_text};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use share::*;
@@ -47,6 +49,7 @@ macro_rules! with_queries {
             Locate => Located,
             GetPicture => Picture,
             Describe => Described,
+            CarryZoom => String,
             GetLegend => Vec<(String, u8)>,
             CountMatches => Result<MatchCount, String>,
             FindMatch => Option<String>,
@@ -57,14 +60,14 @@ macro_rules! with_queries {
             GetPass => Option<PassDetail>,
             GetCallsites => CallsitePage,
             GetCounters => perfolio_analysis::CounterTable,
-            GetTracks => Vec<Track>,
+            GetTracks => Vec<perfolio_analysis::view::CounterTrack>,
             GetMetrics => Vec<perfolio_analysis::MetricRow>,
             GetSource => Option<SourcePage>,
             GetSourceProfile => Option<String>,
             GetLanes => Option<Lanes>,
             GetBlocks => Vec<LaneBlocks>,
             GetDiff => DiffPage,
-            GetSpread => Vec<String>,
+            GetSpread => Vec<(String, String)>,
             GetDisclosure => Disclosed,
             MakeLink => Result<SharedLink, String>,
             GetFormats => Vec<String>,

@@ -2,38 +2,25 @@
 //!
 //! Values name things by their text, so they hold when a profile is pruned to fit a link.
 
-use std::fmt::Write;
-
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use perfolio_analysis::view::ColourBy;
 use perfolio_analysis::{Selection, TimeRange, Transform};
 
-use crate::{PATH_SEPARATOR, Scope, Side};
+use crate::{Graph, Key, PATH_SEPARATOR, Scope, Search, Side, Sort, ViewId};
 
-macro_rules! keys {
-    ($($key:ident $text:literal)*) => {
-        /// Links hold these, so a key keeps its spelling and meaning for good.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum Key { $($key,)* }
+/// Whatever would end a link in Markdown or a chat message.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~')
+    .remove(b':')
+    .remove(b'/')
+    .remove(b';');
 
-        const KEYS: &[(Key, &str)] = &[$((Key::$key, $text),)*];
-    };
-}
-
-// Data comes last: a link that is cut short then loses data, which is noticed, and not its view.
-keys! {
-    Url "url"  CompareUrl "compare"
-    View "view"  Side "side"  Profile "profile"
-    Run "run"  Time "time"  Phase "phase"  Pass "pass"  Process "process"  Thread "thread"  Cpu "cpu"
-    Transform "transform"
-    Inverted "inverted"  Shape "shape"  Colour "colour"  Zoom "zoom"  Span "span"  Row "row"
-    Unfolded "unfolded"  Search "q"  Regex "regex"
-    Window "window"  Mode "mode"  Item "item"  Sort "sort"  Filter "filter"  Procedure "procedure"
-    Threshold "threshold"  Line "line"  Normalised "normalised"
-    Data "data"  CompareData "compare-data"
-}
-
-impl Key {
-    /// The keys that say where the data is.
-    pub const SOURCES: [Self; 4] = [Self::Url, Self::CompareUrl, Self::Data, Self::CompareData];
+/// The value that [`Route::time`] reads.
+pub fn time_text(range: TimeRange) -> String {
+    format!("{}_{}", range.start_ns, range.end_ns)
 }
 
 /// Keys and their values, in the order of the keys. Only [`Key::Transform`] repeats.
@@ -41,23 +28,32 @@ impl Key {
 pub struct Route(Vec<(Key, String)>);
 
 impl Route {
-    /// Reads a fragment, with or without its `#`. Unknown keys are skipped.
+    /// Reads a fragment, with or without its `#`. Unknown keys and empty values are skipped.
     pub fn parse(fragment: &str) -> Self {
         let mut route = Self::default();
-        for (name, value) in
-            fragment.trim_start_matches('#').split('&').filter_map(|pair| pair.split_once('='))
-        {
-            if let Some((key, _)) = KEYS.iter().find(|(_, text)| *text == name) {
-                route.add(*key, unescape(value));
+        let pairs = fragment.trim_start_matches('#').split('&');
+        for (name, value) in pairs.filter_map(|pair| pair.split_once('=')) {
+            let value = percent_decode_str(value).decode_utf8_lossy();
+            match Key::named(name) {
+                Some(Key::Transform) => route.add(Key::Transform, value.into()),
+                Some(key) => route.set(key, &value),
+                None => {}
             }
         }
         route
     }
 
+    /// The run, process and thread of a selection.
+    pub fn of_threads(Selection { run, process, thread, .. }: &Selection) -> Self {
+        let pairs = [(Key::Run, run), (Key::Process, process), (Key::Thread, thread)];
+        Self(pairs.into_iter().filter_map(|(key, value)| Some((key, value.clone()?))).collect())
+    }
+
     /// The fragment, without a `#`.
     pub fn fragment(&self) -> String {
-        let pair =
-            |(key, value): &(Key, String)| format!("{}={}", KEYS[*key as usize].1, escape(value));
+        let pair = |(key, value): &(Key, String)| {
+            format!("{}={}", key.name(), utf8_percent_encode(value, ESCAPED))
+        };
         self.0.iter().map(pair).collect::<Vec<_>>().join("&")
     }
 
@@ -68,6 +64,11 @@ impl Route {
 
     pub fn has(&self, key: Key) -> bool {
         self.0.iter().any(|pair| pair.0 == key)
+    }
+
+    /// Whether a key that is a switch is on.
+    pub fn is_on(&self, key: Key) -> bool {
+        self.get(key) == "1"
     }
 
     /// Sets a key; an empty value removes it.
@@ -104,8 +105,35 @@ impl Route {
         (range.duration_ns() > 0).then_some(range)
     }
 
-    pub fn set_time(&mut self, key: Key, range: TimeRange) {
-        self.set(key, &format!("{}_{}", range.start_ns, range.end_ns));
+    pub fn view(&self) -> Option<ViewId> {
+        ViewId::named(self.get(Key::View))
+    }
+
+    pub fn search(&self) -> Search {
+        Search { text: self.get(Key::Search).into(), is_regex: self.is_on(Key::Regex) }
+    }
+
+    pub fn colour_by(&self) -> ColourBy {
+        match self.get(Key::Colour) {
+            "library" => ColourBy::Library,
+            "kind" => ColourBy::Kind,
+            _ => ColourBy::Module,
+        }
+    }
+
+    /// The rows and lanes that the user opened or closed, by their ids.
+    pub fn toggled(&self) -> Vec<(u32, bool)> {
+        let read = |entry: &str| {
+            let id = u32::from_str_radix(entry.trim_start_matches('-'), 16).ok()?;
+            Some((id, !entry.starts_with('-')))
+        };
+        self.get(Key::Open).split('.').filter_map(read).collect()
+    }
+
+    pub fn set_open(&mut self, id: u32, open: bool) {
+        let others = self.toggled().into_iter().filter(|entry| entry.0 != id);
+        let write = |(id, open)| format!("{}{id:x}", if open { "" } else { "-" });
+        self.set(Key::Open, &others.chain([(id, open)]).map(write).collect::<Vec<_>>().join("."));
     }
 
     pub fn transforms(&self) -> Vec<Transform> {
@@ -142,6 +170,15 @@ impl Route {
         }
     }
 
+    /// The flamegraph that it shows, given whether two profiles are open.
+    pub fn graph(&self, comparing: bool) -> Graph {
+        let mut scope = self.scope();
+        if comparing && self.view().is_none_or(|view| view == ViewId::Changes) {
+            scope = scope.of_both_sides();
+        }
+        Graph { scope, inverted: self.is_on(Key::Inverted) }
+    }
+
     pub fn scope(&self) -> Scope {
         let text = |key| self.has(key).then(|| self.get(key).to_owned());
         let passes = self.get(Key::Pass).split(PATH_SEPARATOR).filter(|name| !name.is_empty());
@@ -162,60 +199,15 @@ impl Route {
     }
 }
 
-/// Escapes whatever would end a link in Markdown or a chat message.
-fn escape(value: &str) -> String {
-    let mut text = String::with_capacity(value.len());
-    for byte in value.bytes() {
-        if byte.is_ascii_alphanumeric() || b"-._~:/;".contains(&byte) {
-            text.push(byte.into());
-        } else {
-            let _ = write!(text, "%{byte:02X}");
-        }
-    }
-    text
-}
-
-fn unescape(value: &str) -> String {
-    let mut bytes = Vec::with_capacity(value.len());
-    let mut rest = value.as_bytes();
-    while let [first, after @ ..] = rest {
-        let digit = |at: usize| char::from(*after.get(at)?).to_digit(16);
-        match (first, digit(0), digit(1)) {
-            (b'%', Some(high), Some(low)) => {
-                bytes.push((high * 16 + low) as u8);
-                rest = &after[2..];
-            }
-            _ => {
-                bytes.push(*first);
-                rest = after;
-            }
-        }
-    }
-    String::from_utf8_lossy(&bytes).into()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn awkward_names_survive_a_fragment() {
-        let name = "<T as a&b>::f(x = 100%) #é";
-        let mut route = Route::default();
-        route.set(Key::Data, "abc");
-        route.set(Key::Phase, name);
-        route.set_transforms(&[Transform::Merge(name.into()), Transform::Focus("a:b".into())]);
-        let fragment = route.fragment();
-        assert!(fragment.ends_with("&data=abc"));
-        assert!(!fragment.contains([' ', '#', '(', '<']));
-        assert_eq!(Route::parse(&fragment), route);
-        assert_eq!(route.transforms()[1], Transform::Focus("a:b".into()));
+impl Sort {
+    /// Reads `column`, or `-column` for the largest first.
+    pub fn parse(text: &str) -> Option<Self> {
+        let column = text.trim_start_matches('-');
+        (!column.is_empty()).then(|| Self { column: column.into(), ascending: column == text })
     }
 
-    #[test]
-    fn what_cannot_be_read_is_skipped() {
-        let route = Route::parse("#future=1&time=9_3&cpu=x&transform=what:f&q=50%&&view");
-        assert_eq!(route.scope(), Scope::default());
-        assert_eq!(route.get(Key::Search), "50%");
+    /// The value that [`Sort::parse`] reads.
+    pub fn text(&self) -> String {
+        format!("{}{}", if self.ascending { "" } else { "-" }, self.column)
     }
 }

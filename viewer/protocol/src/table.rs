@@ -17,17 +17,18 @@ crate::messages! {
         Ops(Option<String>),
         /// The procedures that run one op, or all.
         Procedures(Option<String>),
+        Processes,
         Phases,
         SourceFiles,
-        /// The comparison's table with this title.
-        Diff { title: String, normalised: bool },
-        /// The spread of repeated runs in the table with this title.
+        /// The comparison's table whose topic has this key.
+        Diff { topic: String, normalised: bool },
+        /// The spread of repeated runs in the table whose topic has this key.
         Spread(String),
     }
 
-    #[derive(Copy)]
     pub struct Sort {
-        pub column: u32,
+        /// A column's id; one that the table lacks is ignored.
+        pub column: String,
         pub ascending: bool,
     }
 
@@ -38,8 +39,8 @@ crate::messages! {
         /// `None` keeps the listing's own order.
         pub sort: Option<Sort>,
         pub filter: String,
-        /// The nodes of a tree that the user opened or closed.
-        pub toggled: Vec<u32>,
+        /// The ids of the branches that the user opened or closed.
+        pub toggled: Vec<(u32, bool)>,
     }
 
     pub struct GetRows(pub Table, pub Range<u32>);
@@ -56,7 +57,7 @@ crate::messages! {
 
     pub struct Column {
         /// What a [`Sort`] names it by.
-        pub id: u32,
+        pub id: String,
         pub label: String,
         pub kind: ColumnKind,
         pub need: Need,
@@ -73,6 +74,8 @@ crate::messages! {
         Change,
         /// An interval.
         Range,
+        /// Stretches of the time axis.
+        Time,
         Verdict,
     }
 
@@ -96,7 +99,8 @@ crate::messages! {
     /// A row's place in a tree.
     #[derive(Copy)]
     pub struct Branch {
-        pub node: u32,
+        /// A digest of the names on the way to it, which addresses hold.
+        pub id: u32,
         pub depth: u32,
         /// `None` for a leaf.
         pub open: Option<bool>,
@@ -110,6 +114,8 @@ crate::messages! {
         pub percent: String,
         /// From 0 to 1.
         pub bar: f32,
+        /// For a [`ColumnKind::Time`], the parts of the axis that it covers, within 0 to 1.
+        pub stretches: Vec<Range<f32>>,
         pub tone: Tone,
     }
 

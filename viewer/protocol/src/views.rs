@@ -54,15 +54,6 @@ crate::messages! {
         pub slices: u32,
     }
 
-    /// One counter's rate over time, summed over the selected CPUs.
-    pub struct Track {
-        pub event: String,
-        pub unit: perfolio_bundle::Unit,
-        pub range: TimeRange,
-        /// Per second, in equal slices of the range; `None` where not counted.
-        pub rates: Vec<Option<f64>>,
-    }
-
     /// The embedded file with this path, or else the hottest.
     pub struct GetSource(pub Scope, pub String);
 
@@ -77,8 +68,8 @@ crate::messages! {
     pub struct GetDiff(pub Scope);
 
     pub struct DiffPage {
-        /// The tables' titles.
-        pub tables: Vec<String>,
+        /// Each table's key and title.
+        pub tables: Vec<(String, String)>,
         pub has_flamegraph: bool,
         /// The first few totals: each one's name, its two values, and its change.
         pub headlines: Vec<(String, String, crate::Cell)>,
@@ -86,7 +77,7 @@ crate::messages! {
         pub advice: Option<String>,
     }
 
-    /// The titles of the tables of repeated runs.
+    /// The keys and titles of the tables of repeated runs.
     pub struct GetSpread(pub Scope);
 
     pub struct GetLanes(pub Scope);
@@ -96,6 +87,8 @@ crate::messages! {
         pub duration_ns: u64,
         pub phases: Vec<PhaseBand>,
         pub lanes: Vec<LaneInfo>,
+        /// Whether the busiest lanes come first.
+        pub is_ranked: bool,
     }
 
     /// One window per visible lane.

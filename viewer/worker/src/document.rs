@@ -79,6 +79,13 @@ impl Document {
         })
     }
 
+    /// The names on the way to the frame at an address.
+    pub(crate) fn zoomed_path(&self, graph: &Graph, address: &str) -> Vec<String> {
+        let (session, outline) = (self.session(&graph.scope), self.outline(graph));
+        let node = outline.borrow_mut().at_address(session, address);
+        outline.borrow().path(session, node)
+    }
+
     pub(crate) fn top_down(&self, scope: &Scope) -> Rc<RefCell<Outline>> {
         self.outline(&Graph { scope: scope.clone(), inverted: false })
     }

@@ -11,7 +11,7 @@ use perfolio_viewer_protocol::*;
 use crate::Answer;
 use crate::document::Document;
 use crate::functions::{self, with_share};
-use crate::sheet::signed;
+use crate::sheet::change_cell;
 use crate::summary::figures;
 
 const ROOT_LABEL: &str = "all";
@@ -31,20 +31,15 @@ pub(crate) fn category(session: &Session, colours: &Colours, frame: FrameId) -> 
     }
 }
 
-/// The colour is fullest for a doubling or a halving.
-fn change((before, after): (f64, f64)) -> Paint {
-    Paint::Change(((after - before) / before.max(after) * 16.0).round().clamp(-8.0, 8.0) as i8)
-}
-
 fn both_sides(both: &Comparison, weight: Weight, whole: Weight, unit: &Unit) -> Figures {
     let ((before, after), shares) = (both.sides(weight, None), both.sides(weight, Some(whole)));
     let side =
         |value, share| Some(format!("{} · {}", units::measure(value, unit), units::percent(share)));
-    let relative = if before > 0.0 { units::change(after / before - 1.0) } else { "new".into() };
+    let change = change_cell(both.change(weight, None), unit);
     figures([
         ("Before", side(before, shares.0)),
         ("After", side(after, shares.1)),
-        ("Change", Some(format!("{} · {relative}", signed(after - before, unit)))),
+        ("Change", Some(format!("{} · {}", change.text, change.percent))),
     ])
 }
 
@@ -62,7 +57,7 @@ impl Answer for Locate {
         let (session, mut outline) = (document.session(scope), outline.borrow_mut());
         let id = outline.at_address(session, &self.address);
         let max_depth = outline.max_depth();
-        let can_fold = max_depth > SHALLOW && !self.graph.inverted;
+        let can_fold = max_depth > SHALLOW && !self.graph.inverted && outline.has_trunk(session);
         let folded_row = (can_fold && !self.unfolded).then(|| outline.folded_row(session, id));
         let node = outline.node(id).expect("an address leads to a node");
         let (whole, unit) = (outline.tree().total().all, document.unit(scope));
@@ -116,7 +111,10 @@ impl Answer for GetPicture {
             _ if is_match(node) => Paint::Matched,
             (None, _) => Paint::Quiet,
             _ if matches.is_some() => Paint::Quiet,
-            (_, Some(both)) => change(both.sides(node.total, self.normalised.then_some(total))),
+            (_, Some(both)) => {
+                let change = both.change(node.total, self.normalised.then_some(total));
+                Paint::Change((change.strength() * 8.0).round() as i8)
+            }
             (Some(frame), None) => category(session, &colours, frame),
         };
         let tile = |FlameBox { part, row, weights }| {
@@ -175,6 +173,17 @@ impl Answer for Describe {
             function,
             figures: rows,
         }
+    }
+}
+
+impl Answer for CarryZoom {
+    fn answer(self, document: &Document) -> String {
+        let Self(from, to, address) = self;
+        let session = document.session(&from.scope);
+        let path = document.zoomed_path(&from, &address);
+        let outline = document.outline(&to);
+        let node = outline.borrow_mut().find(session, &path);
+        outline.borrow().address(session, node)
     }
 }
 

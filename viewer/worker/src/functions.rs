@@ -39,7 +39,10 @@ impl Answer for GetFunction {
         let (whole, unit) =
             (document.top_down(&scope).borrow().tree().total().all, document.unit(&scope));
         let tables = session.tables();
-        let frames = tables.frames().iter().filter(|frame| tables.string(frame.name) == row.name);
+        let frames = tables.frames().iter().filter(|frame| {
+            tables.string(frame.name) == row.name
+                && frame.file.map(|file| tables.string(file)) == row.file.as_deref()
+        });
         let first_line = frames.filter_map(|frame| frame.line).min();
         let source = row.file.clone().filter(|path| is_embedded(session, path));
         Some(FunctionDetail {

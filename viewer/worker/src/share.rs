@@ -40,19 +40,11 @@ impl Answer for GetDisclosure {
     }
 }
 
-fn graph(document: &Document, route: &Route) -> Graph {
-    let mut scope = route.scope();
-    if document.comparison.is_some() && matches!(route.get(Key::View), "" | "compare") {
-        scope.side = Side::Both;
-    }
-    Graph { scope, inverted: route.has(Key::Inverted) }
-}
-
 /// What a route looks at.
 fn view(document: &Document, route: &Route) -> View {
-    let graph = graph(document, route);
-    let search = Search { text: route.get(Key::Search).into(), is_regex: route.has(Key::Regex) };
-    let matches = route.has(Key::Search).then(|| document.matches(&graph, &search));
+    let graph = route.graph(document.comparison.is_some());
+    let zoom = document.zoomed_path(&graph, route.get(Key::Zoom));
+    let matches = route.has(Key::Search).then(|| document.matches(&graph, &route.search()));
     let (session, outline) = (document.session(&graph.scope), document.outline(&graph));
     let mut outline = outline.borrow_mut();
     let chosen = [Key::Item, Key::Procedure].map(|key| route.get(key).split(PATH_SEPARATOR));
@@ -65,12 +57,10 @@ fn view(document: &Document, route: &Route) -> View {
             pinned.extend(frame.map(|frame| session.tables().frame_name(frame).into()));
         }
     }
-    let zoomed = outline.at_address(session, route.get(Key::Zoom));
-    let zoom = outline.path(session, zoomed);
     let Scope { profile, selection, transforms, .. } = graph.scope;
     let profile = session.profile_named(&profile).map(|_| profile);
-    let shows_stacks =
-        matches!(route.get(Key::View), "flame" | "functions") || graph.scope.side == Side::Both;
+    let shows_stacks = matches!(route.view(), Some(ViewId::Flame | ViewId::Functions))
+        || graph.scope.side == Side::Both;
     View { profile, selection, transforms, shows_stacks, inverted: graph.inverted, zoom, pinned }
 }
 
@@ -81,7 +71,7 @@ fn redacted(
     view: &View,
     redaction: Redaction,
 ) -> Outcome<Route> {
-    let scope = graph(document, route).scope;
+    let scope = route.graph(document.comparison.is_some()).scope;
     let original = document.session(&scope);
     let (mut clean, after) = (route.clone(), view.clone().redacted(redaction, original.bundle()));
     clean.set(Key::Process, after.selection.process.as_deref().unwrap_or(""));
@@ -91,8 +81,9 @@ fn redacted(
         clean.set(key, &redaction.name(route.get(key)));
     }
     clean.set(Key::Pass, &after.selection.pass.join(PATH_SEPARATOR));
+    clean.set(Key::Process, after.selection.process.as_deref().unwrap_or_default());
     clean.set_transforms(&after.transforms);
-    if redaction.paths && route.get(Key::View) == "source" {
+    if redaction.paths && route.view() == Some(ViewId::Source) {
         clean.set(Key::Item, units::file_name(route.get(Key::Item)));
     }
     if after.zoom != view.zoom || view.selection.run.is_some() {

@@ -39,7 +39,12 @@ pub(crate) fn summarise(session: &Session) -> Summary {
         first.filter(|info| info.command.is_empty()).map(|info| info.origin.clone()),
     ];
     Summary {
-        title: first.and_then(short_command).unwrap_or(label),
+        title: match (first.and_then(short_command).unwrap_or(label), runs.len()) {
+            (title, count @ 2..) if session.repeats().is_none() => {
+                format!("{title} and {} more", units::count(count as u64 - 1))
+            }
+            (title, _) => title,
+        },
         facts: facts.into_iter().flatten().collect(),
         runs: session.run_labels().to_vec(),
         profiles: session.profiles().to_vec(),
@@ -48,7 +53,8 @@ pub(crate) fn summarise(session: &Session) -> Summary {
             .filter(|run| run.info.abridged)
             .and_then(|run| Some(run.notes.last()?.text.clone())),
         has: Contents {
-            times: session.strip(&Selection::default(), 1).is_some(),
+            times: session.time_axis(&Selection::default()).is_some(),
+            processes: session.has_processes(),
             passes: any(|run| !run.passes.is_empty()),
             ops: any(|run| !run.ops.is_empty()),
             procedures: any(|run| run.ops.iter().any(|row| row.procedure.is_some())),
@@ -56,7 +62,7 @@ pub(crate) fn summarise(session: &Session) -> Summary {
             counters: any(|run| !run.counters.phases.is_empty()),
             metrics: any(|run| !run.metrics.is_empty()),
             repeats: session.repeats().is_some(),
-            sources: !session.bundle().sources().is_empty(),
+            sources: !session.bundle().sources().is_empty() && !session.profiles().is_empty(),
         },
     }
 }
@@ -68,7 +74,8 @@ impl Answer for GetChoices {
         let has_passes = session.runs(&runs).any(|(_, run)| !run.passes.is_empty());
         let rows = if has_passes { session.passes(&runs).flat } else { Vec::new() };
         let passes = rows.into_iter().map(|row| row.name).collect();
-        Filters { choices: session.choices(&runs), passes }
+        let programs = session.processes(0, &runs).into_iter().map(|part| part.name).collect();
+        Filters { choices: session.choices(&runs), programs, passes }
     }
 }
 
@@ -122,7 +129,7 @@ impl Answer for GetNotices {
             Subject::Overview => {
                 return vec![
                     "The figures at the top are for the whole run. Each card follows the \
-                             parts of the selection that its data can be selected by."
+                     parts of the selection that its data can be selected by."
                         .into(),
                 ];
             }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use perfolio_analysis::TimeRange;
 use perfolio_analysis::view::{CounterTrack, Window, short_name};
 use perfolio_viewer_protocol::*;
 
@@ -17,6 +16,7 @@ impl Answer for GetLanes {
             duration_ns: timeline.duration_ns,
             phases: timeline.phases.clone(),
             lanes: timeline.lanes.clone(),
+            is_ranked: timeline.is_ranked,
         })
     }
 }
@@ -53,21 +53,11 @@ impl Answer for GetBlocks {
 }
 
 impl Answer for GetTracks {
-    fn answer(self, document: &Document) -> Vec<Track> {
+    fn answer(self, document: &Document) -> Vec<CounterTrack> {
         let (session, selection) = (document.session(&self.scope), &self.scope.selection);
-        let whole = || Some(TimeRange::lasting(0, session.strip(selection, 1)?.duration_ns));
-        let Some(range) = self.range.or_else(whole) else { return Vec::new() };
-        let track = |track: CounterTrack| {
-            let sum = |at: usize| {
-                track.rates.iter().filter_map(|(_, rates)| rates[at]).reduce(|a, b| a + b)
-            };
-            let rates = (0..self.slices as usize).map(sum).collect();
-            Track { event: track.event, unit: track.unit, range, rates }
-        };
-        session
-            .counter_tracks(selection, range, self.slices as usize)
-            .into_iter()
-            .map(track)
-            .collect()
+        let range = self.range.or_else(|| session.time_axis(selection));
+        range.map_or(Vec::new(), |range| {
+            session.counter_tracks(selection, range, self.slices as usize)
+        })
     }
 }

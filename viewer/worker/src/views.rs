@@ -19,7 +19,8 @@ impl Answer for GetPass {
             .find(|at| pass_key(rows, *at) == self.key)
             .or_else(|| named().next())
             .unwrap_or(0);
-        let row = rows.get(at)?.clone();
+        let mut row = rows.get(at)?.clone();
+        row.threads.sort_by_cached_key(|thread| std::cmp::Reverse(thread.total_ns));
         let figures = figures([
             ("Total", Some(units::duration(row.total_ns))),
             ("Self", row.self_ns.map(units::duration)),
@@ -38,11 +39,12 @@ impl Answer for GetPass {
 impl Answer for GetCallsites {
     fn answer(self, document: &Document) -> CallsitePage {
         let mut rows = document.session(&self.scope).callsites(&self.scope.selection).rows;
-        let pattern = Pattern::Text(self.filter.to_lowercase());
+        let pattern = Pattern::plain(&self.filter);
         let lazy =
             |row: &perfolio_analysis::CallsiteRow| row.lazy_candidates(self.threshold).len() as u32;
         rows.retain(|row| pattern.matches(&row.caller) && (!self.only_lazy || lazy(row) > 0));
         let (count, lazy_arguments) = (rows.len() as u32, rows.iter().map(lazy).sum());
+        rows.sort_by_cached_key(|row| lazy(row) == 0);
         rows.truncate(self.limit as usize);
         CallsitePage { rows, count, lazy_arguments }
     }

@@ -15,10 +15,6 @@ fn hashed(name: &str) -> String {
 }
 
 impl Outline {
-    fn name<'a>(&self, session: &'a Session, id: u32) -> &'a str {
-        self.made(id).frame.map_or("", |frame| session.tables().frame_name(frame))
-    }
-
     /// The address of a node; the root's is empty.
     pub fn address(&self, session: &Session, id: u32) -> String {
         let mut steps = Vec::new();

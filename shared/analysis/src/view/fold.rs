@@ -53,6 +53,21 @@ impl Outline {
         })
     }
 
+    /// Whether there is anything to fold.
+    pub fn has_trunk(&mut self, session: &Session) -> bool {
+        let least = self.made(Self::ROOT).total.all as f64 * WIDE;
+        let mut pending = vec![Self::ROOT];
+        while let Some(id) = pending.pop() {
+            if self.fold(session, id, &[]).is_some() {
+                return true;
+            }
+            let children = self.children(session, id);
+            pending
+                .extend(children.take_while(|child| self.made(*child).total.all as f64 >= least));
+        }
+        false
+    }
+
     /// The row of a node when trunks are folded around it.
     pub fn folded_row(&mut self, session: &Session, id: u32) -> u32 {
         let kept = self.lineage(id);

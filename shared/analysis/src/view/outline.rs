@@ -134,18 +134,18 @@ impl Outline {
         names
     }
 
-    /// The node at the end of a path of names, or the deepest one on the way that exists.
+    /// The node at the end of a path of names. A name that is not there is passed over, so that a
+    /// path still leads to its frame after a transform took others from it.
     pub fn find(&mut self, session: &Session, path: &[impl AsRef<str>]) -> u32 {
-        let mut at = Self::ROOT;
-        for name in path {
+        path.iter().fold(Self::ROOT, |at, name| {
             let mut children = self.children(session, at);
-            let is_named = |frame| session.tables().frame_name(frame) == name.as_ref();
-            match children.find(|child| self.made(*child).frame.is_some_and(is_named)) {
-                Some(child) => at = child,
-                None => break,
-            }
-        }
-        at
+            children.find(|child| self.name(session, *child) == name.as_ref()).unwrap_or(at)
+        })
+    }
+
+    /// A node's function; empty for the root.
+    pub(super) fn name<'a>(&self, session: &'a Session, id: u32) -> &'a str {
+        self.made(id).frame.map_or("", |frame| session.tables().frame_name(frame))
     }
 
     fn child(

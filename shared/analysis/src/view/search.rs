@@ -14,12 +14,14 @@ use crate::session::frame_ids;
 #[error("{0}")]
 pub struct PatternError(#[from] regex_lite::Error);
 
-/// What to look for in names, ignoring case.
+/// What to look for in names.
 #[derive(Clone, Debug)]
 pub enum Pattern {
-    /// Plain text, in lower case.
+    /// A part of a name in any case, held in lower case.
     Text(String),
-    /// A regular expression.
+    /// A whole name.
+    Exact(String),
+    /// A regular expression that ignores case.
     Regex(Regex),
 }
 
@@ -28,14 +30,23 @@ impl Pattern {
     pub fn new(query: &str, is_regex: bool) -> Result<Self, PatternError> {
         Ok(match is_regex {
             true => Self::Regex(RegexBuilder::new(query).case_insensitive(true).build()?),
-            false => Self::Text(query.to_lowercase()),
+            false => Self::plain(query),
         })
+    }
+
+    /// A query that is no regular expression. In double quotes it is a whole name.
+    pub fn plain(query: &str) -> Self {
+        match query.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(name) => Self::Exact(name.into()),
+            None => Self::Text(query.to_lowercase()),
+        }
     }
 
     /// Whether a name holds a match.
     pub fn matches(&self, name: &str) -> bool {
         match self {
-            Self::Text(text) => name.to_lowercase().contains(text),
+            Self::Text(text) => text.is_empty() || name.to_lowercase().contains(text),
+            Self::Exact(whole) => name == whole,
             Self::Regex(regex) => regex.is_match(name),
         }
     }

@@ -5,9 +5,12 @@ const SHORT_ENOUGH: usize = 32;
 
 /// The last two parts of a qualified name, without generic arguments and parameters.
 ///
-/// `<alloc::vec::Vec<T, A> as core::ops::drop::Drop>::drop` becomes `Vec::drop`. Anything that is not
-/// shaped like such a name is left whole.
+/// `<alloc::vec::Vec<T, A> as core::ops::drop::Drop>::drop` becomes `Vec::drop`, and an absolute
+/// path keeps its file's name. Anything that is shaped like neither is left whole.
 pub fn short_name(name: &str) -> String {
+    if name.len() > SHORT_ENOUGH && name.starts_with('/') && !name.contains(' ') {
+        return crate::units::file_name(name).into();
+    }
     if name.len() <= SHORT_ENOUGH || !name.contains("::") || is_source_location(name) {
         return name.into();
     }

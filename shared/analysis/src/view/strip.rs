@@ -1,8 +1,11 @@
-//! A run over time at a glance: its activity, its phases and its counters.
+//! A run over time at a glance: its activity and its phases.
 
-use perfolio_bundle::{Combine, Counter, ProfileKind, Run, Series, Unit};
+use perfolio_bundle::{ProfileKind, Run};
 use serde::{Deserialize, Serialize};
 
+use super::slices::Slices;
+use super::tracks::intervals;
+use crate::selection::RunFilter;
 use crate::{Selection, Session, TimeRange};
 
 /// The thin timeline above every view.
@@ -25,40 +28,6 @@ pub struct PhaseBand {
     pub name: String,
     /// When it ran.
     pub range: TimeRange,
-}
-
-/// One event over time.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CounterTrack {
-    /// The event's name.
-    pub event: String,
-    /// The unit of its values.
-    pub unit: Unit,
-    /// Per CPU (`None` for all), its rate per second in equal slices; `None` where not counted.
-    pub rates: Vec<(Option<u32>, Vec<Option<f64>>)>,
-}
-
-/// Equal slices of a range, over which weights are spread.
-struct Slices {
-    range: TimeRange,
-    sums: Vec<f64>,
-}
-
-impl Slices {
-    fn new(range: TimeRange, count: usize) -> Self {
-        Self { range, sums: vec![0.0; count.max(1)] }
-    }
-
-    fn add(&mut self, during: TimeRange, weight: f64) {
-        let scale = self.sums.len() as f64 / self.range.duration_ns().max(1) as f64;
-        let place = |time: u64| (time as f64 - self.range.start_ns as f64) * scale;
-        let (from, to) =
-            (place(during.start_ns), place(during.end_ns.max(during.start_ns.saturating_add(1))));
-        for slice in from.max(0.0) as usize..(to.ceil().max(0.0) as usize).min(self.sums.len()) {
-            let inside = to.min(slice as f64 + 1.0) - from.max(slice as f64);
-            self.sums[slice] += if to > from { weight * inside / (to - from) } else { weight };
-        }
-    }
 }
 
 /// The end of everything that a run has a time for; `None` when that is nothing.
@@ -91,10 +60,16 @@ pub(super) fn phase_bands(run: &Run) -> Vec<PhaseBand> {
 }
 
 impl Session {
+    /// From 0 to the end of the longest selected run; `None` when they have no times.
+    pub fn time_axis(&self, selection: &Selection) -> Option<TimeRange> {
+        let longest = self.runs(selection).filter_map(|(_, run)| time_axis(run)).max()?;
+        Some(TimeRange::lasting(0, longest))
+    }
+
     /// The strip for the selected runs; `None` when they have no times.
     pub fn strip(&self, selection: &Selection, slices: usize) -> Option<Strip> {
-        let duration_ns = self.runs(selection).filter_map(|(_, run)| time_axis(run)).max()?;
-        let axis = TimeRange::lasting(0, duration_ns);
+        let axis = self.time_axis(selection)?;
+        let duration_ns = axis.duration_ns();
         let all = self.activity(
             &Selection { run: selection.run.clone(), ..Selection::default() },
             axis,
@@ -110,34 +85,6 @@ impl Session {
         let phases =
             self.runs(selection).next().map(|(_, run)| phase_bands(run)).unwrap_or_default();
         Some(Strip { duration_ns, activity: scaled(all), selected: scaled(selected), phases })
-    }
-
-    /// The counters of the first selected run over a range, for the selected CPU or each one.
-    pub fn counter_tracks(
-        &self,
-        selection: &Selection,
-        range: TimeRange,
-        slices: usize,
-    ) -> Vec<CounterTrack> {
-        let chosen = |series: &&Series| {
-            selection.cpu.is_none() || series.cpu.is_none() || series.cpu == selection.cpu
-        };
-        let track = |counter: &Counter| CounterTrack {
-            event: counter.event.clone(),
-            unit: counter.unit.clone(),
-            rates: counter
-                .series
-                .iter()
-                .filter(chosen)
-                .map(|series| (series.cpu, rates(series, range, slices)))
-                .collect(),
-        };
-        let events = self.runs(selection).take(1).flat_map(|(_, run)| &run.counters.events);
-        events
-            .filter(|counter| counter.combine == Combine::Sum)
-            .map(track)
-            .filter(|track| !track.rates.is_empty())
-            .collect()
     }
 
     /// From single samples where there are some, else from spans, else from the first counter.
@@ -161,7 +108,7 @@ impl Session {
         }
         let inside = self.inside_pass(&selection.pass);
         for (_, run) in self.runs(selection) {
-            let filter = crate::selection::RunFilter::new(run, selection);
+            let filter = RunFilter::new(run, selection);
             let series = run.counters.events.iter().find(|counter| !counter.series.is_empty());
             for (during, value) in
                 series.iter().flat_map(|counter| &counter.series).flat_map(intervals)
@@ -183,26 +130,4 @@ impl Session {
         }
         slices.sums
     }
-}
-
-/// The intervals in which a series was counted, with their counts.
-fn intervals(series: &Series) -> impl Iterator<Item = (TimeRange, u64)> + '_ {
-    let starts = std::iter::once(0).chain(series.points.iter().map(|point| point.end_ns));
-    starts.zip(&series.points).filter_map(|(start_ns, point)| {
-        Some((TimeRange { start_ns, end_ns: point.end_ns }, point.value?))
-    })
-}
-
-fn rates(series: &Series, range: TimeRange, count: usize) -> Vec<Option<f64>> {
-    let (mut values, mut counted) = (Slices::new(range, count), Slices::new(range, count));
-    for (during, value) in intervals(series) {
-        values.add(during, value as f64);
-        counted.add(during, during.duration_ns() as f64);
-    }
-    values
-        .sums
-        .into_iter()
-        .zip(counted.sums)
-        .map(|(value, ns)| (ns > 0.0).then(|| value / ns * 1e9))
-        .collect()
 }

@@ -1,31 +1,30 @@
-//! Spans, sampled stacks and waits in time order per thread, at the resolution of the screen.
+//! Spans, sampled stacks and waits in time order per thread.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 use std::ops::Range;
 
-use hashbrown::HashMap;
-use perfolio_bundle::{FrameId, ProfileKind, Run, Span, StackId, Tables, ThreadId};
+use perfolio_bundle::{ProfileKind, Run, Sample, Span, StackId, Tables, Thread};
 use serde::{Deserialize, Serialize};
 
 use super::PhaseBand;
 use super::strip::{phase_bands, time_axis};
+use crate::parts::{sample_range, slot};
 use crate::selection::RunFilter;
 use crate::threads::{thread_key, thread_label};
-use crate::{Selection, Session, TimeRange};
+use crate::{ProfileInfo, Selection, Session, TimeRange};
 
-/// How long a sample is drawn when its weight is no time.
-const NOMINAL_SAMPLE_NS: u64 = 1_000_000;
-
-/// A gap between samples is not drawn when it is this few columns wide.
-const BRIDGED_COLUMNS: u64 = 6;
+/// More lanes than this do not fit a screen, so the busiest come first.
+const FEW_LANES: usize = 8;
 
 /// One thread's place in the timeline.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LaneInfo {
     /// The thread's key in a selection; `None` for samples with no thread.
     pub key: Option<String>,
-    /// Its name and id.
+    /// Its name and id, after its process's name where the run has several.
     pub label: String,
+    /// The time of its samples, or else of its outermost spans.
+    pub busy_ns: Option<u64>,
     /// How deep its spans nest.
     pub span_rows: u32,
     /// The depths of its sampled stacks, without the outer frames that nearly all of them share.
@@ -34,59 +33,13 @@ pub struct LaneInfo {
     pub waits: bool,
 }
 
-/// What to draw.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Window {
-    /// The visible time.
-    pub range: TimeRange,
-    /// How many columns it is drawn in.
-    pub columns: u32,
-    /// The position of the lane.
-    pub lane: usize,
-    /// The visible depths of spans, from 0.
-    pub span_rows: Range<u32>,
-    /// The visible depths of sampled stacks, from 0.
-    pub stack_rows: Range<u32>,
-}
-
-/// A span, a stretch of samples in one function, or a wait.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Block {
-    /// When. It may be thinner than a column, and then stands for all that are in that column.
-    pub range: TimeRange,
-    /// Its depth, from 0.
-    pub row: u32,
-    /// The pass, the function, or the reason for the wait.
-    pub frame: FrameId,
-    /// What a span worked on.
-    pub subject: Option<String>,
-    /// Whether a span was still open at the end.
-    pub unfinished: bool,
-}
-
-impl Block {
-    fn new(range: TimeRange, row: u32, frame: FrameId) -> Self {
-        Self { range, row, frame, subject: None, unfinished: false }
-    }
-}
-
-/// One thread's blocks.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Lane {
-    /// Its passes.
-    pub spans: Vec<Block>,
-    /// Its sampled stacks.
-    pub stacks: Vec<Block>,
-    /// Its time off the CPU.
-    pub waits: Vec<Block>,
-}
-
 /// Each list is in time order.
 #[derive(Debug, Default)]
-struct Track {
-    spans: Vec<Vec<Span>>,
-    samples: Vec<(TimeRange, StackId)>,
-    waits: Vec<(TimeRange, StackId)>,
+pub(super) struct Track {
+    pub(super) spans: Vec<Vec<Span>>,
+    pub(super) samples: Vec<(TimeRange, StackId)>,
+    pub(super) waits: Vec<(TimeRange, StackId)>,
+    sampled_ns: Option<u64>,
 }
 
 /// The first selected run, indexed by thread and time.
@@ -100,7 +53,9 @@ pub struct Timeline {
     pub phases: Vec<PhaseBand>,
     /// Its threads that have something to show.
     pub lanes: Vec<LaneInfo>,
-    tracks: Vec<Track>,
+    /// Whether the lanes are so many that they come busiest first.
+    pub is_ranked: bool,
+    pub(super) tracks: Vec<Track>,
 }
 
 impl Timeline {
@@ -113,54 +68,64 @@ impl Timeline {
         let selection =
             Selection { run: Some(label.clone()), time: None, phase: None, ..selection.clone() };
         let depths = depths(session);
-        let mut tracks: BTreeMap<Option<ThreadId>, Track> = BTreeMap::new();
-        let (filter, inside) =
-            (RunFilter::new(run, &selection), session.inside_pass(&selection.pass));
-        for span in run.spans.iter().filter(|span| filter.has_thread(Some(span.thread))) {
-            if inside.as_ref().is_none_or(|inside| inside[span.path.index()]) {
-                let (rows, depth) = (
-                    &mut tracks.entry(Some(span.thread)).or_default().spans,
-                    depths[span.path.index()] as usize,
-                );
-                rows.resize_with(rows.len().max(depth), Vec::new);
-                rows[depth - 1].push(span);
+        let threads = std::iter::once(None).chain(run.threads.iter().map(Some));
+        let has_processes = run.threads.windows(2).any(|pair| pair[0].pid != pair[1].pid);
+        let mut lanes = Vec::new();
+        for (thread, mut track) in threads.zip(tracks(session, profile, run, &selection, &depths)) {
+            if !(track.spans.is_empty() && track.samples.is_empty() && track.waits.is_empty()) {
+                track.sort();
+                let info = LaneInfo {
+                    key: thread.map(thread_key),
+                    label: thread.map_or("all threads".into(), |of| lane_label(of, has_processes)),
+                    ..track.shape(session.tables(), &depths)
+                };
+                lanes.push((info, track));
             }
         }
-        for (at, info) in
-            session.profiles().iter().enumerate().filter(|(_, info)| info.samples.is_some())
-        {
-            let waiting = info.kind == ProfileKind::Waiting;
-            if at == profile || waiting {
-                session.samples(at, &selection, &mut |_, sample| {
-                    let Some(time) = sample.time_ns else { return };
-                    let track = tracks.entry(sample.thread).or_default();
-                    let range = TimeRange::lasting(
-                        time,
-                        if info.unit.is_time() { sample.weight } else { NOMINAL_SAMPLE_NS },
-                    );
-                    if waiting { &mut track.waits } else { &mut track.samples }
-                        .push((range, sample.stack));
-                });
-            }
+        let is_ranked = lanes.len() > FEW_LANES;
+        if is_ranked {
+            lanes.sort_by_cached_key(|(info, track)| Reverse((info.busy_ns, track.samples.len())));
         }
-        tracks.values_mut().for_each(Track::sort);
-        let lanes = tracks
-            .iter()
-            .map(|(thread, track)| track.info(session.tables(), run, *thread, &depths))
-            .collect();
-        Some(Self {
-            run: label,
-            duration_ns,
-            phases: phase_bands(run),
-            lanes,
-            tracks: tracks.into_values().collect(),
-        })
+        let (lanes, tracks) = lanes.into_iter().unzip();
+        Some(Self { run: label, duration_ns, phases: phase_bands(run), lanes, is_ranked, tracks })
     }
+}
 
-    /// The blocks in a window: at most one per column and row.
-    pub fn view(&self, session: &Session, window: &Window) -> Lane {
-        let painter = Painter { session, window };
-        self.tracks.get(window.lane).map(|track| painter.lane(track)).unwrap_or_default()
+/// One track per [`slot`].
+fn tracks(
+    session: &Session,
+    profile: usize,
+    run: &Run,
+    selection: &Selection,
+    depths: &[u32],
+) -> Vec<Track> {
+    let mut tracks: Vec<Track> = (0..=run.threads.len()).map(|_| Track::default()).collect();
+    let (filter, inside) = (RunFilter::new(run, selection), session.inside_pass(&selection.pass));
+    for span in run.spans.iter().filter(|span| filter.has_thread(Some(span.thread))) {
+        if inside.as_ref().is_none_or(|inside| inside[span.path.index()]) {
+            let rows = &mut tracks[slot(Some(span.thread))].spans;
+            let depth = depths[span.path.index()] as usize;
+            rows.resize_with(rows.len().max(depth), Vec::new);
+            rows[depth - 1].push(span);
+        }
+    }
+    for (at, info) in session.profiles().iter().enumerate() {
+        if info.samples.is_some() && (at == profile || info.kind == ProfileKind::Waiting) {
+            session.samples(at, selection, &mut |_, sample| {
+                tracks[slot(sample.thread)].add(&sample, info);
+            });
+        }
+    }
+    tracks
+}
+
+fn lane_label(thread: &Thread, names_process: bool) -> String {
+    if !names_process || thread.process.is_empty() {
+        thread_label(thread)
+    } else if thread.process.starts_with(&thread.name) {
+        thread_label(&Thread { name: thread.process.clone(), ..thread.clone() })
+    } else {
+        format!("{} · {}", thread.process, thread_label(thread))
     }
 }
 
@@ -171,6 +136,17 @@ fn depths(session: &Session) -> Vec<u32> {
 }
 
 impl Track {
+    fn add(&mut self, sample: &Sample, of: &ProfileInfo) {
+        let Some(range) = sample_range(sample, of) else { return };
+        if of.kind == ProfileKind::Waiting {
+            return self.waits.push((range, sample.stack));
+        }
+        self.samples.push((range, sample.stack));
+        if of.unit.is_time() {
+            *self.sampled_ns.get_or_insert(0) += sample.weight;
+        }
+    }
+
     fn sort(&mut self) {
         self.spans
             .iter_mut()
@@ -197,111 +173,17 @@ impl Track {
         depths.get(depths.len() / 4).map_or(0, |depth| *depth as u32)
     }
 
-    fn info(
-        &self,
-        tables: &Tables,
-        run: &Run,
-        thread: Option<ThreadId>,
-        depths: &[u32],
-    ) -> LaneInfo {
+    /// Its lane, without a thread.
+    fn shape(&self, tables: &Tables, depths: &[u32]) -> LaneInfo {
         let deepest = self.samples.iter().map(|(_, stack)| depths[stack.index()]).max();
-        let thread = thread.map(|thread| &run.threads[thread.index()]);
+        let outermost = self.spans.iter().find(|row| !row.is_empty()).into_iter().flatten();
+        let spanned = outermost.map(|span| span.duration_ns).reduce(u64::saturating_add);
         LaneInfo {
-            key: thread.map(thread_key),
-            label: thread.map_or_else(|| "all threads".into(), thread_label),
+            busy_ns: self.sampled_ns.or(spanned),
             span_rows: self.spans.len() as u32,
             stack_rows: self.shared_depth(tables).saturating_sub(1)..deepest.unwrap_or(0),
             waits: !self.waits.is_empty(),
+            ..LaneInfo::default()
         }
-    }
-}
-
-struct Painter<'a> {
-    session: &'a Session,
-    window: &'a Window,
-}
-
-impl Painter<'_> {
-    fn lane(&self, track: &Track) -> Lane {
-        let tables = self.session.tables();
-        let leaf = |stack| tables.split(stack).map(|(_, frame)| frame);
-        let mut lane = Lane { stacks: self.stacks(&track.samples), ..Lane::default() };
-        let rows = self.window.span_rows.clone();
-        for (spans, row) in track.spans.iter().skip(rows.start as usize).zip(rows) {
-            for (span, range) in
-                self.visible(spans, |span| TimeRange::lasting(span.start_ns, span.duration_ns))
-            {
-                let subject = span.subject.map(|subject| tables.string(subject).into());
-                let block = leaf(span.path).map(|frame| Block::new(range, row, frame));
-                lane.spans.extend(block.map(|block| Block {
-                    subject,
-                    unfinished: span.unfinished,
-                    ..block
-                }));
-            }
-        }
-        for ((_, stack), range) in self.visible(&track.waits, |(range, _)| *range) {
-            lane.waits.extend(leaf(*stack).map(|frame| Block::new(range, 0, frame)));
-        }
-        lane
-    }
-
-    fn column_ns(&self) -> u64 {
-        self.window.range.duration_ns().div_ceil(self.window.columns.max(1).into()).max(1)
-    }
-
-    /// The items in the window, skipping those that end in the column of the one before.
-    fn visible<'a, T>(
-        &self,
-        mut items: &'a [T],
-        range_of: impl Fn(&T) -> TimeRange,
-    ) -> Vec<(&'a T, TimeRange)> {
-        let mut shown = Vec::new();
-        let mut drawn_until = self.window.range.start_ns;
-        loop {
-            items = &items[items.partition_point(|item| range_of(item).end_ns <= drawn_until)..];
-            let Some((item, rest)) = items.split_first() else { return shown };
-            let range = range_of(item);
-            if range.start_ns >= self.window.range.end_ns {
-                return shown;
-            }
-            shown.push((item, range));
-            drawn_until =
-                range.end_ns.max(range.start_ns.max(drawn_until).saturating_add(self.column_ns()));
-            items = rest;
-        }
-    }
-
-    /// Joins neighbouring samples where they share their callers.
-    fn stacks(&self, samples: &[(TimeRange, StackId)]) -> Vec<Block> {
-        let (session, rows) = (self.session, self.window.stack_rows.clone());
-        let mut blocks: Vec<Block> = Vec::new();
-        let mut open: Vec<(FrameId, usize)> = Vec::new();
-        let mut frames_of = HashMap::new();
-        let mut previous_end = 0u64;
-        for ((_, stack), range) in self.visible(samples, |(range, _)| *range) {
-            let frames = frames_of.entry(*stack).or_insert_with(|| {
-                let all: Vec<FrameId> = session.tables().walk(*stack).collect();
-                all.into_iter()
-                    .rev()
-                    .take(rows.end as usize)
-                    .skip(rows.start as usize)
-                    .collect::<Vec<_>>()
-            });
-            let touches = range.start_ns
-                <= previous_end.saturating_add(self.column_ns().saturating_mul(BRIDGED_COLUMNS));
-            let shared = open
-                .iter()
-                .zip(frames.iter())
-                .take_while(|((open, _), frame)| touches && *open == session.function(**frame));
-            open.truncate(shared.count());
-            open.iter().for_each(|(_, block)| blocks[*block].range.end_ns = range.end_ns);
-            for (frame, row) in frames.iter().zip(rows.clone()).skip(open.len()) {
-                open.push((session.function(*frame), blocks.len()));
-                blocks.push(Block::new(range, row, *frame));
-            }
-            previous_end = range.end_ns;
-        }
-        blocks
     }
 }

@@ -19,6 +19,7 @@ fn ask_everything(session: &Session, selection: &Selection) -> Report {
     for (profile, entry) in report.profiles.iter().enumerate() {
         let tree = session.call_tree(profile, selection, &[]);
         let total = tree.total().all;
+        assert!(session.process_table(profile, selection).total >= total);
         assert_eq!(entry.total.stored, total);
         assert!(tree.neighbours(session, "a").callees.iter().all(|row| row.total <= total));
         assert!(

@@ -156,3 +156,17 @@ fn an_address_is_short_and_outlives_pruning() {
     assert_eq!(after.path(&pruned, found), ["a", "b", "c", "e", "hot"]);
     assert_eq!(after.at_address(&pruned, "~~2;gone"), Outline::ROOT);
 }
+
+#[test]
+fn a_quoted_query_is_a_whole_name() {
+    let found = ["free", "_int_free", "FREE"].map(|name| Pattern::plain("\"free\"").matches(name));
+    assert_eq!(found, [true, false, false]);
+}
+
+#[test]
+fn only_a_long_run_that_does_not_branch_is_a_trunk() {
+    for (stacks, expected) in [("a;b;c;d;e;f;g 9, x 9", true), ("a;b;c;d;e;f 9, a;b;c 9", false)] {
+        let session = session_of(&folded(stacks));
+        assert_eq!(outline(&session, false).has_trunk(&session), expected, "{stacks}");
+    }
+}

@@ -9,6 +9,8 @@ mod notes;
 mod overview;
 mod parts;
 mod passes;
+mod process_table;
+mod readings;
 mod selections;
 mod source;
 mod text;

@@ -75,6 +75,7 @@ fn long_names_are_cut_to_what_tells_them_apart() {
         ("llvm::raw_ostream::operator<<(llvm::StringRef)", "raw_ostream::operator<<"),
         ("std::function<void (int)>::operator()(int) const", "function::operator()"),
         ("(anonymous namespace)::Verifier::visit(llvm::Instruction&)", "Verifier::visit"),
+        ("/usr/lib/gcc/12/../../include/c++/12/bits/regex.h", "regex.h"),
     ] {
         assert_eq!(short_name(name), short);
     }

@@ -115,8 +115,27 @@ fn a_counter_track_is_a_rate_with_gaps_where_nothing_was_counted() {
     let faults = Counter { series, ..Counter::new("faults", Unit::count()) };
     let session = session(|_, run| run.counters.events.push(faults));
     let range = TimeRange::lasting(0, 8 * SECOND);
-    let (cpu, rates) = session.counter_tracks(&all(), range, 8).remove(0).rates.remove(0);
-    let rates: Vec<_> = rates.iter().map(|rate| rate.map(f64::round)).collect();
-    assert_eq!((cpu, &rates[..5]), (Some(0), &[Some(50.0), Some(50.0), None, Some(0.0), None][..]));
+    let track = session.counter_tracks(&all(), range, 8).remove(0);
+    let rates: Vec<_> = track.rates.iter().map(|rate| rate.map(f64::round)).collect();
+    assert_eq!(rates[..5], [Some(50.0), Some(50.0), None, Some(0.0), None]);
+    assert_eq!((track.describe(track.peak()), track.rate_at(2 * SECOND)), ("50/s".into(), None));
     assert_eq!(session.counter_tracks(&Selection { cpu: Some(1), ..all() }, range, 8), []);
+}
+
+#[test]
+fn many_lanes_come_busiest_first_and_name_their_process() {
+    let session = session(|builder, run| {
+        run.threads = (1..=9).map(|id| thread(id, id)).collect();
+        run.threads[7].name = "vm".into();
+        let stack = intern(builder, &["main"], 0);
+        let on = |id| Sample {
+            time_ns: Some(0),
+            thread: Some(ThreadId(id)),
+            ..Sample::new(stack, u64::from(id) + 1)
+        };
+        run.profiles.push(profile("cpu", ProfileKind::Sampled, (0..9).map(on)));
+    });
+    let lanes = Timeline::new(&session, 0, &all()).unwrap().lanes;
+    let shown: Vec<_> = lanes.iter().map(|lane| (lane.label.as_str(), lane.busy_ns)).collect();
+    assert_eq!(shown[..2], [("vm · worker (9)", Some(9)), ("vm (8)", Some(8))]);
 }

@@ -127,11 +127,11 @@ fn a_repeated_call_counts_once_among_callers_and_callees() {
 }
 
 #[test]
-fn a_path_of_names_finds_its_node_or_the_deepest_on_the_way() {
+fn a_path_of_names_passes_over_those_that_are_not_there() {
     let session = session_of(&folded("a;b;c 90, a;b;d 8, a;e 2"));
     let mut outline = outline(&session, false);
     let found = outline.find(&session, &["a", "b", "gone", "c"]);
-    assert_eq!(outline.path(&session, found), ["a", "b"]);
+    assert_eq!(outline.path(&session, found), ["a", "b", "c"]);
 
     assert_eq!(outline.max_depth(), 3);
 }

@@ -30,8 +30,8 @@ const GROUPS: [(&str, &[(&str, &str)]); 4] = [
     (
         "Frames",
         &[
-            ("Move between frames", "← ↑ ↓ →"),
-            ("Zoom to the frame", "click Enter"),
+            ("Move between frames or blocks", "← ↑ ↓ →"),
+            ("Zoom to it, or open its menu", "click Enter"),
             ("Zoom out one frame", "Backspace"),
             ("Invert the graph", "i"),
             ("Focus on the function", "f"),

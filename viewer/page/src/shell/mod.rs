@@ -86,7 +86,7 @@ fn shortcuts(app: App) {
             "/" | "Ctrl+f" if browser::find(".search input").is_some() => {
                 browser::focus(".search input")
             }
-            "u" | "Ctrl+z" => app.edit_transforms(&|transforms| drop(transforms.pop())),
+            "u" | "Ctrl+z" => app.undo_transform(),
             "Escape" if app.failure.read_untracked().is_some() => app.failure.set(None),
             "Escape" if app.progress.read_untracked().is_some() => app.cancel_load(),
             _ => return false,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use perfolio_analysis::view::short_name;
 use perfolio_analysis::{Choice, Selection, Transform, units};
-use perfolio_viewer_protocol::{Filters, GetChoices, Key, Scope, Summary};
+use perfolio_viewer_protocol::{Filters, GetChoices, Key, PATH_SEPARATOR, Scope, Summary, ViewId};
 
 use crate::state::{App, CAMERA};
 use crate::views::Tab;
@@ -23,9 +23,8 @@ pub(super) fn view(
         Some(GetChoices(Scope { side, selection, ..Scope::default() }))
     });
     let sides = move || {
-        let binding =
-            app.choice(Key::Side, &[Key::Run, Key::Process, Key::Thread, Key::Time, Key::Window]);
-        (comparing && tab.get().name != "compare")
+        let binding = app.choice(Key::Side, &[Key::Run, Key::Thread, Key::Time, Key::Window]);
+        (comparing && tab.get().id != ViewId::Changes)
             .then(|| segments("Side", &[("before", "Before"), ("", "After")], binding))
     };
     let profiles = profile_picker(app, &summary, tab);
@@ -74,13 +73,17 @@ struct Picker {
 
 impl Picker {
     fn view(mut self, app: App) -> AnyView {
+        let current: String = app.route.read_untracked().get(self.key).into();
         self.options.insert(0, (String::new(), "All".into()));
+        if self.options.iter().all(|option| option.0 != current) {
+            self.options.insert(1, (current.clone(), current.replace(PATH_SEPARATOR, " › ")));
+        }
         let field = select(self.label, self.options, app.choice(self.key, &CAMERA));
         view! { <label class="item">{self.label}{field}</label> }.into_any()
     }
 }
 
-fn pickers(summary: &Summary, Filters { choices, passes }: &Filters) -> Vec<Picker> {
+fn pickers(summary: &Summary, Filters { choices, programs, passes }: &Filters) -> Vec<Picker> {
     let named = |names: &[String]| {
         names.iter().map(|name| (name.clone(), name.clone())).collect::<Vec<_>>()
     };
@@ -91,7 +94,11 @@ fn pickers(summary: &Summary, Filters { choices, passes }: &Filters) -> Vec<Pick
         ("Run", Key::Run, named(&summary.runs)),
         ("Phase", Key::Phase, named(&choices.phases)),
         ("Pass", Key::Pass, named(passes)),
-        ("Process", Key::Process, keyed(&choices.processes)),
+        (
+            "Process",
+            Key::Process,
+            if programs.len() > 1 { named(programs) } else { keyed(&choices.processes) },
+        ),
         ("Thread", Key::Thread, keyed(&choices.threads)),
         (
             "CPU",

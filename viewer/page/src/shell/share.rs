@@ -24,19 +24,16 @@ fn own_address() -> Option<String> {
     (origin.starts_with("http") && !path.split('/').any(is_token)).then(|| origin + &path)
 }
 
+/// Where links should lead; empty when no hosted viewer is known.
+async fn viewer_address() -> String {
+    let configured = browser::site_text("viewer-url.txt").await.map(|text| text.trim().to_owned());
+    configured.filter(|url| url.starts_with("http")).or_else(own_address).unwrap_or_default()
+}
+
 pub(super) fn view(app: App) -> AnyView {
     let (budget, base) = (RwSignal::new(BUDGETS[1].1), RwSignal::new(None::<String>));
     let redaction = RwSignal::new(Redaction { sources: true, ..Redaction::default() });
-    leptos::task::spawn_local(async move {
-        let configured =
-            browser::site_text("viewer-url.txt").await.map(|text| text.trim().to_owned());
-        base.try_set(Some(
-            configured
-                .filter(|url| url.starts_with("http"))
-                .or_else(own_address)
-                .unwrap_or_default(),
-        ));
-    });
+    leptos::task::spawn_local(async move { _ = base.try_set(Some(viewer_address().await)) });
     let disclosed = app.watch(|| Some(GetDisclosure));
     let address =
         move || base.get().and_then(|base| base.trim().split('#').next().map(String::from));

@@ -6,7 +6,9 @@ use crate::state::{App, Placement};
 use crate::widgets::{Icon, act, button};
 
 /// File name, title, description, icon and colour.
-const SAMPLES: [(&str, &str, &str, Icon, u8); 4] = [
+type Sample = (&'static str, &'static str, &'static str, Icon, u8);
+
+const SAMPLES: [Sample; 4] = [
     ("demo", "Demo", "A tiny compiler and VM, with every instrument.", Icon::OVERVIEW, 0),
     (
         "cranelift",
@@ -63,27 +65,21 @@ fn picture() -> AnyView {
     .into_any()
 }
 
+fn sample(app: App, (name, title, text, icon, colour): Sample) -> AnyView {
+    view! {
+        <li>
+            <button type="button"
+                on:click=move |_| app.open_address(&format!("samples/{name}.perfolio"))>
+                <span class="tile" style=format!("background:var(--c{colour})")>{icon.view()}</span>
+                <strong>{title}</strong>
+                <span class="muted">{text}</span>
+            </button>
+        </li>
+    }
+    .into_any()
+}
+
 pub(super) fn view(app: App) -> AnyView {
-    let sample = |(name, title, text, icon, colour): (
-        &'static str,
-        &'static str,
-        &'static str,
-        Icon,
-        u8,
-    )| {
-        view! {
-            <li>
-                <button type="button"
-                    on:click=move |_| app.open_address(&format!("samples/{name}.perfolio"))>
-                    <span class="tile" style=format!("background:var(--c{colour})")>
-                        {icon.view()}
-                    </span>
-                    <strong>{title}</strong>
-                    <span class="muted">{text}</span>
-                </button>
-            </li>
-        }
-    };
     view! {
         <main class="start">
             <div>
@@ -104,7 +100,7 @@ pub(super) fn view(app: App) -> AnyView {
                 </div>
                 <section>
                     <h2>"Try a sample run"</h2>
-                    <ul class="samples">{Vec::from(SAMPLES.map(sample))}</ul>
+                    <ul class="samples">{Vec::from(SAMPLES.map(|entry| sample(app, entry)))}</ul>
                 </section>
                 <div class="ways">
                     <section>

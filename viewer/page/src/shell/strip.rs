@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use perfolio_analysis::view::Strip;
 use perfolio_analysis::{Selection, TimeRange};
-use perfolio_viewer_protocol::{GetStrip, Key, Scope};
+use perfolio_viewer_protocol::{GetStrip, Key, Scope, time_text};
 
 use crate::state::App;
 use crate::widgets::{Gesture, Painter, Surface, TimeAxis, key_gesture, key_name};
@@ -36,61 +36,17 @@ pub(super) fn view(app: App) -> AnyView {
             draw(painter, strip, dragged.get().or(time), &phase.unwrap_or_default());
         }
     });
-    let select = move |range: Option<TimeRange>| {
-        app.go(&|route| {
-            route.clear(&[Key::Time, Key::Span, Key::Window]);
-            range.inspect(|range| route.set_time(Key::Time, *range));
-        });
-    };
     surface.on_gesture(&[], move |gesture| {
-        let found = strip.get_untracked();
-        let Some(Some(strip)) = found.as_deref() else { return };
-        let axis = axis(strip, surface.size.get_untracked().0);
-        match gesture {
-            Gesture::Drag { from, to, .. } => {
-                dragged.set(Some(TimeRange {
-                    start_ns: axis.time(from.0.min(to.0)),
-                    end_ns: axis.time(from.0.max(to.0)),
-                }));
-            }
-            Gesture::DragEnd => drop(dragged.write().take().inspect(|range| select(Some(*range)))),
-            Gesture::Click((x, y))
-                if y < PHASES_TOP + PHASES_HEIGHT && !strip.phases.is_empty() =>
-            {
-                let phase = strip.phases.iter().rfind(|phase| phase.range.start_ns <= axis.time(x));
-                let chosen = app.scope.get_untracked().selection.phase;
-                let name = phase
-                    .map(|phase| phase.name.as_str())
-                    .filter(|name| Some(*name) != chosen.as_deref());
-                app.choose(
-                    Key::Phase,
-                    name.unwrap_or_default(),
-                    &[Key::Time, Key::Span, Key::Window],
-                );
-            }
-            Gesture::Click(_) => select(None),
-            _ => {}
+        if let Some(Some(strip)) = strip.get_untracked().as_deref() {
+            point(app, strip, axis(strip, surface.size.get_untracked().0), gesture, dragged);
         }
     });
     let on_key = move |event: web_sys::KeyboardEvent| {
-        let found = strip.get_untracked();
-        let Some(Some(strip)) = found.as_deref() else { return };
-        let (whole, key) = (axis(strip, 400.0), key_name(&event));
-        let current = TimeAxis {
-            range: app.scope.get_untracked().selection.time.unwrap_or(whole.range),
-            ..whole
-        };
-        match key_gesture(&key, whole.width)
-            .or_else(|| key_gesture(&format!("Shift+{key}"), whole.width))
+        if let Some(Some(strip)) = strip.get_untracked().as_deref()
+            && press(app, strip, &key_name(&event))
         {
-            Some(gesture) => select(
-                Some(current.moved(gesture, strip.duration_ns))
-                    .filter(|range| *range != whole.range),
-            ),
-            None if key == "Escape" => select(None),
-            None => return,
+            event.prevent_default();
         }
-        event.prevent_default();
     };
     view! {
         <section class="strip" aria-label="Activity over time">
@@ -103,6 +59,56 @@ pub(super) fn view(app: App) -> AnyView {
         </section>
     }
     .into_any()
+}
+
+fn select(app: App, range: Option<TimeRange>) {
+    app.choose(Key::Time, &range.map(time_text).unwrap_or_default(), &[Key::Span, Key::Window]);
+}
+
+fn point(
+    app: App,
+    strip: &Strip,
+    axis: TimeAxis,
+    gesture: Gesture,
+    dragged: RwSignal<Option<TimeRange>>,
+) {
+    match gesture {
+        Gesture::Drag { from, to, .. } => {
+            let [start_ns, end_ns] = [from.0.min(to.0), from.0.max(to.0)].map(|x| axis.time(x));
+            dragged.set(Some(TimeRange { start_ns, end_ns }));
+        }
+        Gesture::DragEnd => _ = dragged.write().take().inspect(|range| select(app, Some(*range))),
+        Gesture::Click((x, y)) if y < PHASES_TOP + PHASES_HEIGHT && !strip.phases.is_empty() => {
+            let phase = strip.phases.iter().rfind(|phase| phase.range.start_ns <= axis.time(x));
+            let chosen = app.scope.get_untracked().selection.phase;
+            let other =
+                phase.map(|phase| &phase.name).filter(|name| Some(*name) != chosen.as_ref());
+            app.choose(
+                Key::Phase,
+                other.map_or("", |name| name),
+                &[Key::Time, Key::Span, Key::Window],
+            );
+        }
+        Gesture::Click(_) => select(app, None),
+        _ => {}
+    }
+}
+
+/// Says whether it used the key.
+fn press(app: App, strip: &Strip, key: &str) -> bool {
+    let whole = axis(strip, 400.0);
+    let range = app.scope.get_untracked().selection.time.unwrap_or(whole.range);
+    match key_gesture(key, whole.width)
+        .or_else(|| key_gesture(&format!("Shift+{key}"), whole.width))
+    {
+        Some(gesture) => {
+            let moved = TimeAxis { range, ..whole }.moved(gesture, strip.duration_ns);
+            select(app, Some(moved).filter(|moved| *moved != whole.range));
+        }
+        None if key == "Escape" => select(app, None),
+        None => return false,
+    }
+    true
 }
 
 fn draw(painter: &Painter, strip: &Strip, time: Option<TimeRange>, phase: &str) {

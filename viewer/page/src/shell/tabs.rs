@@ -20,15 +20,15 @@ impl Tabs {
         let (available, name) = (StoredValue::new(tabs.collect::<Vec<_>>()), app.param(Key::View));
         let current = Memo::new(move |_| {
             let (tabs, name) = (available.get_value(), name.get());
-            *tabs.iter().find(|tab| tab.name == name).unwrap_or(&tabs[0])
+            *tabs.iter().find(|tab| tab.id.name() == name).unwrap_or(&tabs[0])
         });
         on_shortcut(move |key| {
             let position = key.parse::<usize>().ok().and_then(|digit| digit.checked_sub(1));
             let tab = position.and_then(|at| available.get_value().get(at).copied());
-            tab.inspect(|tab| app.show(tab.name, &[])).is_some()
+            tab.inspect(|tab| app.show(tab.id, &[])).is_some()
         });
         Effect::new(move |_| {
-            let tab = crate::browser::find(&format!("#tab-{}", current.get().name))?;
+            let tab = crate::browser::find(&format!("#tab-{}", current.get().id.name()))?;
             tab.parent_element()
                 .map(|tabs| tabs.set_scroll_left(tab.offset_left() - tabs.client_width() / 3))
         });
@@ -38,9 +38,9 @@ impl Tabs {
     pub(super) fn view(self) -> AnyView {
         let tab = |tab: &'static Tab| {
             view! {
-                <button type="button" id=format!("tab-{}", tab.name)
+                <button type="button" id=format!("tab-{}", tab.id.name())
                     aria-current=move || (self.current.get() == tab).then_some("page")
-                    on:click=move |_| self.app.show(tab.name, &[])>
+                    on:click=move |_| self.app.show(tab.id, &[])>
                     {tab.icon.view()}
                     {tab.label}
                 </button>

@@ -7,7 +7,7 @@ use perfolio_viewer_protocol::{Key, Route};
 use wasm_bindgen::JsValue;
 
 use super::App;
-use super::load::Source;
+use super::source::Source;
 
 /// Browsers refuse, or stall on, an address that changes with every wheel step.
 const DEBOUNCE: Duration = Duration::from_millis(200);

@@ -4,13 +4,14 @@ mod address;
 mod display;
 mod load;
 mod query;
+mod source;
 
 use std::sync::Arc;
 
 use leptos::prelude::*;
 use perfolio_analysis::Transform;
 use perfolio_analysis::view::ColourBy;
-use perfolio_viewer_protocol::{Key, Opened, Route, Scope};
+use perfolio_viewer_protocol::{CarryZoom, Key, Opened, Route, Scope, ViewId};
 
 pub(crate) use self::display::{Display, Palette, Rgb};
 pub(crate) use self::load::{Placement, Progress};
@@ -48,8 +49,16 @@ pub(crate) struct App {
 /// What is looked at within a flamegraph, which means nothing in another one.
 pub(crate) const CAMERA: [Key; 4] = [Key::Zoom, Key::Span, Key::Row, Key::Unfolded];
 /// The keys that each view gives its own meaning.
-const OWN_KEYS: [Key; 6] =
-    [Key::Mode, Key::Item, Key::Sort, Key::Filter, Key::Procedure, Key::Line];
+const OWN_KEYS: [Key; 8] = [
+    Key::Mode,
+    Key::Item,
+    Key::Sort,
+    Key::Filter,
+    Key::Open,
+    Key::Scroll,
+    Key::Procedure,
+    Key::Line,
+];
 
 impl App {
     pub(crate) fn start() -> Self {
@@ -76,15 +85,16 @@ impl App {
     }
 
     pub(crate) fn flag(self, key: Key) -> Memo<bool> {
-        Memo::new(move |_| self.route.with(|route| route.has(key)))
+        Memo::new(move |_| self.route.with(|route| route.is_on(key)))
     }
 
     pub(crate) fn colour_by(self) -> Memo<ColourBy> {
-        Memo::new(move |_| match self.route.read().get(Key::Colour) {
-            "library" => ColourBy::Library,
-            "kind" => ColourBy::Kind,
-            _ => ColourBy::Module,
-        })
+        Memo::new(move |_| self.route.with(Route::colour_by))
+    }
+
+    /// The rows and lanes that the user opened or closed.
+    pub(crate) fn toggled(self) -> Memo<Vec<(u32, bool)>> {
+        Memo::new(move |_| self.route.with(Route::toggled))
     }
 
     /// Sets a key, and clears those that depend on it, as a step that Back undoes.
@@ -96,7 +106,7 @@ impl App {
     }
 
     pub(crate) fn toggle(self, key: Key, clears: &[Key]) {
-        self.choose(key, if self.route.read_untracked().has(key) { "" } else { "1" }, clears);
+        self.choose(key, if self.route.read_untracked().is_on(key) { "" } else { "1" }, clears);
     }
 
     /// A control's binding for [`App::choose`].
@@ -114,11 +124,11 @@ impl App {
     }
 
     /// Opens a view with some keys set.
-    pub(crate) fn show(self, view: &str, keys: &[(Key, &str)]) {
+    pub(crate) fn show(self, view: ViewId, keys: &[(Key, &str)]) {
         self.go(&|route| {
             let scope = route.scope();
             route.clear(&OWN_KEYS);
-            route.set(Key::View, view);
+            route.set(Key::View, view.name());
             keys.iter().for_each(|(key, value)| route.set(*key, value));
             if route.scope() != scope {
                 route.clear(&CAMERA);
@@ -126,15 +136,29 @@ impl App {
         });
     }
 
+    /// Changes the transforms, and keeps the zoom on its frame as far as that is still there.
     pub(crate) fn edit_transforms(self, edit: &dyn Fn(&mut Vec<Transform>)) {
-        self.go(&|route| {
-            let mut transforms = route.transforms();
-            edit(&mut transforms);
-            if transforms != route.transforms() {
+        let route = self.route.get_untracked();
+        let comparing = self.opened.get_untracked().is_some_and(|opened| opened.before.is_some());
+        let (from, mut to) = (route.graph(comparing), route.graph(comparing));
+        edit(&mut to.scope.transforms);
+        let transforms = to.scope.transforms.clone();
+        let apply = move |zoom: String| {
+            self.go(&|route| {
                 route.set_transforms(&transforms);
-                route.clear(&CAMERA);
-            }
-        });
+                route.set(Key::Zoom, &zoom);
+                route.clear(&[Key::Span, Key::Row]);
+            });
+        };
+        match route.get(Key::Zoom) {
+            _ if from == to => {}
+            "" => apply(String::new()),
+            zoom => self.ask(CarryZoom(from, to, zoom.into()), apply),
+        }
+    }
+
+    pub(crate) fn undo_transform(self) {
+        self.edit_transforms(&|transforms| drop(transforms.pop()));
     }
 
     pub(crate) fn fail(self, doing: &'static str, cause: String) {

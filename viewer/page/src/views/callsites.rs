@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use perfolio_analysis::{CallsiteRow, DEFAULT_LAZY_THRESHOLD, units};
-use perfolio_viewer_protocol::{GetCallsites, Key, Subject, Summary};
+use perfolio_viewer_protocol::{CallsitePage, GetCallsites, Key, Subject, Summary};
 
 use super::notices;
 use crate::state::App;
@@ -14,13 +14,8 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     let (setting, filter, mode) =
         (app.setting(Key::Threshold), app.setting(Key::Filter), app.choice(Key::Mode, &[]));
     let threshold = Memo::new(move |_| {
-        setting
-            .value
-            .read()
-            .parse()
-            .ok()
-            .filter(|share| (0.0..=1.0).contains(share))
-            .unwrap_or(DEFAULT_LAZY_THRESHOLD)
+        let wanted = setting.value.read().parse().ok();
+        wanted.filter(|share| (0.0..=1.0).contains(share)).unwrap_or(DEFAULT_LAZY_THRESHOLD)
     });
     let limit = RwSignal::new(PAGE);
     let page = app.watch(move || {
@@ -34,15 +29,7 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
         })
     });
     let percent = move || format!("{:.0}%", threshold.get() * 100.0);
-    let tally = move || {
-        page.get().map(|page| {
-            format!(
-                "{} in {}",
-                units::counted(page.lazy_arguments.into(), "lazy candidate"),
-                units::counted(page.count.into(), "callsite")
-            )
-        })
-    };
+    let tally = move || page.get().map(|page| tally(&page));
     let cards = move || {
         let page = page.get()?;
         let more = (page.count as usize > page.rows.len()).then(|| {
@@ -74,6 +61,11 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+fn tally(page: &CallsitePage) -> String {
+    let candidates = units::counted(page.lazy_arguments.into(), "lazy candidate");
+    format!("{candidates} in {}", units::counted(page.count.into(), "callsite"))
 }
 
 fn callsite(row: &CallsiteRow, threshold: f64) -> AnyView {

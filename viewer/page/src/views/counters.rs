@@ -1,10 +1,9 @@
 //! Counters: a table per phase, a heatmap of CPUs by phase, and each event over time.
 
 use leptos::prelude::*;
+use perfolio_analysis::view::CounterTrack;
 use perfolio_analysis::{CounterTable, CounterValue, Facet, PhaseRow, units};
-use perfolio_viewer_protocol::{
-    GetCounters, GetTracks, Key, Listing, Row, Subject, Summary, Track,
-};
+use perfolio_viewer_protocol::{GetCounters, GetTracks, Key, Listing, Row, Subject, Summary};
 
 use super::{Join, notices, tracks};
 use crate::state::App;
@@ -41,6 +40,8 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
                 .collect::<Vec<_>>()
         })
     };
+    let has_runs = summary.runs.len() > 1;
+    let is_partial = move || has_runs && app.scope.read().selection.run.is_none();
     view! {
         {notices(app, Subject::Counters)}
         <div class="scroll" tabindex="0">
@@ -51,6 +52,9 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
                 {card(Icon::FUNCTIONS, "By phase".into(), Some(table.copy_menu()), table.view("table sideways"))}
                 {move || counters.get().and_then(|counters| heatmap(app, counters))}
                 <div class="cards small">{series}</div>
+                <p class="muted" hidden=move || !is_partial() || tracks.get().is_none_or(|all| all.is_empty())>
+                    "These charts show the first run. Use Select for another."
+                </p>
                 {move || counters.get().and_then(|counters| unavailable(&counters.whole))}
             </div>
         </div>
@@ -161,13 +165,10 @@ fn heat_table(counters: &CounterTable, event: &str) -> AnyView {
     .into_any()
 }
 
-fn series(app: App, track: Track, at: usize) -> AnyView {
+fn series(app: App, track: CounterTrack, at: usize) -> AnyView {
     let (surface, pointer) = (Surface::new(), RwSignal::new(None));
-    let (event, peak, range) = (
-        track.event.clone(),
-        format!("peak {}", tracks::rate(&track, tracks::peak(&track))),
-        track.range,
-    );
+    let (event, peak, range) =
+        (track.event.clone(), format!("peak {}", track.describe(track.peak())), track.range);
     let track = StoredValue::new(track);
     surface.paint(app, move |painter| {
         let (axis, bottom) = (TimeAxis { range, width: painter.width }, painter.height - 16.0);
@@ -183,11 +184,7 @@ fn series(app: App, track: Track, at: usize) -> AnyView {
         let (at, track) = (pointer.get()?, track.read_value());
         let time = TimeAxis { range, width: surface.size.get().0 }.time(at.0);
         let rows = vec![("At".into(), units::duration(time))];
-        Some(Tip {
-            at: surface.in_window(at),
-            title: tracks::rate(&track, tracks::rate_at(&track, time)?),
-            rows,
-        })
+        Some(Tip { at: surface.in_window(at), title: track.describe(track.rate_at(time)?), rows })
     });
     let body = view! {
         {surface.picture("surface series", format!("{event} over time, {peak}"))}{tooltip(tip)}

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use perfolio_analysis::Transform;
-use perfolio_viewer_protocol::{Function, Key};
+use perfolio_viewer_protocol::{Function, Key, ViewId};
 
 use crate::state::App;
 use crate::widgets::{act, menu_item};
@@ -35,16 +35,15 @@ pub(super) fn apply(app: App, key: &str, function: &Function) -> bool {
         .is_some()
 }
 
-pub(super) fn show_in_flamegraph(app: App, name: &str) {
-    app.show(
-        "flame",
-        &[(Key::Search, name), (Key::Regex, ""), (Key::Zoom, ""), (Key::Span, ""), (Key::Row, "")],
-    );
+/// Opens a view's flamegraph with one function marked.
+pub(super) fn find_in(app: App, view: ViewId, name: &str) {
+    let search = (Key::Search, &*format!("\"{name}\""));
+    app.show(view, &[search, (Key::Regex, ""), (Key::Zoom, ""), (Key::Span, ""), (Key::Row, "")]);
 }
 
 pub(super) fn show_source(app: App, (path, line): &(String, Option<u32>)) {
     app.show(
-        "source",
+        ViewId::Source,
         &[(Key::Item, path), (Key::Line, &line.map(|line| line.to_string()).unwrap_or_default())],
     );
 }
@@ -63,7 +62,7 @@ pub(super) fn items(app: App, function: &Function) -> AnyView {
     view! {
         {possible.map(item).collect::<Vec<_>>()}
         <hr />
-        {menu_item("Show callers and callees", "", act(move || app.show("functions", &[(Key::Item, &name)])))}
+        {menu_item("Show callers and callees", "", act(move || app.show(ViewId::Functions, &[(Key::Item, &name)])))}
         {source}
         {menu_item("Copy name", "", act(move || app.copy(copied.clone(), "the name")))}
     }

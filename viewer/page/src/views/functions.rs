@@ -1,14 +1,16 @@
 //! Functions as a table or a call tree, with the callers and callees of the chosen one.
 
 use leptos::prelude::*;
-use perfolio_viewer_protocol::{FunctionDetail, GetFunction, Key, Listing, Row, Subject, Summary};
+use perfolio_viewer_protocol::{
+    FunctionDetail, GetFunction, Key, Listing, Row, Subject, Summary, ViewId,
+};
 
 use super::{function_menu, notices};
 use crate::state::App;
 use crate::widgets::{DataTable, Icon, act, button, figures, menu_button, on_shortcut, segments};
 
 pub(super) fn view(app: App, _: &Summary) -> AnyView {
-    let (mode, item) = (app.choice(Key::Mode, &[Key::Sort]), app.setting(Key::Item));
+    let (mode, item) = (app.choice(Key::Mode, &[Key::Sort, Key::Open]), app.setting(Key::Item));
     let detail = app.watch(move || Some(GetFunction(app.scope.get(), item.value.get())));
     let detail = Memo::new(move |_| detail.get().and_then(|detail| (*detail).clone()));
     let name =
@@ -23,14 +25,14 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
         if listing.get() == Listing::Functions { name.get() } else { String::new() }
     });
     let choose = Callback::new(move |row: Row| item.set.run(row.name));
-    let open = Callback::new(move |row: Row| function_menu::show_in_flamegraph(app, &row.name));
+    let open = Callback::new(move |row: Row| function_menu::find_in(app, ViewId::Flame, &row.name));
     let table = DataTable::main(app, "Functions", app.scope, listing.into())
         .selecting(selected, choose)
         .opening(None, open);
     let neighbours = |label, listing: fn(String) -> Listing| {
         let follow = Callback::new(move |row: Row| app.choose(Key::Item, &row.name, &[]));
         DataTable::side(app, label, Signal::derive(move || listing(name.get())))
-            .following(follow)
+            .opening(None, follow)
             .view("table")
     };
     on_shortcut(move |key| {
@@ -69,7 +71,7 @@ fn about(app: App, FunctionDetail { function, figures: values, place }: Function
         "button",
         Icon::FLAME,
         "Find in flamegraph",
-        act(move || function_menu::show_in_flamegraph(app, &name)),
+        act(move || function_menu::find_in(app, ViewId::Flame, &name)),
     );
     let source = source.map(|source| {
         button(

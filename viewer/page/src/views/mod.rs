@@ -1,7 +1,7 @@
 //! One module per view.
 
 mod callsites;
-mod compare;
+mod changes;
 mod counters;
 mod flame;
 mod function_menu;
@@ -10,6 +10,7 @@ mod metrics;
 mod ops;
 mod overview;
 mod passes;
+mod processes;
 mod source;
 mod spread;
 mod timeline;
@@ -17,14 +18,13 @@ mod tracks;
 
 use leptos::prelude::*;
 use perfolio_analysis::Facet;
-use perfolio_viewer_protocol::{GetNotices, Key, Subject, Summary};
+use perfolio_viewer_protocol::{GetNotices, Key, Subject, Summary, ViewId};
 
 use crate::state::App;
 use crate::widgets::{Icon, note};
 
 pub(crate) struct Tab {
-    /// Its name in the address.
-    pub(crate) name: &'static str,
+    pub(crate) id: ViewId,
     pub(crate) label: &'static str,
     pub(crate) icon: Icon,
     /// Is also told whether two profiles are open.
@@ -36,15 +36,15 @@ pub(crate) struct Tab {
 
 impl PartialEq for Tab {
     fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
+        self.id == other.id
     }
 }
 
 macro_rules! tabs {
-    ($($module:ident $label:literal $icon:ident $shows_profile:literal $has_data:expr;)*) => {
+    ($($module:ident $id:ident $label:literal $icon:ident $shows_profile:literal $has_data:expr;)*) => {
         /// The first that has data is the one that a profile opens on.
         pub(crate) static TABS: &[Tab] = &[$(Tab {
-            name: stringify!($module),
+            id: ViewId::$id,
             label: $label,
             icon: Icon::$icon,
             has_data: $has_data,
@@ -55,18 +55,19 @@ macro_rules! tabs {
 }
 
 tabs! {
-    compare    "Changes"     COMPARE    true   |_, comparing| comparing;
-    overview   "Overview"    OVERVIEW   false  |_, _| true;
-    flame      "Flamegraph"  FLAME      true   |summary, _| !summary.profiles.is_empty();
-    timeline   "Timeline"    TIMELINE   false  |summary, _| summary.has.times;
-    functions  "Functions"   FUNCTIONS  true   |summary, _| !summary.profiles.is_empty();
-    passes     "Passes"      PASSES     false  |summary, _| summary.has.passes;
-    ops        "Ops"         OPS        false  |summary, _| summary.has.ops;
-    callsites  "Callsites"   CALLSITES  false  |summary, _| summary.has.callsites;
-    counters   "Counters"    COUNTERS   false  |summary, _| summary.has.counters;
-    metrics    "Metrics"     METRICS    false  |summary, _| summary.has.metrics;
-    source     "Source"      SOURCE     true   |summary, _| summary.has.sources && !summary.profiles.is_empty();
-    spread     "Spread"      SPREAD     false  |summary, _| summary.has.repeats;
+    changes    Changes    "Changes"     COMPARE    true   |_, comparing| comparing;
+    overview   Overview   "Overview"    OVERVIEW   false  |_, _| true;
+    flame      Flame      "Flamegraph"  FLAME      true   |summary, _| !summary.profiles.is_empty();
+    timeline   Timeline   "Timeline"    TIMELINE   false  |summary, _| summary.has.times;
+    functions  Functions  "Functions"   FUNCTIONS  true   |summary, _| !summary.profiles.is_empty();
+    processes  Processes  "Processes"   PROCESSES  true   |summary, _| summary.has.processes;
+    passes     Passes     "Passes"      PASSES     false  |summary, _| summary.has.passes;
+    ops        Ops        "Ops"         OPS        false  |summary, _| summary.has.ops;
+    callsites  Callsites  "Callsites"   CALLSITES  false  |summary, _| summary.has.callsites;
+    counters   Counters   "Counters"    COUNTERS   false  |summary, _| summary.has.counters;
+    metrics    Metrics    "Metrics"     METRICS    false  |summary, _| summary.has.metrics;
+    source     Source     "Source"      SOURCE     true   |summary, _| summary.has.sources;
+    spread     Spread     "Spread"      SPREAD     true   |summary, _| summary.has.repeats;
 }
 
 /// Says which parts of the selection do not apply to a view.
@@ -100,6 +101,6 @@ impl Join {
         let (profiles, current) =
             (self.profiles.get_value(), self.app.scope.get_untracked().profile);
         let profile = if profiles.contains(&current) { &current } else { &profiles[0] };
-        self.app.show("flame", &[(self.key, name), (Key::Profile, profile)]);
+        self.app.show(ViewId::Flame, &[(self.key, name), (Key::Profile, profile)]);
     }
 }

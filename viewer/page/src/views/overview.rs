@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use perfolio_analysis::view::short_name;
 use perfolio_analysis::{Bar, Evidence, Facet, Finding, units};
 use perfolio_bundle::{Note, Severity};
-use perfolio_viewer_protocol::{GetOverview, Key, OverviewPage, Scope, Subject, Summary};
+use perfolio_viewer_protocol::{GetOverview, Key, OverviewPage, Scope, Subject, Summary, ViewId};
 
 use super::{Join, flame, notices};
 use crate::state::App;
@@ -20,28 +20,40 @@ impl Guide {
     fn follow(self, evidence: &Evidence) {
         let app = self.app;
         match evidence {
-            Evidence::Profile(name) => app.show("flame", &[(Key::Profile, name)]),
+            Evidence::Profile(name) => app.show(ViewId::Flame, &[(Key::Profile, name)]),
             Evidence::Function { profile, name } => {
-                app.show("functions", &[(Key::Profile, profile), (Key::Item, name)])
+                app.show(ViewId::Functions, &[(Key::Profile, profile), (Key::Item, name)])
             }
-            Evidence::Passes => app.show("passes", &[]),
-            Evidence::Pass(name) => app.show("passes", &[(Key::Item, name)]),
-            Evidence::Ops => app.show("ops", &[]),
-            Evidence::Op(name) => app.show("ops", &[(Key::Item, name)]),
-            Evidence::Callsites => app.show("callsites", &[]),
-            Evidence::Counters => app.show("counters", &[]),
-            Evidence::Phase(name) => {
-                self.phases.map_or_else(|| app.show("counters", &[]), |phases| phases.open(name))
+            Evidence::Passes => app.show(ViewId::Passes, &[]),
+            Evidence::Pass(name) => {
+                app.show(ViewId::Passes, &[(Key::Mode, "flat"), (Key::Item, name)])
             }
-            Evidence::Cpu(cpu) => app.show("counters", &[(Key::Cpu, &cpu.to_string())]),
-            Evidence::Process(name) => app.show("flame", &[(Key::Process, name)]),
-            Evidence::Run(label) => app.show("flame", &[(Key::Run, label)]),
+            Evidence::Ops => app.show(ViewId::Ops, &[]),
+            Evidence::Op(name) => app.show(ViewId::Ops, &[(Key::Item, name)]),
+            Evidence::Callsites => app.show(ViewId::Callsites, &[]),
+            Evidence::Counters => app.show(ViewId::Counters, &[]),
+            Evidence::Phase(name) => self
+                .phases
+                .map_or_else(|| app.show(ViewId::Counters, &[]), |phases| phases.open(name)),
+            Evidence::Cpu(cpu) => app.show(ViewId::Counters, &[(Key::Cpu, &cpu.to_string())]),
+            Evidence::Process(name) => app.show(ViewId::Flame, &[(Key::Process, name)]),
+            Evidence::Run(label) => app.show(ViewId::Flame, &[(Key::Run, label)]),
+        }
+    }
+
+    /// Opens the table that a card shows the top of.
+    fn see_all(self, evidence: &Evidence) {
+        match evidence {
+            Evidence::Profile(name) => self.app.show(ViewId::Functions, &[(Key::Profile, name)]),
+            Evidence::Process(_) | Evidence::Run(_) => self.app.show(ViewId::Processes, &[]),
+            _ => self.follow(evidence),
         }
     }
 
     fn finding(self, finding: &Finding) -> AnyView {
         let (icon, tint) = match finding.evidence {
             Evidence::Passes => (Icon::PASSES, "--bar"),
+            Evidence::Process(_) | Evidence::Run(_) => (Icon::PROCESSES, "--bar"),
             Evidence::Ops => (Icon::OPS, "--c2"),
             Evidence::Callsites => (Icon::CALLSITES, "--c5"),
             Evidence::Counters => (Icon::COUNTERS, "--bar"),
@@ -59,7 +71,7 @@ impl Guide {
         card(
             icon,
             finding.title.clone(),
-            Some(link("See all", act(move || self.follow(&evidence)))),
+            Some(link("See all", act(move || self.see_all(&evidence)))),
             body.into_any(),
         )
     }
@@ -126,7 +138,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         }))
     });
     let guide = Guide { app, phases: Join::new(app, summary, Facet::Phase) };
-    let open = move || app.show("flame", &[]);
+    let open = move || app.show(ViewId::Flame, &[]);
     let preview = summary.profile(&app.scope.read_untracked().profile).map(|profile| {
         let body = view! { <div on:click=move |_| open()>{flame::preview(app)}</div> };
         card(

@@ -1,9 +1,12 @@
 //! Passes as a tree or a flat table, with the durations and slowest calls of the chosen one.
 
 use leptos::prelude::*;
-use perfolio_analysis::{Facet, PassThread, SlowCall, TimeRange, units};
+use perfolio_analysis::view::short_name;
+use perfolio_analysis::{Facet, PassRow, PassThread, SlowCall, TimeRange, units};
 use perfolio_bundle::Unit;
-use perfolio_viewer_protocol::{GetPass, Key, Listing, PassDetail, Route, Row, Subject, Summary};
+use perfolio_viewer_protocol::{
+    GetPass, Key, Listing, PassDetail, Row, Subject, Summary, ViewId, time_text,
+};
 
 use super::{Join, notices};
 use crate::state::App;
@@ -11,8 +14,8 @@ use crate::widgets::{DataTable, Icon, act, button, figures, histogram, meter, se
 
 pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     let (mode, item) = (app.choice(Key::Mode, &[]), app.setting(Key::Item));
-    let (join, has_times, runs) =
-        (Join::new(app, summary, Facet::Pass), summary.has.times, summary.runs.len());
+    let join = Join::new(app, summary, Facet::Pass);
+    let runs = Runs { have_times: summary.has.times, are_several: summary.runs.len() > 1 };
     let nested = move || mode.value.get() != "flat";
     let detail = app.watch(move || {
         let key = Some(item.value.get())
@@ -47,7 +50,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         <div class="split">
             <div class="pane">{table.view("table")}</div>
             <aside class="side" aria-label="The chosen pass" tabindex="0">
-                {move || detail.get().map(|detail| about(app, detail, join, has_times, runs > 1))}
+                {move || detail.get().map(|detail| about(app, detail, join, runs))}
             </aside>
         </div>
     }
@@ -65,7 +68,7 @@ fn ranked(
         <li>
             <button type="button" title=name.clone() disabled=action.is_none()
                 on:click=move |_| _ = action.inspect(|action| action.run(()))>
-                <span class="clip">{name.clone()}</span>
+                <span class="clip">{short_name(&name)}</span>
                 {meter("meter", units::share(value, largest))}
                 <span class="number">{units::duration(value)}</span>
                 <span class="number muted">{aside}</span>
@@ -75,49 +78,35 @@ fn ranked(
     .into_any()
 }
 
-/// Opens the timeline around one call.
-fn show_call(app: App, call: &SlowCall, start_ns: u64, names_run: bool) {
-    let (margin, mut route) = (call.duration_ns / 4, Route::default());
-    route.set_time(
-        Key::Window,
-        TimeRange::lasting(
-            start_ns.saturating_sub(margin),
-            call.duration_ns.saturating_add(2 * margin),
-        ),
-    );
-    app.show(
-        "timeline",
-        &[
-            (Key::Window, route.get(Key::Window)),
-            (Key::Run, if names_run { &call.run } else { "" }),
-        ],
-    );
+/// What the runs hold, which decides where a slow call can lead.
+#[derive(Clone, Copy)]
+struct Runs {
+    have_times: bool,
+    are_several: bool,
 }
 
-fn about(
-    app: App,
-    PassDetail { key, row, figures: values }: PassDetail,
-    join: Option<Join>,
-    has_times: bool,
-    names_run: bool,
-) -> AnyView {
-    let longest = row.slowest.first().map_or(0, |call| call.duration_ns);
-    let call = |call: &SlowCall| {
-        let when = call.start_ns.map(|start| format!("at {}", units::duration(start)));
-        let (name, own) =
-            (call.subject.clone().or(when).unwrap_or_else(|| "one call".into()), call.clone());
-        let show = call
-            .start_ns
-            .filter(|_| has_times)
-            .map(|start| act(move || show_call(app, &own, start, names_run)));
-        ranked(
-            name,
-            call.duration_ns,
-            longest,
-            units::percent(units::share(call.duration_ns, row.total_ns)),
-            show,
-        )
+/// A slow call, which leads to the timeline around it.
+fn slow_call(app: App, call: &SlowCall, pass: &PassRow, runs: Runs) -> AnyView {
+    let run = if runs.are_several { call.run.clone() } else { String::new() };
+    let name = match (&call.subject, call.start_ns) {
+        (Some(subject), _) => subject.clone(),
+        (None, Some(start @ 1..)) => format!("{run} at {}", units::duration(start)),
+        _ if runs.are_several => run.clone(),
+        _ => "one call".into(),
     };
+    let show = call.start_ns.filter(|_| runs.have_times).map(|start| {
+        let margin = call.duration_ns / 4;
+        let length = call.duration_ns.saturating_add(2 * margin);
+        let window = time_text(TimeRange::lasting(start.saturating_sub(margin), length));
+        act(move || app.show(ViewId::Timeline, &[(Key::Window, &window), (Key::Run, &run)]))
+    });
+    let share = units::percent(units::share(call.duration_ns, pass.total_ns));
+    ranked(name, call.duration_ns, pass.slowest[0].duration_ns, share, show)
+}
+
+fn about(app: App, detail: PassDetail, join: Option<Join>, runs: Runs) -> AnyView {
+    let PassDetail { key, row, figures: values } = detail;
+    let call = |call: &SlowCall| slow_call(app, call, &row, runs);
     let thread = |thread: &PassThread| {
         let (key, share) =
             (thread.key.clone(), units::percent(units::share(thread.total_ns, row.total_ns)));

@@ -13,7 +13,7 @@ use perfolio_viewer_protocol::{
 
 use super::notices;
 use crate::state::App;
-use crate::widgets::{DataTable, Icon, act, button, gap, scrolled, watch_size};
+use crate::widgets::{Action, DataTable, Icon, act, button, gap, scrolled, watch_size};
 
 const LINE_HEIGHT: f64 = 20.0;
 /// Laying out a minified file's only line would freeze the page.
@@ -47,69 +47,55 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     .into_any()
 }
 
-fn listing(app: App, page: Arc<SourcePage>, unit: Unit) -> AnyView {
-    let mut hottest: Vec<LineCost> = page.source.lines.clone();
+/// The line that is marked, which stays on screen, and a way to the next hottest.
+fn marked_line(app: App, costs: &[LineCost], node: NodeRef<Div>) -> (Memo<Option<u32>>, Action) {
+    let mut hottest = costs.to_vec();
     hottest.sort_by_key(|cost| std::cmp::Reverse((cost.own, cost.total)));
-    let order = StoredValue::new(hottest.iter().map(|cost| cost.line as usize).collect::<Vec<_>>());
-    let (line, node, top) = (app.setting(Key::Line), NodeRef::<Div>::new(), RwSignal::new(0.0));
-    let current =
-        Memo::new(move |_| line.value.read().parse().ok().or(order.read_value().first().copied()));
-    let size = watch_size(node);
+    let (line, first) = (app.setting(Key::Line), hottest.first().map(|cost| cost.line));
+    let current = Memo::new(move |_| line.value.read().parse().ok().or(first));
     Effect::new(move |_| {
         let node = node.get()?;
-        let y = current.get()? as f64 * LINE_HEIGHT - f64::from(node.client_height()) / 3.0;
+        let y = f64::from(current.get()?) * LINE_HEIGHT - f64::from(node.client_height()) / 3.0;
         node.set_scroll_top(y as i32);
         Some(())
     });
     let next = move || {
-        let order = order.read_value();
-        let at = order
-            .iter()
-            .position(|line| Some(*line) == current.get_untracked())
-            .map_or(0, |at| (at + 1) % order.len());
-        order.get(at).inspect(|next| line.set.run(next.to_string()));
+        let at = hottest.iter().position(|cost| Some(cost.line) == current.get_untracked());
+        let next = hottest.get(at.map_or(0, |at| (at + 1) % hottest.len()));
+        next.inspect(|next| line.set.run(next.line.to_string()));
     };
+    (current, act(next))
+}
+
+fn listing(app: App, page: Arc<SourcePage>, unit: Unit) -> AnyView {
+    let (node, top) = (NodeRef::<Div>::new(), RwSignal::new(0.0));
+    let (size, (current, next)) = (watch_size(node), marked_line(app, &page.source.lines, node));
     let window = Memo::new(move |_| {
         let first = ((top.get() / LINE_HEIGHT) as usize / STEP).saturating_sub(1) * STEP;
         (first, ((size.get().1 / LINE_HEIGHT) as usize / STEP + 4) * STEP)
     });
-    let (path, count, heading) = (page.path.clone(), page.source.text.lines().count(), |name| {
-        format!("{name} ({})", unit.name)
-    });
-    let headings = if unit.is_time() {
-        ["Self".into(), "Total".into()]
-    } else {
-        ["Self", "Total"].map(heading)
-    };
+    let (path, count) = (page.path.clone(), page.source.text.lines().count());
+    let in_unit = if unit.is_time() { String::new() } else { format!(" ({})", unit.name) };
+    let [own, total] = ["Self", "Total"].map(|name| format!("{name}{in_unit}"));
     let rows = move || {
-        let ((first, length), current) = (window.get(), current.get());
-        let largest = page.source.lines.iter().map(|cost| cost.total).max().unwrap_or(0);
-        let row = |(text, number): (&str, usize)| {
-            let costs = &page.source.lines;
-            let cost = costs
-                .binary_search_by_key(&(number as u32), |cost| cost.line)
-                .ok()
-                .map(|at| costs[at]);
-            source_line(
-                number,
-                text,
-                cost,
-                (largest, page.source.total),
-                &unit,
-                current == Some(number),
-            )
+        let ((first, length), current, costs) = (window.get(), current.get(), &page.source.lines);
+        let largest = costs.iter().map(|cost| cost.total).max().unwrap_or(0);
+        let row = |(text, number): (&str, u32)| {
+            let cost =
+                costs.binary_search_by_key(&number, |cost| cost.line).ok().map(|at| costs[at]);
+            let scales = (largest, page.source.total);
+            source_line(number, text, cost, scales, &unit, current == Some(number))
         };
         let mut rows = vec![gap(first.min(count) as f64 * LINE_HEIGHT)];
         rows.extend(page.source.text.lines().zip(1..).skip(first).take(length).map(row));
         rows.push(gap(count.saturating_sub(first + length) as f64 * LINE_HEIGHT));
         rows
     };
-    let [own, total] = headings;
     view! {
         <div class="toolbar single">
             <h2 class="clip" title=path.clone()>{path.clone()}</h2>
             <span class="spacer" />
-            {button("button", Icon::DOWN, "Next hottest line", act(next))}
+            {button("button", Icon::DOWN, "Next hottest line", next)}
         </div>
         <div class="source" node_ref=node tabindex="0"
             on:scroll=move |event| top.set(scrolled(&event))>
@@ -130,7 +116,7 @@ fn listing(app: App, page: Arc<SourcePage>, unit: Unit) -> AnyView {
 }
 
 fn source_line(
-    number: usize,
+    number: u32,
     text: &str,
     cost: Option<LineCost>,
     (largest, whole): (u64, u64),

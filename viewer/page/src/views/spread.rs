@@ -7,27 +7,17 @@ use crate::state::App;
 use crate::widgets::{Binding, DataTable, select};
 
 pub(super) fn view(app: App, summary: &Summary) -> AnyView {
-    let (titles, mode) =
-        (app.watch(move || Some(GetSpread(app.scope.get()))), app.choice(Key::Mode, &[]));
-    let title = Memo::new(move |_| {
-        let (titles, wanted) = (titles.get().unwrap_or_default(), mode.value.get());
-        titles
-            .iter()
-            .find(|title| **title == wanted)
-            .or(titles.first())
-            .cloned()
-            .unwrap_or_default()
+    let tables = app.watch(move || Some(GetSpread(app.scope.get())));
+    let mode = app.choice(Key::Mode, &[]);
+    let topic = Memo::new(move |_| {
+        let (tables, wanted) = (tables.get().unwrap_or_default(), mode.value.get());
+        let found = tables.iter().find(|table| table.0 == wanted).or(tables.first());
+        found.map(|table| table.0.clone()).unwrap_or_default()
     });
-    let picker = move || {
-        let options = titles.get()?.iter().map(|title| (title.clone(), title.clone())).collect();
-        Some(select("Table", options, Binding { value: title, ..mode }))
-    };
-    let table = DataTable::main(
-        app,
-        "Spread",
-        app.scope,
-        Signal::derive(move || Listing::Spread(title.get())),
-    );
+    let picker =
+        move || Some(select("Table", tables.get()?.to_vec(), Binding { value: topic, ..mode }));
+    let listing = Signal::derive(move || Listing::Spread(topic.get()));
+    let table = DataTable::main(app, "Spread", app.scope, listing);
     let about = format!(
         "One run’s value, over {} runs. The other views add the runs up.",
         summary.runs.len()

@@ -36,6 +36,7 @@ impl Icon {
     pub(crate) const OPS: Self = Self("M5 20V5M10 20V9M15 20v-7M20 20v-3");
     pub(crate) const OVERVIEW: Self = Self("M4 4h6v9H4zM14 4h6v4h-6zM14 12h6v8h-6zM4 17h6v3H4z");
     pub(crate) const PASSES: Self = Self("m12 3 9 5-9 5-9-5zM3 12l9 5 9-5M3 16l9 5 9-5");
+    pub(crate) const PROCESSES: Self = Self("M4 4h9v5H4zM11 15h9v5h-9zM7 9v8.5h4");
     pub(crate) const RIGHT: Self = Self("m9 6 6 6-6 6");
     pub(crate) const SEARCH: Self = Self("M11 4a7 7 0 1 0 .01 0zM16 16l4.5 4.5");
     pub(crate) const SOURCE: Self = Self("m8 7-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14");

@@ -10,7 +10,6 @@ mod overlay;
 mod painter;
 mod surface;
 mod table;
-mod table_row;
 
 pub(crate) use axis::{TimeAxis, time_label};
 pub(crate) use controls::*;
@@ -18,7 +17,7 @@ pub(crate) use gestures::{Gesture, Point, key_gesture, moved};
 pub(crate) use histogram::histogram;
 pub(crate) use icon::{Icon, logo};
 pub(crate) use keys::{key_name, on_shortcut};
-pub(crate) use overlay::{Tip, dialog, menu, menu_button, menu_item, tooltip};
+pub(crate) use overlay::{Tip, dialog, menu, menu_button, menu_item, outline, tooltip};
 pub(crate) use painter::Painter;
 pub(crate) use surface::{Surface, watch_size};
 pub(crate) use table::{DataTable, gap, scrolled};

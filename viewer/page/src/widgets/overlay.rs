@@ -129,6 +129,18 @@ pub(crate) fn tooltip(tip: Memo<Option<Tip>>) -> AnyView {
     .into_any()
 }
 
+/// A frame around the box of a surface that has this left, top, width and height.
+pub(crate) fn outline(around: Memo<Option<(f64, f64, f64, f64)>>) -> AnyView {
+    let style = move || {
+        let (left, top, width, height) = around.get()?;
+        let (width, height) = ((width - 1.0).max(2.0), height - 1.0);
+        Some(format!(
+            "transform:translate({left:.0}px,{top:.0}px);width:{width:.0}px;height:{height}px"
+        ))
+    };
+    view! { <div class="outline" hidden=move || around.read().is_none() style=style /> }.into_any()
+}
+
 /// Puts a box beside a point, inside the window.
 fn place(node: &web_sys::HtmlElement, x: f64, y: f64, gap: f64) {
     let (window_width, window_height) = browser::window_size();

@@ -10,6 +10,8 @@ use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
 use crate::state::{Palette, Rgb};
 
 const FONT_SIZE: f64 = 11.5;
+/// A scope is not cut to fewer pixels than this.
+const LEAST_SCOPE: f64 = 44.0;
 
 thread_local! {
     /// Character widths in CSS pixels: measuring whole labels would take most of a frame.
@@ -82,29 +84,39 @@ impl Painter {
         })
     }
 
-    /// One line, centred on `middle` and cut to `room`.
-    pub(crate) fn text(&self, text: &str, x: f64, middle: f64, room: f64) {
-        let baseline = ((middle + FONT_SIZE * 0.35) * self.scale).round();
-        let put =
-            |text: &str| drop(self.context.fill_text(text, (x * self.scale).round(), baseline));
-        let (mut used, mut fitting) = (0.0, 0);
-        let ellipsis = self.advance('…');
+    /// As much of a text as fits, with an ellipsis if it is cut; empty when that says nothing.
+    fn fitted(&self, text: &str, room: f64) -> String {
+        let (mut used, mut fitting, ellipsis) = (0.0, 0, self.advance('…'));
         for (at, character) in text.char_indices() {
             if used + ellipsis <= room {
                 fitting = at;
             }
             used += self.advance(character);
             if used > room {
-                if fitting >= 2 {
-                    put(&format!("{}…", &text[..fitting]));
-                }
-                return;
+                return if fitting < 2 {
+                    String::new()
+                } else {
+                    format!("{}…", &text[..fitting])
+                };
             }
         }
-        put(text);
+        text.into()
     }
 
-    /// A function's name, which loses its outer scopes before its own name is cut.
+    fn put(&self, text: &str, x: f64, middle: f64) {
+        if !text.is_empty() {
+            let baseline = ((middle + FONT_SIZE * 0.35) * self.scale).round();
+            let _ = self.context.fill_text(text, (x * self.scale).round(), baseline);
+        }
+    }
+
+    /// One line, centred on `middle` and cut to `room`.
+    pub(crate) fn text(&self, text: &str, x: f64, middle: f64, room: f64) {
+        self.put(&self.fitted(text, room), x, middle);
+    }
+
+    /// A function's name, which loses its outer scopes before its own name is cut. Of the innermost
+    /// scope it keeps what fits, since that alone tells one `run` from the next.
     pub(crate) fn name(&self, mut name: &str, x: f64, middle: f64, room: f64) {
         let plain = |scope: &str| scope.matches('<').count() == scope.matches('>').count();
         while let Some((scope, rest)) = name.split_once("::")
@@ -112,6 +124,10 @@ impl Painter {
             && !rest.starts_with('{')
             && self.measure(name) > room
         {
+            let spare = room - self.measure(&name[scope.len()..]);
+            if spare >= LEAST_SCOPE && !rest.contains("::") {
+                return self.put(&format!("{}::{rest}", self.fitted(scope, spare)), x, middle);
+            }
             name = rest;
         }
         self.text(name, x, middle, room);

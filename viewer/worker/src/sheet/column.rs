@@ -18,9 +18,13 @@ pub(super) enum Value {
 }
 
 pub(super) struct Ready {
-    pub(super) cell: Cell,
-    pub(super) order: f64,
-    pub(super) copied: Vec<tables::Cell>,
+    cell: Cell,
+    order: f64,
+    copied: Vec<tables::Cell>,
+}
+
+pub(super) fn text_cell(text: String) -> Cell {
+    Cell { text, ..Cell::default() }
 }
 
 impl From<u64> for Value {
@@ -42,15 +46,23 @@ impl<T: Into<Value>> From<Option<T>> for Value {
 }
 
 impl Value {
+    pub(super) fn ready(cell: Cell, order: f64, copied: Vec<tables::Cell>) -> Self {
+        Self::Ready(Box::new(Ready { cell, order, copied }))
+    }
+
+    pub(super) fn measure(value: f64, unit: &Unit) -> Self {
+        let copied = vec![tables::Cell::Measure(value, unit.clone())];
+        Self::ready(text_cell(units::measure(value, unit)), value, copied)
+    }
+
     /// What was not measured comes last in both directions.
-    pub(super) fn order(a: Option<&Self>, b: Option<&Self>, ascending: bool) -> Ordering {
-        let is_missing = |value: Option<&Self>| matches!(value, None | Some(Self::Missing));
-        let order = match (a, b) {
-            (Some(Self::Text(a)), Some(Self::Text(b))) => a.cmp(b),
-            (Some(Self::Stored(a)), Some(Self::Stored(b))) => a.cmp(b),
-            (Some(Self::Ratio(a)), Some(Self::Ratio(b))) => a.total_cmp(b),
-            (Some(Self::Ready(a)), Some(Self::Ready(b))) => a.order.total_cmp(&b.order),
-            _ => return is_missing(a).cmp(&is_missing(b)),
+    pub(super) fn order(&self, other: &Self, ascending: bool) -> Ordering {
+        let order = match (self, other) {
+            (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            (Self::Stored(a), Self::Stored(b)) => a.cmp(b),
+            (Self::Ratio(a), Self::Ratio(b)) => a.total_cmp(b),
+            (Self::Ready(a), Self::Ready(b)) => a.order.total_cmp(&b.order),
+            _ => return matches!(self, Self::Missing).cmp(&matches!(other, Self::Missing)),
         };
         if ascending { order } else { order.reverse() }
     }
@@ -119,7 +131,15 @@ impl Field {
         }
     }
 
-    pub(super) fn column(&self, id: u32) -> Column {
+    /// What an address calls it: the words of its label, in lower case and joined by `-`.
+    pub(super) fn id(&self) -> String {
+        let label = if self.kind == ColumnKind::Name { "name" } else { &self.label };
+        let label = label.to_lowercase().replace('±', "spread");
+        let words = label.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        words.collect::<Vec<_>>().join("-")
+    }
+
+    pub(super) fn column(&self) -> Column {
         let with_unit = self.kind == ColumnKind::Share
             && units::amount_with_unit(0, &self.unit) != units::amount(0, &self.unit);
         let label = if with_unit {
@@ -127,17 +147,16 @@ impl Field {
         } else {
             self.label.clone()
         };
-        Column { id, label, kind: self.kind, need: self.need }
+        Column { id: self.id(), label, kind: self.kind, need: self.need }
     }
 
     pub(super) fn cell(&self, value: &Value) -> Cell {
-        let plain = |text: String| Cell { text, ..Cell::default() };
         match value {
             Value::Missing if self.kind == ColumnKind::Text => Cell::default(),
-            Value::Missing => plain(units::NOT_MEASURED.into()),
-            Value::Text(text) => Cell { title: text.clone(), ..plain(short_name(text)) },
-            Value::Ratio(share) if self.whole.is_some() => plain(units::percent(*share)),
-            Value::Ratio(ratio) => plain(units::three_digits(*ratio)),
+            Value::Missing => text_cell(units::NOT_MEASURED.into()),
+            Value::Text(text) => Cell { title: text.clone(), ..text_cell(short_name(text)) },
+            Value::Ratio(share) if self.whole.is_some() => text_cell(units::percent(*share)),
+            Value::Ratio(ratio) => text_cell(units::three_digits(*ratio)),
             Value::Ready(ready) => ready.cell.clone(),
             &Value::Stored(value) => Cell {
                 text: units::amount(value, &self.unit),
@@ -147,6 +166,7 @@ impl Field {
                     .map(|whole| units::percent(units::share(value, whole)))
                     .unwrap_or_default(),
                 bar: units::share(value, self.largest) as f32,
+                stretches: Vec::new(),
                 tone: self.tone,
             },
         }
@@ -155,7 +175,7 @@ impl Field {
     fn has_two_parts(&self) -> bool {
         match self.kind {
             ColumnKind::Share => self.whole.is_some(),
-            kind => matches!(kind, ColumnKind::Change | ColumnKind::Range),
+            kind => matches!(kind, ColumnKind::Change | ColumnKind::Range | ColumnKind::Time),
         }
     }
 
@@ -164,6 +184,7 @@ impl Field {
         let label = &self.label;
         match self.kind {
             ColumnKind::Range => vec![format!("{label} low"), format!("{label} high")],
+            ColumnKind::Time => vec!["From".into(), "To".into()],
             _ if self.has_two_parts() => vec![label.clone(), format!("{label} %")],
             _ => vec![label.clone()],
         }

@@ -5,7 +5,7 @@ use perfolio_analysis::{FunctionRow, OpRow, PhaseRow, units};
 use perfolio_bundle::Unit;
 use perfolio_viewer_protocol::{ColumnKind, Listing, Need, Table};
 
-use super::{Field, Line, Sheet, Value, changes, trees};
+use super::{Field, Line, Sheet, Value, changes, processes, spread, trees};
 use crate::document::Document;
 
 pub(super) fn make(document: &Document, table: &Table) -> Sheet {
@@ -34,8 +34,9 @@ pub(super) fn make(document: &Document, table: &Table) -> Sheet {
                 rows.map(|row| OpRow { name: row.name, count: row.total }).collect(),
             )
         }
-        Listing::Diff { title, normalised } => changes::diff(document, table, title, *normalised),
-        Listing::Spread(title) => changes::spread(document, table, title),
+        Listing::Diff { topic, normalised } => changes::sheet(document, table, topic, *normalised),
+        Listing::Spread(topic) => spread::sheet(document, table, topic),
+        Listing::Processes => processes::sheet(document, table),
         Listing::Phases => phases(document, table),
         Listing::SourceFiles => source_files(document, table),
     }
@@ -55,7 +56,7 @@ fn functions(document: &Document, table: &Table) -> Sheet {
         Field::new("Library", ColumnKind::Text).need(Need::Minor),
     ];
     let noise =
-        changes::noise(document, &table.scope, Topic::Functions(document.profile(&table.scope)));
+        spread::noise(document, &table.scope, Topic::Functions(document.profile(&table.scope)));
     let line = |row: &FunctionRow| {
         Line::new(
             &row.name,

@@ -3,6 +3,9 @@
 mod changes;
 mod column;
 mod listings;
+mod nesting;
+mod processes;
+mod spread;
 mod trees;
 
 use std::rc::Rc;
@@ -11,7 +14,7 @@ use perfolio_analysis::view::Pattern;
 use perfolio_formats::tables;
 use perfolio_viewer_protocol::*;
 
-pub(crate) use self::changes::signed;
+pub(crate) use self::changes::change_cell;
 use self::column::{Field, Value};
 pub(crate) use self::trees::pass_key;
 use crate::Answer;
@@ -30,13 +33,15 @@ struct Line {
     key: Option<String>,
     colour: Option<u8>,
     branch: Option<Branch>,
+    /// In a tree, what its children are asked for by.
+    node: u32,
     values: Vec<Value>,
 }
 
 impl Line {
     fn new(name: &str, values: impl IntoIterator<Item = Value>) -> Self {
         let values = std::iter::once(Value::Text(name.into())).chain(values).collect();
-        Self { key: None, colour: None, branch: None, values }
+        Self { key: None, colour: None, branch: None, node: 0, values }
     }
 
     fn name(&self) -> &str {
@@ -48,20 +53,25 @@ impl Line {
     }
 }
 
-fn sort_lines(lines: &mut [Line], sort: Option<Sort>) {
-    if let Some(Sort { column, ascending }) = sort {
-        let at = column as usize;
-        lines.sort_by(|a, b| Value::order(a.values.get(at), b.values.get(at), ascending));
+/// The position of the field that a table asks to be sorted by, and whether it ascends.
+fn wanted_order(table: &Table, fields: &[Field]) -> Option<(usize, bool)> {
+    let sort = table.sort.as_ref()?;
+    Some((fields.iter().position(|field| field.id() == sort.column)?, sort.ascending))
+}
+
+fn sort_lines(lines: &mut [Line], order: Option<(usize, bool)>) {
+    if let Some((at, ascending)) = order {
+        lines.sort_by(|a, b| a.values[at].order(&b.values[at], ascending));
     }
 }
 
 impl Sheet {
     /// A sheet whose lines come heaviest first by `sorted_by`, unless the table asks otherwise.
-    fn flat(table: &Table, fields: Vec<Field>, lines: Vec<Line>, sorted_by: Option<u32>) -> Self {
+    fn flat(table: &Table, fields: Vec<Field>, lines: Vec<Line>, sorted_by: Option<usize>) -> Self {
         let mut sheet = Self::arranged(table, fields, lines, sorted_by);
-        let pattern = Pattern::Text(table.filter.to_lowercase());
-        sheet.lines.retain(|line| table.filter.is_empty() || pattern.matches(line.name()));
-        sort_lines(&mut sheet.lines, table.sort);
+        let pattern = Pattern::plain(&table.filter);
+        sheet.lines.retain(|line| pattern.matches(line.name()));
+        sort_lines(&mut sheet.lines, wanted_order(table, &sheet.fields));
         sheet
     }
 
@@ -70,13 +80,14 @@ impl Sheet {
         table: &Table,
         mut fields: Vec<Field>,
         lines: Vec<Line>,
-        sorted_by: Option<u32>,
+        sorted_by: Option<usize>,
     ) -> Self {
         for (at, field) in fields.iter_mut().enumerate() {
             field.survey(lines.iter().map(|line| &line.values[at]));
         }
-        let natural = sorted_by.map(|column| Sort { column, ascending: false });
-        Self { fields, lines, sort: table.sort.or(natural) }
+        let order = wanted_order(table, &fields).or(sorted_by.map(|at| (at, false)));
+        let sort = order.map(|(at, ascending)| Sort { column: fields[at].id(), ascending });
+        Self { fields, lines, sort }
     }
 
     /// The fields in which something was measured, with their positions.
@@ -110,8 +121,8 @@ impl Answer for GetRows {
         let first = range.start.min(count.saturating_sub(range.len() as u32));
         let lines = sheet.lines.iter().skip(first as usize).take(range.len());
         Rows {
-            columns: sheet.shown().map(|(at, field)| field.column(at as u32)).collect(),
-            sort: sheet.sort,
+            columns: sheet.shown().map(|(_, field)| field.column()).collect(),
+            sort: sheet.sort.clone(),
             count,
             first,
             rows: lines.map(|line| sheet.row(line)).collect(),

@@ -1,4 +1,4 @@
-//! The tables whose rows nest.
+//! The call tree and the tree of passes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,37 +6,18 @@ use perfolio_analysis::PassRow;
 use perfolio_analysis::diff::Topic;
 use perfolio_analysis::view::{Colours, Outline};
 use perfolio_bundle::Unit;
-use perfolio_viewer_protocol::{Branch, ColumnKind, Graph, Need, PATH_SEPARATOR, Search, Table};
+use perfolio_viewer_protocol::{ColumnKind, Graph, Need, PATH_SEPARATOR, Search, Table};
 
-use super::{Field, Line, Sheet, Value, changes, sort_lines};
+use super::nesting::{Twig, nested, unfold};
+use super::{Field, Line, Sheet, Value, spread};
 use crate::document::Document;
 
-/// A call tree starts with the nodes open that hold this share of it.
+/// A large tree starts with the nodes open that hold this share of it.
 const OPEN_SHARE: f64 = 0.1;
+/// A tree with no more rows than this starts all open.
+const SMALL_TREE: usize = 40;
 /// How many of a filter's heaviest matches a call tree shows.
 const FILTER_MATCHES: usize = 200;
-
-/// The visible lines in preorder. `children` gives the lines beneath a node, or the outermost ones,
-/// each open or closed as it is at first.
-fn unfold(table: &Table, children: &mut dyn FnMut(Option<u32>) -> Vec<Line>) -> Vec<Line> {
-    let mut beneath = |node| {
-        let mut lines = children(node);
-        sort_lines(&mut lines, table.sort);
-        lines.reverse();
-        lines
-    };
-    let (mut lines, mut pending) = (Vec::new(), beneath(None));
-    while let Some(mut line) = pending.pop() {
-        if let Some(Branch { node, open: Some(open), .. }) = &mut line.branch {
-            *open ^= table.toggled.contains(node);
-            if *open {
-                pending.append(&mut beneath(Some(*node)));
-            }
-        }
-        lines.push(line);
-    }
-    lines
-}
 
 pub(super) fn call_tree(document: &Document, table: &Table, inverted: bool) -> Sheet {
     let graph = Graph { scope: table.scope.clone(), inverted };
@@ -45,7 +26,13 @@ pub(super) fn call_tree(document: &Document, table: &Table, inverted: bool) -> S
     let (tables, mut outline) = (session.tables(), outline.borrow_mut());
     let (whole, unit) = (outline.tree().total().all, document.unit(&table.scope));
     let colours = document.colours(&table.scope, table.colour_by);
-    let lines = unfold(table, &mut |parent| {
+    let fields = vec![
+        Field::name("Function"),
+        Field::share("Total", &unit, Some(whole)),
+        Field::number("Self", &unit).need(Need::Lesser),
+        Field::new("Library", ColumnKind::Text).need(Need::Minor),
+    ];
+    unfold(table, fields, &mut |parent| {
         let ids = outline.children(session, parent.unwrap_or(Outline::ROOT));
         let is_wanted = |id: &u32| wanted.as_ref().is_none_or(|wanted| wanted.contains(id));
         let line = |id: u32| {
@@ -55,25 +42,13 @@ pub(super) fn call_tree(document: &Document, table: &Table, inverted: bool) -> S
             let open = has_children.then_some(wanted.is_some() || (heavy && !inverted));
             let library = crate::functions::describe(session, frame).library;
             let own = Some(node.own.all).filter(|_| !inverted || parent.is_none());
-            Some(Line {
-                key: Some(id.to_string()),
-                colour: Some(colours.of(frame)),
-                branch: Some(Branch { node: id, depth: node.depth - 1, open }),
-                ..Line::new(
-                    tables.frame_name(frame),
-                    [node.total.all.into(), own.into(), library.into()],
-                )
-            })
+            let values = [node.total.all.into(), own.into(), library.into()];
+            let line = Line::new(tables.frame_name(frame), values);
+            let (key, colour) = (Some(id.to_string()), Some(colours.of(frame)));
+            Some(Twig { line: Line { key, colour, node: id, ..line }, open })
         };
         ids.filter(is_wanted).filter_map(line).collect()
-    });
-    let fields = vec![
-        Field::name("Function"),
-        Field::share("Total", &unit, Some(whole)),
-        Field::number("Self", &unit).need(Need::Lesser),
-        Field::new("Library", ColumnKind::Text).need(Need::Minor),
-    ];
-    Sheet::arranged(table, fields, lines, Some(1))
+    })
 }
 
 /// The heaviest nodes that match, with all above them.
@@ -99,7 +74,7 @@ pub(crate) fn pass_key(rows: &[PassRow], at: usize) -> String {
     names.join(PATH_SEPARATOR)
 }
 
-pub(super) fn passes(document: &Document, table: &Table, nested: bool) -> Sheet {
+pub(super) fn passes(document: &Document, table: &Table, as_tree: bool) -> Sheet {
     let (passes, time) = (document.passes(&table.scope), Unit::nanoseconds());
     let fields = vec![
         Field::name("Pass"),
@@ -110,8 +85,8 @@ pub(super) fn passes(document: &Document, table: &Table, nested: bool) -> Sheet 
         Field::number("Waiting", &time).need(Need::Minor),
         Field::number("Calls", &Unit::count()).need(Need::Minor),
     ];
-    let rows = if nested { &passes.tree } else { &passes.flat };
-    let noise = changes::noise(document, &table.scope, Topic::Passes);
+    let rows = if as_tree { &passes.tree } else { &passes.flat };
+    let noise = spread::noise(document, &table.scope, Topic::Passes);
     let totals: BTreeMap<_, _> =
         passes.flat.iter().map(|row| (row.name.as_str(), row.total_ns)).collect();
     let line = |at: usize| {
@@ -127,18 +102,8 @@ pub(super) fn passes(document: &Document, table: &Table, nested: bool) -> Sheet 
             ..Line::new(&row.name, [row.total_ns.into(), spread].into_iter().chain(rest))
         }
     };
-    if !table.filter.is_empty() || rows.iter().all(|row| row.parent.is_none()) {
-        return Sheet::flat(table, fields, (0..rows.len()).map(line).collect(), Some(1));
-    }
-    let slot = |parent: Option<usize>| parent.map_or(0, |parent| parent + 1);
-    let mut children = vec![Vec::new(); rows.len() + 1];
-    rows.iter().enumerate().for_each(|(at, row)| children[slot(row.parent)].push(at));
-    let nested_line = |&at: &usize| {
-        let open = (!children[slot(Some(at))].is_empty()).then_some(true);
-        Line { branch: Some(Branch { node: at as u32, depth: rows[at].depth, open }), ..line(at) }
-    };
-    let lines = unfold(table, &mut |parent| {
-        children[slot(parent.map(|parent| parent as usize))].iter().map(nested_line).collect()
-    });
-    Sheet::arranged(table, fields, lines, Some(1))
+    let heavy = passes.total_ns.unwrap_or(0) as f64 * OPEN_SHARE;
+    let starts_open = |at: usize| rows.len() <= SMALL_TREE || rows[at].total_ns as f64 >= heavy;
+    let parents: Vec<_> = rows.iter().map(|row| row.parent).collect();
+    nested(table, fields, &parents, &line, &starts_open)
 }

@@ -8,7 +8,9 @@ use perfolio_viewer_protocol::{Describe, GetLegend, Key, Located, Side};
 use super::geometry::{Geometry, ROW_HEIGHT};
 use super::{Flame, watch_picture};
 use crate::views::function_menu;
-use crate::widgets::{Gesture, Icon, Surface, Tip, act, blank, link, menu, swatch, tooltip};
+use crate::widgets::{
+    Gesture, Icon, Surface, Tip, act, blank, link, menu, outline, swatch, tooltip,
+};
 
 /// The minimap shows at most this many rows.
 const MINIMAP_ROWS: u32 = 40;
@@ -35,14 +37,10 @@ impl Flame {
         self.listen();
         let is_empty =
             Memo::new(move |_| self.located.get().is_some_and(|located| located.is_empty));
-        let outline = move || {
+        let pointed = Memo::new(move |_| {
             let (left, top, width) = self.geometry.get()?.place(&self.pointed.get()?.tile);
-            Some(format!(
-                "transform:translate({left:.0}px,{top:.0}px);width:{:.0}px;height:{}px",
-                (width - 1.0).max(2.0),
-                ROW_HEIGHT - 1.0
-            ))
-        };
+            Some((left, top, width, ROW_HEIGHT))
+        });
         let close = act(move || self.menu.set(None));
         let nothing = move || {
             is_empty.get().then(|| {
@@ -65,7 +63,7 @@ impl Flame {
                 hidden=move || is_empty.get()
                 aria-label="Flamegraph: arrow keys move between frames, Enter zooms, Escape shows everything">
                 <canvas node_ref=self.surface.canvas />
-                <div class="outline" hidden=move || self.pointed.read().is_none() style=outline />
+                {outline(pointed)}
             </div>
             {self.footer()}
             {self.tooltip()}

@@ -4,6 +4,7 @@ mod chart;
 mod geometry;
 mod input;
 mod preview;
+mod search;
 mod toolbar;
 
 use std::ops::Range;
@@ -55,12 +56,7 @@ impl Flame {
         let (inverted, unfolded, zoom) =
             (app.flag(Key::Inverted), app.flag(Key::Unfolded), app.param(Key::Zoom));
         let graph = Memo::new(move |_| Graph { scope: scope.get(), inverted: inverted.get() });
-        let search = Memo::new(move |_| {
-            app.route.with(|route| Search {
-                text: route.get(Key::Search).into(),
-                is_regex: route.has(Key::Regex),
-            })
-        });
+        let search = Memo::new(move |_| app.route.with(Route::search));
         let located = app.watch(move || {
             Some(Locate { graph: graph.get(), address: zoom.get(), unfolded: unfolded.get() })
         });

@@ -13,6 +13,8 @@ const ROWS: u32 = 36;
 /// A row fans out when it has this many frames wide enough for a label.
 const FANNED_OUT: usize = 6;
 const ROWS_ABOVE: u32 = 2;
+/// The upper half of the rows shown is at least this full.
+const FULL: f64 = 0.75;
 
 /// The first row to show: a little above where the graph fans out, and no lower than fills `rows`.
 fn first_row(tiles: &[Tile], rows: u32) -> u32 {
@@ -20,7 +22,13 @@ fn first_row(tiles: &[Tile], rows: u32) -> u32 {
     let fanned =
         (0..ROWS).find(|row| labelled().filter(|tile| tile.row == *row).count() >= FANNED_OUT);
     let end = labelled().map(|tile| tile.row + 2).max().unwrap_or(0);
-    fanned.unwrap_or(ROWS).saturating_sub(ROWS_ABOVE).min(end.saturating_sub(rows))
+    let width = |row| -> f64 {
+        let in_row = tiles.iter().filter(|tile| tile.row == row);
+        in_row.map(|tile| tile.span.end - tile.span.start).sum()
+    };
+    let thinned = (0..ROWS).find(|row| width(*row) < FULL).unwrap_or(ROWS);
+    let above = fanned.unwrap_or(ROWS).saturating_sub(ROWS_ABOVE);
+    above.min(thinned.saturating_sub(rows / 2)).min(end.saturating_sub(rows))
 }
 
 pub(crate) fn preview(app: App) -> AnyView {

@@ -1,77 +1,108 @@
-//! The timeline's pointer and keyboard, and what it says about a block.
+//! The timeline's pointer and keyboard.
 
 use leptos::prelude::*;
-use perfolio_analysis::{TimeRange, units};
-use perfolio_viewer_protocol::{BlockKind, Key, Route, TimeBlock, Track};
+use perfolio_analysis::TimeRange;
+use perfolio_viewer_protocol::{Key, TimeBlock, time_text};
 
-use super::Timeline;
-use crate::views::tracks;
-use crate::widgets::{Gesture, Point, Tip, act, key_gesture, menu_item, on_shortcut, time_label};
+use super::layout::Spot;
+use super::{Scroll, Timeline};
+use crate::widgets::{Gesture, Point, key_gesture, on_shortcut};
+
+/// The pointer hits a block from this far away, and the keyboard passes over thinner ones.
+const SLACK: f64 = 2.0;
+/// How far the lanes scroll when the keyboard's cursor is at their edge.
+const SCROLL_STEP: f64 = 90.0;
 
 /// A block, with its name and its thread's key.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Hit {
-    block: TimeBlock,
-    name: String,
-    thread: Option<String>,
+    pub(super) spot: Spot,
+    pub(super) block: TimeBlock,
+    pub(super) name: String,
+    pub(super) thread: Option<String>,
 }
 
 impl Timeline {
     pub(super) fn listen(self) {
         self.surface
             .on_gesture(&["wheel", "contextmenu"], move |gesture| _ = self.gesture(gesture));
-        on_shortcut(move |key| {
-            let width = self.surface.size.get_untracked().0;
-            match key {
-                "0" | "Escape" => self.show_all(),
-                "Enter" => self.expand(|expanded, count| {
-                    *expanded = if expanded.is_empty() { (0..count).collect() } else { Vec::new() }
-                }),
-                _ => {
-                    let gesture = key_gesture(key, width)
-                        .or_else(|| key_gesture(&format!("Shift+{key}"), width));
-                    return gesture.and_then(|gesture| self.gesture(gesture)).is_some();
+        on_shortcut(move |key| untrack(|| self.press(key)).is_some());
+    }
+
+    fn press(self, key: &str) -> Option<()> {
+        match key {
+            "0" | "Escape" => self.show_all(),
+            "Enter" => self.gesture(Gesture::Menu(self.pointer.get()?))?,
+            "ArrowUp" | "ArrowDown" | "ArrowLeft" | "ArrowRight" => {
+                crate::browser::focus(".timeline");
+                match (self.neighbour(key), key) {
+                    (Some(spot), _) => self.pointer.set(Some(spot.centre())),
+                    (None, "ArrowUp") => self.scroll_by(-SCROLL_STEP),
+                    (None, "ArrowDown") => self.scroll_by(SCROLL_STEP),
+                    (None, _) => {}
                 }
             }
-            true
-        });
+            _ => self.gesture(key_gesture(key, self.surface.size.get().0)?)?,
+        }
+        Some(())
+    }
+
+    /// The block on screen that an arrow key leads to.
+    fn neighbour(self, key: &str) -> Option<Spot> {
+        let ((top, bottom), axis, blocks) = (self.area.get(), self.axis.get()?, self.blocks.get()?);
+        let (placed, pointer) = (self.placed.read(), self.pointer.get());
+        let lanes = blocks.iter().filter_map(|lane| Some((placed.get(lane.lane as usize)?, lane)));
+        let spots = lanes.flat_map(|(placed, lane)| placed.spots(lane, axis)).map(|spot| spot.0);
+        let (x, y) = pointer.unwrap_or((0.0, top));
+        // Rows count for more than any distance across.
+        let cost = |spot: &Spot| {
+            let (across, down) = (spot.distance(x), spot.centre().1 - y);
+            let in_row = down.abs() <= spot.height / 2.0;
+            let fits = match pointer.map_or("ArrowDown", |_| key) {
+                "ArrowLeft" => in_row && spot.right < x,
+                "ArrowRight" => in_row && spot.left > x,
+                "ArrowUp" => !in_row && down < 0.0,
+                _ => !in_row && down > 0.0,
+            };
+            fits.then_some((down.abs() * axis.width + across) as u64)
+        };
+        let shown =
+            spots.filter(|spot| spot.width() >= SLACK && (top..bottom).contains(&spot.centre().1));
+        shown
+            .filter_map(|spot| Some((cost(&spot)?, spot)))
+            .min_by_key(|entry| entry.0)
+            .map(|entry| entry.1)
     }
 
     fn look_at(self, range: TimeRange) {
-        self.app.adjust(&|route| route.set_time(Key::Window, range));
+        if self.axis.get_untracked().is_some_and(|axis| axis.range != range) {
+            self.app.adjust(&|route| route.set(Key::Window, &time_text(range)));
+        }
     }
 
     pub(super) fn show_all(self) {
+        self.pointer.set(None);
         if let Some(lanes) = self.lanes.get_untracked() {
             self.look_at(TimeRange::lasting(0, lanes.duration_ns));
         }
     }
 
-    fn expand(self, change: impl FnOnce(&mut Vec<usize>, usize)) {
-        let count = self.placed.read_untracked().len();
-        self.expanded.update(|expanded| change(expanded, count));
-        self.scroll_by(0.0);
-    }
-
     fn scroll_by(self, pixels: f64) {
-        let (top, bottom) = self.area.get_untracked();
-        self.scroll.set(
-            (self.scroll.get_untracked() + pixels).min(self.length() - (bottom - top)).max(0.0),
-        );
+        let Scroll { offset, room, length } = self.scroll.get_untracked();
+        let offset = (offset + pixels).min(length - room).round() as u32;
+        let text = if offset == 0 { String::new() } else { offset.to_string() };
+        self.app.adjust(&|route| route.set(Key::Scroll, &text));
     }
 
     fn gesture(self, gesture: Gesture) -> Option<()> {
         match gesture {
             Gesture::Hover(at) => self.pointer.set(at),
             Gesture::Click(at) | Gesture::Menu(at) => {
-                let heading =
-                    self.placed.read_untracked().iter().position(|lane| lane.is_heading(at.1));
-                match heading {
-                    Some(lane) => self.expand(|expanded, _| {
-                        if expanded.extract_if(.., |other| *other == lane).count() == 0 {
-                            expanded.push(lane);
-                        }
-                    }),
+                let (top, bottom) = self.area.get_untracked();
+                let y = Some(at.1).filter(|y| (top..bottom).contains(y))?;
+                let lanes = self.placed.get_untracked();
+                match lanes.iter().find(|lane| lane.is_heading(y)) {
+                    Some(lane) => self.app.adjust(&|route| route.set_open(lane.id, !lane.is_open)),
                     None => {
                         self.menu.set(Some((self.surface.in_window(at), untrack(|| self.hit(at))?)))
                     }
@@ -90,85 +121,16 @@ impl Timeline {
         Some(())
     }
 
-    fn hit(self, at: Point) -> Option<Hit> {
+    pub(super) fn hit(self, (x, y): Point) -> Option<Hit> {
         let ((top, bottom), placed, blocks) =
             (self.area.get(), self.placed.read(), self.blocks.get()?);
-        let lane = placed
-            .iter()
-            .find(|lane| at.1 < lane.bottom())
-            .filter(|_| (top..bottom).contains(&at.1))?;
+        let lane = placed.iter().find(|lane| y < lane.bottom() && (top..bottom).contains(&y))?;
         let blocks = blocks.iter().find(|blocks| blocks.lane as usize == lane.index)?;
-        let block = lane.block_at(blocks, self.axis.get()?, at)?.clone();
-        Some(Hit {
-            name: blocks.names[block.name as usize].0.clone(),
-            block,
-            thread: lane.info.key.clone(),
-        })
-    }
-
-    pub(super) fn tip(self) -> Option<Tip> {
-        let (point, axis) =
-            (self.pointer.get().filter(|_| self.menu.read().is_none())?, self.axis.get()?);
-        let at = self.surface.in_window(point);
-        let instant = |time| time_label(time, axis.range.duration_ns() / 1000);
-        if point.1 > self.area.get().1 {
-            let (time, tracks) = (axis.time(point.0), self.tracks.get()?);
-            let row = |track: &Track| {
-                Some((track.event.clone(), tracks::rate(track, tracks::rate_at(track, time)?)))
-            };
-            return Some(Tip {
-                at,
-                title: format!("At {}", instant(time)),
-                rows: tracks.iter().filter_map(row).collect(),
-            });
-        }
-        let Hit { block, name, .. } = self.hit(point)?;
-        let kind = match block.kind {
-            BlockKind::Span => "Pass, for",
-            BlockKind::Stack => "Sampled for about",
-            BlockKind::Wait => "Off the CPU for",
-        };
-        let rows = [
-            (kind, Some(units::duration(block.range.duration_ns()))),
-            ("From", Some(instant(block.range.start_ns))),
-            ("Subject", block.subject),
-            ("Unfinished", block.unfinished.then(|| "still open at the end".into())),
-        ];
-        Some(Tip {
-            at,
-            title: name,
-            rows: rows
-                .into_iter()
-                .filter_map(|(label, value)| Some((label.into(), value?)))
-                .collect(),
-        })
-    }
-
-    pub(super) fn actions(self, Hit { block, name, thread }: Hit) -> AnyView {
-        let (app, range, thread) = (self.app, block.range, thread.unwrap_or_default());
-        let this_time = move || {
-            let mut route = Route::default();
-            route.set_time(Key::Time, range);
-            app.show("flame", &[(Key::Time, route.get(Key::Time)), (Key::Thread, &thread)]);
-        };
-        let by_name = match block.kind {
-            BlockKind::Span => Some(menu_item(
-                "Flamegraph of every call of this pass",
-                "",
-                act(move || app.show("flame", &[(Key::Pass, &name)])),
-            )),
-            BlockKind::Stack => Some(menu_item(
-                "Show callers and callees",
-                "",
-                act(move || app.show("functions", &[(Key::Item, &name)])),
-            )),
-            BlockKind::Wait => None,
-        };
-        view! {
-            {menu_item("Zoom to it", "", act(move || app.go(&|route| route.set_time(Key::Window, range))))}
-            {menu_item("Flamegraph of this time and thread", "", act(this_time))}
-            {by_name}
-        }
-        .into_any()
+        let near = lane.spots(blocks, self.axis.get()?).filter(|(spot, _)| {
+            (spot.top..spot.top + spot.height).contains(&y) && spot.distance(x) < SLACK
+        });
+        let (spot, block) = near.min_by(|a, b| a.0.distance(x).total_cmp(&b.0.distance(x)))?;
+        let name = blocks.names[block.name as usize].0.clone();
+        Some(Hit { spot, block: block.clone(), name, thread: lane.info.key.clone() })
     }
 }

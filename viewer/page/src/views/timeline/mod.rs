@@ -1,19 +1,21 @@
 //! Passes, sampled stacks and waits in time order per thread, with the counters beneath.
 
+mod details;
 mod input;
 mod layout;
+mod picture;
 
 use leptos::prelude::*;
+use perfolio_analysis::view::{CounterTrack, LaneInfo};
 use perfolio_analysis::{TimeRange, units};
-use perfolio_viewer_protocol::{
-    GetBlocks, GetLanes, GetTracks, Key, LaneBlocks, Lanes, Route, Scope, Summary, Track,
-};
+use perfolio_viewer_protocol::*;
 
 use self::layout::Placed;
 use super::tracks;
 use crate::state::{Answer, App};
 use crate::widgets::{
-    Icon, Painter, Point, Surface, TimeAxis, act, button, menu, time_label, tooltip,
+    Binding, Icon, Point, Surface, TimeAxis, act, button, menu, outline, segments, select,
+    time_label, tooltip,
 };
 
 const AXIS_HEIGHT: f64 = 22.0;
@@ -22,19 +24,28 @@ const TRACK_HEIGHT: f64 = 40.0;
 /// Counters take at most this share of the height.
 const TRACKS_SHARE: f64 = 0.35;
 
+/// Lanes of this `length`, moved up by `offset` within a `room`.
+#[derive(Clone, Copy, PartialEq)]
+struct Scroll {
+    offset: f64,
+    room: f64,
+    length: f64,
+}
+
 #[derive(Clone, Copy)]
 struct Timeline {
     app: App,
     surface: Surface,
+    has_runs: bool,
     lanes: Memo<Option<Lanes>>,
     axis: Memo<Option<TimeAxis>>,
-    tracks: Answer<Vec<Track>>,
+    tracks: Answer<Vec<CounterTrack>>,
     /// The part of the surface's height in which lanes scroll.
     area: Memo<(f64, f64)>,
-    scroll: RwSignal<f64>,
-    expanded: RwSignal<Vec<usize>>,
+    scroll: Memo<Scroll>,
     placed: Memo<Vec<Placed>>,
     blocks: Answer<Vec<LaneBlocks>>,
+    /// Where the pointer or the keyboard's cursor is.
     pointer: RwSignal<Option<Point>>,
     menu: RwSignal<Option<(Point, input::Hit)>>,
 }
@@ -54,8 +65,38 @@ fn visible(route: &Route, lanes: &Lanes) -> TimeRange {
         .unwrap_or(whole)
 }
 
+/// Lays the lanes out in an area, open and scrolled as the address says.
+fn arrange(
+    app: App,
+    lanes: Memo<Option<Lanes>>,
+    area: Memo<(f64, f64)>,
+) -> (Memo<Scroll>, Memo<Vec<Placed>>) {
+    let (toggled, mode, offset) = (app.toggled(), app.param(Key::Mode), app.param(Key::Scroll));
+    let unscrolled = Memo::new(move |_| {
+        let ((top, bottom), lanes, toggled) = (area.get(), lanes.read(), toggled.get());
+        let lanes = lanes.as_ref().map_or(&[][..], |lanes| &lanes.lanes);
+        let all_open = mode.get() == "whole";
+        let is_open =
+            |id| toggled.iter().find(|entry| entry.0 == id).map_or(all_open, |entry| entry.1);
+        Placed::all(lanes, &is_open, Placed::fitting_rows(lanes, bottom - top), top)
+    });
+    let scroll = Memo::new(move |_| {
+        let (top, bottom) = area.get();
+        let (room, length) =
+            (bottom - top, unscrolled.read().last().map_or(top, Placed::bottom) - top);
+        let wanted = f64::from(offset.read().parse::<u32>().unwrap_or(0));
+        Scroll { offset: wanted.min(length - room).max(0.0), room, length }
+    });
+    let placed = Memo::new(move |_| {
+        let (mut lanes, offset) = (unscrolled.get(), scroll.get().offset);
+        lanes.iter_mut().for_each(|lane| lane.top -= offset);
+        lanes
+    });
+    (scroll, placed)
+}
+
 impl Timeline {
-    fn new(app: App) -> Self {
+    fn new(app: App, has_runs: bool) -> Self {
         let (surface, colour_by) = (Surface::new(), app.colour_by());
         let scope = Memo::new(move |_| Scope {
             profile: String::new(),
@@ -85,17 +126,7 @@ impl Timeline {
                 height - (count as f64 * TRACK_HEIGHT).min(height * TRACKS_SHARE),
             )
         });
-        let (scroll, expanded) = (RwSignal::new(0.0), RwSignal::new(Vec::new()));
-        let placed = Memo::new(move |_| {
-            let ((top, bottom), lanes) = (area.get(), lanes.read());
-            let lanes = lanes.as_ref().map_or(&[][..], |lanes| &lanes.lanes);
-            Placed::all(
-                lanes,
-                &expanded.read(),
-                Placed::fitting_rows(lanes, bottom - top),
-                top - scroll.get(),
-            )
-        });
+        let (scroll, placed) = arrange(app, lanes, area);
         let blocks = app.watch(move || {
             let (axis, bottom, placed) = (axis.get()?, area.get().1, placed.read());
             let shown = placed.iter().filter(|lane| lane.bottom() > 0.0 && lane.top < bottom);
@@ -109,12 +140,12 @@ impl Timeline {
         Self {
             app,
             surface,
+            has_runs,
             lanes,
             axis,
             tracks,
             area,
             scroll,
-            expanded,
             placed,
             blocks,
             pointer,
@@ -122,107 +153,96 @@ impl Timeline {
         }
     }
 
-    fn draw(self, painter: &Painter) -> Option<()> {
-        let (axis, (top, bottom), palette) = (self.axis.get()?, self.area.get(), &painter.palette);
-        let blocks = self.blocks.get().unwrap_or_default();
-        axis.draw(painter, 0.0, bottom, -AXIS_HEIGHT);
-        for lane in
-            self.placed.read().iter().filter(|lane| lane.bottom() > top && lane.top < bottom)
-        {
-            lane.draw(
-                painter,
-                axis,
-                blocks.iter().find(|blocks| blocks.lane as usize == lane.index),
-            );
+    fn toolbar(self, runs: &[String]) -> AnyView {
+        let app = self.app;
+        let extent = move || {
+            let range = self.axis.get()?.range;
+            let [start, end] = [range.start_ns, range.end_ns]
+                .map(|time| time_label(time, range.duration_ns() / 100));
+            Some(format!("{} from {start} to {end}", units::duration(range.duration_ns())))
+        };
+        let select_time = move || {
+            if let Some(axis) = self.axis.get_untracked() {
+                app.choose(Key::Time, &time_text(axis.range), &[]);
+            }
+        };
+        let run = self.has_runs.then(|| {
+            let value =
+                Memo::new(move |_| self.lanes.get().map(|lanes| lanes.run).unwrap_or_default());
+            let choice = app.choice(Key::Run, &[Key::Window, Key::Scroll, Key::Thread]);
+            let options = runs.iter().map(|run| (run.clone(), run.clone())).collect();
+            select("Run", options, Binding { value, ..choice })
+        });
+        let has_stacks = Memo::new(move |_| self.any_lane(|lane| !lane.stack_rows.is_empty()));
+        let depths = move || {
+            let mode = app.choice(Key::Mode, &[Key::Open, Key::Scroll]);
+            let options = [("", "Compact"), ("whole", "Whole stacks")];
+            has_stacks.get().then(|| segments("Stacks", &options, mode))
+        };
+        view! {
+            <div class="toolbar">
+                {run}
+                {depths}
+                {button("button", Icon::FILTER, "Select this time", act(select_time))}
+                {button("button", Icon::UNDO, "Whole run", act(move || self.show_all()))}
+                <span class="muted number clip wide-only">{extent}</span>
+            </div>
         }
-        painter.colour(palette.surface).rect(0.0, 0.0, painter.width, top);
-        painter.rect(0.0, bottom, painter.width, painter.height - bottom);
-        axis.draw(painter, 0.0, top, AXIS_HEIGHT / 2.0);
-        let phase = self.app.scope.get().selection.phase.unwrap_or_default();
-        axis.draw_phases(
-            painter,
-            &self.lanes.read().as_ref()?.phases,
-            &phase,
-            AXIS_HEIGHT,
-            PHASES_HEIGHT - 2.0,
-        );
-        self.draw_scrollbar(painter);
-        let tracks = self.tracks.get()?;
-        let height = (painter.height - bottom) / tracks.len() as f64;
-        for (at, track) in tracks.iter().enumerate() {
-            let y = bottom + at as f64 * height;
-            painter.colour(palette.line).rect(0.0, y, painter.width, 1.0);
-            painter.faded(0.7, || {
-                tracks::draw(painter, axis, track, tracks::colour(at), y + height, height - 4.0)
-            });
-            let label =
-                format!("{} · peak {}", track.event, tracks::rate(track, tracks::peak(track)));
-            painter.colour(palette.text).text(&label, 5.0, y + 11.0, painter.width);
-        }
-        Some(())
+        .into_any()
     }
 
-    /// The height of all lanes together.
-    fn length(self) -> f64 {
-        self.placed.with_untracked(|placed| {
-            placed.last().zip(placed.first()).map_or(0.0, |(last, first)| last.bottom() - first.top)
-        })
+    fn any_lane(self, holds: fn(&LaneInfo) -> bool) -> bool {
+        self.lanes.read().iter().flat_map(|lanes| &lanes.lanes).any(holds)
     }
 
-    fn draw_scrollbar(self, painter: &Painter) {
-        let (top, bottom) = self.area.get();
-        let scale = (bottom - top) / self.length();
-        if scale < 1.0 {
-            let thumb = || {
-                painter.rect(
-                    painter.width - 4.0,
-                    top + self.scroll.get() * scale,
-                    4.0,
-                    ((bottom - top) * scale).max(8.0),
-                )
-            };
-            painter.colour(painter.palette.muted).faded(0.6, thumb);
+    fn footer(self) -> AnyView {
+        let order = move || {
+            let lanes = self.lanes.read();
+            let count = lanes.as_ref().filter(|lanes| lanes.is_ranked)?.lanes.len();
+            Some(view! { <li>{units::counted(count as u64, "thread")}", the busiest first"</li> })
+        };
+        let has_both = move || {
+            self.any_lane(|lane| lane.span_rows > 0)
+                && self.any_lane(|lane| !lane.stack_rows.is_empty())
+        };
+        view! {
+            <div class="footer">
+                <ul class="legend" aria-label="Legend">
+                    {order}
+                    <li hidden=move || !self.any_lane(|lane| lane.waits)>
+                        <span class="swatch wait" />"off the CPU"
+                    </li>
+                    <li hidden=move || !has_both()>
+                        "Strong colours are passes; pale ones are sampled stacks."
+                    </li>
+                </ul>
+                <span class="wide-only">
+                    "Wheel to zoom · drag to pan and scroll · click a block for more"
+                </span>
+            </div>
         }
+        .into_any()
     }
 }
 
 pub(super) fn view(app: App, summary: &Summary) -> AnyView {
-    let (timeline, has_runs) = (Timeline::new(app), summary.runs.len() > 1);
+    let timeline = Timeline::new(app, summary.runs.len() > 1);
     let surface = timeline.surface;
     surface.paint(app, move |painter| _ = timeline.draw(painter));
     timeline.listen();
-    let extent = move || {
-        let (range, lanes) = (timeline.axis.get()?.range, timeline.lanes.get()?);
-        let [start, end] =
-            [range.start_ns, range.end_ns].map(|time| time_label(time, range.duration_ns() / 100));
-        let run = if has_runs { format!("{} · ", lanes.run) } else { String::new() };
-        Some(format!("{run}{} from {start} to {end}", units::duration(range.duration_ns())))
+    let pointed = move || {
+        let spot = timeline.hit(timeline.pointer.get()?)?.spot;
+        Some((spot.left, spot.top, spot.width(), spot.height))
     };
-    let select = act(move || {
-        timeline
-            .axis
-            .get_untracked()
-            .into_iter()
-            .for_each(|axis| app.go(&|route| route.set_time(Key::Time, axis.range)))
-    });
     let close = act(move || timeline.menu.set(None));
     view! {
-        <div class="toolbar">
-            {button("button", Icon::FILTER, "Select this time", select)}
-            {button("button", Icon::UNDO, "Whole run", act(move || timeline.show_all()))}
-            <span class="muted number clip">{extent}</span>
-        </div>
+        {timeline.toolbar(&summary.runs)}
         <div class="surface timeline" node_ref=surface.node tabindex="0" role="application"
-            aria-label="Timeline: arrow keys pan, plus and minus zoom, Enter expands the stacks">
+            aria-label="Timeline: arrow keys move between blocks, Enter opens a block's menu, plus and minus zoom">
             <canvas node_ref=surface.canvas />
+            {outline(Memo::new(move |_| pointed()))}
         </div>
-        <div class="footer">
-            <ul class="legend" aria-label="Legend">
-                <li><span class="swatch wait" />"off the CPU"</li>
-                <li>"Strong colours are passes; pale ones are sampled stacks."</li>
-            </ul>
-            <span class="wide-only">"Wheel to zoom · drag to pan · click a block for more"</span>
-        </div>
+        {timeline.footer()}
         {tooltip(Memo::new(move |_| timeline.tip()))}
         {move || timeline.menu.get().map(|(at, hit)| menu(Some(at), timeline.actions(hit), close))}
     }

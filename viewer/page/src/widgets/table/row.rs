@@ -3,8 +3,9 @@
 use leptos::prelude::*;
 use perfolio_viewer_protocol::{Cell, Column, ColumnKind, Need, Row, Sort, Tone};
 
-use super::{DataTable, Icon, meter, swatch};
+use super::DataTable;
 use crate::browser::began_in;
+use crate::widgets::{Icon, meter, swatch};
 
 fn classes(column: &Column) -> String {
     let kind = match column.kind {
@@ -14,6 +15,7 @@ fn classes(column: &Column) -> String {
         ColumnKind::Share => "share",
         ColumnKind::Change => "change",
         ColumnKind::Range => "range",
+        ColumnKind::Time => "time",
         ColumnKind::Verdict => "verdict",
     };
     let need = match column.need {
@@ -24,13 +26,13 @@ fn classes(column: &Column) -> String {
     [kind, need].concat()
 }
 
-pub(super) fn heading(table: DataTable, column: Column, sort: Option<Sort>) -> AnyView {
-    let own = sort.filter(|sort| sort.column == column.id);
-    let order = own.map(|sort| if sort.ascending { "ascending" } else { "descending" });
+pub(super) fn heading(table: DataTable, column: Column, sort: Option<&Sort>) -> AnyView {
+    let own = sort.filter(|sort| sort.column == column.id).map(|sort| sort.ascending);
+    let order = own.map(|ascending| if ascending { "ascending" } else { "descending" });
     let (class, label) = (classes(&column), column.label.clone());
     view! {
         <th scope="col" class=class aria-sort=order>
-            <button type="button" on:click=move |_| table.sort_by(&column, sort)>
+            <button type="button" on:click=move |_| table.sort_by(&column, own)>
                 <span>{label}</span>
                 {own.map(|_| Icon::DOWN.view())}
             </button>
@@ -77,12 +79,14 @@ pub(super) fn table_row(
         view! { <td class=classes(column) title=title>{content}</td> }
     };
     let is_selected = move || match table.selected.get() {
-        key if key.is_empty() => table.cursor.get() == Some(position),
+        key if key.is_empty() || (table.on_select.is_none() && table.cursor.read().is_some()) => {
+            table.cursor.get() == Some(position)
+        }
         key => shared.try_with_value(|row| row.key == key) == Some(true),
     };
     let branch = row.branch;
     let on_click = move |event: web_sys::MouseEvent| match branch {
-        Some(branch) if began_in(&event, "button.twisty") => table.toggle(branch.node),
+        Some(branch) if began_in(&event, "button.twisty") => table.toggle(branch),
         _ if began_in(&event, ".go") => open(),
         _ => table.select(position, &shared.get_value()),
     };
@@ -131,7 +135,17 @@ fn value(kind: ColumnKind, cell: &Cell) -> AnyView {
         Tone::Worse => ("meter worse", "value worse", "badge worse"),
         Tone::Better => ("meter better", "value better", "badge better"),
     };
+    let stretch = |part: &std::ops::Range<f32>| {
+        let [left, width] =
+            [part.start, part.end - part.start].map(|share| f64::from(share) * 100.0);
+        view! { <span style=format!("left:{left:.2}%;width:{width:.2}%") /> }
+    };
     match kind {
+        ColumnKind::Time => view! {
+            <span class="meter">{cell.stretches.iter().map(stretch).collect::<Vec<_>>()}</span>
+            <span class="unseen">{cell.title.clone()}</span>
+        }
+        .into_any(),
         ColumnKind::Share | ColumnKind::Change => view! {
             <div class="cell number">
                 <span class=text>{cell.text.clone()}</span>

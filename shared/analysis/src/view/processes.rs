@@ -1,0 +1,143 @@
+//! Who spent a profile's weight, and when: runs, programs, their processes and their threads.
+
+use hashbrown::HashMap;
+
+use crate::parts::{Strand, hull};
+use crate::threads::{process_key, process_name, thread_key, thread_label};
+use crate::{Selection, Session, TimeRange};
+
+/// The selected process and thread do not restrict it, since this is where they are chosen.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ProcessTable {
+    /// A tree in preorder, heaviest first. A level that would have one row is left out.
+    pub rows: Vec<ProcessRow>,
+    /// The weight of all of them.
+    pub total: u64,
+}
+
+/// One run, all processes of one name, one process, or one thread.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ProcessRow {
+    /// What to show.
+    pub name: String,
+    /// The position of the row around it.
+    pub parent: Option<usize>,
+    /// The run, process and thread that select it.
+    pub selection: Selection,
+    /// Its weight.
+    pub weight: u64,
+    /// When it ran, ascending: each process from its first sample or span to its last.
+    pub active: Vec<TimeRange>,
+    /// The length of that time in each run, added up as the weights are.
+    pub elapsed_ns: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+enum Level {
+    Run,
+    Program,
+    Process,
+    Thread,
+}
+
+const LEVELS: [Level; 4] = [Level::Run, Level::Program, Level::Process, Level::Thread];
+
+/// The strands that are one row at some level, with its key in a selection.
+type Group<'a> = (Option<String>, Vec<Strand<'a>>);
+
+impl Level {
+    fn key(self, session: &Session, strand: &Strand) -> Option<String> {
+        match self {
+            Self::Run => Some(session.run_labels()[strand.run].clone()),
+            Self::Program => strand.thread.map(|thread| process_name(thread).into()),
+            Self::Process => strand.thread.map(process_key),
+            Self::Thread => strand.thread.map(thread_key),
+        }
+    }
+
+    /// Lightest first.
+    fn groups<'a>(self, session: &Session, strands: &[Strand<'a>]) -> Vec<Group<'a>> {
+        let mut positions = HashMap::new();
+        let mut groups: Vec<Group> = Vec::new();
+        for strand in strands {
+            let key = self.key(session, strand);
+            match *positions.entry(key.clone()).or_insert(groups.len()) {
+                at if at < groups.len() => groups[at].1.push(*strand),
+                _ => groups.push((key, vec![*strand])),
+            }
+        }
+        groups.reverse();
+        groups.sort_by_cached_key(|(_, strands)| weight(strands));
+        groups
+    }
+
+    fn row(self, (key, strands): &Group, mut selection: Selection) -> ProcessRow {
+        let name = match (self, key, strands[0].thread) {
+            (_, None, _) => "no thread".into(),
+            (Self::Process, Some(id), _) => format!("process {id}"),
+            (Self::Thread, _, Some(thread)) => thread_label(thread),
+            (_, Some(name), _) => name.clone(),
+        };
+        let facet = match self {
+            Self::Run => &mut selection.run,
+            Self::Program | Self::Process => &mut selection.process,
+            Self::Thread => &mut selection.thread,
+        };
+        facet.clone_from(key);
+        let in_runs = strands.chunk_by(|a, b| a.run == b.run).flat_map(active);
+        let elapsed_ns = in_runs.map(TimeRange::duration_ns).reduce(u64::saturating_add);
+        let (weight, active) = (weight(strands), active(strands));
+        ProcessRow { name, parent: None, selection, weight, active, elapsed_ns }
+    }
+}
+
+fn weight(strands: &[Strand]) -> u64 {
+    strands.iter().map(|strand| strand.weight).sum()
+}
+
+fn active(strands: &[Strand]) -> Vec<TimeRange> {
+    let mut processes = HashMap::new();
+    for strand in strands {
+        let pid = strand.thread.map(|thread| thread.pid);
+        let range = processes.entry((strand.run, pid)).or_insert(None);
+        *range = hull(*range, strand.active);
+    }
+    TimeRange::union(processes.into_values().flatten().collect())
+}
+
+impl Session {
+    /// Whether there is more than one process or file, so that a [`ProcessTable`] tells something.
+    pub fn has_processes(&self) -> bool {
+        let pairs = || self.bundle().runs().iter().flat_map(|run| run.threads.windows(2));
+        let has_several = pairs().any(|pair| process_key(&pair[0]) != process_key(&pair[1]));
+        !self.profiles().is_empty() && (has_several || self.runs_are_parts())
+    }
+
+    /// Scans the profile's samples once.
+    pub fn process_table(&self, profile: usize, selection: &Selection) -> ProcessTable {
+        let by_run = self.runs_are_parts();
+        let run = selection.run.clone().filter(|_| !by_run);
+        let around = Selection { run: run.clone(), ..Selection::default() };
+        let everyone = Selection { run, process: None, thread: None, ..selection.clone() };
+        let strands = self.busy_strands(profile, &everyone);
+        let mut table = ProcessTable { rows: Vec::new(), total: weight(&strands) };
+        let top = usize::from(!by_run);
+        let groups = LEVELS[top].groups(self, &strands).into_iter();
+        let mut pending: Vec<_> = groups.map(|group| (None::<usize>, top, group)).collect();
+        while let Some((parent, level, group)) = pending.pop() {
+            let around = parent.map_or(&around, |at| &table.rows[at].selection).clone();
+            let at = Some(table.rows.len());
+            table.rows.push(ProcessRow { parent, ..LEVELS[level].row(&group, around) });
+            let mut splits =
+                (level + 1..LEVELS.len()).map(|next| (next, LEVELS[next].groups(self, &group.1)));
+            if let Some((next, groups)) = splits.find(|(_, groups)| groups.len() > 1) {
+                pending.extend(groups.into_iter().map(|group| (at, next, group)));
+            }
+        }
+        table
+    }
+
+    fn runs_are_parts(&self) -> bool {
+        self.run_labels().len() > 1 && self.repeats().is_none()
+    }
+}

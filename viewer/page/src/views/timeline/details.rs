@@ -1,0 +1,78 @@
+//! What the timeline says about a block, and what can be done with one.
+
+use leptos::prelude::*;
+use perfolio_analysis::units;
+use perfolio_analysis::view::CounterTrack;
+use perfolio_viewer_protocol::{BlockKind, Key, ViewId, time_text};
+
+use super::Timeline;
+use super::input::Hit;
+use crate::widgets::{Tip, act, menu_item, time_label};
+
+impl Timeline {
+    pub(super) fn tip(self) -> Option<Tip> {
+        let (point, axis) =
+            (self.pointer.get().filter(|_| self.menu.read().is_none())?, self.axis.get()?);
+        let at = self.surface.in_window(point);
+        let instant = |time| time_label(time, axis.range.duration_ns() / 1000);
+        if point.1 > self.area.get().1 {
+            let (time, tracks) = (axis.time(point.0), self.tracks.get()?);
+            let row = |track: &CounterTrack| {
+                Some((track.event.clone(), track.describe(track.rate_at(time)?)))
+            };
+            return Some(Tip {
+                at,
+                title: format!("At {}", instant(time)),
+                rows: tracks.iter().filter_map(row).collect(),
+            });
+        }
+        let Hit { block, name, .. } = self.hit(point)?;
+        let kind = match block.kind {
+            BlockKind::Span => "Pass, for",
+            BlockKind::Stack => "Sampled for about",
+            BlockKind::Wait => "Off the CPU for",
+        };
+        let rows = [
+            (kind, Some(units::duration(block.range.duration_ns()))),
+            ("From", Some(instant(block.range.start_ns))),
+            ("Subject", block.subject),
+            ("Unfinished", block.unfinished.then(|| "still open at the end".into())),
+        ];
+        Some(Tip {
+            at,
+            title: name,
+            rows: rows
+                .into_iter()
+                .filter_map(|(label, value)| Some((label.into(), value?)))
+                .collect(),
+        })
+    }
+
+    pub(super) fn actions(self, Hit { block, name, thread, .. }: Hit) -> AnyView {
+        let (app, range, thread) = (self.app, block.range, thread.unwrap_or_default());
+        let run = self.lanes.get_untracked().filter(|_| self.has_runs).map(|lanes| lanes.run);
+        let this_time = move || {
+            let (time, run) = (time_text(range), run.as_deref().unwrap_or_default());
+            app.show(ViewId::Flame, &[(Key::Run, run), (Key::Time, &time), (Key::Thread, &thread)]);
+        };
+        let by_name = match block.kind {
+            BlockKind::Span => Some(menu_item(
+                "Flamegraph of every call of this pass",
+                "",
+                act(move || app.show(ViewId::Flame, &[(Key::Pass, &name)])),
+            )),
+            BlockKind::Stack => Some(menu_item(
+                "Show callers and callees",
+                "",
+                act(move || app.show(ViewId::Functions, &[(Key::Item, &name)])),
+            )),
+            BlockKind::Wait => None,
+        };
+        view! {
+            {menu_item("Zoom to it", "", act(move || app.choose(Key::Window, &time_text(range), &[])))}
+            {menu_item("Flamegraph of this time and thread", "", act(this_time))}
+            {by_name}
+        }
+        .into_any()
+    }
+}
