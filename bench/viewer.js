@@ -3,11 +3,13 @@
 //
 // usage: viewer.js [FOLDED_FILE...]
 //
-// With no files it takes the two that import.py keeps in the cache. PERFOLIO names the release binary.
+// With no files it makes two, and keeps them in the cache, as import.py does.
+// PERFOLIO names the release binary.
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { closeSync, cpSync, existsSync, mkdirSync, mkdtempSync, openSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import path from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { chromium } from "@playwright/test";
 import { chromiumOptions, serve, settled } from "../scripts/lib/browser.js";
@@ -20,6 +22,21 @@ const cache = process.env.PERFOLIO_CACHE ?? path.join(process.env.XDG_CACHE_HOME
 /** Speedscope needs about a minute for a larger file, so that is opened once. */
 const LARGE_BYTES = 200e6;
 const ROUNDS = 3;
+/** How long speedscope may take before it is stopped. */
+const PATIENCE_SECONDS = 120;
+
+/** @param {number} lines */
+function generated(lines) {
+  const [file, partial] = ["folded", "partial"].map((extension) => path.join(cache, "bench", `${lines}.${extension}`));
+  if (!existsSync(file)) {
+    mkdirSync(path.dirname(file), { recursive: true });
+    const out = openSync(partial, "w");
+    execFileSync("python3", [path.join(import.meta.dirname, "make_profile.py"), `${lines}`], { stdio: ["ignore", out, "inherit"] });
+    closeSync(out);
+    renameSync(partial, file);
+  }
+  return file;
+}
 
 /** Resolves with the milliseconds from the choice of a file to the frame after the flamegraph is painted. */
 function timeLoad() {
@@ -38,6 +55,7 @@ function timeLoad() {
 
 /**
  * Opens a file in a new browser. Memory is the peak resident size of the page's process, workers included.
+ * When the tab crashes or is stopped, the time is that until then, and the memory is not a number.
  * @param {string} address
  * @param {string} file
  * @param {(page: Page) => Promise<void>} [afterwards]
@@ -49,7 +67,11 @@ async function open(address, file, afterwards) {
     const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
     await page.goto(address, { waitUntil: "networkidle" });
     await page.evaluate(() => new PerformanceObserver((tasks) => tasks.getEntries().forEach((task) => performance.mark("blocked", { detail: task.duration }))).observe({ type: "longtask" }));
-    const [milliseconds] = await Promise.all([page.evaluate(timeLoad), page.locator("input[type=file]").setInputFiles(file, { timeout: 0 })]);
+    const loaded = Promise.all([page.evaluate(timeLoad), page.locator("input[type=file]").setInputFiles(file, { timeout: 0 })]);
+    const began = performance.now();
+    const stopped = setTimeout(PATIENCE_SECONDS * 1000, undefined, { ref: false });
+    const [milliseconds] = (await Promise.race([loaded.catch(ignoreCrash), stopped])) ?? [];
+    if (milliseconds === undefined) return { seconds: (performance.now() - began) / 1000, megabytes: NaN };
     const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
     const peaks = processInfo.filter(({ type }) => type === "renderer").map(({ id }) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))?.[1]));
     await afterwards?.(page);
@@ -59,18 +81,10 @@ async function open(address, file, afterwards) {
   }
 }
 
-/**
- * Speedscope's tab may die on a large file. Its time is then the time until that, and its memory unknown.
- * @param {string} address
- * @param {string} file
- * @returns {Promise<Cost>}
- */
-async function openOrCrash(address, file) {
-  const began = performance.now();
-  return open(address, file).catch((error) => {
-    if (!String(error).includes("crashed")) throw error;
-    return { seconds: (performance.now() - began) / 1000, megabytes: NaN };
-  });
+/** @param {unknown} error */
+function ignoreCrash(error) {
+  if (!/crashed|closed/.test(String(error))) throw error;
+  return undefined;
 }
 
 /**
@@ -135,27 +149,27 @@ async function compare(origin, file, bundle) {
   /** @type {Cost[][]} */
   const rounds = [];
   while (rounds.length < (isLarge ? 1 : ROUNDS)) {
-    rounds.push([await openOrCrash(`${origin}/speedscope/`, file), await open(viewer, file, isLarge ? interact : undefined), await open(viewer, bundle)]);
+    rounds.push([await open(`${origin}/speedscope/`, file), await open(viewer, file, isLarge ? interact : undefined), await open(viewer, bundle)]);
   }
   const [theirs, text, packed] = rounds[0].map((_, at) => median(rounds.map((round) => round[at])));
   /** @param {Cost} cost */
   const told = (cost) => `${cost.seconds.toFixed(2)} s, ${cost.megabytes.toFixed(0)} MB`;
-  const crashed = `its tab crashed after ${theirs.seconds.toFixed(0)} s, so the ratios are lower bounds`;
+  const crashed = `crashed or stopped after ${theirs.seconds.toFixed(0)} s, so the ratios are lower bounds`;
   console.log(`  speedscope: ${Number.isNaN(theirs.megabytes) ? crashed : told(theirs)}`);
   for (const [what, cost, target] of /** @type {const} */ ([["text", text, 5], ["bundle", packed, 15]])) {
+    if (Number.isNaN(cost.megabytes)) throw new Error(`Perfolio did not open ${file} as ${what}`);
     const ratio = theirs.seconds / cost.seconds;
     const memory = isLarge ? `; ${verdict(cost.megabytes < 600, "600 MB")}` : "";
     console.log(`  Perfolio, ${what}: ${told(cost)}, ${ratio.toFixed(1)} times faster, ${verdict(ratio >= target, `${target}`)}${memory}`);
   }
 }
 
-const files = process.argv.length > 2 ? process.argv.slice(2) : ["30000", "300000"].map((lines) => path.join(cache, "bench", `${lines}.folded`));
-if (!files.every(existsSync)) throw new Error("an input is missing: `scripts/bench import` makes the usual ones");
+const files = process.argv.length > 2 ? process.argv.slice(2) : [30_000, 300_000].map(generated);
 const root = mkdtempSync(path.join(tmpdir(), "perfolio-bench-"));
 const server = await serve(root);
 try {
   execFileSync(perfolio, ["site", path.join(root, "perfolio")], { stdio: "ignore" });
-  cpSync("node_modules/speedscope/dist/release", path.join(root, "speedscope"), { recursive: true });
+  cpSync(path.join(import.meta.dirname, "../node_modules/speedscope/dist/release"), path.join(root, "speedscope"), { recursive: true });
   const site = execFileSync("tar", ["-c", "--exclude=samples", "-C", root, "perfolio"], { maxBuffer: 1 << 26 });
   const compressed = gzipSync(site, { level: 9 }).length;
   console.log(`The site: ${(compressed / 1e3).toFixed(0)} kB gzipped, ${verdict(compressed < 1e6, "1 MB")}`);
