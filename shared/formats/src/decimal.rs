@@ -1,4 +1,6 @@
 //! Exact decimal numbers, so that no weight or time passes through a float.
+//!
+//! `rust_decimal` would round a 64-bit sum that has a fraction, and reads no decimal comma.
 
 const PLACES: u32 = 18;
 const ONE: i128 = 10i128.pow(PLACES);

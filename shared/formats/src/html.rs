@@ -1,4 +1,8 @@
 //! One HTML file that holds the viewer and its data, and opens from disk with the network off.
+//!
+//! Each file is `<div data-file="NAME">` around its gzipped content in Base64: the [`SITE_FILES`],
+//! then `0.perfolio` and for a comparison `1.perfolio`, then `view`. Only the viewer that is in the
+//! page reads them, so the page needs no version and no later release can break it.
 
 use std::io::Write;
 

@@ -1,4 +1,5 @@
-//! Streaming JSON. All of it goes through one parser type, which keeps the page's code small.
+//! `serde_json`, streamed and with our errors. One parser type serves all readers, which keeps the
+//! page's code small.
 
 use std::borrow::Cow;
 use std::cell::Cell;

@@ -21,6 +21,7 @@ mod import;
 mod input;
 mod json;
 pub mod link;
+mod pprof_schema;
 mod readers;
 pub mod tables;
 

@@ -1,4 +1,12 @@
 //! Links that carry their own data: a bundle, in URL-safe Base64, under the fragment's `data` key.
+//!
+//! ```text
+//! PAGE#VIEW&data=BASE64Z
+//! ```
+//!
+//! A link opens in every later release. It has no version but that of the bundle inside, and grows
+//! as that does: a viewer passes over sections and keys that it does not know, and says so when the
+//! format is newer than its own. Another encoding would need a key other than `data`.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -57,44 +65,25 @@ pub fn encode(
     page: &str,
     max_chars: usize,
 ) -> Result<Link, Error> {
-    let joint = match page.split_once('#') {
-        None => "#",
-        Some((_, "")) => "",
-        Some(_) => "&",
-    };
     let allowed = max_chars.min(MAX_CHARS);
-    let link = |bundle: &Bundle| -> Result<String, Error> {
-        Ok(format!(
-            "{page}{joint}data={}{LAST}",
-            URL_SAFE_NO_PAD.encode(bundle.to_bytes(Effort::Smallest)?)
-        ))
-    };
     let redacted =
         Session::new(redaction.apply(session.bundle()).map_err(perfolio_bundle::Error::from)?);
     let mut needed = usize::MAX;
     if redacted.tables().stack_count() <= allowed * STACKS_PER_CHAR {
-        match link(redacted.bundle())? {
+        match address(page, redacted.bundle())? {
             url if url.len() <= allowed => return Ok(Link { url, left_out: None }),
             url => needed = url.len(),
         }
     }
     let mut view = view.clone().redacted(redaction, session.bundle());
+    // Redaction may change the label that the selected run is known by.
     let selected_run =
         session.run_labels().iter().position(|label| Some(label) == view.selection.run.as_ref());
     view.selection.run =
         selected_run.map(|run| redacted.run_labels()[run].clone()).or(view.selection.run);
     let fit = |view: &View| {
         let abridger = Abridger::new(&redacted, view);
-        let attempt = |detail| -> Result<Link, Error> {
-            let bundle = abridger.bundle(detail).map_err(perfolio_bundle::Error::from)?;
-            let left_out = bundle
-                .runs()
-                .first()
-                .and_then(|run| run.notes.last())
-                .map(|note| note.text.clone());
-            Ok(Link { url: link(&bundle)?, left_out })
-        };
-        largest_fit(attempt, allowed, needed)
+        largest_fit(|detail| abridged(page, &abridger, detail), allowed, needed)
     };
     let is_too_long = |link: &Result<Link, Error>| matches!(link, Err(Error::TooLong { .. }));
     let mut link = fit(&view);
@@ -107,6 +96,22 @@ pub fn encode(
         link = fit(&view).map(|link| Link { left_out: link.left_out.map(tell), ..link });
     }
     link
+}
+
+fn address(page: &str, bundle: &Bundle) -> Result<String, Error> {
+    let joint = match page.split_once('#') {
+        None => "#",
+        Some((_, "")) => "",
+        Some(_) => "&",
+    };
+    let data = URL_SAFE_NO_PAD.encode(bundle.to_bytes(Effort::Smallest)?);
+    Ok(format!("{page}{joint}data={data}{LAST}"))
+}
+
+fn abridged(page: &str, abridger: &Abridger<'_>, detail: usize) -> Result<Link, Error> {
+    let bundle = abridger.bundle(detail).map_err(perfolio_bundle::Error::from)?;
+    let last_note = bundle.runs().first().and_then(|run| run.notes.last());
+    Ok(Link { url: address(page, &bundle)?, left_out: last_note.map(|note| note.text.clone()) })
 }
 
 /// Size grows about in line with detail, so each guess is interpolated between the nearest two tried.

@@ -1,7 +1,11 @@
 //! Links fit their budget, open again, and say when they were cut.
 
-use perfolio_analysis::{Redaction, Session, View};
-use perfolio_bundle::{Builder, FrameKind, Profile, ProfileKind, Run, Sample, Unit};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use perfolio_analysis::{Redaction, Selection, Session, View};
+use perfolio_bundle::{
+    Builder, Effort, FORMAT_VERSION, FrameKind, MAGIC, Profile, ProfileKind, Run, Sample, Unit,
+};
 use perfolio_formats::link::{self, Error, Link};
 
 const PAGE: &str = "https://example.org/perfolio/";
@@ -101,4 +105,38 @@ fn local_addresses_are_told_from_public_ones() {
     for address in [PAGE, "https://localhost.example.org/", "https://example.org/localhost"] {
         assert!(!link::is_local(address), "{address}");
     }
+}
+
+/// The file is never written again: if this fails, the code is wrong.
+#[test]
+fn a_link_of_the_first_release_opens() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/format-1.link");
+    let url = std::fs::read_to_string(file).unwrap();
+    let session = Session::new(link::decode(url.split_once("data=").unwrap().1).unwrap());
+    let mut stacks = Vec::new();
+    session.samples(0, &Selection::default(), &mut |_, sample| {
+        stacks.push(format!(
+            "{} {}",
+            session.tables().names(sample.stack).join(";"),
+            sample.weight
+        ));
+    });
+    assert_eq!(
+        stacks,
+        [
+            "cc;parse 10",
+            "cc;parse;lex 30",
+            "cc;opt;walk 5",
+            "cc;opt;walk;walk;walk;gvn 40",
+            "cc;emit;lex 15"
+        ]
+    );
+}
+
+#[test]
+fn a_link_of_a_later_format_asks_for_a_newer_viewer() {
+    let mut bytes = session(5).bundle().to_bytes(Effort::Smallest).unwrap();
+    bytes[MAGIC.len()..][..4].copy_from_slice(&(FORMAT_VERSION + 1).to_le_bytes());
+    let error = link::decode(&format!("{}Z", URL_SAFE_NO_PAD.encode(bytes))).unwrap_err();
+    assert!(error.to_string().contains("needs a newer Perfolio"), "{error}");
 }

@@ -10,7 +10,7 @@ use crate::readers::{READERS, Reader};
 const WINDOW: usize = 64 << 10;
 
 /// Files that people will try, with what to do instead.
-const ADVICE: [(&[u8], &str); 8] = [
+const ADVICE: [(&[u8], &str); 9] = [
     (b"PK\x03\x04", "it is a zip archive or a workbook; unpack it, or save it as CSV"),
     (b"\x28\xb5\x2f\xfd", "it is compressed with zstd; decompress it first"),
     (b"\xfd7zXZ\0", "it is compressed with xz; decompress it first"),
@@ -18,6 +18,7 @@ const ADVICE: [(&[u8], &str); 8] = [
     (b"\x1f\x8b\x08", "it is gzipped more than twice; decompress it first"),
     (b"\x7fELF", "it is a program; profile it with `perfolio record`"),
     (b"<?xml", "it is XML or SVG; open the profile that it was drawn from"),
+    (b"<!doctype html", "it is a web page; if Perfolio made it, open it and export the bundle"),
     (b"\xff\xfe\0\0", "it is UTF-32; save it as UTF-8"),
 ];
 
@@ -28,6 +29,7 @@ pub(super) enum Content {
 
 pub(super) fn content(input: &mut Input<'_>) -> Result<Content> {
     let start = input.peek(WINDOW)?;
+    // A bundle that is cut short, or whose magic a text transfer changed, gets the bundle's errors.
     if start.starts_with(&MAGIC[..start.len().clamp(1, 5)]) {
         return Ok(Content::Bundle);
     }

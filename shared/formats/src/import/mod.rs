@@ -3,9 +3,12 @@
 mod counters;
 mod detect;
 mod head;
+mod measure;
 mod merge;
 mod passes;
+mod tally;
 mod target;
+mod threads;
 mod timeline;
 mod weights;
 
@@ -13,11 +16,14 @@ use std::io::Read;
 
 use perfolio_bundle::{Builder, Bundle, Run};
 
-pub(crate) use counters::{CounterTable, Measure, Value};
+pub(crate) use counters::{CounterTable, Value};
 pub(crate) use head::Head;
+pub(crate) use measure::Measure;
 pub(crate) use merge::{Numbering, shortest_distinct};
 pub(crate) use passes::PassTable;
-pub(crate) use target::{Tally, Target};
+pub(crate) use tally::Tally;
+pub(crate) use target::Target;
+pub(crate) use threads::Threads;
 pub(crate) use timeline::{Interval, Timeline};
 pub(crate) use weights::Weights;
 

@@ -5,8 +5,7 @@ use perfolio_bundle::{
     StackId, StrId,
 };
 
-use crate::error::{Fault, Result, quote};
-use crate::input::Line;
+use crate::error::Result;
 use crate::readers::noir;
 
 pub(crate) struct Target<'a> {
@@ -25,16 +24,25 @@ impl<'a> Target<'a> {
         Self { builder, run, noir: None, earlier: Vec::new(), depths: Vec::new() }
     }
 
-    /// Ends the run and begins another, for a file that holds repeats of one command.
-    pub(crate) fn next_repeat(&mut self) {
+    /// Ends the run and begins another, for a file that holds several.
+    pub(crate) fn next_run(&mut self) {
         let next = blank_run(&self.run.info.label, &self.run.info.origin);
-        self.run.info.repeat = Some(self.earlier.len() as u32);
         self.earlier.push(std::mem::replace(&mut self.run, next));
-        self.run.info.repeat = Some(self.earlier.len() as u32);
     }
 
-    pub(super) fn into_runs(self) -> impl Iterator<Item = Run> + use<> {
-        self.earlier.into_iter().chain([self.run])
+    /// The runs of one file are repeats, unless their commands differ.
+    pub(super) fn into_runs(self) -> Vec<Run> {
+        let mut runs = self.earlier;
+        runs.push(self.run);
+        let count = runs.len();
+        if runs.iter().any(|run| run.info.command != runs[0].info.command) {
+            runs[0].warn(format!(
+                "The file holds {count} runs, not all of one command. Choose one, or they add up."
+            ));
+        } else if count > 1 {
+            (0..).zip(&mut runs).for_each(|(repeat, run)| run.info.repeat = Some(repeat));
+        }
+        runs
     }
 
     /// Interns a call from a stack that was made here too, unless that is past the limit.
@@ -92,42 +100,4 @@ impl<'a> Target<'a> {
 fn blank_run(label: &str, origin: &str) -> Run {
     let info = RunInfo { label: label.into(), origin: origin.into(), ..RunInfo::default() };
     Run { info, ..Run::default() }
-}
-
-/// Counts one kind of repair, so that a million of them make one warning.
-#[derive(Default)]
-pub(crate) struct Tally {
-    count: u64,
-    first: String,
-}
-
-impl Tally {
-    pub(crate) fn add(&mut self, describe: impl FnOnce() -> String) {
-        if self.count == 0 {
-            self.first = describe();
-        }
-        self.count += 1;
-    }
-
-    pub(crate) fn add_line(&mut self, line: Line<'_>) {
-        self.add(|| format!("line {}, {}", line.number, quote(line.text)));
-    }
-
-    /// Makes an error of what was skipped, when nothing else was read.
-    pub(crate) fn refuse_if(&self, nothing_read: bool, why: &str) -> Result<()> {
-        if nothing_read && self.count > 0 {
-            return Err(Fault::malformed(format!("{why} (first: {})", self.first)));
-        }
-        Ok(())
-    }
-
-    /// Warns as in "Skipped 2 lines with no count (first: line 7, ...)."
-    pub(crate) fn warn(&self, run: &mut Run, verb: &str, noun: &str, why: &str) {
-        let Self { count, first } = self;
-        match count {
-            0 => {}
-            1 => run.warn(format!("{verb} 1 {noun} {why} ({first}).")),
-            _ => run.warn(format!("{verb} {count} {noun}s {why} (first: {first}).")),
-        }
-    }
 }

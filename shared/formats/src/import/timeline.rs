@@ -21,12 +21,15 @@ pub(crate) struct Interval {
     pub(crate) start_ns: u64,
     pub(crate) end_ns: u64,
     pub(crate) unfinished: bool,
+    /// Whether a parent that it outlasts gives way, where that loses less time than clipping it.
+    pub(crate) is_firm: bool,
     /// Of intervals with the same start and end, the one of least rank is outermost.
     pub(crate) rank: i64,
 }
 
 struct Open {
-    span: Span,
+    /// Its position in [`Timeline::spans`].
+    span: usize,
     children_ns: u64,
 }
 
@@ -35,6 +38,7 @@ struct Open {
 pub(crate) struct Timeline {
     /// The passes that are open from each time on.
     changes: Vec<(u64, StackId)>,
+    spans: Vec<Span>,
     open: Vec<Open>,
     totals: IndexMap<StackId, PassTimes>,
 }
@@ -57,6 +61,9 @@ impl Timeline {
         while !timeline.open.is_empty() {
             timeline.leave()?;
         }
+        std::mem::take(&mut timeline.spans)
+            .into_iter()
+            .for_each(|span| target.run.spans.push(span));
         target.run.passes.extend(std::mem::take(&mut timeline.totals).into_values());
         Ok(timeline)
     }
@@ -76,34 +83,43 @@ impl Timeline {
     ) -> Result<()> {
         let Interval { frame, subject, mut start_ns, mut end_ns, unfinished, .. } = interval;
         start_ns = start_ns.max(self.changes.last().map_or(0, |(from, _)| *from));
-        while let Some(parent_end) = self.open.last().map(|parent| parent.span.end_ns()) {
-            let touches = parent_end < end_ns && parent_end.saturating_sub(start_ns) <= ROUNDING_NS;
-            if parent_end > start_ns && !touches {
-                if end_ns > parent_end.saturating_add(ROUNDING_NS) && !unfinished {
-                    let name = target.builder.tables().frame_name(frame);
-                    clipped.add(|| format!("{}, by {} ns", quote(name), end_ns - parent_end));
+        let tables = target.builder.tables();
+        let mut clip = |frame, lost_ns| {
+            clipped.add(|| format!("{}, by {lost_ns} ns", quote(tables.frame_name(frame))));
+        };
+        while let Some(parent) = self.open.last().map(|open| &mut self.spans[open.span]) {
+            let parent_end = parent.end_ns();
+            let (inside, beyond) =
+                (parent_end.saturating_sub(start_ns), end_ns.saturating_sub(parent_end));
+            if inside == 0 || inside <= ROUNDING_NS && beyond > 0 {
+                start_ns = start_ns.max(parent_end);
+            } else if interval.is_firm && inside < beyond && !unfinished {
+                parent.duration_ns -= inside;
+                tables.walk(parent.path).take(1).for_each(|frame| clip(frame, inside));
+            } else {
+                if beyond > ROUNDING_NS && !unfinished {
+                    clip(frame, beyond);
                 }
-                end_ns = end_ns.min(parent_end);
+                end_ns -= beyond;
                 break;
             }
-            start_ns = start_ns.max(parent_end);
             self.leave()?;
         }
         let path = target.push(self.path(), frame)?;
         let duration_ns = end_ns.saturating_sub(start_ns);
-        let span = Span { path, thread, start_ns, duration_ns, subject, unfinished };
-        target.run.spans.push(span);
         self.changes.push((start_ns, path));
-        self.open.push(Open { span, children_ns: 0 });
+        self.open.push(Open { span: self.spans.len(), children_ns: 0 });
+        self.spans.push(Span { path, thread, start_ns, duration_ns, subject, unfinished });
         Ok(())
     }
 
     fn path(&self) -> StackId {
-        self.open.last().map_or(StackId::EMPTY, |open| open.span.path)
+        self.open.last().map_or(StackId::EMPTY, |open| self.spans[open.span].path)
     }
 
     fn leave(&mut self) -> Result<()> {
         let Some(Open { span, children_ns }) = self.open.pop() else { return Ok(()) };
+        let span = self.spans[span];
         if let Some(parent) = self.open.last_mut() {
             parent.children_ns += span.duration_ns;
         }

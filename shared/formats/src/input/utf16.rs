@@ -1,4 +1,6 @@
 //! UTF-16, as PowerShell's `>` and spreadsheets write it, streamed as UTF-8.
+//!
+//! The standard library decodes it: `encoding_rs_io` would link every legacy encoding into the page.
 
 use std::io::{self, Read};
 

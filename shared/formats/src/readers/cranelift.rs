@@ -34,7 +34,7 @@ impl Reader for Cranelift {
     }
 
     fn read(&self, input: &mut Input<'_>, target: &mut Target<'_>) -> Result<()> {
-        let (mut tables, mut without_self) = (Tables::new(), Tally::default());
+        let (mut tables, mut without_self) = (Tables::default(), Tally::default());
         log::each_line(input, target, &mut |line, target| {
             read_line(line, &mut tables, &mut without_self, target)
         })?;

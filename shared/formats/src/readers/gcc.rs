@@ -8,14 +8,26 @@
 //!  TOTAL                              :   0.08          0.12          0.23         5712k
 //! ```
 //!
-//! The phases divide the whole time, and so do the plain rows; rows marked `|` overlap them.
+//! The phases divide the whole time, and so do the plain rows. Rows marked `|` overlap them, as do
+//! a few with no mark.
 
 use super::Reader;
 use super::log::{self, Prefix};
 use super::timing::Tables;
 use crate::error::Result;
-use crate::import::{Head, Target};
+use crate::import::{Head, Tally, Target};
 use crate::input::{Input, Line};
+
+/// Timers that run beside the others, though GCC does not mark them.
+const UNMARKED_OVERLAPS: [&str; 5] = [
+    "callgraph functions expansion",
+    "callgraph ipa passes",
+    "module import",
+    "module export",
+    "module mapper",
+];
+/// The most that rounding adds to a row.
+const ROUNDING_NS: u64 = 5_000_000;
 
 pub(super) struct Gcc;
 
@@ -33,13 +45,15 @@ impl Reader for Gcc {
     }
 
     fn read(&self, input: &mut Input<'_>, target: &mut Target<'_>) -> Result<()> {
-        let mut tables = Tables::new();
-        log::each_line(input, target, &mut |line, target| read_line(line, &mut tables, target))?;
+        let mut report = Report::default();
+        log::each_line(input, target, &mut |line, target| report.line(line, target))?;
         target.run.inform(
-            "Passes are weighed by wall time. Phases and the timers marked | overlap the rest, so \
-             they have no self time; rows marked `- repeat other rows' time and are passed over.",
+            "Passes are weighed by wall time. Phases and the other timers that overlap the rest \
+             have no self time; rows marked `- repeat other rows' time and are passed over.",
         );
-        tables.finish("its table is empty", target)
+        let why = "whose rows add up to more than its TOTAL, so that some of them overlap";
+        report.overfull.warn(&mut target.run, "Read", "table", why);
+        report.tables.finish("its table is empty", target)
     }
 }
 
@@ -72,33 +86,44 @@ impl Columns {
     }
 }
 
-fn read_line(
-    line: Line<'_>,
-    tables: &mut Tables<Columns>,
-    target: &mut Target<'_>,
-) -> Result<bool> {
-    if let Some(columns) = Columns::parse(line.text) {
-        tables.begin(line, columns);
-        return Ok(true);
-    }
-    let Some(columns) = tables.layout() else { return Ok(false) };
-    match columns.row(line.text) {
-        Some(("TOTAL", wall)) => {
-            let duration = target.run.info.duration_ns.get_or_insert(0);
-            *duration = duration.saturating_add(wall);
-            tables.end();
+#[derive(Default)]
+struct Report {
+    tables: Tables<Columns>,
+    /// The least that the open table's self times add up to, before they were rounded.
+    least_ns: u64,
+    overfull: Tally,
+}
+
+impl Report {
+    fn line(&mut self, line: Line<'_>, target: &mut Target<'_>) -> Result<bool> {
+        if let Some(columns) = Columns::parse(line.text) {
+            self.tables.begin(line, columns);
+            self.least_ns = 0;
+            return Ok(true);
         }
-        Some((name, _)) if name.starts_with("`-") => {}
-        Some((name, wall)) => {
-            let overlaps = name.starts_with('|') || name.starts_with("phase ");
-            tables.passes.add(
-                name.trim_start_matches('|'),
-                wall,
-                (!overlaps).then_some(wall),
-                target,
-            )?;
+        let Some(columns) = self.tables.layout() else { return Ok(false) };
+        match columns.row(line.text) {
+            Some(("TOTAL", wall)) => {
+                if self.least_ns.saturating_sub(ROUNDING_NS) > wall {
+                    self.overfull.add(|| format!("line {}", line.number));
+                }
+                let duration = target.run.info.duration_ns.get_or_insert(0);
+                *duration = duration.saturating_add(wall);
+                self.tables.end();
+            }
+            Some((name, _)) if name.starts_with("`-") => {}
+            Some((name, wall)) => {
+                let own = (!overlaps(name)).then_some(wall);
+                let least = own.unwrap_or(0).saturating_sub(ROUNDING_NS);
+                self.least_ns = self.least_ns.saturating_add(least);
+                self.tables.passes.add(name.trim_start_matches('|'), wall, own, target)?;
+            }
+            None => self.tables.skipped.add_line(line),
         }
-        None => tables.skipped.add_line(line),
+        Ok(true)
     }
-    Ok(true)
+}
+
+fn overlaps(name: &str) -> bool {
+    name.starts_with('|') || name.starts_with("phase ") || UNMARKED_OVERLAPS.contains(&name)
 }

@@ -44,7 +44,7 @@ impl Reader for Llvm {
     }
 
     fn read(&self, input: &mut Input<'_>, target: &mut Target<'_>) -> Result<()> {
-        let (mut tables, mut titles) = (Tables::new(), Titles::default());
+        let (mut tables, mut titles) = (Tables::default(), Titles::default());
         log::each_line(input, target, &mut |line, target| titles.line(line, &mut tables, target))?;
         target
             .run

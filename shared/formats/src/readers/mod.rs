@@ -21,6 +21,7 @@ mod wyvern;
 
 pub use noir::NoirSteps;
 
+use self::csv::Csv;
 use crate::error::Result;
 use crate::import::{Head, Target};
 use crate::input::Input;
@@ -49,13 +50,14 @@ pub(crate) static READERS: &[&dyn Reader] = &[
     &noir::Artifact { steps: &[] },
     &noir::Gates,
     &joule::Json,
-    &joule::Csv,
-    &wyvern::Wyvern,
+    &Csv::<joule::Table>::READER,
+    &Csv::<wyvern::Table>::READER,
     &cranelift::Cranelift,
     &miden::Miden,
     &rustc::Rustc,
     &llvm::Llvm,
     &gcc::Gcc,
+    &perf_stat::Table,
     &perf_stat::PerfStat,
     &perf_script::PerfScript,
     &folded::Folded,

@@ -15,8 +15,8 @@ pub(super) struct Tables<Layout> {
     unclosed: Tally,
 }
 
-impl<Layout> Tables<Layout> {
-    pub(super) fn new() -> Self {
+impl<Layout> Default for Tables<Layout> {
+    fn default() -> Self {
         Self {
             passes: PassTable::default(),
             skipped: Tally::default(),
@@ -26,7 +26,9 @@ impl<Layout> Tables<Layout> {
             unclosed: Tally::default(),
         }
     }
+}
 
+impl<Layout> Tables<Layout> {
     pub(super) fn begin(&mut self, header: Line<'_>, layout: Layout) {
         self.abandon();
         (self.open, self.header_line) = (Some(layout), header.number);

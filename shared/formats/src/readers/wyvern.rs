@@ -12,62 +12,17 @@
 use indexmap::IndexMap;
 use perfolio_bundle::{Callsite, Invalid, StrId};
 
-use super::Reader;
 use super::csv::{self, Row};
 use crate::decimal::Decimal;
 use crate::error::{Fault, Place, Result, quote};
-use crate::import::{Head, Tally, Target};
-use crate::input::Input;
+use crate::import::{Tally, Target};
 
-const MARKS: [&str; 2] = ["fun_name", "total_calls"];
 const PRE_MAIN: &str = "__wyinstr_pre_main";
 /// Wyvern's runtime marks evaluations with a 32-bit shift.
 const COUNTED_ARGUMENTS: usize = 32;
 
-pub(super) struct Wyvern;
-
-impl Reader for Wyvern {
-    fn name(&self) -> &'static str {
-        "Wyvern CSV"
-    }
-
-    fn recognises(&self, head: &Head<'_>) -> bool {
-        csv::has_header(head, MARKS)
-    }
-
-    fn is_found_in_logs(&self) -> bool {
-        true
-    }
-
-    fn read(&self, input: &mut Input<'_>, target: &mut Target<'_>) -> Result<()> {
-        let mut table = Table::default();
-        let skipped = csv::each_row(input, MARKS, &mut |row| table.row(&row, target))?;
-        table.end_part(target)?;
-        if table.sites.is_empty() {
-            return Err(Fault::no_data("it lists no callsites"));
-        }
-        let run = &mut target.run;
-        run.inform(if table.corrected {
-            "Wyvern's runtime counts one call too many, so one was taken from each row's total_calls."
-        } else {
-            "The file has no __wyinstr_pre_main row, so its counts were taken as they are."
-        });
-        skipped.warn(run, "Skipped", "line", "of other text below the header");
-        table.wide.warn(
-            run,
-            "Read",
-            "row",
-            "with over 32 arguments, whose unique evaluations Wyvern's runtime miscounts",
-        );
-        table.impossible.warn(run, "Read", "row", "with more unique evaluations than calls");
-        table.rounded.warn(run, "Read", "count", "that a spreadsheet has rounded");
-        run.callsites = table.sites.into_values().collect();
-        Ok(())
-    }
-}
-
 #[derive(Default)]
-struct Table {
+pub(super) struct Table {
     /// The rows below the last header, with their lines.
     rows: Vec<(u64, Callsite)>,
     part: usize,
@@ -76,57 +31,77 @@ struct Table {
     sites: IndexMap<(StrId, i64), Callsite>,
     wide: Tally,
     impossible: Tally,
-    rounded: Tally,
 }
 
-impl Table {
-    fn row(&mut self, row: &Row<'_>, target: &mut Target<'_>) -> Result<()> {
+impl csv::Table for Table {
+    const NAME: &str = "Wyvern CSV";
+    const MARKS: [&str; 2] = ["fun_name", "total_calls"];
+
+    fn row(&mut self, mut row: Row<'_>, target: &mut Target<'_>) -> Result<()> {
         if std::mem::replace(&mut self.part, row.part) != row.part {
             self.end_part(target)?;
         }
-        let (caller, id) = (row.get("fun_name"), row.get("call_id"));
-        if caller == PRE_MAIN {
+        if row.get("fun_name") == PRE_MAIN {
             self.has_pre_main = true;
-            return Ok(());
+        } else {
+            self.rows.push((row.line, callsite(&mut row, target)?));
         }
-        let whole = Decimal::parse(id).filter(|id| id.decimals() == 0);
-        let id = whole.and_then(|id| id.scaled_signed(0).try_into().ok()).ok_or_else(|| {
-            Fault::malformed(format!("call_id is {}, which is not a whole number", quote(id)))
-        })?;
-        let mut count = |cell: &str, column: &str| {
-            let number = csv::number(cell, column, row.line, &mut self.rounded)?;
-            let is_whole = number.decimals() == 0 && !csv::is_grouped(&csv::ungrouped(cell), '.');
-            number.scaled(0).filter(|_| is_whole).ok_or_else(|| {
-                Fault::malformed(format!("{column} is {}, which is not a count", quote(cell)))
-            })
-        };
-        let calls = count(row.get("total_calls"), "total_calls")?;
-        let arguments = count(row.get("num_args"), "num_args")?;
-        let first = row.header.position("num_args").map_or(0, |at| at + 1);
-        let end = row.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |at| at + 1);
-        let cells = row.cells.get(first..end).unwrap_or_default();
-        if Some(cells.len() as u64) != arguments.checked_mul(2) {
-            return Err(Fault::malformed(format!(
-                "num_args is {arguments}, but {} counts follow it, not two for each argument",
-                cells.len()
-            )));
-        }
-        let mut unique_evals = cells
-            .iter()
-            .map(|cell| count(cell, "an evaluation count"))
-            .collect::<Result<Vec<_>>>()?;
-        let total_evals = unique_evals.split_off(cells.len() / 2);
-        // An export guards a name that a spreadsheet would run.
-        let caller = caller
-            .strip_prefix('\'')
-            .filter(|name| name.starts_with(['=', '+', '-', '@']))
-            .unwrap_or(caller);
-        let site =
-            Callsite { caller: target.string(caller)?, id, calls, unique_evals, total_evals };
-        self.rows.push((row.line.number, site));
         Ok(())
     }
 
+    fn finish(mut self, target: &mut Target<'_>) -> Result<()> {
+        self.end_part(target)?;
+        if self.sites.is_empty() {
+            return Err(Fault::no_data("it lists no callsites"));
+        }
+        let run = &mut target.run;
+        run.inform(if self.corrected {
+            "Wyvern's runtime counts one call too many, so one was taken from each row's total_calls."
+        } else {
+            "The file has no __wyinstr_pre_main row, so its counts were taken as they are."
+        });
+        let why = "with over 32 arguments, whose unique evaluations Wyvern's runtime miscounts";
+        self.wide.warn(run, "Read", "row", why);
+        self.impossible.warn(run, "Read", "row", "with more unique evaluations than calls");
+        run.callsites = self.sites.into_values().collect();
+        Ok(())
+    }
+}
+
+fn callsite(row: &mut Row<'_>, target: &mut Target<'_>) -> Result<Callsite> {
+    let [caller, id, calls, arguments] =
+        ["fun_name", "call_id", "total_calls", "num_args"].map(|column| row.get(column));
+    let whole = Decimal::parse(id).filter(|id| id.decimals() == 0);
+    let id = whole.and_then(|id| id.scaled_signed(0).try_into().ok()).ok_or_else(|| {
+        Fault::malformed(format!("call_id is {}, which is not a whole number", quote(id)))
+    })?;
+    let calls = count(row, calls, "total_calls")?;
+    let (arguments, cells) = (count(row, arguments, "num_args")?, row.after("num_args"));
+    if Some(cells.len() as u64) != arguments.checked_mul(2) {
+        return Err(Fault::malformed(format!(
+            "num_args is {arguments}, but {} counts follow it, not two for each argument",
+            cells.len()
+        )));
+    }
+    let counts = cells.iter().map(|cell| count(row, cell, "an evaluation count"));
+    let mut unique_evals = counts.collect::<Result<Vec<_>>>()?;
+    let total_evals = unique_evals.split_off(cells.len() / 2);
+    // An export guards a name that a spreadsheet would run.
+    let guarded = caller.strip_prefix('\'').filter(|name| name.starts_with(['=', '+', '-', '@']));
+    let caller = target.string(guarded.unwrap_or(caller))?;
+    Ok(Callsite { caller, id, calls, unique_evals, total_evals })
+}
+
+fn count(row: &mut Row<'_>, cell: &str, what: &str) -> Result<u64> {
+    let number = row.number(cell, what)?;
+    let is_whole = number.decimals() == 0 && !csv::is_grouped(&csv::ungrouped(cell), '.');
+    number
+        .scaled(0)
+        .filter(|_| is_whole)
+        .ok_or_else(|| Fault::malformed(format!("{what} is {}, which is not a count", quote(cell))))
+}
+
+impl Table {
     fn end_part(&mut self, target: &Target<'_>) -> Result<()> {
         let by_runtime = std::mem::take(&mut self.has_pre_main);
         self.corrected |= by_runtime;

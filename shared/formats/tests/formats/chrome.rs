@@ -102,3 +102,16 @@ fn a_cut_trace_is_read_as_far_as_it_goes_and_a_damaged_one_refused() {
     imported.assert_warnings(&["cut short"]);
     assert_refused("[{\"ph\":\"X\",\n\"ts\":\"soon\"}]", &["line 2", "`soon`"]);
 }
+
+#[test]
+fn a_header_keeps_its_time_when_a_declaration_reaches_into_it() {
+    let header = |phase, time| json!({"ph": phase, "cat": "Source", "name": "Source", "ts": time});
+    let events =
+        json!([span("Parse", 2, 9), header("b", 10), header("e", 90), span("Frontend", 0, 100)]);
+    let imported = import(events.to_string());
+    assert_eq!(
+        imported.stacks(0),
+        ["Frontend 12000", "Frontend|Parse 8000", "Frontend|Source 80000"]
+    );
+    imported.assert_warnings(&["`Parse`, by 1000 ns"]);
+}

@@ -142,3 +142,14 @@ fn nothing_is_written_when_there_is_no_data() {
         );
     }
 }
+
+#[test]
+fn pprof_keeps_each_samples_thread_and_innermost_pass() {
+    let again = import(written(Export::Pprof, &import(bytes("written/devtools.trace.json"))));
+    let (run, tables) = (again.run(), again.session.tables());
+    let in_call = run.profiles[0].samples.iter().filter(|sample| {
+        sample.pass.is_some_and(|pass| tables.names(pass) == ["FunctionCall"])
+            && sample.thread.is_some_and(|id| run.threads[id.index()].name == "CrRendererMain")
+    });
+    assert_eq!(in_call.map(|sample| sample.weight).sum::<u64>(), 200_000);
+}

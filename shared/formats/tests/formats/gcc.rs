@@ -41,3 +41,20 @@ fn old_and_new_layouts_add_up() {
     assert_eq!(imported.pass("expand")[1], Some(140_000_000));
     assert_eq!(imported.run().info.duration_ns, Some(140_000_000));
 }
+
+#[test]
+fn timers_that_overlap_unmarked_have_no_self_time_and_unknown_ones_are_noticed() {
+    let table = |outer: &str| {
+        format!(
+            "Time variable  wall  GGC\n {outer} : 0.10 (100%) 1k (1%)\n \
+             expand : 0.10 (100%) 1k (1%)\n TOTAL : 0.10 1k\n"
+        )
+    };
+    for outer in ["callgraph functions expansion", "callgraph ipa passes"] {
+        let imported = import(table(outer));
+        assert_eq!(imported.pass(outer), [None, Some(100_000_000), None]);
+        assert_eq!(imported.totals(), [("passes", 100_000_000)]);
+        imported.assert_warnings(&[]);
+    }
+    import(table("new timer")).assert_warnings(&["more than its TOTAL"]);
+}

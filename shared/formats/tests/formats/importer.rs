@@ -53,6 +53,7 @@ fn other_files_are_named_for_what_they_are() {
     assert_refused("Dear reader,\nthis is a letter.\n", &["not recognised", "Dear reader"]);
     assert_refused(r#"{"name":"package"}"#, &["not recognised", "JSON"]);
     assert_refused(b"\x7fELF\x02\x01", &["perfolio record"]);
+    assert_refused("<!doctype html>\n<html>", &["web page", "export the bundle"]);
     assert_refused([0; 100], &["binary"]);
     assert_refused(&gzip(&bytes("real/clang.trace.json"))[..900], &["cut short"]);
     let error = try_import(&[("perf.data", b"PERFILE2\x68\0\0\0")]).err().unwrap();

@@ -15,6 +15,7 @@ mod miden;
 mod noir;
 mod perf_script;
 mod perf_stat;
+mod perf_stat_table;
 mod pprof;
 mod properties;
 mod rustc;

@@ -116,3 +116,13 @@ fn fields_after_the_module_are_no_part_of_the_name() {
     let line = "  toy 7  1.5:  9 cycles:      55b1ff658172 mix+0x39 (/opt/toy) ABI:2    AX:0x1f  insn: 48 89";
     assert_eq!(import(line).stacks(0), ["mix 9"]);
 }
+
+#[test]
+fn metrics_source_code_and_instructions_are_no_samples() {
+    let imported = import(
+        "toy 7 1.5: 9 cycles/call-graph=fp/: \n\t1164 mix+0x3b (/opt/toy)\n ilen: 2 insn: 76 d5\n\
+         |4        value = value * 31;\n\ntoy 7 1.5: \tmetric:    2.000 G/sec\n",
+    );
+    assert_eq!(imported.totals(), [("cycles", 9)]);
+    imported.assert_warnings(&[]);
+}

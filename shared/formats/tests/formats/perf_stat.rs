@@ -83,7 +83,6 @@ fn json_with_decimal_commas_or_spread_over_lines() {
 #[test]
 fn what_cannot_be_read_safely_is_refused() {
     assert_refused("830,,page-faults,12500000,100,00,66,K/sec\n", &["line 1", "LC_ALL=C"]);
-    assert_refused("\n Performance counter stats for 'ls':\n\n 1.234 cycles\n", &["line 2", "-x,"]);
 }
 
 #[test]
@@ -93,4 +92,12 @@ fn thousands_separators_are_read_where_they_are_certain() {
         1_234_567
     );
     assert_refused("1.234;;cycles;13.031.128;100;;\n", &["line 1", "thousands"]);
+}
+
+#[test]
+fn a_clock_with_no_unit_is_in_nanoseconds_unless_it_has_a_fraction() {
+    for value in ["1523000", "1.523000"] {
+        let imported = import(format!("{value},,task-clock,1523000,100.00,0.5,CPUs utilized\n"));
+        assert_eq!(imported.counter(0, "task-clock")["total"], 1_523_000);
+    }
 }

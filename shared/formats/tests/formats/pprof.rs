@@ -1,5 +1,7 @@
 use std::io::Read;
 
+use perfolio_bundle::Sample;
+
 use crate::support::{assert_refused, bytes, import};
 
 fn plain(fixture: &str) -> Vec<u8> {
@@ -42,6 +44,20 @@ fn damage_is_refused_with_its_place() {
     assert_refused(&file[..100], &["cut short"]);
     assert_refused(
         [&file[..], b"\x12\x06\x08\x09\x10\x01\x10\x01"].concat(),
-        &["byte 138", "location 9"],
+        &["byte 136", "location 9"],
     );
+}
+
+#[test]
+fn labels_give_the_thread_and_the_pass_and_the_others_are_named() {
+    let imported = import(bytes("real/go-labels.pb.gz"));
+    let (run, tables) = (imported.run(), imported.session.tables());
+    let labels = |sample: Sample| {
+        Some((run.threads[sample.thread?.index()].name.as_str(), tables.names(sample.pass?)))
+    };
+    let mut found: Vec<_> = run.profiles[0].samples.iter().filter_map(labels).collect();
+    found.sort();
+    found.dedup();
+    assert_eq!(found, [("emit worker", vec!["emit"]), ("parse worker", vec!["parse"])]);
+    assert!(run.notes.iter().any(|note| note.text.ends_with("passed over: `tenant`.")));
 }

@@ -13,7 +13,7 @@ use perfolio_bundle::{Bundle, Effort, FORMAT_VERSION, MAGIC};
 use perfolio_formats::{Export, Importer, export};
 
 /// The fuzz target, the origin of its runs, and its files under `tests/fixtures`.
-pub(crate) const READERS: [(&str, &str, &[&str]); 18] = [
+pub(crate) const READERS: [(&str, &str, &[&str]); 19] = [
     (
         "bundle",
         "",
@@ -57,7 +57,11 @@ pub(crate) const READERS: [(&str, &str, &[&str]); 18] = [
             "written/devtools.trace.json",
         ],
     ),
-    ("pprof", "pprof", &["everyday/default-type.pb.gz", "real/go-heap.pb.gz"]),
+    (
+        "pprof",
+        "pprof",
+        &["everyday/default-type.pb.gz", "real/go-heap.pb.gz", "real/go-labels.pb.gz"],
+    ),
     ("speedscope", "speedscope JSON", &["written/two-kinds.speedscope.json"]),
     ("cpuprofile", "V8 CPU profile", &["everyday/negative-delta.cpuprofile"]),
     (
@@ -70,6 +74,11 @@ pub(crate) const READERS: [(&str, &str, &[&str]); 18] = [
             "real/per-core.perfstat.csv",
             "real/repeated.perfstat.csv",
         ],
+    ),
+    (
+        "perf_stat_table",
+        "perf stat table",
+        &["real/tables.perfstat.txt", "real/intervals.perfstat.txt", "real/locales.perfstat.txt"],
     ),
     (
         "noir",

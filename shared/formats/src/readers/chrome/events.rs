@@ -6,11 +6,15 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::text;
 use crate::decimal::Decimal;
 use crate::error::Result;
 use crate::json::{Each, Raw};
 use crate::readers::cpuprofile::Recording;
+
+/// Empty where there is no value.
+pub(super) fn text(value: &Option<Raw>) -> String {
+    value.as_ref().map(|value| value.text().into_owned()).unwrap_or_default()
+}
 
 #[derive(Deserialize)]
 #[serde(expecting = "a trace event")]

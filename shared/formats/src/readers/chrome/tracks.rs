@@ -23,8 +23,9 @@ pub(super) struct Track {
     complete: Vec<Pair>,
     /// Beginnings (true) and ends, to be paired in time order.
     edges: Vec<(Mark, bool)>,
-    /// Beginnings and ends to be paired in the order of the file.
-    adjacent_edges: Vec<(Mark, bool)>,
+    /// Those of the time in each header, to be paired in the order of the file. clang's parser
+    /// looks a token ahead, so the span of a declaration may reach into the next header's.
+    header_edges: Vec<(Mark, bool)>,
 }
 
 #[derive(Default)]
@@ -36,7 +37,7 @@ pub(super) struct Repairs {
 
 impl Repairs {
     pub(super) fn warn(&self, run: &mut Run) {
-        self.clipped.warn(run, "Clipped", "span", "that outlasted the parent span");
+        self.clipped.warn(run, "Clipped", "span", "that only partly overlapped another");
         self.unopened.warn(run, "Skipped", "end event", "with no beginning");
         self.misnamed.warn(run, "Closed", "span", "at an end event of another name");
     }
@@ -51,8 +52,8 @@ impl Track {
         self.edges.push((mark, begins));
     }
 
-    pub(super) fn adjacent_edge(&mut self, mark: Mark, begins: bool) {
-        self.adjacent_edges.push((mark, begins));
+    pub(super) fn header_edge(&mut self, mark: Mark, begins: bool) {
+        self.header_edges.push((mark, begins));
     }
 
     pub(super) fn edges(&self) -> usize {
@@ -79,7 +80,8 @@ impl Track {
             self.complete.reverse();
         }
         self.edges.sort_by_key(|(mark, _)| mark.time);
-        let mut innermost_first = pair(&self.adjacent_edges, repairs, target);
+        let mut innermost_first = pair(&self.header_edges, repairs, target);
+        let headers = innermost_first.len();
         innermost_first.append(&mut self.complete);
         innermost_first.append(&mut pair(&self.edges, repairs, target));
         let mut intervals = Vec::with_capacity(innermost_first.len());
@@ -90,6 +92,7 @@ impl Track {
                 start_ns: since(origin, mark.time)?,
                 end_ns: since(origin, ended.unwrap_or(end).max(mark.time))?,
                 unfinished: ended.is_none(),
+                is_firm: intervals.len() < headers,
                 rank: -(intervals.len() as i64),
             });
         }

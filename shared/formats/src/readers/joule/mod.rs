@@ -6,7 +6,7 @@ use hashbrown::{HashMap, HashSet};
 use perfolio_bundle::{Combine, Exit, Phase};
 use serde::Deserialize;
 
-pub(super) use self::table::Csv;
+pub(super) use self::table::Table;
 use super::Reader;
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result, quote};
@@ -71,7 +71,7 @@ impl Results {
         }
         for (index, iteration) in self.iterations.iter().enumerate() {
             if index > 0 {
-                target.next_repeat();
+                target.next_run();
             }
             iteration.store_execution(&self.command, target)?;
         }

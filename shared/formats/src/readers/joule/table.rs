@@ -5,37 +5,8 @@ use indexmap::IndexMap;
 use super::{Metric, Results, Stretch};
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result};
-use crate::import::{Head, Tally, Target};
-use crate::input::Input;
-use crate::readers::Reader;
+use crate::import::Target;
 use crate::readers::csv::{self, Row};
-
-const MARKS: [&str; 2] = ["metric_name", "metric_value"];
-
-pub(in crate::readers) struct Csv;
-
-impl Reader for Csv {
-    fn name(&self) -> &'static str {
-        "joule-profiler CSV"
-    }
-
-    fn recognises(&self, head: &Head<'_>) -> bool {
-        csv::has_header(head, MARKS)
-    }
-
-    fn is_found_in_logs(&self) -> bool {
-        true
-    }
-
-    fn read(&self, input: &mut Input<'_>, target: &mut Target<'_>) -> Result<()> {
-        let mut table = Table::default();
-        let skipped = csv::each_row(input, MARKS, &mut |row| table.row(&row))?;
-        skipped.warn(&mut target.run, "Skipped", "line", "of other text below the header");
-        table.rounded.warn(&mut target.run, "Read", "value", "that a spreadsheet has rounded");
-        let iterations = table.executions.into_values().map(Execution::finish).collect();
-        Results { command: table.command, iterations, ..Results::default() }.store(target)
-    }
-}
 
 #[derive(Default)]
 struct Execution {
@@ -55,15 +26,17 @@ impl Execution {
 }
 
 #[derive(Default)]
-struct Table {
+pub(in crate::readers) struct Table {
     command: String,
     /// By part of the file and `iteration_id`.
     executions: IndexMap<(usize, String), Execution>,
-    rounded: Tally,
 }
 
-impl Table {
-    fn row(&mut self, row: &Row<'_>) -> Result<()> {
+impl csv::Table for Table {
+    const NAME: &str = "joule-profiler CSV";
+    const MARKS: [&str; 2] = ["metric_name", "metric_value"];
+
+    fn row(&mut self, mut row: Row<'_>, _: &mut Target<'_>) -> Result<()> {
         if let Some(column) =
             ["metric_name", "metric_unit"].into_iter().find(|column| row.get(column).is_empty())
         {
@@ -71,7 +44,7 @@ impl Table {
         }
         let mut number = |column| match row.get(column) {
             "" => Ok(None),
-            cell => csv::number(cell, column, row.line, &mut self.rounded).map(Some),
+            cell => row.number(cell, column).map(Some),
         };
         let (id, value, duration_ms) =
             (number("phase_id")?, number("metric_value")?, number("phase_duration_ms")?);
@@ -103,5 +76,10 @@ impl Table {
         stretch.metrics.push(Metric { name, value, unit, source });
         row.get("command").clone_into(&mut self.command);
         Ok(())
+    }
+
+    fn finish(self, target: &mut Target<'_>) -> Result<()> {
+        let iterations = self.executions.into_values().map(Execution::finish).collect();
+        Results { command: self.command, iterations, ..Results::default() }.store(target)
     }
 }

@@ -1,20 +1,13 @@
-//! From an opcode's position to its source frames, `file:line:column::code`.
-
-use std::collections::BTreeMap;
-use std::fmt;
+//! From an opcode's position to its stack of source frames.
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Frame, FrameId, FrameKind, StackId};
-use serde::de::value::SeqAccessDeserializer;
-use serde::de::{SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use perfolio_bundle::{FrameKind, StackId};
 
-use super::bytecode::{Function, Program};
+use super::sources::Sources;
+use super::symbols::{CallStack, DebugInfo};
 use crate::error::{Fault, Result};
-use crate::import::{Tally, Target, shortest_distinct};
+use crate::import::Target;
 
-/// A location may span a whole function.
-const MAX_CODE_CHARACTERS: usize = 500;
 /// The routines that the compiler adds to Brillig functions, by their debug id.
 const PROCEDURES: [&str; 12] = [
     "ArrayCopy",
@@ -30,178 +23,6 @@ const PROCEDURES: [&str; 12] = [
     "CheckMaxStackDepth",
     "ErrorWithString",
 ];
-
-#[derive(Deserialize)]
-pub(super) struct Symbols {
-    pub(super) debug_infos: Vec<DebugInfo>,
-}
-
-/// The symbols of one ACIR function and of the Brillig functions that it calls.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct DebugInfo {
-    #[serde(alias = "locations")]
-    acir_locations: BTreeMap<usize, CallStack>,
-    brillig_locations: BTreeMap<usize, BTreeMap<usize, CallStack>>,
-    location_tree: Tree,
-    /// The first and last opcode of each procedure in each function.
-    brillig_procedure_locs: BTreeMap<usize, BTreeMap<usize, (usize, usize)>>,
-}
-
-#[derive(Default, Deserialize)]
-struct Tree {
-    locations: Vec<Node>,
-}
-
-#[derive(Deserialize)]
-struct Node {
-    parent: Option<usize>,
-    value: Location,
-}
-
-#[derive(Clone, Copy, Deserialize, PartialEq, Eq, Hash)]
-struct Location {
-    file: u32,
-    span: Bytes,
-}
-
-#[derive(Clone, Copy, Deserialize, PartialEq, Eq, Hash)]
-struct Bytes {
-    start: usize,
-    end: usize,
-}
-
-enum CallStack {
-    Node(usize),
-    /// Old versions have no tree. Outermost first.
-    List(Vec<Location>),
-}
-
-impl<'de> Deserialize<'de> for CallStack {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either;
-        impl<'de> Visitor<'de> for Either {
-            type Value = CallStack;
-
-            fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-                out.write_str("a node of the location tree or a list of locations")
-            }
-
-            fn visit_u64<E>(self, node: u64) -> Result<CallStack, E> {
-                Ok(CallStack::Node(node.try_into().unwrap_or(usize::MAX)))
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<CallStack, A::Error> {
-                Vec::deserialize(SeqAccessDeserializer::new(list)).map(CallStack::List)
-            }
-        }
-        deserializer.deserialize_any(Either)
-    }
-}
-
-/// What the symbols alone tell of a program.
-pub(super) fn outline(infos: &[DebugInfo]) -> Program {
-    let function = |located: &BTreeMap<usize, CallStack>| {
-        Function::of_located(located.keys().copied().collect())
-    };
-    let brillig = infos.iter().rev().flat_map(|info| &info.brillig_locations);
-    let mut program = Program { acir: BTreeMap::new(), brillig: BTreeMap::new() };
-    program.acir.extend(infos.iter().map(|info| function(&info.acir_locations)).enumerate());
-    program.brillig.extend(brillig.map(|(index, located)| (*index, function(located))));
-    program
-}
-
-#[derive(Deserialize)]
-pub(super) struct Source {
-    source: String,
-    path: String,
-}
-
-struct File<'a> {
-    text: &'a str,
-    path: &'a str,
-    short_name: &'a str,
-    /// The offset of each line but the first.
-    line_starts: Vec<usize>,
-    is_used: bool,
-}
-
-pub(super) struct Sources<'a> {
-    files: BTreeMap<u32, File<'a>>,
-    frames: HashMap<Location, FrameId>,
-    unknown: Tally,
-}
-
-impl<'a> Sources<'a> {
-    pub(super) fn new(file_map: &'a BTreeMap<u32, Source>) -> Self {
-        let paths: Vec<&str> = file_map.values().map(|file| file.path.as_str()).collect();
-        let mut files = BTreeMap::new();
-        for ((id, Source { source, path }), short_name) in
-            file_map.iter().zip(shortest_distinct(&paths))
-        {
-            let line_starts = source.match_indices('\n').map(|(at, _)| at + 1).collect();
-            files.insert(*id, File { text: source, path, short_name, line_starts, is_used: false });
-        }
-        Self { files, frames: HashMap::new(), unknown: Tally::default() }
-    }
-
-    fn frame(&mut self, location: Location, target: &mut Target<'_>) -> Result<FrameId> {
-        if let Some(frame) = self.frames.get(&location) {
-            return Ok(*frame);
-        }
-        let Location { file: id, span: Bytes { start, end } } = location;
-        let found =
-            self.files.get_mut(&id).and_then(|file| Some((file.text.get(start..end)?, file)));
-        let frame = if let Some((code, file)) = found {
-            let above = file.line_starts.partition_point(|line_start| *line_start <= start);
-            let line_start = file.line_starts[..above].last().copied().unwrap_or(0);
-            let (line, column) = (above + 1, file.text[line_start..start].chars().count() + 1);
-            let name = target.string(&format!(
-                "{}:{line}:{column}::{}",
-                file.short_name,
-                one_line(code)
-            ))?;
-            file.is_used = true;
-            Frame {
-                file: target.optional(file.path)?,
-                line: Some(line as u32),
-                ..Frame::new(name, FrameKind::Guest)
-            }
-        } else {
-            self.unknown.add(|| format!("bytes {start} to {end} of file {id}"));
-            Frame::new(
-                target.string(&format!("file {id}, bytes {start} to {end}"))?,
-                FrameKind::Guest,
-            )
-        };
-        Ok(*self.frames.entry(location).or_insert(target.builder.frame(frame)))
-    }
-
-    /// Embeds the files that frames point into.
-    pub(super) fn finish(self, target: &mut Target<'_>) -> Result<()> {
-        for file in self.files.values().filter(|file| file.is_used) {
-            target.string(file.path)?;
-            target.builder.source(file.path, file.text);
-        }
-        self.unknown.warn(
-            &mut target.run,
-            "Found no source text for",
-            "location",
-            "in the artifact's file_map",
-        );
-        Ok(())
-    }
-}
-
-fn one_line(code: &str) -> String {
-    let cut = code.char_indices().nth(MAX_CODE_CHARACTERS).map(|(at, _)| at);
-    let lines: Vec<&str> = code[..cut.unwrap_or(code.len())]
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .collect();
-    lines.join(" ") + if cut.is_some() { "…" } else { "" }
-}
 
 pub(super) struct Expander<'a, 'b> {
     infos: &'a [DebugInfo],

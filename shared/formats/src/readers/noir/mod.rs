@@ -4,7 +4,9 @@ mod bytecode;
 mod gates;
 mod locations;
 mod msgpack;
+mod sources;
 mod steps;
+mod symbols;
 
 use std::collections::BTreeMap;
 
@@ -17,8 +19,10 @@ use serde::Deserialize;
 use self::bytecode::{Function, Program};
 use self::gates::Circuit;
 pub(crate) use self::gates::{Gates, Part, Parts};
-use self::locations::{DebugInfo, Expander, Source, Sources, Symbols};
+use self::locations::Expander;
+use self::sources::{Source, Sources};
 pub use self::steps::NoirSteps;
+use self::symbols::{DebugInfo, Symbols};
 use super::Reader;
 use crate::error::{Fault, Result};
 use crate::import::{Head, Numbering, Target, Weights};
@@ -42,7 +46,8 @@ impl Reader for Artifact<'_> {
         let mut file: Compiled = json::document(input, &mut target.run)?;
         let mut reading = Reading {
             sources: Sources::new(&file.file_map),
-            names: Default::default(),
+            acir_names: Numbering::default(),
+            brillig_names: Numbering::default(),
             circuits: Vec::new(),
             ops: IndexMap::new(),
             has_kinds: true,
@@ -102,8 +107,8 @@ type Ops = IndexMap<(StrId, StrId), u64>;
 
 struct Reading<'a> {
     sources: Sources<'a>,
-    /// Of ACIR and of Brillig functions.
-    names: [Numbering; 2],
+    acir_names: Numbering,
+    brillig_names: Numbering,
     circuits: Vec<Circuit>,
     ops: Ops,
     has_kinds: bool,
@@ -119,7 +124,7 @@ impl Reading<'_> {
     ) -> Result<()> {
         let (infos, program) = (compiled.debug_infos()?, compiled.program()?);
         self.has_kinds &= program.is_some();
-        let Program { acir, brillig } = program.unwrap_or_else(|| locations::outline(&infos));
+        let Program { acir, brillig } = program.unwrap_or_else(|| symbols::outline(&infos));
         if infos.is_empty() {
             target.run.warn(
                 "The artifact has no debug symbols, so its opcodes have no source locations.",
@@ -133,7 +138,7 @@ impl Reading<'_> {
                 .filter(|_| *index == 0)
                 .or(function.name.as_deref())
                 .or(compiled.names.get(*index).map(String::as_str));
-            let name = self.names[0].unique(name.unwrap_or(&fallback));
+            let name = self.acir_names.unique(name.unwrap_or(&fallback));
             let stacks = leaves(function, target, &mut |opcode, target| {
                 expander.acir(*index, opcode, target)
             })?;
@@ -148,7 +153,7 @@ impl Reading<'_> {
             let fallback = format!("function {index}");
             let name =
                 function.name.as_deref().or(compiled.brillig_names.get(*index).map(String::as_str));
-            let name = self.names[1].unique(name.unwrap_or(&fallback));
+            let name = self.brillig_names.unique(name.unwrap_or(&fallback));
             let stacks = leaves(function, target, &mut |opcode, target| {
                 expander.brillig(*index, opcode, target)
             })?;

@@ -1,4 +1,6 @@
 //! A view into MessagePack that skips what it is not asked for, and never recurses.
+//!
+//! `rmp` panics when it skips an extension value, and `rmpv` builds a node for every value.
 
 use crate::error::{Fault, Result};
 

@@ -31,8 +31,12 @@ pub(super) fn store(
     let (mut profiles, mut ops) = (BTreeMap::<usize, Weights>::new(), Ops::new());
     for NoirSteps { brillig_function: index, call_stack, count } in steps {
         let found = functions.get(*index).zip(call_stack.last());
-        let (name, kind) = found.and_then(|((name, function), opcode)| Some((name, function.kind(*opcode)?))).ok_or_else(|| {
-            Fault::malformed(format!("a step lies at {call_stack:?} in Brillig function {index}, where the program has no opcode"))
+        let found = found.and_then(|((name, function), at)| Some((name, function.kind(*at)?)));
+        let (name, kind) = found.ok_or_else(|| {
+            Fault::malformed(format!(
+                "a step lies at {call_stack:?} in Brillig function {index}, where the program has \
+                 no opcode"
+            ))
         })?;
         let mut stack = StackId::EMPTY;
         for opcode in call_stack {

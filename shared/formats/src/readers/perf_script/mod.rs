@@ -7,14 +7,14 @@ use hashbrown::HashMap;
 use indexmap::IndexMap;
 use perfolio_bundle::{
     FrameId, Invalid, MAX_STACK_DEPTH, Profile, ProfileKind, Run, Sample, Samples, StackId, Thread,
-    ThreadId, Unit,
+    Unit,
 };
 
 use self::frames::Frames;
 use self::header::Header;
-use super::Reader;
+use super::{Reader, log};
 use crate::error::{Fault, Result, quote};
-use crate::import::{Head, Tally, Target};
+use crate::import::{Head, Tally, Target, Threads};
 use crate::input::{Input, Line};
 
 pub(super) struct PerfScript;
@@ -63,7 +63,7 @@ struct Script {
     /// The open sample's frames, innermost first.
     chain: Vec<FrameId>,
     frames: Frames,
-    threads: HashMap<Thread, ThreadId>,
+    threads: Threads,
     /// By event, and whether its samples have a period.
     events: IndexMap<(String, bool), Samples>,
     /// The earliest and the latest time.
@@ -81,6 +81,8 @@ impl Script {
         } else if let Some(comment) = text.strip_prefix("# ").or((text == "#").then_some("")) {
             header::describe_host(comment, &mut target.run.info);
             Ok(())
+        } else if is_annotation(text) {
+            self.end_sample(target)
         } else if frames::is_frame(text, in_chain) {
             self.frame(text, target)
         } else if let (Some(frame), Some(source)) =
@@ -136,12 +138,7 @@ impl Script {
             .drain(..)
             .rev()
             .try_fold(StackId::EMPTY, |stack, frame| target.push(stack, frame))?;
-        let thread = (open.thread != Thread::default()).then(|| {
-            *self
-                .threads
-                .entry(open.thread)
-                .or_insert_with_key(|thread| target.run.add_thread(thread.clone()))
-        });
+        let thread = self.threads.intern(open.thread, &mut target.run);
         if let Some(time) = open.time_ns {
             let (first, last) = self.times.unwrap_or((time, time));
             self.times = Some((first.min(time), last.max(time)));
@@ -214,14 +211,25 @@ impl Open {
     }
 }
 
-/// `cycles` for `cycles:uppp` and for `cycles/period=9/u`, but `sched:sched_switch` as it is.
+/// A line that `-F +metric`, `+srccode`, `+insn` or `+insnlen` puts below a sample.
+fn is_annotation(line: &str) -> bool {
+    line.starts_with(" ilen: ")
+        || line.starts_with(" insn: ")
+        || line.strip_prefix('|').is_some_and(|rest| log::first_word(rest).0.parse::<u32>().is_ok())
+        || !line.starts_with('\t') && line.contains("\tmetric: ")
+}
+
+/// `cycles` for `cycles:uppp` and for `cycles/period=9/u`, but `sched:sched_switch` and
+/// `cpu/period=9,event=0x3c/` as they are.
 fn without_modifiers(event: &str) -> &str {
+    const SAMPLING_TERMS: [&str; 5] = ["period", "freq", "call-graph", "stack-size", "max-stack"];
     let is_modifier = |text: &str| text.chars().all(|letter| "ukhIGHpPSDWebR".contains(letter));
-    match (event.rsplit_once(':'), event.split_once('/')) {
+    let is_sampling = |term: &str| SAMPLING_TERMS.iter().any(|known| term.starts_with(known));
+    let terms =
+        event.split_once('/').and_then(|(name, rest)| Some((name, rest.split_once('/')?.0)));
+    match (event.rsplit_once(':'), terms) {
         (Some((name, modifiers)), _) if is_modifier(modifiers) => name,
-        (_, Some((name, terms))) if terms.starts_with("period=") || terms.starts_with("freq=") => {
-            name
-        }
+        (_, Some((name, terms))) if terms.split(',').all(is_sampling) => name,
         _ => event,
     }
 }
