@@ -35,6 +35,11 @@ impl Decimal {
         Some(Self(if negative { -value } else { value }))
     }
 
+    /// Reads a whole number in any spelling, such as a spreadsheet's `3.0`.
+    pub(crate) fn whole<T: TryFrom<i128>>(text: &str) -> Option<T> {
+        Self::parse(text).filter(|number| number.decimals() == 0)?.scaled_signed(0).try_into().ok()
+    }
+
     pub(crate) fn checked_add(self, other: Self) -> Option<Self> {
         self.0.checked_add(other.0).map(Self)
     }

@@ -44,7 +44,7 @@ pub(super) fn any_line(head: &Head<'_>, test: fn(&str) -> bool) -> bool {
 }
 
 /// Without colours, and without the no-break spaces of a table that was copied from a web page.
-fn plain(text: &str) -> Cow<'_, str> {
+pub(super) fn plain(text: &str) -> Cow<'_, str> {
     let text = uncoloured(text);
     if text.is_ascii() { text } else { text.replace('\u{a0}', " ").into() }
 }

@@ -71,8 +71,7 @@ impl csv::Table for Table {
 fn callsite(row: &mut Row<'_>, target: &mut Target<'_>) -> Result<Callsite> {
     let [caller, id, calls, arguments] =
         ["fun_name", "call_id", "total_calls", "num_args"].map(|column| row.get(column));
-    let whole = Decimal::parse(id).filter(|id| id.decimals() == 0);
-    let id = whole.and_then(|id| id.scaled_signed(0).try_into().ok()).ok_or_else(|| {
+    let id = Decimal::whole(id).ok_or_else(|| {
         Fault::malformed(format!("call_id is {}, which is not a whole number", quote(id)))
     })?;
     let calls = count(row, calls, "total_calls")?;

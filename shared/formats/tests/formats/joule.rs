@@ -61,3 +61,12 @@ fn bad_values_are_refused_with_their_line() {
     assert_refused(format!("{HEADER}\n0;A -> B;1;x;1,234;count;\n"), &["line 2", "thousands"]);
     assert_refused(format!("{HEADER}\n0;A -> B;1;x;12"), &["line 2", "metric_unit"]);
 }
+
+#[test]
+fn a_no_break_space_makes_no_new_phase_and_an_exit_code_may_have_decimals() {
+    let imported = import(format!(
+        "{HEADER};exit_code\n0;A -> B;1;x;1;count;;3.0\n0;A\u{a0}-> B;1;y;1;count;;3.0\n"
+    ));
+    assert_eq!(imported.run().counters.phases.len(), 1);
+    assert_eq!(imported.run().info.exit, Some(Exit::Code(3)));
+}

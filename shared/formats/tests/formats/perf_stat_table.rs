@@ -131,3 +131,12 @@ fn damage_is_reported() {
     }
     assert_refused(format!("{TITLE}'a':\n"), &["no data"]);
 }
+
+#[test]
+fn intervals_need_no_header_but_totals_need_their_title() {
+    let file = text("real/intervals.perfstat.txt");
+    let headless = file.split_once('\n').unwrap().1.split(TITLE).next().unwrap();
+    assert_eq!(import(headless).report["phases"], import(&file).report["phases"]);
+    let table = &tables("real/tables.perfstat.txt")[0];
+    import(table.replace(TITLE, "") + table).assert_warnings(&["no title"]);
+}

@@ -61,3 +61,9 @@ fn labels_give_the_thread_and_the_pass_and_the_others_are_named() {
     assert_eq!(found, [("emit worker", vec!["emit"]), ("parse worker", vec!["parse"])]);
     assert!(run.notes.iter().any(|note| note.text.ends_with("passed over: `tenant`.")));
 }
+
+#[test]
+fn a_field_past_the_limit_is_refused() {
+    let string = [&b"\x32\x80\x80\x80\x04"[..], &[b'n'; 8 << 20]].concat();
+    assert_refused([plain("everyday/default-type.pb.gz"), string].concat(), &["byte 136", "4 MiB"]);
+}

@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 pub(super) use self::cells::cells;
 use self::header::Header;
 pub(super) use self::thousands::{is_grouped, ungrouped};
-use super::Reader;
+use super::{Reader, log};
 use crate::decimal::Decimal;
 use crate::error::{Fault, Place, Result, quote};
 use crate::import::{Head, Tally, Target};
@@ -114,6 +114,7 @@ fn each_row(
     let (mut header, mut part, mut record) = (None, 0, Record::default());
     let (mut skipped, mut rounded) = (Tally::default(), Tally::default());
     input.each_line(&mut |line| {
+        let line = Line { text: &log::plain(line.text), ..line };
         if record.text.is_empty()
             && let Some(found) = Header::parse(line.text, marks)
         {

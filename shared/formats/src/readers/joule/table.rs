@@ -61,7 +61,7 @@ impl csv::Table for Table {
         };
         let execution =
             self.executions.entry((row.part, row.get("iteration_id").to_owned())).or_default();
-        execution.exit_code = execution.exit_code.or(row.get("exit_code").parse().ok());
+        execution.exit_code = execution.exit_code.or(Decimal::whole(row.get("exit_code")));
         let stretch = execution.phases.entry((id, name.to_owned())).or_insert_with(|| Stretch {
             start_token: start.to_owned(),
             end_token: end.to_owned(),

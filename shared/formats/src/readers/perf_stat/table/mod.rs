@@ -34,7 +34,9 @@ impl Reader for Table {
     }
 
     fn recognises(&self, head: &Head<'_>) -> bool {
-        log::any_line(head, |line| line.contains(TITLE) || before_interval_header(line).is_some())
+        log::any_line(head, |line| {
+            line.contains(TITLE) || before_interval_header(line).is_some() || is_interval_row(line)
+        })
     }
 
     fn is_found_in_logs(&self) -> bool {
@@ -48,6 +50,7 @@ impl Reader for Table {
         file.abandon();
         let why = "with no elapsed time, and so perhaps cut short";
         file.unclosed.warn(&mut target.run, "Read", "table", why);
+        file.untitled.warn(&mut target.run, "Skipped", "table", "with no title");
         file.runs.finish(&file.skipped, target)
     }
 }
@@ -56,6 +59,12 @@ fn before_interval_header(line: &str) -> Option<&str> {
     let (prefix, columns) = line.strip_suffix(" events")?.rsplit_once('#')?;
     let mut columns = columns.split_whitespace();
     (columns.next() == Some("time") && columns.any(|column| column == "counts")).then_some(prefix)
+}
+
+/// The padding of its columns tells it from a log's line that starts with a time and a number.
+fn is_interval_row(line: &str) -> bool {
+    matches!(row::split_interval(line), (Some(_), rest) if rest.contains("    "))
+        && matches!(row::parse(line), Row::Counter(_))
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -78,6 +87,7 @@ struct File {
     pending: Option<(u64, Record)>,
     skipped: Tally,
     unclosed: Tally,
+    untitled: Tally,
 }
 
 impl File {
@@ -134,6 +144,12 @@ impl File {
                     self.add_time(event, seconds, target)?;
                 }
             }
+            // Intervals need no header, which `tail` may have cut off.
+            (Part::Outside | Part::Footer, Row::Counter(record)) if record.end_ns.is_some() => {
+                self.runs.is_over = true;
+                (self.part, self.pending) = (Part::Intervals, Some((line.number, record)));
+            }
+            (Part::Outside | Part::Footer, Row::Elapsed(_)) => self.untitled.add_line(line),
             (Part::Outside | Part::Footer, _) => return Ok(false),
             // The program's own output comes between intervals, and may look like a counter.
             (part, Row::Counter(record))

@@ -40,9 +40,8 @@ pub(super) fn parse(line: &str) -> Row<'_> {
             _ => {}
         }
     }
-    let is_interval = first.split_once('.').is_some_and(|(_, decimals)| decimals.len() == 9);
-    let end_ns = log::seconds(first).filter(|_| is_interval);
-    let (scope, rest) = split_scope(if end_ns.is_some() { after } else { line }.trim_start());
+    let (end_ns, rest) = split_interval(line);
+    let (scope, rest) = split_scope(rest.trim_start());
     let (counter, remarks) = rest.split_at(rest.find(['#', '(', '[']).unwrap_or(rest.len()));
     let running_percent = running_percent(remarks);
     match record(counter.trim_start()) {
@@ -58,6 +57,17 @@ pub(super) fn parse(line: &str) -> Row<'_> {
         }
         None if line.is_empty() => Row::Remark { running_percent },
         None => Row::Other,
+    }
+}
+
+/// An interval's end has nine decimals, which no count has.
+pub(super) fn split_interval(line: &str) -> (Option<u64>, &str) {
+    let (first, rest) = first_word(line);
+    match first.split_once('.') {
+        Some((_, decimals)) if decimals.len() == 9 && is_digits(decimals) => {
+            (log::seconds(first), rest)
+        }
+        _ => (None, line),
     }
 }
 
