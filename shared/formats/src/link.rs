@@ -31,12 +31,14 @@ const STACKS_PER_CHAR: usize = 8;
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Error {
     #[error(
-        "the link needs at least {} characters and may have {}: allow more, leave out source text, or share a file",
+        "the link needs at least {} characters and may have {}: allow more, leave out source \
+         text, or share a file",
         units::count(*needed as u64), units::count(*allowed as u64)
     )]
     TooLong { needed: usize, allowed: usize },
     #[error(
-        "this link was cut short, as chat programs do to long ones: ask for a shorter link, or for the file"
+        "this link was cut short, as chat programs do to long ones: ask for a shorter link, or \
+         for the file"
     )]
     Cut,
     #[error("this link is damaged: {0}")]

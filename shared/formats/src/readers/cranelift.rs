@@ -39,7 +39,10 @@ impl Reader for Cranelift {
             read_line(line, &mut tables, &mut without_self, target)
         })?;
         let run = &mut target.run;
-        run.inform("Passes are weighed by wall time, rounded to milliseconds. The table has no nesting or call counts.");
+        run.inform(
+            "Passes are weighed by wall time, rounded to milliseconds. The table has no nesting \
+             or call counts.",
+        );
         if tables.count > 1 {
             run.inform(format!("Added up {} tables, each rounded on its own.", tables.count));
         }

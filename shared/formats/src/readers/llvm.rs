@@ -50,7 +50,10 @@ impl Reader for Llvm {
             .run
             .inform("Passes are weighed by wall time. The tables have no nesting or call counts.");
         if titles.has_overlaps {
-            target.run.inform("Timers that overlap the passes, such as those of the other tables, have a total and no self time.");
+            target.run.inform(
+                "Timers that overlap the passes, such as those of the other tables, have a total \
+                 and no self time.",
+            );
         }
         tables.finish("its tables are empty", target)
     }

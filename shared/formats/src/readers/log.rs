@@ -29,7 +29,8 @@ pub(super) fn each_line(
         let head = Head::of_text(text.as_bytes());
         for other in others.extract_if(.., |other| other.recognises(&head)) {
             target.run.warn(format!(
-                "Skipped the {} from line {} on: a file is read as one format, so save that part on its own.",
+                "Skipped the {} from line {} on: a file is read as one format, so save that part \
+                 on its own.",
                 other.name(),
                 line.number
             ));

@@ -53,9 +53,15 @@ impl Reader for Rustc {
             return Err(Fault::no_data("it has a total and no passes"));
         }
         let run = &mut target.run;
-        run.inform("Passes are weighed by wall time. rustc prints nested passes flat, so they overlap and have no self time.");
+        run.inform(
+            "Passes are weighed by wall time. rustc prints nested passes flat, so they overlap \
+             and have no self time.",
+        );
         match crates {
-            0 => run.warn("There is no `total` line, so the log may be cut short and the duration is unknown."),
+            0 => run.warn(
+                "There is no `total` line, so the log may be cut short and the duration is \
+                 unknown.",
+            ),
             1 => {}
             _ => run.inform(format!("Added up the passes and the durations of {crates} crates.")),
         }

@@ -56,7 +56,8 @@ impl csv::Table for Table {
         }
         let run = &mut target.run;
         run.inform(if self.corrected {
-            "Wyvern's runtime counts one call too many, so one was taken from each row's total_calls."
+            "Wyvern's runtime counts one call too many, so one was taken from each row's \
+             total_calls."
         } else {
             "The file has no __wyinstr_pre_main row, so its counts were taken as they are."
         });

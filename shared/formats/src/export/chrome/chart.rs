@@ -10,7 +10,7 @@ use crate::export::stacks::Stacks;
 use crate::export::{ExportError, Request, step_name};
 
 impl Trace<'_> {
-    /// Each sample lasts its weight. It follows the one before directly unless a whole one would fit between.
+    /// Each sample lasts its weight, and adjoins the one before unless a whole one fits between.
     pub(super) fn samples_in_time(
         &mut self,
         request: Request<'_>,

@@ -47,7 +47,10 @@ impl Reader for Chrome {
         })?;
         target.run.notes.append(&mut notes.notes);
         if is_cut {
-            target.run.warn("The list of events is not closed, so the trace may be cut short. Every whole event was read.");
+            target.run.warn(
+                "The list of events is not closed, so the trace may be cut short. Every whole \
+                 event was read.",
+            );
         }
         if extras.samples > 0 {
             target.run.warn(format!(

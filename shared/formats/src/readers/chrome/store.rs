@@ -63,7 +63,10 @@ impl Trace {
             self.threads = std::mem::take(&mut self.tasks);
         } else if !self.tasks.is_empty() {
             let count: usize = self.tasks.values().map(Track::edges).sum();
-            run.warn(format!("Skipped the events of asynchronous spans ({count}), which overlap the work of the threads."));
+            run.warn(format!(
+                "Skipped the events of asynchronous spans ({count}), which overlap the work of \
+                 the threads."
+            ));
         }
     }
 

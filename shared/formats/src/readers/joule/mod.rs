@@ -104,7 +104,10 @@ impl Results {
             phases.push(Phase { name, start_ns, duration_ns, readings: Vec::new() });
         }
         let run = &mut target.run;
-        run.inform("Energy is in microjoules and durations are rounded to milliseconds. The file has no split by CPU.");
+        run.inform(
+            "Energy is in microjoules and durations are rounded to milliseconds. The file has no \
+             split by CPU.",
+        );
         metrics.repeated.warn(run, "Skipped", "metric", "listed twice in one phase");
         metrics.negative.warn(run, "Left out", "value", "below zero");
         run.counters = metrics.table.finish(phases);

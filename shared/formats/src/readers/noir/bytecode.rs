@@ -12,13 +12,16 @@ use crate::error::{Fault, Result};
 /// An enum's variants in the order of their tags, as `Variant` or `Variant=label`.
 type Variants = &'static str;
 
-const ACIR: Variants = "AssertZero=arithmetic BlackBoxFuncCall MemoryOp=memory::op MemoryInit=memory::init BrilligCall Call=acir_call";
-const ACIR_BLACK_BOXES: Variants = "AES128Encrypt=aes128_encrypt AND=and XOR=xor RANGE=range Blake2s Blake3 EcdsaSecp256k1 \
-    EcdsaSecp256r1 MultiScalarMul EmbeddedCurveAdd Keccakf1600 RecursiveAggregation Poseidon2Permutation Sha256Compression";
-const BRILLIG: Variants = "BinaryFieldOp BinaryIntOp Not Cast JumpIf Jump CalldataCopy Call Const IndirectConst=iconst Return \
-    ForeignCall Mov ConditionalMov=cmov Load Store BlackBox Trap Stop";
-const BRILLIG_BLACK_BOXES: Variants = "AES128Encrypt=aes128_encrypt Blake2s Blake3 Keccakf1600 EcdsaSecp256k1 EcdsaSecp256r1 \
-    MultiScalarMul EmbeddedCurveAdd Poseidon2Permutation Sha256Compression ToRadix";
+const ACIR: Variants = "AssertZero=arithmetic BlackBoxFuncCall MemoryOp=memory::op \
+    MemoryInit=memory::init BrilligCall Call=acir_call";
+const ACIR_BLACK_BOXES: Variants = "AES128Encrypt=aes128_encrypt AND=and XOR=xor RANGE=range \
+    Blake2s Blake3 EcdsaSecp256k1 EcdsaSecp256r1 MultiScalarMul EmbeddedCurveAdd Keccakf1600 \
+    RecursiveAggregation Poseidon2Permutation Sha256Compression";
+const BRILLIG: Variants = "BinaryFieldOp BinaryIntOp Not Cast JumpIf Jump CalldataCopy Call Const \
+    IndirectConst=iconst Return ForeignCall Mov ConditionalMov=cmov Load Store BlackBox Trap Stop";
+const BRILLIG_BLACK_BOXES: Variants = "AES128Encrypt=aes128_encrypt Blake2s Blake3 Keccakf1600 \
+    EcdsaSecp256k1 EcdsaSecp256r1 MultiScalarMul EmbeddedCurveAdd Poseidon2Permutation \
+    Sha256Compression ToRadix";
 const FIELD_OPS: Variants =
     "Add Sub Mul Div=fdiv IntegerDiv=div Equals=eq LessThan=lt LessThanEquals=lte";
 const INTEGER_OPS: Variants =
@@ -74,7 +77,7 @@ impl Function {
     }
 }
 
-/// Versions differ in the fields around them, but the name is the first text and the opcodes the first list.
+/// Versions differ in their fields, but the name is the first text and the opcodes the first list.
 fn functions(
     list: Value<'_>,
     kind: fn(Value<'_>) -> Result<String>,

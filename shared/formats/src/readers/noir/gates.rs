@@ -109,7 +109,10 @@ impl Parts {
             } else if has_artifacts {
                 Err(self.mismatch(report))
             } else {
-                runs[*own].warn("Opcodes are known only by position. Import the report together with its artifact to see source locations.");
+                runs[*own].warn(
+                    "Opcodes are known only by position. Import the report together with its \
+                     artifact to see source locations.",
+                );
                 report.store(&report.bare_circuits(builder), &mut runs[*own], builder)
             };
             outcome.map_err(|fault| fault.in_file(&file, Some(Gates.name())))?;
@@ -125,7 +128,8 @@ impl Parts {
             Some((_, circuits)) => {
                 let opcodes: Vec<usize> = circuits.iter().map(Circuit::least_opcodes).collect();
                 format!(
-                    "it has gates for {counts:?} opcodes, but the artifact's functions have {opcodes:?}; it is the report of another program"
+                    "it has gates for {counts:?} opcodes, but the artifact's functions have \
+                     {opcodes:?}; it is the report of another program"
                 )
             }
             None => "every artifact has its gates report already".into(),
@@ -161,7 +165,11 @@ impl Report {
             weights.store(exact(format!("gates: {}", circuit.name), "gates"), run);
             let sum: u64 = counted.gates_per_opcode.iter().sum();
             if let Some(size) = counted.circuit_size.filter(|size| *size != sum) {
-                run.inform(format!("The circuit of {} has {size} gates, of which the backend puts {sum} down to opcodes.", circuit.name));
+                run.inform(format!(
+                    "The circuit of {} has {size} gates, of which the backend puts {sum} down to \
+                     opcodes.",
+                    circuit.name
+                ));
             }
         }
         run.profiles.rotate_right(circuits.len());

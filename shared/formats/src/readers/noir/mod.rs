@@ -202,8 +202,9 @@ impl Reading<'_> {
         target.run.inform("Each opcode weighs 1.");
         if !self.has_kinds {
             target.run.warn(
-                "The bytecode is in an old encoding, so opcode kinds are missing and only the opcodes with a source location are counted. \
-                 Compile with a current Noir to see them all.",
+                "The bytecode is in an old encoding, so opcode kinds are missing and only the \
+                 opcodes with a source location are counted. Compile with a current Noir to see \
+                 them all.",
             );
         }
         self.sources.finish(target)?;

@@ -53,7 +53,10 @@ impl Reader for Speedscope {
         {
             through_active.rotate_right(1);
         }
-        target.run.inform("Each profile is weighed in its own unit: by its weights, or by the time between its events.");
+        target.run.inform(
+            "Each profile is weighed in its own unit: by its weights, or by the time between its \
+             events.",
+        );
         Ok(())
     }
 }
