@@ -4,6 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use perfolio_bundle::{Sample, Thread, ThreadId};
 
 use crate::threads::process_name;
+use crate::view::Order;
 use crate::{ProfileInfo, Selection, Session, TimeRange};
 
 /// How long a sample lasts when its weight is no time.
@@ -123,6 +124,6 @@ pub(crate) fn hull(a: Option<TimeRange>, b: Option<TimeRange>) -> Option<TimeRan
 
 fn ranked(parts: impl Iterator<Item = Part>) -> Vec<Part> {
     let mut parts: Vec<Part> = parts.collect();
-    parts.sort_unstable_by(|a, b| (b.weight, &a.name).cmp(&(a.weight, &b.name)));
+    parts.order_by(|a, b| (b.weight, &a.name).cmp(&(a.weight, &b.name)));
     parts
 }

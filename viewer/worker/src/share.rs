@@ -1,7 +1,7 @@
 //! Links and exported files.
 
 use js_sys::{Array, Uint8Array};
-use perfolio_analysis::view::Outline;
+use perfolio_analysis::view::{Order, Outline};
 use perfolio_analysis::{Disclosure, Redaction, Session, View, units};
 use perfolio_bundle::Effort;
 use perfolio_formats::{Export, export, html, link};
@@ -23,7 +23,7 @@ impl Answer for GetDisclosure {
             document.sides().iter().map(|side| Disclosure::of(side.bundle())).collect();
         let line = |part: fn(&Disclosure) -> &Vec<String>| {
             let mut all: Vec<&String> = sides.iter().flat_map(part).collect();
-            all.sort();
+            all.order_by(Ord::cmp);
             all.dedup();
             match all[..] {
                 [] => String::new(),

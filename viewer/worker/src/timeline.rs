@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use perfolio_analysis::view::{CounterTrack, Window, short_name};
+use perfolio_analysis::view::{CounterTrack, Order, Window, short_name};
 use perfolio_viewer_protocol::*;
 
 use crate::Answer;
@@ -45,7 +45,7 @@ impl Answer for GetBlocks {
                     unfinished: block.unfinished,
                 }));
             }
-            blocks.sort_by_key(|block| block.paint);
+            blocks.order_by_key(|block| block.paint);
             LaneBlocks { lane: window.lane as u32, names, blocks }
         };
         self.windows.iter().map(lane).collect()

@@ -1,6 +1,6 @@
 //! The queries of the pass, callsite, counter, metric and source views.
 
-use perfolio_analysis::view::Pattern;
+use perfolio_analysis::view::{Order, Pattern};
 use perfolio_analysis::{CounterTable, MetricRow, Selection, units};
 use perfolio_viewer_protocol::*;
 
@@ -20,7 +20,7 @@ impl Answer for GetPass {
             .or_else(|| named().next())
             .unwrap_or(0);
         let mut row = rows.get(at)?.clone();
-        row.threads.sort_by_cached_key(|thread| std::cmp::Reverse(thread.total_ns));
+        row.threads.order_by_key(|thread| std::cmp::Reverse(thread.total_ns));
         let figures = figures([
             ("Total", Some(units::duration(row.total_ns))),
             ("Self", row.self_ns.map(units::duration)),
@@ -44,7 +44,7 @@ impl Answer for GetCallsites {
             |row: &perfolio_analysis::CallsiteRow| row.lazy_candidates(self.threshold).len() as u32;
         rows.retain(|row| pattern.matches(&row.caller) && (!self.only_lazy || lazy(row) > 0));
         let (count, lazy_arguments) = (rows.len() as u32, rows.iter().map(lazy).sum());
-        rows.sort_by_cached_key(|row| lazy(row) == 0);
+        rows.order_by_key(|row| lazy(row) == 0);
         rows.truncate(self.limit as usize);
         CallsitePage { rows, count, lazy_arguments }
     }

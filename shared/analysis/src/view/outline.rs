@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use perfolio_bundle::FrameId;
 
+use super::Order;
 use crate::tree::ROOT;
 use crate::{CallTree, Session, Weight};
 
@@ -110,7 +111,7 @@ impl Outline {
         }
         let mut children =
             if self.is_inverted() { self.callers(session, id) } else { self.callees(id) };
-        children.sort_unstable_by_key(|child| {
+        children.order_by_key(|child| {
             (Reverse(child.total.all), child.frame.map(|frame| session.tables().frame_name(frame)))
         });
         let mut start = self.made(id).start;

@@ -6,8 +6,8 @@ use std::ops::Range;
 use perfolio_bundle::{ProfileKind, Run, Sample, Span, StackId, Tables, Thread};
 use serde::{Deserialize, Serialize};
 
-use super::PhaseBand;
 use super::strip::{phase_bands, time_axis};
+use super::{Order, PhaseBand};
 use crate::parts::{sample_range, slot};
 use crate::selection::RunFilter;
 use crate::threads::{thread_key, thread_label};
@@ -84,7 +84,7 @@ impl Timeline {
         }
         let is_ranked = lanes.len() > FEW_LANES;
         if is_ranked {
-            lanes.sort_by_cached_key(|(info, track)| Reverse((info.busy_ns, track.samples.len())));
+            lanes.order_by_key(|(info, track)| Reverse((info.busy_ns, track.samples.len())));
         }
         let (lanes, tracks) = lanes.into_iter().unzip();
         Some(Self { run: label, duration_ns, phases: phase_bands(run), lanes, is_ranked, tracks })
@@ -150,9 +150,9 @@ impl Track {
     fn sort(&mut self) {
         self.spans
             .iter_mut()
-            .for_each(|row| row.sort_by_key(|span| (span.start_ns, span.duration_ns)));
-        self.waits.sort_unstable();
-        self.samples.sort_unstable();
+            .for_each(|row| row.order_by_key(|span| (span.start_ns, span.duration_ns)));
+        self.waits.order_by(Ord::cmp);
+        self.samples.order_by(Ord::cmp);
         // Samples come with jitter: one lasts until the next, unless a whole period lies between.
         for at in 1..self.samples.len() {
             let (next, range) = (self.samples[at].0.start_ns, &mut self.samples[at - 1].0);
@@ -169,7 +169,7 @@ impl Track {
         let shared =
             |pair: &[Vec<&str>]| pair[0].iter().zip(&pair[1]).take_while(|(a, b)| a == b).count();
         let mut depths: Vec<usize> = probes.windows(2).map(shared).collect();
-        depths.sort_unstable();
+        depths.order_by(Ord::cmp);
         depths.get(depths.len() / 4).map_or(0, |depth| *depth as u32)
     }
 

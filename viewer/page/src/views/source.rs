@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::html::Div;
 use leptos::prelude::*;
 use perfolio_analysis::units;
-use perfolio_analysis::view::LineCost;
+use perfolio_analysis::view::{LineCost, Order};
 use perfolio_bundle::Unit;
 use perfolio_viewer_protocol::{
     GetSource, GetSourceProfile, Key, Listing, Row, SourcePage, Subject, Summary,
@@ -50,7 +50,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
 /// The line that is marked, which stays on screen, and a way to the next hottest.
 fn marked_line(app: App, costs: &[LineCost], node: NodeRef<Div>) -> (Memo<Option<u32>>, Action) {
     let mut hottest = costs.to_vec();
-    hottest.sort_by_key(|cost| std::cmp::Reverse((cost.own, cost.total)));
+    hottest.order_by_key(|cost| std::cmp::Reverse((cost.own, cost.total)));
     let (line, first) = (app.setting(Key::Line), hottest.first().map(|cost| cost.line));
     let current = Memo::new(move |_| line.value.read().parse().ok().or(first));
     Effect::new(move |_| {

@@ -10,7 +10,7 @@ mod trees;
 
 use std::rc::Rc;
 
-use perfolio_analysis::view::Pattern;
+use perfolio_analysis::view::{Order, Pattern};
 use perfolio_formats::tables;
 use perfolio_viewer_protocol::*;
 
@@ -61,7 +61,7 @@ fn wanted_order(table: &Table, fields: &[Field]) -> Option<(usize, bool)> {
 
 fn sort_lines(lines: &mut [Line], order: Option<(usize, bool)>) {
     if let Some((at, ascending)) = order {
-        lines.sort_by(|a, b| a.values[at].order(&b.values[at], ascending));
+        lines.order_by(|a, b| a.values[at].order(&b.values[at], ascending));
     }
 }
 

@@ -1,6 +1,7 @@
 //! The tables of the spread of repeated runs.
 
 use perfolio_analysis::diff::{Spread, Topic};
+use perfolio_analysis::view::Order;
 use perfolio_viewer_protocol::{ColumnKind, GetSpread, Need, Scope, Table};
 
 use super::changes::fits;
@@ -33,7 +34,7 @@ pub(super) fn sheet(document: &Document, table: &Table, topic: &str) -> Sheet {
     let found =
         tables.iter().find(|table| table.topic.key() == topic && fits(&table.topic, profile));
     let mut rows: Vec<_> = found.iter().flat_map(|table| &table.rows).collect();
-    rows.sort_by(|a, b| b.mean.total_cmp(&a.mean));
+    rows.order_by(|a, b| b.mean.total_cmp(&a.mean));
     let line = |row: &Spread| {
         let measure = |value| Value::measure(value, &row.unit);
         let [least, most] = [row.values.iter().min(), row.values.iter().max()]
