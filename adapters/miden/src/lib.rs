@@ -12,12 +12,24 @@ use miden_debug_engine::processor::ExecutionError;
 use miden_debug_engine::{DebugExecutor, LogicalStackFrame};
 use perfolio_instrument::{Op, guest};
 
-/// The op of the cycles that enter, leave or repeat a block. Miden's own instruments leave them out.
-pub const CONTROL_FLOW: &str = "<control flow>";
+/// Miden's own instruments leave these cycles out.
+const CONTROL_FLOW: &str = "<control flow>";
 
 /// Runs the program to its end, and charges every cycle to its stack and its op.
 ///
-/// The counts add up to the executor's `cycle`, also after an error.
+/// The cycles that enter, leave or repeat a block have the op `<control flow>`, so the counts add up to
+/// the executor's `cycle`, also after an error. Nothing is counted unless the instruments are on: under
+/// `perfolio record`, or after [`perfolio_instrument::enable`].
+///
+/// ```no_run
+/// # use miden_debug_engine::{DebugExecutor, debug_types::SourceManager};
+/// # fn profile(executor: &mut DebugExecutor, sources: &dyn SourceManager) -> std::io::Result<()> {
+/// perfolio_instrument::enable();
+/// let outcome = perfolio_miden::run(executor, sources);
+/// perfolio_instrument::snapshot().write_bundle("miden.perfolio")?;
+/// # Ok(())
+/// # }
+/// ```
 ///
 /// Cost: that of the debugger's stepping, which is far slower than the plain processor.
 pub fn run(

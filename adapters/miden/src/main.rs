@@ -1,6 +1,5 @@
 //! Assembles a Miden program, runs it and writes its profile.
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -10,13 +9,15 @@ use miden_assembly::diagnostics::reporting::PrintDiagnostic;
 use miden_assembly::{Assembler, DefaultSourceManager, Linkage};
 use miden_debug_engine::debug_types::{SourceLanguage, SourceManager, Uri};
 use miden_debug_engine::{DebugExecutor, ExecutionConfig, Executor, read_package_from_bytes};
+use perfolio_adapter_cli::{Profiled, about, conclude, stopped_early};
 use perfolio_instrument::pass;
 
 /// Run a Miden program and write its stacks and op histograms as a Perfolio bundle
 #[derive(Parser)]
 #[command(
     version,
-    after_help = "Example:\n  perfolio-miden primes.masm && perfolio view miden.perfolio"
+    after_help = "Example:\n  perfolio-miden primes.masm && perfolio view miden.perfolio\n\n\
+                  Exit status: 0; 1 if the program failed; 2 for bad input."
 )]
 struct Args {
     /// The program's Miden assembly
@@ -33,13 +34,11 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    profile(&Args::parse()).unwrap_or_else(|error| {
-        eprintln!("error: {error}");
-        ExitCode::from(2)
-    })
+    let args = Args::parse();
+    conclude(profile(&args), &args.output)
 }
 
-fn profile(args: &Args) -> Result<ExitCode, String> {
+fn profile(args: &Args) -> Result<Profiled, String> {
     perfolio_instrument::enable();
     let sources = Arc::new(DefaultSourceManager::default());
     let mut executor = assemble(args, sources.clone())?;
@@ -47,13 +46,13 @@ fn profile(args: &Args) -> Result<ExitCode, String> {
         let _pass = pass("execute");
         perfolio_miden::run(&mut executor, &*sources)
     };
-    if let Err(error) = &outcome {
-        eprintln!("The program failed: {}", PrintDiagnostic::new_without_color(error));
-    }
-    let snapshot = perfolio_instrument::snapshot();
+    let mut snapshot = perfolio_instrument::snapshot();
+    let failure = outcome.err().map(|error| {
+        snapshot.warn(stopped_early(&error));
+        PrintDiagnostic::new_without_color(&error).to_string()
+    });
     snapshot.write_bundle(&args.output).map_err(|error| error.to_string())?;
-    eprintln!("Wrote {} cycles to {}", executor.cycle, args.output.display());
-    Ok(if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(Profiled { amount: format!("{} cycles", executor.cycle), failure })
 }
 
 fn assemble(args: &Args, sources: Arc<DefaultSourceManager>) -> Result<DebugExecutor, String> {
@@ -78,8 +77,4 @@ fn assemble(args: &Args, sources: Arc<DefaultSourceManager>) -> Result<DebugExec
 
 fn uri(path: &Path) -> Uri {
     Uri::new(path.to_string_lossy())
-}
-
-fn about<E: Display>(path: &Path) -> impl Fn(E) -> String {
-    move |cause| format!("{}: {cause}", path.display())
 }

@@ -10,7 +10,6 @@ use miden_core::serde::Serializable;
 use miden_debug_engine::Executor;
 use miden_debug_engine::profiling::ProfilerCliArgs;
 use perfolio_bundle::Bundle;
-use perfolio_miden::CONTROL_FLOW;
 
 const PRIMES: &str = include_str!("../examples/primes.masm");
 
@@ -72,7 +71,7 @@ fn counts_equal_midens_own_and_add_up_to_its_cycles() {
     let bundle = profile(&directory, &["primes.masm"]).1.unwrap();
     let mut ours = ops(&bundle);
     assert_eq!(ours.values().sum::<u64>(), cycles);
-    ours.retain(|(_, op), _| *op != CONTROL_FLOW);
+    ours.retain(|(_, op), _| *op != "<control flow>");
     assert_eq!(ours, expected);
 
     let (tables, samples) = (bundle.tables(), &bundle.runs()[0].profiles[0].samples);
@@ -90,7 +89,12 @@ fn a_failed_execution_keeps_what_ran() {
     let program = b"begin repeat.5 hperm end push.0 assert end";
     let (output, bundle) = profile(&directory("fails", &[("a.masm", program)]), &["a.masm"]);
     assert_eq!(output.status.code(), Some(1));
-    assert_eq!(ops(&bundle.unwrap())[&("$exec::$main", "hperm")], 5);
+    let bundle = bundle.unwrap();
+    assert_eq!(ops(&bundle)[&("$exec::$main", "hperm")], 5);
+    let wrote = format!("Wrote {} cycles", ops(&bundle).values().sum::<u64>());
+    assert!(String::from_utf8_lossy(&output.stderr).contains(&wrote));
+    let [note] = &bundle.runs()[0].notes[..] else { panic!("one warning") };
+    assert!(note.text.starts_with("the execution stopped early: assertion failed"), "{note:?}");
 }
 
 #[test]

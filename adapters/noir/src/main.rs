@@ -1,19 +1,25 @@
-//! Runs a compiled Noir program and writes its profile.
+//! Runs a compiled Noir program on the ACVM and counts the Brillig opcodes that it executes.
+//!
+//! The static profiles of an artifact need no adapter: `perfolio` reads those directly.
 
-use std::fmt::Display;
+mod execute;
+mod inputs;
+mod profile;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
+use perfolio_adapter_cli::{Profiled, about, conclude};
 use perfolio_bundle::{Bundle, Effort};
-use perfolio_noir::Error;
 
 /// Run a compiled Noir program and write its executed Brillig steps as a Perfolio bundle
 #[derive(Parser)]
 #[command(
     version,
-    after_help = "Example:\n  perfolio-noir target/sort.json && perfolio view noir.perfolio"
+    after_help = "Example:\n  perfolio-noir target/sort.json && perfolio view noir.perfolio\n\n\
+                  Exit status: 0; 1 if the program failed; 2 for bad input."
 )]
 struct Args {
     /// The artifact that `nargo compile` wrote
@@ -27,31 +33,19 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    profile(&Args::parse()).unwrap_or_else(|error| {
-        eprintln!("error: {error}");
-        ExitCode::from(2)
-    })
+    let args = Args::parse();
+    conclude(profile(&args), &args.output)
 }
 
-fn profile(args: &Args) -> Result<ExitCode, String> {
-    let artifact = std::fs::read(&args.artifact).map_err(|cause| about(&args.artifact, cause))?;
+fn profile(args: &Args) -> Result<Profiled, String> {
     let inputs_path = args.inputs.as_deref().unwrap_or(Path::new("Prover.toml"));
     let inputs = match std::fs::read_to_string(inputs_path) {
         Err(_) if args.inputs.is_none() && !inputs_path.exists() => String::new(),
-        read => read.map_err(|cause| about(inputs_path, cause))?,
+        read => read.map_err(about(inputs_path))?,
     };
-    let execution = perfolio_noir::profile(&args.artifact.to_string_lossy(), &artifact, &inputs);
-    let execution = execution.map_err(|error| match error {
-        Error::Inputs(_) => about(inputs_path, error),
-        Error::Import(_) => error.to_string(),
-        _ => about(&args.artifact, error),
-    })?;
-    if let Some(failure) = &execution.failure {
-        eprintln!("The program failed: {failure}");
-    }
-    write(&execution.bundle, &args.output).map_err(|cause| about(&args.output, cause))?;
-    eprintln!("Wrote {} steps to {}", execution.steps, args.output.display());
-    Ok(if execution.failure.is_none() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let (bundle, profiled) = profile::run(&args.artifact, inputs_path, &inputs)?;
+    write(&bundle, &args.output).map_err(about(&args.output))?;
+    Ok(profiled)
 }
 
 fn write(bundle: &Bundle, path: &Path) -> Result<(), Box<dyn std::error::Error>> {
@@ -66,8 +60,4 @@ fn write(bundle: &Bundle, path: &Path) -> Result<(), Box<dyn std::error::Error>>
     draft.write_all(&bytes)?;
     draft.persist(path)?;
     Ok(())
-}
-
-fn about(path: &Path, cause: impl Display) -> String {
-    format!("{}: {cause}", path.display())
 }
