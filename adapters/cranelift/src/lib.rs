@@ -9,6 +9,7 @@
 //! ```
 //!
 //! The thread's previous profiler goes on working, so Cranelift's own table is not affected.
+//! The adapter must see the same `cranelift-codegen` as the program: 0.135.
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
