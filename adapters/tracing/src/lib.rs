@@ -17,6 +17,13 @@ use tracing_subscriber::field::Visit;
 use tracing_subscriber::layer::{Context, Layer};
 use tracing_subscriber::registry::LookupSpan;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/five-tools.md")]
+struct Manual;
+
+/// A pass cuts its subject here, and a field may be recorded again and again.
+const MAX_SUBJECT_BYTES: usize = 1024;
+
 thread_local! {
     static ENTERED: RefCell<Vec<(Id, Pass)>> = const { RefCell::new(Vec::new()) };
 }
@@ -24,7 +31,7 @@ thread_local! {
 /// Times each entry into a span as a call of the pass with the span's name. Its fields are the subject.
 ///
 /// A future's span is entered once for each poll, so its time waiting is not counted.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PassLayer;
 
@@ -46,6 +53,9 @@ impl Visit for Subject {
     }
 
     fn record_debug(&mut self, field: &Field, value: &dyn Debug) {
+        if self.0.len() >= MAX_SUBJECT_BYTES {
+            return;
+        }
         let space = if self.0.is_empty() { "" } else { " " };
         // What a failing `Debug` wrote is still the best subject there is.
         let _ = write!(self.0, "{space}{field}={value:?}");

@@ -5,6 +5,8 @@
  *
  * Every function may be called from any thread, but not from a signal handler. Strings are UTF-8, are
  * compared by content and are not kept. A null name is the empty one, and a null handle does nothing.
+ *
+ * Later releases only add to this interface. Names that end in an underscore are not part of it.
  */
 #ifndef PERFOLIO_H
 #define PERFOLIO_H
@@ -39,7 +41,8 @@ void perfolio_phase(const char *name);
 
 /* Names what the weights of ops count, such as "gas". Call it before counting. Cost: a lock. */
 void perfolio_guest_set_unit(const char *unit);
-/* Enters a guest procedure. The file may be null and the line 0. Cost: three hash lookups. */
+/* Enters a guest procedure. The file may be null and the line 0; lines count from 1.
+ * Cost: three hash lookups. */
 void perfolio_guest_push(const char *procedure, const char *file, uint32_t line);
 /* Moves the innermost guest frame to another line. Cost: a hash lookup if the line differs. */
 void perfolio_guest_set_line(uint32_t line);
@@ -48,15 +51,21 @@ void perfolio_guest_pop(void);
 /* Keeps a guest file's text for the viewer. Cost: a copy of the text. */
 void perfolio_guest_add_source(const char *file, const char *text);
 
-/* Handles last as long as the process: make each once. Cost: an allocation. */
+/* Each _new function below costs an allocation. Its handle serves every thread and is never freed:
+ * make it once. Handles made with equal arguments add up. */
+
 const perfolio_op *perfolio_op_new(const char *name);
-const perfolio_counter *perfolio_counter_new(const char *name, const char *unit);
-const perfolio_histogram *perfolio_histogram_new(const char *name, const char *unit);
 /* Charges an op to this thread's guest stack. Cost: an indexed addition. */
 void perfolio_op_add(const perfolio_op *op, uint64_t weight);
+
+/* A sum of your own. The units "nanoseconds" and "bytes" are scaled for display. */
+const perfolio_counter *perfolio_counter_new(const char *name, const char *unit);
 /* Cost: an indexed addition. */
 void perfolio_counter_add(const perfolio_counter *counter, uint64_t amount);
-/* Cost: two indexed additions. */
+
+/* A distribution of your own, in buckets at most 12.5% wide. */
+const perfolio_histogram *perfolio_histogram_new(const char *name, const char *unit);
+/* Cost: two indexed additions and two comparisons. */
 void perfolio_histogram_record(const perfolio_histogram *histogram, uint64_t value);
 
 /* A place in `caller` that makes a call with up to 64 arguments. `id` tells its places apart. */
@@ -65,15 +74,17 @@ const perfolio_callsite *perfolio_callsite_new(const char *caller, int64_t id, s
 void perfolio_callsite_begin(const perfolio_callsite *site);
 /* Counts an evaluation of an argument, from 0, of the innermost call. Cost: two increments. */
 void perfolio_callsite_evaluate(size_t argument);
-/* Ends the innermost call. Cost: a store. */
+/* Ends the innermost call. Cost: a pop. */
 void perfolio_callsite_end(void);
 
 /* The totals of all threads. With `reset`, later snapshots start from zero. Cost: a copy of them. */
 perfolio_snapshot *perfolio_snapshot_new(bool reset);
 /* Its tables, valid until it is freed. Cost: linear in its size, the first time. */
 const char *perfolio_snapshot_text(const perfolio_snapshot *snapshot);
-/* Writes a .perfolio file. Returns false after printing the cause on standard error. */
+/* Writes a .perfolio file. Returns false after printing the cause on standard error. With
+ * PERFOLIO_OFF it writes nothing and returns true. */
 bool perfolio_snapshot_write_bundle(const perfolio_snapshot *snapshot, const char *path);
+/* Frees it and its text. */
 void perfolio_snapshot_free(perfolio_snapshot *snapshot);
 
 /* 0 once the instruments are known to be off. Only the code below reads it. */

@@ -1,11 +1,10 @@
-//! The functions of `include/perfolio.h`, which documents them.
+//! The functions of `include/perfolio.h`, which documents them. This crate has no Rust API.
 //!
 //! # Safety
 //!
 //! Each string is null or ends in a zero byte. Each handle is null or came from its `_new` function
 //! and has not been freed.
 #![allow(unsafe_code)]
-#![allow(missing_docs, reason = "the header documents each function")]
 
 mod snapshot;
 mod text;
@@ -47,18 +46,18 @@ fn handle<T>(instrument: T) -> Box<T> {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_enable() {
+extern "C" fn perfolio_enable() {
     perfolio::enable();
     MAY_BE_ON.store(1, SeqCst);
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_is_enabled() -> bool {
+extern "C" fn perfolio_is_enabled() -> bool {
     when_on(|| true)
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_pass_begin(name: Text, subject: Text) -> u64 {
+extern "C" fn perfolio_pass_begin(name: Text, subject: Text) -> u64 {
     when_on(|| match subject.optional() {
         Some(subject) => perfolio::pass_on(&name.get(), subject).into_raw(),
         None => perfolio::pass(&name.get()).into_raw(),
@@ -66,22 +65,22 @@ pub extern "C" fn perfolio_pass_begin(name: Text, subject: Text) -> u64 {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_pass_end(pass: u64) {
+extern "C" fn perfolio_pass_end(pass: u64) {
     drop(Pass::from_raw(pass));
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_phase(name: Text) {
+extern "C" fn perfolio_phase(name: Text) {
     when_on(|| perfolio::phase(&name.get()));
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_guest_set_unit(unit: Text) {
+extern "C" fn perfolio_guest_set_unit(unit: Text) {
     guest::set_unit(&unit.get());
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_guest_push(procedure: Text, file: Text, line: u32) {
+extern "C" fn perfolio_guest_push(procedure: Text, file: Text, line: u32) {
     when_on(|| match file.optional() {
         Some(file) => guest::push_at(&procedure.get(), &file, line),
         None => guest::push(&procedure.get()),
@@ -89,74 +88,74 @@ pub extern "C" fn perfolio_guest_push(procedure: Text, file: Text, line: u32) {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_guest_set_line(line: u32) {
+extern "C" fn perfolio_guest_set_line(line: u32) {
     when_on(|| guest::set_line(line));
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_guest_pop() {
+extern "C" fn perfolio_guest_pop() {
     when_on(guest::pop);
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_guest_add_source(file: Text, text: Text) {
+extern "C" fn perfolio_guest_add_source(file: Text, text: Text) {
     when_on(|| guest::add_source(&file.get(), &text.get()));
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_op_new(name: Text) -> Box<Op> {
+extern "C" fn perfolio_op_new(name: Text) -> Box<Op> {
     handle(Op::named(name.get()))
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_counter_new(name: Text, unit: Text) -> Box<Counter> {
+extern "C" fn perfolio_counter_new(name: Text, unit: Text) -> Box<Counter> {
     handle(Counter::named(name.get(), unit.get()))
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_histogram_new(name: Text, unit: Text) -> Box<Histogram> {
+extern "C" fn perfolio_histogram_new(name: Text, unit: Text) -> Box<Histogram> {
     handle(Histogram::named(name.get(), unit.get()))
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_op_add(op: Option<&Op>, weight: u64) {
+extern "C" fn perfolio_op_add(op: Option<&Op>, weight: u64) {
     if let Some(op) = op {
         op.add(weight);
     }
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_counter_add(counter: Option<&Counter>, amount: u64) {
+extern "C" fn perfolio_counter_add(counter: Option<&Counter>, amount: u64) {
     if let Some(counter) = counter {
         counter.add(amount);
     }
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_histogram_record(histogram: Option<&Histogram>, value: u64) {
+extern "C" fn perfolio_histogram_record(histogram: Option<&Histogram>, value: u64) {
     if let Some(histogram) = histogram {
         histogram.record(value);
     }
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_callsite_new(caller: Text, id: i64, arguments: usize) -> Box<Callsite> {
+extern "C" fn perfolio_callsite_new(caller: Text, id: i64, arguments: usize) -> Box<Callsite> {
     handle(Callsite::named(caller.get(), id, arguments))
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_callsite_begin(site: Option<&Callsite>) {
+extern "C" fn perfolio_callsite_begin(site: Option<&Callsite>) {
     if let Some(site) = site {
         site.begin();
     }
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_callsite_evaluate(argument: usize) {
+extern "C" fn perfolio_callsite_evaluate(argument: usize) {
     callsite::evaluate(argument);
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn perfolio_callsite_end() {
+extern "C" fn perfolio_callsite_end() {
     callsite::end();
 }

@@ -6,7 +6,7 @@ use std::ffi::{CStr, c_char};
 /// A `const char *` argument. Only C can make one, and it promises a null or a string that lasts
 /// through the call.
 #[repr(transparent)]
-pub struct Text(*const c_char);
+pub(crate) struct Text(*const c_char);
 
 impl Text {
     #[inline(always)]

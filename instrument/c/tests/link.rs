@@ -69,3 +69,20 @@ fn a_bundle_that_cannot_be_written_is_an_error() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write missing/a.perfolio"));
 }
+
+/// Programs are linked against these for good: the list only grows.
+#[test]
+fn the_library_exports_the_promised_symbols_and_no_other() {
+    let promised = "
+        callsite_begin callsite_end callsite_evaluate callsite_new counter_add counter_new enable
+        guest_add_source guest_pop guest_push guest_set_line guest_set_unit histogram_new
+        histogram_record is_enabled may_be_on op_add op_new pass_begin pass_end phase snapshot_free
+        snapshot_new snapshot_text snapshot_write_bundle";
+    let promised = Vec::from_iter(promised.split_whitespace().map(|end| format!("perfolio_{end}")));
+    let library = libraries().join("libperfolio_c.so");
+    let listed = Command::new("nm").args(["-D", "--defined-only", "-j"]).arg(library).output();
+    let symbols = String::from_utf8(listed.unwrap().stdout).unwrap();
+    let mut symbols = Vec::from_iter(symbols.lines());
+    symbols.sort_unstable();
+    assert_eq!(symbols, promised);
+}

@@ -16,8 +16,7 @@ pub(crate) struct Drift {
 }
 
 impl Drift {
-    pub(crate) fn new() -> Self {
-        let clock = calibrate().unwrap_or_default();
+    pub(crate) fn new(clock: Clock) -> Self {
         Self { clock, knots: vec![[clock.base_ns; 2]] }
     }
 
@@ -63,7 +62,7 @@ impl Drift {
 }
 
 /// Measures the time-stamp counter's rate, if the kernel trusts the counter.
-fn calibrate() -> Option<Clock> {
+pub(crate) fn calibrate() -> Option<Clock> {
     ticks()?;
     // The kernel takes the counter off this list when it stops, varies or differs between CPUs.
     let sources = "/sys/devices/system/clocksource/clocksource0/available_clocksource";
@@ -99,7 +98,7 @@ mod tests {
 
     #[test]
     fn the_clock_maps_to_the_moment_it_was_read() {
-        let mut drift = Drift::new();
+        let mut drift = Drift::new(calibrate().unwrap_or_default());
         std::thread::sleep(std::time::Duration::from_millis(20));
         let (before, time, after) = (monotonic_ns(), drift.clock.now(), monotonic_ns());
         drift.synchronize();

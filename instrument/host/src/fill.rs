@@ -1,13 +1,12 @@
 //! Putting all that is known so far into a run.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use perfolio_bundle::{Builder, Run, Span, ThreadId};
-use perfolio_instrument_layout::{self as layout, Choice, Totals, pass_path};
+use perfolio_instrument_layout::{self as layout, Choice, Instance, Totals, pass_path};
 
 use crate::Host;
-use crate::spans::{Call, MAX_SPANS};
+use crate::spans::{Call, Longest};
 use crate::thread::Reading;
 
 /// A thread that used an instrument.
@@ -46,7 +45,7 @@ impl Host {
 
         let mut threads = HashMap::new();
         let mut closed = Vec::new();
-        let mut calls = self.longest.calls().to_vec();
+        let mut calls = self.longest.clone();
         for (reading, thread_end) in readings() {
             let (pid, tid) = reading.ids;
             let first_seen_ns = self.drift.to_monotonic(reading.started);
@@ -63,7 +62,7 @@ impl Host {
         let closed: Vec<_> = closed.iter().map(|(thread, totals)| (*thread, totals)).collect();
         layout::fill(&closed, &self.choice, &run_time, builder, run);
         if self.choice.has("passes") {
-            add_spans(calls, &threads, &run_time, builder, run);
+            add_spans(calls.into_calls(), &threads, &run_time, builder, run);
         }
         self.warn(&readings().map(|(reading, _)| reading).collect::<Vec<_>>(), run);
     }
@@ -100,34 +99,25 @@ impl Host {
     }
 }
 
-fn add_unfinished(slot: u64, totals: &Totals, builder: &mut Builder, calls: &mut Vec<Call>) {
+fn add_unfinished(slot: u64, totals: &Totals, builder: &mut Builder, calls: &mut Longest) {
     let mut paths = Vec::new();
     for node in &totals.passes {
         let path = pass_path(totals, &paths, builder);
         paths.push(path);
-        calls.extend(node.open.iter().map(|open| Call {
-            slot,
-            path,
-            start: open.start,
-            duration_ns: open.duration_ns,
-            subject: open.subject.as_bytes().into(),
-            unfinished: true,
-        }));
+        if let Some(Instance { start, duration_ns, subject }) = node.open.clone() {
+            let subject = subject.into_bytes().into();
+            calls.push(Call { slot, path, start, duration_ns, subject, unfinished: true });
+        }
     }
 }
 
 fn add_spans(
-    mut calls: Vec<Call>,
+    calls: Vec<Call>,
     threads: &HashMap<u64, ThreadId>,
     run_time: &dyn Fn(u64) -> u64,
     builder: &mut Builder,
     run: &mut Run,
 ) {
-    if calls.len() > MAX_SPANS {
-        calls.select_nth_unstable_by_key(MAX_SPANS, |call| Reverse(call.duration_ns));
-        calls.truncate(MAX_SPANS);
-    }
-    calls.sort_unstable_by_key(|call| (call.start, Reverse(call.duration_ns), call.path));
     for call in calls {
         let start_ns = run_time(call.start);
         let subject = String::from_utf8_lossy(&call.subject);

@@ -6,11 +6,11 @@ use std::io;
 
 use perfolio_bundle::{Builder, StackId};
 use perfolio_instrument_layout::v1::{self, header, slot};
-use perfolio_instrument_layout::{Choice, DIRECTORY_VARIABLE};
+use perfolio_instrument_layout::{Choice, Clock, DIRECTORY_VARIABLE};
 
 use crate::Marks;
 use crate::directory::Directory;
-use crate::drift::Drift;
+use crate::drift::{self, Drift};
 use crate::events::Sinks;
 use crate::join::Join;
 use crate::mapping::Mapping;
@@ -51,7 +51,16 @@ impl Host {
     ///
     /// Takes about a millisecond, to measure the clock.
     pub fn create(instruments: &[String]) -> io::Result<Self> {
-        let (choice, drift) = (Choice(instruments.to_vec()), Drift::new());
+        Self::on_clock(instruments, drift::calibrate().unwrap_or_default())
+    }
+
+    /// [`Host::create`] as on a machine with no time-stamp counter that can be trusted.
+    pub fn create_on_plain_clock(instruments: &[String]) -> io::Result<Self> {
+        Self::on_clock(instruments, Clock::default())
+    }
+
+    fn on_clock(instruments: &[String], clock: Clock) -> io::Result<Self> {
+        let (choice, drift) = (Choice(instruments.to_vec()), Drift::new(clock));
         let directory = Directory::create()?;
         let path = directory.path().join(v1::MAPPING_FILE);
         Ok(Self {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use perfolio_bundle::StackId;
 
 /// The most spans in a run.
-pub(crate) const MAX_SPANS: usize = 100_000;
+const MAX_SPANS: usize = 100_000;
 
 /// One call of a pass, in the instruments' clock.
 #[derive(Clone)]
@@ -19,7 +19,7 @@ pub(crate) struct Call {
 }
 
 /// The longest calls. A pass lasts as long as any inside it, so those kept keep their parents.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Longest {
     calls: Vec<Call>,
     shortest_wanted: u64,
@@ -38,9 +38,11 @@ impl Longest {
         }
     }
 
-    pub(crate) fn calls(&mut self) -> &[Call] {
+    /// In the order of their starts, outer ones first.
+    pub(crate) fn into_calls(mut self) -> Vec<Call> {
         self.thin();
-        &self.calls
+        self.calls.sort_unstable_by_key(|call| (call.start, Reverse(call.duration_ns), call.path));
+        self.calls
     }
 
     fn thin(&mut self) {

@@ -66,15 +66,20 @@ fn each_moment_belongs_to_the_passes_open_then() {
         drop(outer);
         sample_apart();
     });
-    let mut recording = Recording::new(&[]);
-    let mut program = Sampled::start(&recording);
-    recording.follow(&mut program.child);
-    for expected in ["", "outer", "outer/inner", "outer", ""] {
-        let sample = program.next();
-        recording.host.forget_before(sample.1);
-        assert_eq!(program.path_at(&recording, sample).as_deref(), Some(expected));
+    for mut recording in Recording::on_each_clock() {
+        let mut program = Sampled::start(&recording);
+        recording.follow(&mut program.child);
+        let mut times = Vec::new();
+        for expected in ["", "outer", "outer/inner", "outer", ""] {
+            let sample = program.next();
+            recording.host.forget_before(sample.1);
+            assert_eq!(program.path_at(&recording, sample).as_deref(), Some(expected));
+            times.push(sample.1);
+        }
+        assert_eq!(recording.host.pass_at(1, 1, monotonic_ns() + 1_000_000), None);
+        let outer = recording.outcome().passes("outer")[0].total_ns;
+        assert!((times[3] - times[1]..times[4] - times[0]).contains(&outer));
     }
-    assert_eq!(recording.host.pass_at(1, 1, monotonic_ns() + 1_000_000), None);
 }
 
 #[test]

@@ -89,16 +89,19 @@ fn eight_threads_a_fork_and_a_kill() {
         let _open = pass_on("open", "the last function");
         die(libc::SIGKILL);
     });
-    let outcome = record();
-    assert_work(&outcome, 8110);
-    assert_eq!(outcome.passes("outer").len(), 10);
-    assert_eq!((outcome.calls("held"), outcome.passes("held")[0].unfinished), (1, 0));
-    assert_eq!((outcome.calls("open"), outcome.passes("open")[0].unfinished), (1, 1));
-    let spans = &outcome.run().spans;
-    assert_eq!((spans.len(), spans.dropped), (2 * 8110 + 2, 0));
-    let open = spans.iter().find(|span| span.unfinished).unwrap();
-    assert_eq!(outcome.0.tables().string(open.subject.unwrap()), "the last function");
-    assert_eq!(outcome.run().notes, []);
+    for mut recording in Recording::on_each_clock() {
+        recording.follow(&mut recording.start());
+        let outcome = recording.outcome();
+        assert_work(&outcome, 8110);
+        assert_eq!(outcome.passes("outer").len(), 10);
+        assert_eq!((outcome.calls("held"), outcome.passes("held")[0].unfinished), (1, 0));
+        assert_eq!((outcome.calls("open"), outcome.passes("open")[0].unfinished), (1, 1));
+        let spans = &outcome.run().spans;
+        assert_eq!((spans.len(), spans.dropped), (2 * 8110 + 2, 0));
+        let open = spans.iter().find(|span| span.unfinished).unwrap();
+        assert_eq!(outcome.0.tables().string(open.subject.unwrap()), "the last function");
+        assert_eq!(outcome.run().notes, []);
+    }
 }
 
 #[test]
@@ -124,6 +127,31 @@ fn every_death_keeps_the_totals_and_ends_the_open_passes_there() {
     let open = outcome.passes("open");
     assert_eq!(open.iter().map(|row| row.unfinished).sum::<u64>(), 4);
     assert!(open.iter().all(|row| row.total_ns < outcome.passes("later")[0].total_ns));
+}
+
+#[test]
+fn a_kill_at_any_moment_leaves_totals_that_agree() {
+    program(|| {
+        loop {
+            let _pass = pass("a");
+            ADD.count();
+        }
+    });
+    for round in 0..20 {
+        let mut recording = Recording::new(&[]);
+        let mut child = recording.start();
+        while recording.outcome().calls("a") <= round {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        child.kill().unwrap();
+        recording.follow(&mut child);
+        let outcome = recording.outcome();
+        let (calls, row) = (outcome.calls("a"), outcome.passes("a")[0]);
+        let timed = row.durations.as_ref().unwrap().count();
+        // The last call may be under way.
+        assert!(calls - outcome.op("<unknown>", "add") <= 1 && calls - timed <= 1, "{row:?}");
+        assert!(!outcome.warns("overwrote"));
+    }
 }
 
 #[test]

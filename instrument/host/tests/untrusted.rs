@@ -5,12 +5,11 @@ mod support;
 
 use std::fs::File;
 use std::mem::ManuallyDrop;
-use std::os::unix::fs::FileExt;
 
 use perfolio_instrument::{Callsite, Counter, Histogram, Op, callsite, guest, pass, pass_on};
 use perfolio_instrument_layout::monotonic_ns;
 use perfolio_instrument_layout::v1::{self, header, slot};
-use support::{Recording, program};
+use support::{Recording, program, word_at, write};
 
 fn use_every_instrument() {
     guest::set_unit("gas");
@@ -37,25 +36,14 @@ fn real_words() -> (Vec<(u64, u64)>, u64) {
     let length = file.metadata().expect("its length").len();
     let parts =
         [0..header::WORDS as u64 * 8, slot::offset(0)..slot::offset(1), v1::BLOCKS_AT..length];
-    let words = parts.into_iter().flat_map(|part| part.step_by(8)).map(|offset| {
-        let mut bytes = [0; 8];
-        file.read_exact_at(&mut bytes, offset).expect("a word");
-        (offset, u64::from_ne_bytes(bytes))
-    });
+    let offsets = parts.into_iter().flat_map(|part| part.step_by(8));
+    let words = offsets.map(|offset| (offset, word_at(&file, offset)));
     (words.filter(|(_, word)| *word != 0).collect(), length)
-}
-
-fn write(file: &File, words: &[(u64, u64)]) {
-    for (offset, word) in words {
-        file.write_all_at(&word.to_ne_bytes(), *offset).expect("a write");
-    }
 }
 
 fn restored(words: &[(u64, u64)], length: u64) -> (Recording, File) {
     let recording = Recording::new(&[]);
-    let file = File::options().write(true).open(recording.file()).expect("the shared file");
-    file.set_len(length).expect("a length");
-    write(&file, words);
+    let file = recording.restore(words, length);
     (recording, file)
 }
 

@@ -53,6 +53,10 @@ mod storage;
 mod switch;
 mod thread;
 
+#[cfg(all(doctest, feature = "bundle"))]
+#[doc = include_str!("../../../docs/instrumenting.md")]
+struct Manual;
+
 pub use callsite::Callsite;
 pub use metric::{Counter, Histogram};
 pub use op::Op;

@@ -3,9 +3,10 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
-use perfolio_instrument::{self as perfolio, Counter};
+use perfolio_instrument::{self as perfolio, Counter, Op};
 
 static ALLOCATED: Counter = Counter::new("allocated", "bytes");
+static FREE: Op = Op::new("free");
 
 struct Counting;
 
@@ -20,6 +21,7 @@ unsafe impl GlobalAlloc for Counting {
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        FREE.count();
         // SAFETY: the caller's promises are passed on.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -38,4 +40,5 @@ fn counts_only_once_enabled() {
     assert!(snapshot.passes().is_empty());
     let megabytes = snapshot.metrics().first().map(|metric| metric.sum >> 20);
     assert_eq!(megabytes, if cfg!(feature = "off") { None } else { Some(16) });
+    assert_eq!(snapshot.ops().is_empty(), cfg!(feature = "off"));
 }

@@ -82,6 +82,24 @@ fn all_sixty_four_arguments_count() {
 }
 
 #[test]
+fn calls_nest_and_callsites_of_one_caller_and_id_add_up() {
+    let _turn = alone();
+    Callsite::new("main", 1, 2).begin();
+    callsite::evaluate(0);
+    for _ in 0..100 {
+        Callsite::named("main", 1, 1).begin();
+        callsite::evaluate(0);
+    }
+    (0..100).for_each(|_| callsite::end());
+    [0, 1].into_iter().for_each(callsite::evaluate);
+    callsite::end();
+    let snapshot = take();
+    let [site] = &snapshot.callsites()[..] else { panic!("one callsite") };
+    assert_eq!((site.calls, snapshot.warnings().len()), (101, 0));
+    assert_eq!((&site.unique_evals[..], &site.total_evals[..]), (&[101, 1][..], &[102, 1][..]));
+}
+
+#[test]
 fn a_subject_that_panics_or_uses_instruments_does_no_harm() {
     struct Hostile;
     impl std::fmt::Display for Hostile {

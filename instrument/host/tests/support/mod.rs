@@ -2,6 +2,8 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -20,13 +22,21 @@ pub(crate) fn program(body: impl FnOnce()) {
 pub(crate) struct Recording {
     pub(crate) host: Host,
     pub(crate) builder: Builder,
-    start_ns: u64,
+    pub(crate) start_ns: u64,
 }
 
 impl Recording {
     pub(crate) fn new(instruments: &[&str]) -> Self {
         let instruments: Vec<String> = instruments.iter().map(|name| name.to_string()).collect();
-        let host = Host::create(&instruments).expect("a host");
+        Self::by(Host::create(&instruments).expect("a host"))
+    }
+
+    /// With all instruments: on this machine's clock, and on the one that is the fallback.
+    pub(crate) fn on_each_clock() -> [Self; 2] {
+        [Self::new(&[]), Self::by(Host::create_on_plain_clock(&[]).expect("a host"))]
+    }
+
+    fn by(host: Host) -> Self {
         Self { host, builder: Builder::new(), start_ns: monotonic_ns() }
     }
 
@@ -61,6 +71,26 @@ impl Recording {
     pub(crate) fn file(&self) -> std::path::PathBuf {
         std::path::Path::new(&self.host.environment().1).join("mapping-1")
     }
+
+    /// Gives the shared file this length, and writes words at their offsets.
+    pub(crate) fn restore(&self, words: &[(u64, u64)], length: u64) -> File {
+        let file = File::options().read(true).write(true).open(self.file()).expect("the file");
+        file.set_len(length).expect("a length");
+        write(&file, words);
+        file
+    }
+}
+
+pub(crate) fn write(file: &File, words: &[(u64, u64)]) {
+    for (offset, word) in words {
+        file.write_all_at(&word.to_ne_bytes(), *offset).expect("a write");
+    }
+}
+
+pub(crate) fn word_at(file: &File, offset: u64) -> u64 {
+    let mut bytes = [0; 8];
+    file.read_exact_at(&mut bytes, offset).expect("a word");
+    u64::from_ne_bytes(bytes)
 }
 
 /// Records the calling test's [`program`] with all instruments.
