@@ -30,6 +30,11 @@ test("a build's processes lead to their flamegraphs, also through a link", async
   await viewer.click("split");
   await expect(viewer.chips).toContainText("split");
   expect(await viewer.weights()).toEqual(weights(profile));
+  await viewer.press("m");
+  await viewer.click("Processes");
+  await expect(viewer.main).toContainText("Transforms do not apply");
+  await viewer.press("u");
+  await viewer.click("Functions");
   await viewer.click("Share");
   const link = await page.getByRole("textbox", { name: "Link" }).inputValue();
   await page.goto("about:blank");

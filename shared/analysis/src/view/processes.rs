@@ -74,7 +74,7 @@ impl Level {
     fn row(self, (key, strands): &Group, mut selection: Selection) -> ProcessRow {
         let name = match (self, key, strands[0].thread) {
             (_, None, _) => "no thread".into(),
-            (Self::Process, Some(id), _) => format!("process {id}"),
+            (Self::Process, Some(id), Some(thread)) => format!("{} ({id})", process_name(thread)),
             (Self::Thread, _, Some(thread)) => thread_label(thread),
             (_, Some(name), _) => name.clone(),
         };

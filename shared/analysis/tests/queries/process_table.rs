@@ -32,8 +32,8 @@ fn programs_hold_their_processes_or_threads_heaviest_first() {
         ("worker (3)", Some(0), 8),
         ("worker (2)", Some(0), 5),
         ("as", None, 3),
-        ("process 4", Some(3), 2),
-        ("process 1", Some(3), 1),
+        ("as (4)", Some(3), 2),
+        ("as (1)", Some(3), 1),
     ];
     assert_eq!((table.total, &rows[..]), (16, &expected[..]));
     let times = |at: usize| (table.rows[at].active.clone(), table.rows[at].elapsed_ns);

@@ -2,11 +2,11 @@
 
 use leptos::prelude::*;
 use perfolio_viewer_protocol::{
-    Cell, DiffPage, GetDiff, Key, Listing, Row, Scope, Summary, Tone, ViewId,
+    Cell, DiffPage, GetDiff, Key, Listing, Row, Scope, Subject, Summary, Tone, ViewId,
 };
 
 use super::flame::Flame;
-use super::function_menu;
+use super::{function_menu, note_when, notices, untransformed};
 use crate::state::App;
 use crate::widgets::{Binding, DataTable, act, link, note, segments};
 
@@ -31,6 +31,8 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     };
     view! {
         {move || page.get().map(|page| summary(app, &page))}
+        {note_when(app, |scope| scope.selection.run.is_some(), "A comparison always takes all runs.")}
+        {notices(app, Subject::Profile)}
         <div class="parts" role="group" aria-label="What to compare">{buttons}</div>
         {move || part.get().map(|topic| body(app, scope, topic))}
     }
@@ -60,7 +62,12 @@ fn body(app: App, scope: Memo<Scope>, topic: String) -> AnyView {
         let open = Callback::new(move |row: Row| open(app, &row.name));
         table = table.opening(Some("Show it in the differential flamegraph"), open);
     }
-    view! { <div class="toolbar">{scale}{table.tools()}</div>{table.view("table")} }.into_any()
+    view! {
+        <div class="toolbar">{scale}{table.tools()}</div>
+        {untransformed(app)}
+        {table.view("table")}
+    }
+    .into_any()
 }
 
 fn part_button((key, title): (String, String), current: Binding) -> AnyView {

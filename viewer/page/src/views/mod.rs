@@ -18,7 +18,7 @@ mod tracks;
 
 use leptos::prelude::*;
 use perfolio_analysis::Facet;
-use perfolio_viewer_protocol::{GetNotices, Key, Subject, Summary, ViewId};
+use perfolio_viewer_protocol::{GetNotices, Key, Scope, Subject, Summary, ViewId};
 
 use crate::state::App;
 use crate::widgets::{Icon, note};
@@ -77,6 +77,15 @@ fn notices(app: App, subject: Subject) -> AnyView {
         notices.get().map(|all| all.iter().map(|text| note(true, text.clone())).collect::<Vec<_>>())
     })
     .into_any()
+}
+
+/// For a view of stacks that transforms leave as they are: says so when there are some.
+fn untransformed(app: App) -> AnyView {
+    note_when(app, |scope| !scope.transforms.is_empty(), "Transforms do not apply to this view.")
+}
+
+fn note_when(app: App, holds: fn(&Scope) -> bool, text: &'static str) -> AnyView {
+    (move || app.scope.with(holds).then(|| note(true, text.into()))).into_any()
 }
 
 /// A way to the flamegraph of one pass or phase.

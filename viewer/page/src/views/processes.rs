@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use perfolio_viewer_protocol::{Key, Listing, Route, Row, Subject, Summary, ViewId};
 
-use super::notices;
+use super::{notices, untransformed};
 use crate::state::App;
 use crate::widgets::DataTable;
 
@@ -24,6 +24,7 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
             {table.tools()}
         </div>
         {notices(app, Subject::Profile)}
+        {untransformed(app)}
         {table.view("table")}
     }
     .into_any()

@@ -24,6 +24,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     );
     view! {
         <div class="toolbar">{picker}<span class="muted wide-only">{about}</span>{table.tools()}</div>
+        {super::untransformed(app)}
         {table.view("table")}
     }
     .into_any()

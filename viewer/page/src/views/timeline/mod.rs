@@ -237,6 +237,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     let close = act(move || timeline.menu.set(None));
     view! {
         {timeline.toolbar(&summary.runs)}
+        {super::untransformed(app)}
         <div class="surface timeline" node_ref=surface.node tabindex="0" role="application"
             aria-label="Timeline: arrow keys move between blocks, Enter opens a block's menu, plus and minus zoom">
             <canvas node_ref=surface.canvas />
