@@ -52,6 +52,14 @@ fn a_pass_restricts_the_profiles_and_a_wrong_name_lists_the_right_ones() {
 }
 
 #[test]
+fn a_pass_that_only_labels_samples_can_be_selected() {
+    let desk = Desk::new();
+    desk.fetch("real/go-labels.pb.gz");
+    let total = |arguments| desk.report(arguments)["profiles"][0]["total"].as_u64().unwrap();
+    assert!((1..total("go-labels.pb.gz")).contains(&total("go-labels.pb.gz --pass parse")));
+}
+
+#[test]
 fn the_table_is_cut_and_says_so_while_csv_and_json_are_whole() {
     let desk = Desk::new();
     desk.write("many.folded", (1..=50).map(|n| format!("f{n} {n}\n")).collect::<String>());

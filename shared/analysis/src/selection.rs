@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use perfolio_bundle::{Run, ThreadId};
+use perfolio_bundle::{FrameKind, Run, ThreadId};
 use serde::{Deserialize, Serialize};
 
 use crate::threads::{process_key, process_name, thread_key};
@@ -228,9 +228,11 @@ impl Session {
             UnknownName::check("phase", phase, self.choices(&Selection::default()).phases)?;
         }
         for pass in &selection.pass {
-            let known =
-                self.passes(&Selection::default()).flat.into_iter().map(|row| row.name).collect();
-            UnknownName::check("pass", pass, known)?;
+            // Samples can lie in passes that nothing timed, as pprof's labels do.
+            let frames =
+                self.tables().frames().iter().filter(|frame| frame.kind == FrameKind::Pass);
+            let known: BTreeSet<_> = frames.map(|frame| self.tables().string(frame.name)).collect();
+            UnknownName::check("pass", pass, known.into_iter().map(String::from).collect())?;
         }
         if let Some(process) = &selection.process {
             let threads = || self.runs(selection).flat_map(|(_, run)| &run.threads);
