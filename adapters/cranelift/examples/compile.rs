@@ -1,7 +1,7 @@
 //! Compiles generated functions on two threads, and prints Cranelift's own table.
 //!
 //! ```text
-//! perfolio record --stack-size 65528 -- compile [FUNCTIONS]
+//! perfolio record -- compile [FUNCTIONS]
 //! ```
 
 use std::error::Error;

@@ -34,6 +34,12 @@ pub fn pass(count: usize) {
     }
 }
 
+pub fn pass_on(count: usize) {
+    for _ in 0..count {
+        let _pass = perfolio_instrument::pass_on("Register allocation", black_box("some_function"));
+    }
+}
+
 /// With the name interned ahead, as rustc does.
 pub fn measureme(directory: &Path) -> Result<impl Case + use<>, String> {
     let profiler = measureme::Profiler::new(directory.join("events")).map_err(|e| e.to_string())?;

@@ -43,7 +43,7 @@ fn record_self() -> Outcome {
     }
     host.fill(&mut builder, &mut run, 0, u64::MAX, |run, _| run.add_thread(Thread::default()));
     let calls: u64 = run.passes.iter().filter_map(|pass| pass.calls).sum();
-    if calls != (BATCH * ROUNDS) as u64 || !run.notes.is_empty() {
+    if calls != (2 * BATCH * ROUNDS) as u64 || !run.notes.is_empty() {
         return Err(format!("the collector saw {calls} passes: {:?}", run.notes).into());
     }
     Ok(())
@@ -57,6 +57,8 @@ fn measure_recorded() -> Outcome {
     let [ours, measureme, puffin] = fastest([&mut cases::pass, &mut measureme, &mut puffin]);
     println!("peers of a pass: measureme {measureme:.1} ns, puffin {puffin:.1} ns");
     compare("enter and leave a pass", ours, "the faster peer", measureme.min(puffin), 0.5);
+    let [ours] = fastest([&mut cases::pass_on]);
+    println!("the same with a subject of 13 bytes: {ours:.1} ns; no target");
 
     let [ours, peer] = fastest([&mut cases::op, &mut cases::hash_map()]);
     compare("count one op", ours, "a string-keyed hash map", peer, 0.1);

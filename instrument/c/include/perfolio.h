@@ -42,9 +42,9 @@ void perfolio_phase(const char *name);
 /* Names what the weights of ops count, such as "gas". Call it before counting. Cost: a lock. */
 void perfolio_guest_set_unit(const char *unit);
 /* Enters a guest procedure. The file may be null and the line 0; lines count from 1.
- * Cost: three hash lookups. */
+ * Cost: up to three hash lookups. */
 void perfolio_guest_push(const char *procedure, const char *file, uint32_t line);
-/* Moves the innermost guest frame to another line. Cost: a hash lookup if the line differs. */
+/* Moves the innermost guest frame to another line. Cost: at most one hash lookup. */
 void perfolio_guest_set_line(uint32_t line);
 /* Leaves the innermost guest procedure. Cost: a few stores. */
 void perfolio_guest_pop(void);

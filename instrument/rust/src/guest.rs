@@ -21,7 +21,7 @@ use crate::{process, switch, thread};
 
 /// Enters a procedure.
 ///
-/// Cost: two hash lookups.
+/// Cost: a hash lookup of the name, and one more if another frame came at this point last time.
 #[inline]
 pub fn push(procedure: &str) {
     thread::with(GUEST, |thread| thread.guest.push(procedure, None, 0, &mut thread.log));
@@ -29,7 +29,7 @@ pub fn push(procedure: &str) {
 
 /// Enters a procedure at a line of a source file. Lines count from 1; 0 is "not known".
 ///
-/// Cost: three hash lookups.
+/// Cost: that of [`push`], and a hash lookup of the file.
 #[inline]
 pub fn push_at(procedure: &str, file: &str, line: u32) {
     thread::with(GUEST, |thread| thread.guest.push(procedure, Some(file), line, &mut thread.log));
@@ -37,7 +37,8 @@ pub fn push_at(procedure: &str, file: &str, line: u32) {
 
 /// Moves the innermost frame to another line of its file.
 ///
-/// Cost: one comparison, and one hash lookup if the line differs.
+/// Cost: one comparison. Another line adds a few loads and stores, and a hash lookup if it is not the
+/// line that came at this point last time.
 #[inline]
 pub fn set_line(line: u32) {
     if switch::may_be_on(GUEST) && thread::quickly(|thread| thread.guest.line()) != Some(line) {

@@ -51,7 +51,6 @@ impl Id {
     }
 
     /// The id, which equal keys share.
-    #[inline]
     pub(crate) fn assign(&self, key: impl FnOnce() -> Key) -> usize {
         if self.get() == 0 {
             self.0.store(process::lock(|process| process.ids.of(key())), Relaxed);

@@ -11,7 +11,7 @@ use crate::{switch, thread};
 pub(crate) struct Metric {
     pub(crate) name: Cow<'static, str>,
     pub(crate) unit: Cow<'static, str>,
-    id: Id,
+    pub(crate) id: Id,
 }
 
 impl Metric {
@@ -19,8 +19,7 @@ impl Metric {
         Self { name, unit, id: Id::new() }
     }
 
-    #[inline]
-    pub(crate) fn id(&self) -> usize {
+    pub(crate) fn assign_id(&self) -> usize {
         self.id.assign(|| Key::Metric(self.name.to_string(), self.unit.to_string()))
     }
 }

@@ -23,6 +23,8 @@ struct Key {
 struct Node {
     key: Key,
     depth: u32,
+    /// The node that a push or a new line led to from here last time, which saves most hash lookups.
+    follower: u32,
     /// Empty while this node is current.
     row: Row,
 }
@@ -85,11 +87,17 @@ impl Guest {
         }
     }
 
+    #[inline(always)]
     fn move_to_child(&mut self, key: Key, log: &mut Log) {
-        let node = self.children.get(&key).copied().unwrap_or_else(|| self.new_child(key, log));
+        let mut node = self.nodes[self.current as usize].follower;
+        if node == 0 || self.nodes[node as usize].key != key {
+            node = self.children.get(&key).copied().unwrap_or_else(|| self.new_child(key, log));
+            self.nodes[self.current as usize].follower = node;
+        }
         self.move_to(node);
     }
 
+    #[inline(always)]
     fn move_to(&mut self, node: u32) {
         if node != self.current {
             let next = std::mem::take(&mut self.nodes[node as usize].row);
@@ -114,7 +122,7 @@ impl Guest {
     fn node(&mut self, key: Key, depth: u32, log: &mut Log) -> u32 {
         *self.children.entry(key).or_insert_with(|| {
             log.append(record::FRAME, &[key.parent, key.name, key.file, key.line].map(u64::from));
-            self.nodes.push(Node { key, depth, row: Row::new() });
+            self.nodes.push(Node { key, depth, ..Node::default() });
             self.nodes.len() as u32 - 1
         })
     }

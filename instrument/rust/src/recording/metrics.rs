@@ -21,21 +21,28 @@ impl Metrics {
     }
 
     pub(crate) fn add(&mut self, metric: &Metric, amount: u64, log: &mut Log) {
-        let sum = place(&mut self.counters, metric.id());
+        let sum = place(&mut self.counters, metric.assign_id());
         sum.get_or_insert_with(|| &append(record::COUNTER, metric, 0, log)[2]).add(amount);
     }
 
+    #[inline(always)]
     pub(crate) fn record(&mut self, metric: &Metric, value: u64, log: &mut Log) {
-        let values = place(&mut self.histograms, metric.id()).get_or_insert_with(|| {
+        match self.histograms.get_mut(metric.id.get()) {
+            Some(Some(values)) => values.record(value, log),
+            _ => self.histogram(metric, log).record(value, log),
+        }
+    }
+
+    #[cold]
+    fn histogram(&mut self, metric: &Metric, log: &mut Log) -> &mut Values {
+        place(&mut self.histograms, metric.assign_id()).get_or_insert_with(|| {
             let values = Values::new(log);
             append(record::HISTOGRAM, metric, values.position, log);
             values
-        });
-        values.record(value, log);
+        })
     }
 }
 
-#[cold]
 fn append(kind: u8, metric: &Metric, value: u64, log: &mut Log) -> &'static [Word; 3] {
     let fields = [log.name(&metric.name).into(), log.name(&metric.unit).into(), value];
     log.append(kind, &fields)

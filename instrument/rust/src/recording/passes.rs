@@ -40,6 +40,18 @@ impl Node {
         self.record[LAST_START].get()
     }
 
+    /// Gives the events that tell of its latest call's beginning.
+    #[inline(always)]
+    pub(super) fn events(&self, pass: u32, mut push: impl FnMut(u64)) {
+        let (whole, rest) = self.subject.as_bytes().as_chunks::<7>();
+        whole.iter().for_each(|bytes| push(event::subject(bytes)));
+        if !rest.is_empty() {
+            push(event::subject(rest));
+        }
+        push(event::new(event::ENTER, pass, self.start()));
+    }
+
+    #[inline(always)]
     fn set_subject(&mut self, subject: Option<&dyn Display>) {
         self.subject.clear();
         let Some(subject) = subject else { return };
@@ -93,7 +105,8 @@ impl Passes {
     /// [`Passes::enter`] in the usual case. Otherwise it changes nothing.
     #[inline(always)]
     pub(crate) fn try_enter(&mut self, name: &str, clock: &Clock) -> Option<u64> {
-        let pass = self.expected(name).filter(|_| self.timeline.has_room())?;
+        self.timeline.has_room().then_some(())?;
+        let pass = self.expected(name)?;
         let start = self.now.max(clock.by_counter()?);
         self.nodes.get_mut(position(pass))?.subject.clear();
         let token = self.open(pass, start)?;
@@ -102,6 +115,7 @@ impl Passes {
     }
 
     /// Returns the token that ends the pass.
+    #[inline(always)]
     pub(crate) fn enter(
         &mut self,
         name: &str,
@@ -129,6 +143,7 @@ impl Passes {
         Some(())
     }
 
+    #[inline(always)]
     pub(crate) fn leave(&mut self, token: u64, time: u64, log: &mut Log) {
         self.now = self.now.max(time);
         if self.innermost().is_some_and(|node| node.token == token) {

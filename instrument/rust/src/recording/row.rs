@@ -15,6 +15,7 @@ thread_local! {
     static CURRENT: Cell<ManuallyDrop<Row>> = const { Cell::new(ManuallyDrop::new(Row::new())) };
 }
 
+#[inline(always)]
 pub(crate) fn replace(row: Row) -> Row {
     let old = CURRENT.try_with(|current| current.replace(ManuallyDrop::new(row)));
     old.map(ManuallyDrop::into_inner).unwrap_or_default()

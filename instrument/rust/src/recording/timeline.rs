@@ -52,7 +52,7 @@ impl Timeline {
         }
     }
 
-    /// Whether an event without a subject needs only [`Timeline::try_push`].
+    /// Whether [`Timeline::try_push`] would succeed.
     #[inline(always)]
     pub(super) fn has_room(&self) -> bool {
         !self.room.is_empty()
@@ -67,11 +67,29 @@ impl Timeline {
         true
     }
 
+    #[inline(always)]
     pub(super) fn entered(&mut self, pass: u32, nodes: &[Node], log: &mut Log) {
+        let node = &nodes[position(pass)];
+        // A subject needs fewer events than it has bytes.
+        if self.room.len() > node.subject.len() {
+            node.events(pass, |event| _ = self.try_push(event));
+        } else {
+            self.entered_without_room(pass, nodes, log);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn left(&mut self, pass: u32, now: u64, nodes: &[Node], log: &mut Log) {
+        if !self.try_push(event::new(event::LEAVE, 0, now)) {
+            self.left_without_room(pass, now, nodes, log);
+        }
+    }
+
+    fn entered_without_room(&mut self, pass: u32, nodes: &[Node], log: &mut Log) {
         let Some(slot) = log.slot() else { return };
         let node = &nodes[position(pass)];
         if self.catch_up(node.parent, nodes, slot, log) {
-            self.tell(pass, node, log);
+            node.events(pass, |event| self.push(event, log));
         } else {
             self.untold += 1;
             show_innermost(pass, node.start(), slot);
@@ -82,7 +100,7 @@ impl Timeline {
         self.park_if_ahead(slot);
     }
 
-    pub(super) fn left(&mut self, pass: u32, now: u64, nodes: &[Node], log: &mut Log) {
+    fn left_without_room(&mut self, pass: u32, now: u64, nodes: &[Node], log: &mut Log) {
         let Some(slot) = log.slot() else { return };
         self.catch_up(pass, nodes, slot, log);
         match self.untold.checked_sub(1) {
@@ -119,17 +137,12 @@ impl Timeline {
             let outer = |pass: &u32| Some(nodes.get(position(*pass))?.parent);
             let untold = std::iter::successors(Some(innermost), outer).take(self.untold);
             for pass in untold.collect::<Vec<_>>().into_iter().rev() {
-                self.tell(pass, &nodes[position(pass)], log);
+                nodes[position(pass)].events(pass, |event| self.push(event, log));
             }
             self.untold = 0;
             self.push(resume, log);
         }
         true
-    }
-
-    fn tell(&mut self, pass: u32, node: &Node, log: &mut Log) {
-        node.subject.as_bytes().chunks(7).for_each(|bytes| self.push(event::subject(bytes), log));
-        self.push(event::new(event::ENTER, pass, node.start()), log);
     }
 
     fn push(&mut self, event: u64, log: &mut Log) {

@@ -26,11 +26,15 @@ impl Values {
         Self { position, summary, octaves: Vec::new(), late: None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(&mut self, value: u64, log: &mut Log) {
         let [min, max, sum, _] = self.summary;
-        min.set(min.get().min(value));
-        max.set(max.get().max(value));
+        if value < min.get() {
+            min.set(value);
+        }
+        if value > max.get() {
+            max.set(value);
+        }
         sum.add(value);
         let bucket = Distribution::bucket(value);
         self.count(bucket).unwrap_or_else(|| self.new_count(bucket, log)).increment();
