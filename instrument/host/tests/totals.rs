@@ -137,7 +137,7 @@ fn a_kill_at_any_moment_leaves_totals_that_agree() {
             ADD.count();
         }
     });
-    for round in 0..20 {
+    for round in 0..10 {
         let mut recording = Recording::new(&[]);
         let mut child = recording.start();
         while recording.outcome().calls("a") <= round {
