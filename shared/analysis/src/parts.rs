@@ -15,8 +15,8 @@ const NOMINAL_SAMPLE_NS: u64 = 1_000_000;
 pub struct Part {
     /// A process's name or a run's label, which a [`Selection`] accepts.
     pub name: String,
-    /// How many processes or runs have that name and some weight.
-    pub members: u64,
+    /// How many processes or runs have that name and some weight; `None` where a link merged them.
+    pub members: Option<u64>,
     /// Their weight.
     pub weight: u64,
 }
@@ -41,9 +41,10 @@ impl Session {
             members.insert((run, thread.pid));
             *sum += weight;
         }
+        let is_whole = self.runs(selection).all(|(_, run)| !run.info.abridged);
         ranked(by_name.into_iter().map(|(name, (members, weight))| Part {
             name: name.into(),
-            members: members.len() as u64,
+            members: is_whole.then_some(members.len() as u64),
             weight,
         }))
     }
@@ -59,7 +60,7 @@ impl Session {
         let runs = self.strands(profile, selection);
         let weights = runs.iter().map(|run| run.iter().map(|strand| strand.weight).sum::<u64>());
         let parts = self.run_labels().iter().zip(weights).filter(|(_, weight)| *weight > 0);
-        ranked(parts.map(|(label, weight)| Part { name: label.clone(), members: 1, weight }))
+        ranked(parts.map(|(label, weight)| Part { name: label.clone(), members: Some(1), weight }))
     }
 
     /// The selected weight of each thread of each run.

@@ -10,8 +10,11 @@ use perfolio_bundle::{
 
 fn random_run(rng: &mut Rng, builder: &mut Builder) -> Run {
     let mut run = Run::default();
-    let threads = [1, 2, 3]
-        .map(|tid| run.add_thread(Thread { pid: Some(1), tid: Some(tid), ..Thread::default() }));
+    let threads =
+        [("cc", 1, 1), ("cc", 1, 2), ("as", 3, 3), ("as", 4, 4)].map(|(name, pid, tid)| {
+            let (pid, tid) = (Some(pid), Some(tid));
+            run.add_thread(Thread { pid, tid, process: name.into(), ..Thread::default() })
+        });
     let paths = ["all", "all;parse", "all;opt", "all;opt;gvn", "all;opt;licm", "all;emit"];
     let paths = paths.map(|path| builder.named_stack(path.split(';'), FrameKind::Pass));
     for (path, (total, own)) in
@@ -89,9 +92,12 @@ fn random_view(rng: &mut Rng, session: &Session) -> View {
         time: rng.bool().then_some(TimeRange { start_ns: 120, end_ns: 870 }),
         phase: rng.bool().then(|| "A -> END".into()),
         pass: if rng.bool() { vec!["opt".into()] } else { Vec::new() },
-        thread: rng.bool().then(|| "1.2".into()),
+        thread: (rng.u8(..4) == 0).then(|| "1.2".into()),
         cpu: rng.bool().then_some(1),
-        process: None,
+        process: rng
+            .choice([None, None, Some("cc"), Some("as"), Some("4")])
+            .flatten()
+            .map(Into::into),
     };
     let transforms = [
         Transform::Focus("f2".into()),
@@ -220,4 +226,18 @@ fn another_time_range_is_refused_rather_than_miscounted() {
     let other =
         Selection { time: Some(TimeRange { start_ns: 100, end_ns: 700 }), ..Selection::default() };
     assert_eq!(copy.call_tree(0, &other, &[]).ignored(), [Facet::Time]);
+}
+
+#[test]
+fn the_heaviest_processes_stay_apart_when_their_threads_do_not() {
+    let mut builder = Builder::new();
+    let run = random_run(&mut Rng::with_seed(1), &mut builder);
+    let session = Session::new(builder.finish(vec![run]).unwrap());
+    let weights = |session: &Session| {
+        let parts = session.processes(0, &Selection::default()).into_iter();
+        parts.map(|part| (part.name, part.weight)).collect::<Vec<_>>()
+    };
+    let copy = abridged(&session, &View::default(), 40);
+    assert_eq!((copy.bundle().runs()[0].threads.len(), weights(&copy)), (2, weights(&session)));
+    assert_eq!(copy.processes(0, &Selection::default())[0].members, None);
 }

@@ -7,6 +7,7 @@ mod priority;
 mod rows;
 mod runs;
 mod stacks;
+mod threads;
 mod timeline;
 
 use perfolio_bundle::{Builder, Bundle, Frame, Host, Invalid, Rewriter, Run, Severity};
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use self::priority::Priorities;
 use self::stacks::Pruner;
-use self::timeline::Threads;
+use self::threads::Threads;
 use crate::{Redaction, Selection, Session, Transform};
 
 /// The name of whatever was folded.
@@ -149,7 +150,7 @@ impl Copier<'_> {
         joined: bool,
     ) -> Run {
         let old = &self.session.bundle().runs()[index];
-        let mut threads = Threads::new(old, &self.view.selection, room, joined);
+        let mut threads = Threads::new(old, &self.view.selection, kept, room, joined);
         let mut run = Run { info: old.info.clone(), notes: old.notes.clone(), ..Run::default() };
         run.info.abridged = true;
         run.info.label.clone_from(&self.session.run_labels()[index]);

@@ -7,7 +7,7 @@ use perfolio_bundle::{
     Callsite, FrameKind, Histogram, Instance, Metric, MetricValue, OpCount, PassTimes, Run, StackId,
 };
 
-use super::timeline::Threads;
+use super::threads::Threads;
 use super::{Copier, OTHER, View};
 use crate::passes::times::keep_slowest;
 use crate::{Selection, Session};
@@ -15,9 +15,13 @@ use crate::{Selection, Session};
 /// From this much room per row on, a pass keeps its histogram and its slowest calls.
 const ROOM_FOR_DURATIONS: usize = 8;
 
+/// Each process that stays apart has its own copy of the stacks that it shares with others.
+const MOST_PROCESSES: usize = 12;
+
 /// The rows that stay, chosen over all runs so that their sums are exact.
 pub(super) struct Kept {
     passes: HashSet<String>,
+    processes: HashSet<String>,
     ops: HashSet<String>,
     procedures: HashSet<String>,
     callsites: HashSet<(String, i64)>,
@@ -43,6 +47,10 @@ impl Kept {
         }
         Self {
             passes: kept_passes,
+            processes: (session.processes(0, &all).into_iter())
+                .take((detail / 16).min(MOST_PROCESSES))
+                .map(|part| part.name)
+                .collect(),
             ops: heaviest(&mut ops.ops.into_iter().map(|row| row.name), 2 + detail / 4),
             procedures: heaviest(
                 &mut ops.procedures.into_iter().map(|row| row.name),
@@ -56,6 +64,10 @@ impl Kept {
                 .map(|row| (row.caller, row.id))
                 .collect(),
         }
+    }
+
+    pub(super) fn has_process(&self, name: &str) -> bool {
+        self.processes.contains(name)
     }
 }
 

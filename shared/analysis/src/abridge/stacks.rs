@@ -6,7 +6,8 @@ use perfolio_bundle::{FrameId, FrameKind, Profile, ProfileKind, Rewriter, Run, S
 
 use super::priority::Priorities;
 use super::rows::Kept;
-use super::timeline::{Cuts, Threads};
+use super::threads::Threads;
+use super::timeline::Cuts;
 use super::{Copier, OTHER};
 use crate::{Session, TimeRange};
 

@@ -1,17 +1,16 @@
-//! Coarser times, fewer threads, fewer spans and shorter counter series.
+//! Coarser times, fewer spans and shorter counter series.
 
 use std::cmp::Reverse;
 
-use perfolio_bundle::{Combine, Counters, Point, Run, Span, Spans, Thread, ThreadId};
+use perfolio_bundle::{Combine, Counters, Point, Run, Span, Spans};
 
+use super::Copier;
 use super::rows::{Fate, Kept};
-use super::{Copier, OTHER};
+use super::threads::Threads;
 use crate::counters::combine;
 use crate::selection::RunFilter;
 use crate::{Selection, TimeRange};
 
-/// Threads are told apart when there is this much room for each.
-const ROOM_PER_THREAD: usize = 100;
 const ROOM_PER_POINT: usize = 32;
 
 /// The instants that times are rounded down to: the bounds of the phases and of the selection.
@@ -59,53 +58,6 @@ impl Cuts {
     }
 }
 
-/// The threads that stay apart; the others become one.
-pub(super) struct Threads<'a> {
-    old: &'a [Thread],
-    apart: Vec<bool>,
-    merged: bool,
-    /// The new id of each old thread, and last that of the rest.
-    ids: Vec<Option<ThreadId>>,
-    new: Vec<Thread>,
-}
-
-impl<'a> Threads<'a> {
-    pub(super) fn new(run: &'a Run, selection: &Selection, room: usize, merged: bool) -> Self {
-        let filter = RunFilter::new(run, selection);
-        let fits = run.threads.len() <= 1 || run.threads.len() * ROOM_PER_THREAD <= room;
-        let chosen = selection.process.is_some() || selection.thread.is_some();
-        let apart = (0..run.threads.len() as u32)
-            .map(|id| fits || (chosen && filter.has_thread(Some(ThreadId(id)))))
-            .collect();
-        Self {
-            old: &run.threads,
-            apart,
-            merged,
-            ids: vec![None; run.threads.len() + 1],
-            new: Vec::new(),
-        }
-    }
-
-    /// Whether the run is about to be joined with others, and so keeps no threads or times.
-    pub(super) fn are_merged(&self) -> bool {
-        self.merged
-    }
-
-    pub(super) fn copy(&mut self, thread: Option<ThreadId>) -> Option<ThreadId> {
-        let old = thread.filter(|_| !self.merged)?.index();
-        let slot = if self.apart[old] { old } else { self.old.len() };
-        Some(*self.ids[slot].get_or_insert_with(|| {
-            let rest = || Thread { name: OTHER.into(), process: OTHER.into(), ..Thread::default() };
-            self.new.push(self.old.get(slot).cloned().unwrap_or_else(rest));
-            ThreadId(self.new.len() as u32 - 1)
-        }))
-    }
-
-    pub(super) fn finish(self) -> Vec<Thread> {
-        self.new
-    }
-}
-
 impl Copier<'_> {
     /// The longest spans, those in the selected time first. Their threads stay apart, or they would cross.
     pub(super) fn spans(
@@ -116,11 +68,8 @@ impl Copier<'_> {
         room: usize,
     ) -> Spans {
         let filter = RunFilter::new(run, &self.view.selection);
-        let mut spans: Vec<Span> = run
-            .spans
-            .iter()
-            .filter(|span| !threads.merged && threads.apart[span.thread.index()])
-            .collect();
+        let mut spans: Vec<Span> =
+            run.spans.iter().filter(|span| threads.is_apart(span.thread)).collect();
         spans.sort_by_key(|span| {
             Reverse((
                 filter.overlap(TimeRange::lasting(span.start_ns, span.duration_ns)),

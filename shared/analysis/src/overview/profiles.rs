@@ -113,12 +113,13 @@ impl Session {
             share: Some(share(part.weight, whole)),
             evidence: evidence(part.name.clone()),
         };
+        let members: Option<u64> = parts.iter().map(|part| part.members).sum();
         let sentence = format!(
-            "{} takes most: {} of {} in {}.",
+            "{} takes most: {} of {}{}.",
             top.name,
             percent(share(top.weight, whole)),
             in_words(whole, info),
-            counted(parts.iter().map(|part| part.members).sum(), noun)
+            members.map(|count| format!(" in {}", counted(count, noun))).unwrap_or_default()
         );
         Some(Finding {
             title: format!("{title} · {}", info.name),

@@ -85,7 +85,7 @@ pub struct ProfileEntry {
 #[derive(Debug, Serialize)]
 pub struct ProcessEntry {
     pub name: String,
-    pub count: u64,
+    pub count: Option<u64>,
     pub total: Number,
 }
 

@@ -39,7 +39,7 @@ fn processes_of_one_name_add_up_and_are_selected_together() {
     let session = build(75);
     let parts = session.processes(0, &all());
     let parts: Vec<_> = parts.iter().map(|part| (&*part.name, part.members, part.weight)).collect();
-    assert_eq!(parts, [("cc big.c", 1, 75), ("as", 2, 25)]);
+    assert_eq!(parts, [("cc big.c", Some(1), 75), ("as", Some(2), 25)]);
     let of = |process: &str| Selection { process: Some(process.into()), ..all() };
     assert_eq!((total(&session, of("as")), total(&session, of("4"))), (25, 20));
     assert!(session.check(&of("4")).is_ok() && session.check(&of("as")).is_ok());

@@ -54,7 +54,7 @@ fn processes(profile: &ProfileEntry) -> Table {
         vec![
             Cell::amount(process.total.stored, &profile.unit),
             Cell::share(process.total.stored, profile.total.stored),
-            Cell::Count(process.count),
+            Cell::count(process.count),
             Cell::text(&process.name),
         ]
     });
