@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 use perfolio_bundle::{Exit, Note, Profile, Run, Severity};
 
 use crate::units::{self, counted};
+use crate::view::Order;
 use crate::{Selection, Session};
 
 /// Below this share, unsampled time and cut stacks are explained but not warned of.
@@ -25,7 +26,7 @@ impl Session {
                 }
             }
         }
-        notes.sort_by_key(|(note, _)| note.severity != Severity::Warning);
+        notes.order_by_key(|(note, _)| note.severity != Severity::Warning);
         let run_count = self.runs(selection).count();
         let attributed = |(note, runs): (Note, Vec<usize>)| match runs[..] {
             _ if runs.len() == run_count => note,

@@ -8,6 +8,7 @@ use perfolio_bundle::Thread;
 use serde::{Deserialize, Serialize};
 
 use crate::session::or_else;
+use crate::view::Order;
 use crate::{Selection, Session};
 
 /// A process or thread that can be selected.
@@ -67,7 +68,7 @@ fn ranked(weighted: impl Iterator<Item = (Choice, u64)>) -> Vec<Choice> {
             _ => choices.push((choice, weight)),
         }
     }
-    choices.sort_by_key(|(_, weight)| Reverse(*weight));
+    choices.order_by_key(|(_, weight)| Reverse(*weight));
     choices.into_iter().map(|(choice, _)| choice).collect()
 }
 

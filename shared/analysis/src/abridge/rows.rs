@@ -10,6 +10,7 @@ use perfolio_bundle::{
 use super::threads::Threads;
 use super::{Copier, OTHER, View};
 use crate::passes::times::keep_slowest;
+use crate::view::Order;
 use crate::{Selection, Session};
 
 /// From this much room per row on, a pass keeps its histogram and its slowest calls.
@@ -185,7 +186,7 @@ pub(super) fn metric(old: &Metric, room: usize) -> Metric {
 
 /// One row per path and thread.
 pub(super) fn add_up(mut rows: Vec<PassTimes>) -> Vec<PassTimes> {
-    rows.sort_by_key(|row| (row.path, row.thread));
+    rows.order_by_key(|row| (row.path, row.thread));
     rows.dedup_by(|row, sum| {
         let is_same = (row.path, row.thread) == (sum.path, sum.thread);
         if is_same {

@@ -9,6 +9,7 @@ use super::rows::{Fate, Kept};
 use super::threads::Threads;
 use crate::counters::combine;
 use crate::selection::RunFilter;
+use crate::view::Order;
 use crate::{Selection, TimeRange};
 
 const ROOM_PER_POINT: usize = 32;
@@ -117,7 +118,7 @@ pub(super) fn counters(old: &Counters, selection: &Selection, room: usize) -> Co
     let readings: usize = counters.phases.iter().map(|phase| phase.readings.len()).sum();
     if selection.cpu.is_none() && readings > 2 * room {
         for phase in &mut counters.phases {
-            phase.readings.sort_by_key(|reading| reading.counter);
+            phase.readings.order_by_key(|reading| reading.counter);
             let over_cpus = |same: &[perfolio_bundle::Reading]| perfolio_bundle::Reading {
                 cpu: None,
                 value: combine(

@@ -7,6 +7,7 @@ use super::measure::{self, Nature, Observation};
 use super::stats::{self, Summary};
 use super::{Comparison, Topic};
 use crate::Selection;
+use crate::view::Order;
 
 /// The chance that two measurements of one program get any verdict of a change, over all rows.
 const ALPHA: f64 = 0.05;
@@ -191,7 +192,7 @@ impl Comparison {
             let wholes = sides.each_ref().map(|side| whole(side, topic));
             let mut rows: Vec<DiffRow> =
                 rows.iter().map(|row| row.judge(topic, wholes, alpha)).collect();
-            rows.sort_by(|a, b| {
+            rows.order_by(|a, b| {
                 b.is_significant()
                     .cmp(&a.is_significant())
                     .then(size(b, topic).total_cmp(&size(a, topic)))

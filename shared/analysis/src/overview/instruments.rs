@@ -2,7 +2,7 @@
 
 use super::{BARS, Bar, Evidence, Finding};
 use crate::units::{self, counted, percent, share};
-use crate::view::short_name;
+use crate::view::{Order, short_name};
 use crate::{DEFAULT_LAZY_THRESHOLD, OpRow, PassRow, Selection, Session};
 
 impl Session {
@@ -14,7 +14,7 @@ impl Session {
             .iter()
             .filter_map(|row| Some((row, if by_self { row.self_ns? } else { row.total_ns })))
             .collect();
-        rows.sort_by_key(|(_, time)| std::cmp::Reverse(*time));
+        rows.order_by_key(|(_, time)| std::cmp::Reverse(*time));
         let bar = |&(row, time): &(&PassRow, u64)| Bar {
             name: row.name.clone(),
             value: units::duration(time),

@@ -7,7 +7,7 @@ use perfolio_bundle::{Frame, ProfileKind, StrId};
 
 use super::{BARS, Bar, Evidence, Finding};
 use crate::units::{self, counted, percent, share};
-use crate::view::short_name;
+use crate::view::{Order, short_name};
 use crate::{Part, ProfileInfo, Selection, Session};
 
 /// When no function has this share, the module with the most says more than any of them.
@@ -81,7 +81,7 @@ impl Session {
             }
         }
         let mut sums: Vec<_> = sums.into_iter().collect();
-        sums.sort_unstable_by_key(|&(text, weight)| (Reverse(weight), text));
+        sums.order_by_key(|&(text, weight)| (Reverse(weight), text));
         sums
     }
 

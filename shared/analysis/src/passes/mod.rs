@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use self::tally::{Tally, add_known, infer_missing};
 use crate::session::has_self_times;
 use crate::tree::{ROOT, Sketch};
+use crate::view::Order;
 use crate::{CallTree, Distribution, Facet, ProfileInfo, Selection, Session, Weight};
 
 /// The passes. The selected pass does not restrict them, since this is where one is chosen.
@@ -153,7 +154,7 @@ impl Session {
 
         let mut flat: Vec<PassRow> =
             by_name.iter().map(|(name, tally)| tally.row(self, name)).collect();
-        flat.sort_unstable_by(|a, b| (b.total_ns, &a.name).cmp(&(a.total_ns, &b.name)));
+        flat.order_by(|a, b| (b.total_ns, &a.name).cmp(&(a.total_ns, &b.name)));
         (self.preorder(&tree, &by_node), flat)
     }
 
@@ -208,7 +209,7 @@ impl Session {
                 rows.len() - 1
             });
             let mut children: Vec<u32> = tree.children(node).collect();
-            children.sort_unstable_by_key(|child| {
+            children.order_by_key(|child| {
                 (tallies[*child as usize].times.total_ns, Reverse(name_of(*child)))
             });
             pending.extend(children.into_iter().map(|child| (child, position)));

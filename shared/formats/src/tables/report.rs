@@ -1,6 +1,7 @@
 //! The report as tables.
 
 use perfolio_analysis::report::{CounterEntry, PassEntry, PhaseEntry, ProfileEntry};
+use perfolio_analysis::view::Order;
 use perfolio_analysis::{Report, units};
 use perfolio_bundle::Unit;
 
@@ -105,7 +106,7 @@ fn slowest(report: &Report) -> Table {
     let mut named: Vec<_> = calls
         .filter_map(|(pass, call)| Some((call.duration_ns, &pass.name, call.subject.as_ref()?)))
         .collect();
-    named.sort_by_key(|(duration, ..)| std::cmp::Reverse(*duration));
+    named.order_by_key(|(duration, ..)| std::cmp::Reverse(*duration));
     let rows = named.into_iter().map(|(duration, pass, subject)| {
         vec![Cell::time(duration), Cell::text(pass), Cell::text(subject)]
     });
