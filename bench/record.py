@@ -1,110 +1,160 @@
 #!/usr/bin/env python3
 """The cost of `perfolio record`, beside `perf record --call-graph dwarf` at the same rate.
 
-usage: bench/record.py [cost] [loss] [memory]     all three by default
+usage: bench/record.py [cost] [counting] [loss] [deep] [memory]     all by default
 
-PERFOLIO names the program, and ROUNDS says how often each command is timed.
+`memory` takes five minutes, and may run beside other work. The others take about four together, and
+want an idle machine. PERFOLIO names the program, and ROUNDS says how often each command is timed.
 """
 
 import json
+import math
 import os
-import resource
+import re
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-WORKLOADS = ROOT / "tests" / "workloads"
+SOURCES = ROOT / "tests" / "workloads"
 PROGRAM = os.environ.get("PERFOLIO", str(ROOT / "target" / "release" / "perfolio"))
 PERFOLIO = os.path.abspath(shutil.which(PROGRAM) or PROGRAM)
-ROUNDS = int(os.environ.get("ROUNDS", "5"))
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
+CPUS = sorted(os.sched_getaffinity(0))
 
-COMPILE = ["g++", "-O2", "-DCOPIES=4", "-c", str(WORKLOADS / "heavy.cpp")]
-INTERPRET = [sys.executable, str(WORKLOADS / "heavy.py"), "50"]
+PYTHON = [sys.executable, str(SOURCES / "heavy.py")]
+WORKLOADS = {
+    "g++": ["g++", "-O2", "-DCOPIES=4", "-c", str(SOURCES / "heavy.cpp"), "-o", os.devnull],
+    "Python": [*PYTHON, "50"],
+}
 RECORD = [PERFOLIO, "record", "-o", "run.perfolio"]
 PERF = ["perf", "record", "-q", "-o", "perf.data", "-e", "cpu-clock", "-F", "999"]
-RECORDERS = {
-    "alone": [],
-    "perf": [*PERF, "--call-graph", "dwarf", "--"],
-    "perfolio": [*RECORD, "--"],
-    "counting": [PERFOLIO, "record", "-o", "counts.perfolio", "--no-sample", "--"],
-}
+RECORDERS = {"alone": [], "perf": [*PERF, "--call-graph", "dwarf", "--"], "perfolio": [*RECORD, "--"]}
+SHORT_PAIRS = 100
+# Student's t for a two-sided 95% interval, from one degree of freedom on.
+T_95 = [12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23]
+FEW_BYTES = 24
 
 
-def seconds(command: list[str]) -> float:
+@dataclass
+class Times:
+    wall: float
+    cpu: float
+
+
+def timed(command: list[str]) -> Times:
+    """Its CPU time takes in that of all its children."""
     start = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - start
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode != 0:
+        sys.exit(f"failed: {' '.join(command)}")
+    return Times(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
 
 
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def output(*arguments: str) -> str:
+    return subprocess.run([PERFOLIO, *arguments], check=True, capture_output=True, text=True).stdout
 
 
 def report() -> Any:
-    command = [PERFOLIO, "report", "run.perfolio", "--format", "json"]
-    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    return json.loads(output("report", "run.perfolio", "--format", "json"))
 
 
 def samples() -> int:
     return round(int(report()["profiles"][0]["total"]) * 999 / 1e9)
 
 
-def judge(what: str, figure: str, target: str, is_met: bool) -> None:
-    print(f"  {what:34} {figure:>9}   target {target}: {'met' if is_met else 'MISSED'}")
-
-
-def compare(name: str, workload: list[str]) -> None:
-    times: dict[str, list[float]] = {recorder: [] for recorder in RECORDERS}
-    cpu: dict[str, list[float]] = {recorder: [] for recorder in RECORDERS}
-    # Taking turns spreads the machine's drift evenly.
-    for _ in range(ROUNDS):
-        Path("perf.data").unlink(missing_ok=True)
-        for recorder, prefix in RECORDERS.items():
-            before = children_cpu_seconds()
-            times[recorder].append(seconds(prefix + workload))
-            cpu[recorder].append(children_cpu_seconds() - before)
-    print(f"{name}, {ROUNDS} rounds, seconds as median (least to most):")
-    median = {recorder: statistics.median(each) for recorder, each in times.items()}
-    for recorder, each in times.items():
-        spread, used = f"{min(each):.3f} to {max(each):.3f}", statistics.median(cpu[recorder])
-        print(f"  {recorder:9} {median[recorder]:.3f} ({spread}), CPU time {used:.3f}")
-    bundle, perf_data = (Path(file).stat().st_size for file in ("run.perfolio", "perf.data"))
-    print(f"  bundle {bundle / 1e3:.0f} kB, perf.data {perf_data / 1e6:.1f} MB")
-    ratio = median["perfolio"] / median["perf"]
-    judge("time against perf record", f"{ratio:.3f}", "at most 1", ratio <= 1)
-    shrink = perf_data / bundle
-    judge("size against perf.data", f"1/{shrink:.0f}", "at most 1/100", shrink >= 100)
-    added = median["counting"] / median["alone"] - 1
-    judge("added by --no-sample", f"{added:+.2%}", "under 1%", added < 0.01)
+def judge(what: str, figure: str, target: str, is_met: bool | None) -> None:
+    verdict = {True: "met", False: "MISSED", None: "NOT RESOLVED, take more ROUNDS"}[is_met]
+    print(f"  {what:36} {figure:>16}   target {target}: {verdict}")
 
 
 def cost() -> None:
-    print("Around a command that does nothing, median of 15:")
-    for recorder, prefix in RECORDERS.items():
-        each = [seconds([*prefix, "true"]) for _ in range(15)]
-        print(f"  {recorder:9} {statistics.median(each) * 1000:.0f} ms")
-    compare("g++", COMPILE)
-    compare("Python", INTERPRET)
+    for name, workload in WORKLOADS.items():
+        times: dict[str, list[Times]] = {recorder: [] for recorder in RECORDERS}
+        # Taking turns spreads the machine's drift evenly.
+        for _ in range(ROUNDS):
+            Path("perf.data").unlink(missing_ok=True)
+            for recorder, prefix in RECORDERS.items():
+                times[recorder].append(timed(prefix + workload))
+        print(f"{name}, {ROUNDS} rounds, seconds as median (least to most):")
+        median = {}
+        for recorder, each in times.items():
+            walls, cpu = [run.wall for run in each], statistics.median(run.cpu for run in each)
+            median[recorder] = statistics.median(walls)
+            spread = f"{min(walls):.3f} to {max(walls):.3f}"
+            print(f"  {recorder:9} {median[recorder]:.3f} ({spread}), CPU time {cpu:.3f}")
+        bundle, perf_data = (Path(file).stat().st_size for file in ("run.perfolio", "perf.data"))
+        print(f"  bundle {bundle / 1e3:.0f} kB, perf.data {perf_data / 1e6:.1f} MB")
+        ratio, shrink = median["perfolio"] / median["perf"], perf_data / bundle
+        judge("time against perf record", f"{ratio:.3f}", "at most 1", ratio <= 1)
+        judge("size against perf.data", f"1/{shrink:.0f}", "at most 1/100", shrink >= 100)
 
 
-def on_every_cpu(command: list[str]) -> list[str]:
-    copies = len(os.sched_getaffinity(0))
-    return ["sh", "-c", '"$@" & ' * copies + "wait", "-", *command]
+def counted(command: list[str], cpu: int = 0) -> list[str]:
+    return [PERFOLIO, "record", "-o", f"counts-{cpu}.perfolio", "--no-sample", "--", *command]
+
+
+def side_by_side(workload: list[str]) -> list[tuple[Times, Times]]:
+    """On each CPU, the workload alone and counted at once, so that both meet the same machine."""
+    commands = [
+        ["taskset", "-c", str(cpu), "setarch", "-R", *command]
+        for cpu in CPUS
+        for command in (workload, counted(workload, cpu))
+    ]
+    with ThreadPoolExecutor(len(commands)) as pool:
+        times = list(pool.map(timed, commands))
+    return list(zip(times[::2], times[1::2], strict=True))
+
+
+def counting() -> None:
+    """One run's time varies by far more than 1%, but two that share a CPU vary together.
+
+    All CPU time that counting adds is charged, the collector's too, as if no other CPU were free.
+    The time that it only waits, for the kernel and the disk, is taken from many short runs.
+    """
+    pairs = [(timed(["true"]), timed(counted(["true"]))) for _ in range(SHORT_PAIRS)]
+    fixed = statistics.median(after.wall - before.wall for before, after in pairs)
+    waited = max(0, fixed - statistics.median(after.cpu - before.cpu for before, after in pairs))
+    print(f"--no-sample adds {fixed * 1000:.1f} ms to a command that does nothing, and at 95%:")
+    for name, workload in WORKLOADS.items():
+        pairs = [pair for _ in range(max(ROUNDS, 2)) for pair in side_by_side(workload)]
+        added = [(after.cpu + waited) / before.cpu - 1 for before, after in pairs]
+        t = T_95[min(len(added) - 1, len(T_95)) - 1]
+        mean, margin = statistics.mean(added), t * statistics.stdev(added) / math.sqrt(len(added))
+        is_met = None if abs(mean - 0.01) <= margin else mean < 0.01
+        judge(f"to {name}, {len(added)} pairs", f"{mean:+.2%} ± {margin:.2%}", "under 1%", is_met)
 
 
 def loss() -> None:
     print("Every CPU busy:")
-    for name, workload in (("g++", [*COMPILE, "-o", os.devnull]), ("Python", INTERPRET)):
-        seconds([*RECORD, "--", *on_every_cpu(workload)])
-        lost = [warning for warning in report()["warnings"] if "lost" in warning]
+    for name, workload in WORKLOADS.items():
+        timed([*RECORD, "--", "sh", "-c", '"$@" & ' * len(CPUS) + "wait", "-", *workload])
+        lost = [warning for warning in report()["warnings"] if " lost" in warning]
         judge(f"lost of {samples()} samples of {name}", " ".join(lost) or "0", "0", not lost)
+
+
+def share(pattern: str) -> float:
+    lines = output("export", "run.perfolio", "--format", "folded").splitlines()
+    weights = [(int(line.rsplit(" ", 1)[1]), re.search(pattern, line)) for line in lines]
+    return sum(weight for weight, found in weights if found) / sum(weight for weight, _ in weights)
+
+
+def deep() -> None:
+    print("Stacks of 100 kB under two callers that take turns:")
+    timed(["cc", "-O2", "-fomit-frame-pointer", "-o", "callers", str(SOURCES / "callers.c")])
+    for left, right in ((100, 100), (2970, 30), (12_000, 4000), (60_000, 20_000), (600_000, 200_000)):
+        timed([*RECORD, "--", "./callers", str(left), str(right), "1600"])
+        whole, wrong = share("^_start;"), share(";left;.*;right_leaf|;right;.*;left_leaf")
+        turns = f"{left / 1000:g} and {right / 1000:g} ms"
+        print(f"  {turns:18} {whole:6.1%} completed, {wrong:5.1%} under the wrong caller")
 
 
 def heap_bytes(pid: int) -> int:
@@ -114,33 +164,39 @@ def heap_bytes(pid: int) -> int:
 
 
 def memory() -> None:
+    """Both readings are of one recording, so that what it needs to start cancels out."""
     print("The collector's peak heap while Python runs:")
-    points = []
-    for duration in (30, 300):
-        command = [*RECORD, "--duration", str(duration), "--", *INTERPRET[:-1], "1000000"]
-        peak = 0
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as recording:
-            while recording.poll() is None:
-                peak = max(peak, heap_bytes(recording.pid))
-                time.sleep(0.05)
-        points.append((samples(), peak))
-        size = Path("run.perfolio").stat().st_size
-        print(f"  {duration} s: {points[-1][0]} samples, {peak / 1e6:.1f} MB; bundle {size} bytes")
+    command = [*RECORD, "--duration", "300", "--", *PYTHON, "1000000"]
+    start, peak, points = time.monotonic(), 0, []
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as recording:
+        while recording.poll() is None:
+            peak = max(peak, heap_bytes(recording.pid))
+            if not points and time.monotonic() - start >= 30:
+                # The output file holds the latest checkpoint.
+                points.append((samples(), peak))
+            time.sleep(0.02)
+    points.append((samples(), peak))
+    for seconds, (count, size) in zip((30, 300), points, strict=True):
+        print(f"  {seconds} s: {count} samples, {size / 1e6:.1f} MB")
     (few, little), (many, much) = points
-    print(f"  {(much - little) / (many - few):.0f} bytes for each further sample, stacks included")
+    each = (much - little) / (many - few)
+    target = f"a few, here at most {FEW_BYTES}"
+    judge("bytes a further sample, with stacks", f"{each:.0f}", target, each <= FEW_BYTES)
 
 
 def main() -> None:
-    parts = {"cost": cost, "loss": loss, "memory": memory}
+    parts = {part.__name__: part for part in (cost, counting, loss, deep, memory)}
     chosen = sys.argv[1:] or list(parts)
     if not set(chosen) <= set(parts):
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as directory:
-        os.chdir(directory)
-        # perf keeps a copy of each binary under the home directory.
-        os.environ["HOME"] = directory
-        for name in chosen:
+    os.environ["PYTHONHASHSEED"] = "0"
+    for name in chosen:
+        with tempfile.TemporaryDirectory() as directory:
+            os.chdir(directory)
+            # perf keeps a copy of each binary under the home directory.
+            os.environ["HOME"] = directory
             parts[name]()
+            sys.stdout.flush()
 
 
 if __name__ == "__main__":

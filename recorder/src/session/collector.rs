@@ -20,11 +20,11 @@ use crate::sysfs::Sysfs;
 
 const MS: u64 = 1_000_000;
 /// The instruments' rings want polling at least this often.
-const TURN: Timespec = Timespec { tv_sec: 0, tv_nsec: 8_000_000 };
+const TURN_NS: u64 = 8 * MS;
+/// With only counters to read, waking up is the whole cost, so turns grow to this length.
+const LONGEST_TURN_NS: u64 = 100 * MS;
 /// A record is stamped a little before it becomes visible in its ring.
 const SETTLING_NS: u64 = 5 * MS;
-/// The unwinder reads live stacks once a batch, and should do so soon after their samples.
-const BATCH_NS: u64 = 6 * MS;
 const PROGRESS_NS: u64 = 250 * MS;
 const CHECKPOINT_NS: u64 = 2000 * MS;
 /// Reading the counters of many threads and CPUs is slow, so it waits this many times its cost.
@@ -67,7 +67,7 @@ impl Collector<'_> {
         let [mut tick, mut batch, mut progress, mut checkpoint]: [Last; 4] = Default::default();
         let (mut hung_up, mut reading_ns) = (Vec::new(), 0);
         loop {
-            self.wait(&mut hung_up)?;
+            self.wait(self.turn(limit), &mut hung_up)?;
             self.take_marks();
             let elapsed_ns = self.drain();
             let elapsed = Duration::from_nanos(elapsed_ns);
@@ -84,7 +84,7 @@ impl Collector<'_> {
                 reading_ns = now_ns() - self.start_ns - snapshot.time_ns;
                 self.timeline.tick(snapshot);
             }
-            if batch.is_due(elapsed_ns, BATCH_NS) {
+            if batch.is_due(elapsed_ns, pipeline.batch_interval_ns()) {
                 pipeline.send(&mut self.timeline.ready);
             }
             if progress.is_due(elapsed_ns, PROGRESS_NS) {
@@ -100,8 +100,19 @@ impl Collector<'_> {
         }
     }
 
+    /// How long to sleep if nothing happens.
+    fn turn(&self, limit: Option<Duration>) -> Duration {
+        let shortest = Duration::from_nanos(TURN_NS);
+        if self.probes.profile.is_some() || self.timeline.has_passes() {
+            return shortest;
+        }
+        let elapsed = Duration::from_nanos(now_ns() - self.start_ns);
+        let left = limit.map_or(Duration::MAX, |limit| limit.saturating_sub(elapsed));
+        (elapsed / 10).min(left).clamp(shortest, Duration::from_nanos(LONGEST_TURN_NS))
+    }
+
     /// A ring whose thread has ended reports that for ever, so it is left to be drained in turn.
-    fn wait(&self, hung_up: &mut Vec<usize>) -> Result<(), Error> {
+    fn wait(&self, turn: Duration, hung_up: &mut Vec<usize>) -> Result<(), Error> {
         let rings = self.probes.rings.descriptors().enumerate();
         let (numbers, rings): (Vec<_>, Vec<_>) =
             rings.filter(|(number, _)| !hung_up.contains(number)).unzip();
@@ -113,7 +124,7 @@ impl Collector<'_> {
         let all = rings.into_iter().chain(others.into_iter().flatten());
         let mut watched: Vec<_> =
             all.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
-        match poll(&mut watched, Some(&TURN)) {
+        match poll(&mut watched, Some(&Timespec::try_from(turn).unwrap_or_default())) {
             Ok(_) | Err(rustix::io::Errno::INTR) => {}
             Err(error) => return Err(Error::during("wait for events")(error)),
         }

@@ -72,6 +72,11 @@ impl<'a> Timeline<'a> {
         self.sorter.push(self.start_ns + snapshot.time_ns, Item::Mark(name, snapshot));
     }
 
+    /// Without samples, only the passes that the program has entered make stacks.
+    pub(super) fn has_passes(&self) -> bool {
+        self.builder.lock().tables().stack_count() > 1
+    }
+
     /// Settles everything up to a time, unless a checkpoint is busy with the instruments.
     pub(super) fn try_settle(&mut self, until_ns: u64) {
         if let Some(mut host) = self.host.try_lock() {
