@@ -3,7 +3,7 @@
 
 usage: bench/record.py [cost] [counting] [loss] [deep] [memory]     all by default
 
-`memory` takes five minutes, and may run beside other work. The others take about four together, and
+`memory` takes six minutes, and may run beside other work. The others take about four together, and
 want an idle machine. PERFOLIO names the program, and ROUNDS says how often each command is timed.
 """
 
@@ -36,11 +36,16 @@ WORKLOADS = {
 }
 RECORD = [PERFOLIO, "record", "-o", "run.perfolio"]
 PERF = ["perf", "record", "-q", "-o", "perf.data", "-e", "cpu-clock", "-F", "999"]
-RECORDERS = {"alone": [], "perf": [*PERF, "--call-graph", "dwarf", "--"], "perfolio": [*RECORD, "--"]}
+RECORDERS = {
+    "alone": [],
+    "perf": [*PERF, "--call-graph", "dwarf", "--"],
+    "perfolio": [*RECORD, "--"],
+}
 SHORT_PAIRS = 100
 # Student's t for a two-sided 95% interval, from one degree of freedom on.
 T_95 = [12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23]
-FEW_BYTES = 24
+# Twice what a sample takes in a bundle that is open.
+FEW_BYTES = 22
 
 
 @dataclass
@@ -67,8 +72,8 @@ def report() -> Any:
     return json.loads(output("report", "run.perfolio", "--format", "json"))
 
 
-def samples() -> int:
-    return round(int(report()["profiles"][0]["total"]) * 999 / 1e9)
+def samples(hertz: int = 999) -> int:
+    return round(int(report()["profiles"][0]["total"]) * hertz / 1e9)
 
 
 def judge(what: str, figure: str, target: str, is_met: bool | None) -> None:
@@ -147,10 +152,20 @@ def share(pattern: str) -> float:
     return sum(weight for weight, found in weights if found) / sum(weight for weight, _ in weights)
 
 
+def build(name: str) -> None:
+    timed(["cc", "-O2", "-fomit-frame-pointer", "-o", name, str(SOURCES / f"{name}.c")])
+
+
 def deep() -> None:
     print("Stacks of 100 kB under two callers that take turns:")
-    timed(["cc", "-O2", "-fomit-frame-pointer", "-o", "callers", str(SOURCES / "callers.c")])
-    for left, right in ((100, 100), (2970, 30), (12_000, 4000), (60_000, 20_000), (600_000, 200_000)):
+    build("callers")
+    for left, right in (
+        (100, 100),
+        (2970, 30),
+        (12_000, 4000),
+        (60_000, 20_000),
+        (600_000, 200_000),
+    ):
         timed([*RECORD, "--", "./callers", str(left), str(right), "1600"])
         whole, wrong = share("^_start;"), share(";left;.*;right_leaf|;right;.*;left_leaf")
         turns = f"{left / 1000:g} and {right / 1000:g} ms"
@@ -163,25 +178,34 @@ def heap_bytes(pid: int) -> int:
     return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith("RssAnon:"))
 
 
-def memory() -> None:
-    """Both readings are of one recording, so that what it needs to start cancels out."""
-    print("The collector's peak heap while Python runs:")
-    command = [*RECORD, "--duration", "300", "--", *PYTHON, "1000000"]
-    start, peak, points = time.monotonic(), 0, []
+def growth(workload: list[str], seconds: int, hertz: int) -> float:
+    """Bytes for each sample after the first tenth of a recording, so that its start cancels out."""
+    Path("run.perfolio").unlink(missing_ok=True)
+    command = [*RECORD, "-F", str(hertz), "--duration", str(seconds), "--", *workload]
+    start, peak = time.monotonic(), 0
+    points: list[tuple[int, int]] = []
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as recording:
         while recording.poll() is None:
             peak = max(peak, heap_bytes(recording.pid))
-            if not points and time.monotonic() - start >= 30:
+            if not points and time.monotonic() - start >= seconds / 10:
                 # The output file holds the latest checkpoint.
-                points.append((samples(), peak))
+                points.append((samples(hertz), peak))
             time.sleep(0.02)
-    points.append((samples(), peak))
-    for seconds, (count, size) in zip((30, 300), points, strict=True):
-        print(f"  {seconds} s: {count} samples, {size / 1e6:.1f} MB")
+    points.append((samples(hertz), peak))
+    for elapsed, (count, size) in zip((seconds // 10, seconds), points, strict=True):
+        print(f"  {elapsed} s: {count} samples, {size / 1e6:.1f} MB")
     (few, little), (many, much) = points
-    each = (much - little) / (many - few)
-    target = f"a few, here at most {FEW_BYTES}"
-    judge("bytes a further sample, with stacks", f"{each:.0f}", target, each <= FEW_BYTES)
+    return (much - little) / (many - few)
+
+
+def memory() -> None:
+    print("The collector's peak heap, for a program with a few stacks only, at 5000 Hz:")
+    build("split")
+    each = growth(["./split", "1000000"], 60, 5000)
+    judge("bytes a further sample", f"{each:.0f}", f"a few, here {FEW_BYTES}", each <= FEW_BYTES)
+    print("For Python, which keeps showing new stacks and functions:")
+    each = growth([*PYTHON, "1000000"], 300, 999)
+    print(f"  {each:.0f} bytes a further sample, those included")
 
 
 def main() -> None:

@@ -37,6 +37,11 @@ pub enum Error {
     /// No process has this id.
     #[error("there is no process {0}")]
     NoProcess(i32),
+    /// This user may record, but not this process.
+    #[error(
+        "cannot record process {0}: it is another user's, or guards its memory; that needs root"
+    )]
+    ForeignProcess(i32),
     /// The kernel does not let this user watch a running process or the whole system.
     #[error("cannot record {target}: {reason}; `perfolio doctor` tells what would allow it")]
     Refused {

@@ -4,7 +4,9 @@ use anyhow::Result;
 
 /// List what this host lets Perfolio record, and the least change that would allow more
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  perfolio doctor\n  perfolio doctor --events | grep cache")]
+#[command(after_help = "Examples:
+  perfolio doctor                          why are there no kernel frames, or no cycles?
+  perfolio doctor --events | grep cache    what can `record -e` take?")]
 pub(crate) struct Args {
     /// List the names that `record -e` knows here instead
     #[arg(long)]
@@ -34,12 +36,10 @@ fn table(findings: &[perfolio_recorder::Finding]) -> Vec<String> {
     for finding in findings {
         let verdict = if finding.works { "yes" } else { "no" };
         lines.push(format!("{:width$}  {verdict:3}  {}", finding.subject, finding.detail));
-        lines.extend(
-            finding
-                .remedy
-                .iter()
-                .map(|remedy| format!("{:width$}       to allow it: {remedy}", "")),
-        );
+        if let Some(remedy) = &finding.remedy {
+            let aim = if finding.works { "to do better" } else { "to allow it" };
+            lines.push(format!("{:width$}       {aim}: {remedy}", ""));
+        }
     }
     if findings.iter().any(|finding| finding.remedy.is_some()) {
         lines.push("\nPerfolio changes no setting itself.".into());

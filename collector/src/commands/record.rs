@@ -15,10 +15,14 @@ use clap::{ArgGroup, value_parser};
 pub(crate) use self::linux::run;
 
 const EXAMPLES: &str = "Examples:
-  perfolio record -- cargo build
-  perfolio record -e page-faults -o faults.perfolio -- ./compiler big.src
-  perfolio record --repeat 10 --phase-tokens -- python3 prove.py
-  perfolio record -p 4242 --duration 30";
+  perfolio record --open -- cargo build                     a build, with all its processes
+  perfolio record --sources -- ./compiler big.src           with source lines, if built with -g
+  perfolio record -e page-faults -- ./compiler big.src      a flamegraph of page faults
+  perfolio record --repeat 10 -o before.perfolio -- ./vm    one side for `perfolio diff`
+  perfolio record --phase-tokens -- python3 prove.py        counters for each __PHASE__ printed
+  perfolio record -p 4242 --duration 30                     a running process
+
+The command keeps its input and output, and its exit status becomes Perfolio's.";
 
 /// Record a command, a process or the whole system into a bundle
 #[derive(clap::Args)]
@@ -37,7 +41,7 @@ pub(crate) struct Args {
     /// Count, but take no stack samples
     #[arg(long)]
     no_sample: bool,
-    /// How much of the stack each sample copies, up to 65528 [default: 32768]
+    /// How much of the stack each sample copies, up to 65528 [default: as buffers allow]
     #[arg(long, value_name = "BYTES", value_parser = value_parser!(u32).range(64..=65_528), conflicts_with = "no_sample")]
     stack_size: Option<u32>,
     /// Begin a phase at each line of output that matches [default: __[A-Z0-9_]+__]
@@ -58,7 +62,7 @@ pub(crate) struct Args {
     /// Stop after this long; a command is sent SIGTERM
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     duration: Option<Duration>,
-    /// Record a running process, until it ends or Ctrl-C
+    /// Record a running process and its children, until it ends or Ctrl-C
     #[arg(short, long, group = "target", value_parser = value_parser!(i32).range(1..))]
     pid: Option<i32>,
     /// Record the whole system, until Ctrl-C

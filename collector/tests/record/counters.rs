@@ -164,6 +164,8 @@ fn printed_tokens_make_phases_and_the_output_is_unchanged() {
         let output = stage.run("perfolio record '--phase-tokens=^99999$|end' -- sh -c 'seq 200000; printf end' | tail -c 10");
         assert_eq!(output.stdout, b"200000\nend");
         assert_eq!(stage.bundle().phases(), ["START -> 99999", "99999 -> end", "end -> END"]);
+
+        stage.record("--phase-tokens echo plain").assert_notes("held a phase token");
     });
 }
 

@@ -168,7 +168,10 @@ fn another_users_process_is_refused() {
             stage.run(&format!("chmod 777 . && {plain} ./perfolio record -p {}", sleeper.pid()));
         assert_eq!(output.status.code(), Some(2));
         assert!(
-            stderr(&output).contains(&format!("cannot record process {}", sleeper.pid())),
+            stderr(&output).contains(&format!(
+                "cannot record process {}: it is another user's",
+                sleeper.pid()
+            )),
             "{}",
             stderr(&output)
         );

@@ -9,7 +9,6 @@ const FIRST_INTERVAL_NS: u64 = 20_000_000;
 const MAX_POINTS: usize = 512;
 const MAX_PHASES: usize = 10_000;
 
-#[derive(Clone)]
 pub(crate) struct Ledger {
     counters: Vec<Counter>,
     pub(super) slots: Vec<Slot>,

@@ -25,6 +25,11 @@ impl Scope {
         attempt(Modes::Both).map(|_| true).or_else(|_| attempt(Modes::User).map(|_| false))
     }
 
+    /// Whether this user may record a running process at all.
+    pub(crate) fn is_allowed(pid: i32) -> bool {
+        Self::Threads(vec![pid]).probe(rustix::thread::sched_getcpu() as u32).is_ok()
+    }
+
     /// One event for each thread, or `None` for a thread that has ended. Each joins the group of
     /// the same thread's event in `leaders`, if there is one.
     pub(super) fn open(

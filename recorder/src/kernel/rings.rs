@@ -22,7 +22,7 @@ const SET_OUTPUT: libc::Ioctl = 0x2405;
 const SAMPLE_RING_BYTES: usize = 8 << 20;
 const SMALLEST_RING_BYTES: usize = 16 << 10;
 /// The most that all CPUs' sample rings take together.
-const SAMPLE_BUDGET_BYTES: usize = 256 << 20;
+const SAMPLE_BUDGET_BYTES: usize = 128 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stream {

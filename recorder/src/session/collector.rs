@@ -22,11 +22,13 @@ const MS: u64 = 1_000_000;
 /// The instruments' rings want polling at least this often.
 const TURN_NS: u64 = 8 * MS;
 /// With only counters to read, waking up is the whole cost, so turns grow to this length.
-const LONGEST_TURN_NS: u64 = 100 * MS;
+const LONGEST_TURN_NS: u64 = 200 * MS;
 /// A record is stamped a little before it becomes visible in its ring.
 const SETTLING_NS: u64 = 5 * MS;
 const PROGRESS_NS: u64 = 250 * MS;
-const CHECKPOINT_NS: u64 = 2000 * MS;
+/// The first checkpoint comes early, so that a recording killed young leaves something too.
+const FIRST_CHECKPOINT_NS: u64 = 1000 * MS;
+const CHECKPOINT_NS: u64 = 3000 * MS;
 /// Reading the counters of many threads and CPUs is slow, so it waits this many times its cost.
 const TICK_REST: u64 = 20;
 /// Energy meters must be read before they wrap, however coarse the series has become.
@@ -71,10 +73,8 @@ impl Collector<'_> {
             self.take_marks();
             let elapsed_ns = self.drain();
             let elapsed = Duration::from_nanos(elapsed_ns);
-            if self
-                .subject
-                .is_over(&self.signals.take(), limit.is_some_and(|limit| elapsed >= limit))
-            {
+            let time_is_up = limit.is_some_and(|limit| elapsed >= limit);
+            if self.subject.is_over(&self.signals.take(), time_is_up) {
                 return Ok(self.finish(pipeline));
             }
             self.timeline.try_settle((self.start_ns + elapsed_ns).saturating_sub(SETTLING_NS));
@@ -91,8 +91,7 @@ impl Collector<'_> {
                 self.observer
                     .progress(Progress::Recording { elapsed, samples: self.timeline.samples });
             }
-            // The first comes early, so that a recording killed young leaves something too.
-            let interval_ns = if checkpoint.0 == 0 { CHECKPOINT_NS / 2 } else { CHECKPOINT_NS };
+            let interval_ns = if checkpoint.0 == 0 { FIRST_CHECKPOINT_NS } else { CHECKPOINT_NS };
             if pipeline.wants_checkpoint() && checkpoint.is_due(elapsed_ns, interval_ns) {
                 let end = self.snapshot();
                 pipeline.checkpoint(self.draft(end, pipeline));
@@ -108,7 +107,7 @@ impl Collector<'_> {
         }
         let elapsed = Duration::from_nanos(now_ns() - self.start_ns);
         let left = limit.map_or(Duration::MAX, |limit| limit.saturating_sub(elapsed));
-        (elapsed / 10).min(left).clamp(shortest, Duration::from_nanos(LONGEST_TURN_NS))
+        (elapsed / 5).min(left).clamp(shortest, Duration::from_nanos(LONGEST_TURN_NS))
     }
 
     /// A ring whose thread has ended reports that for ever, so it is left to be drained in turn.
@@ -178,10 +177,14 @@ impl Collector<'_> {
         let end = self.snapshot();
         self.probes.rings.stop();
         self.marks = None;
+        let wants_tokens = self.subject.tokens().is_some();
         for name in self.subject.last_tokens() {
             self.timeline.mark(name, end.clone());
         }
         let mut draft = self.draft(end, pipeline);
+        if wants_tokens && draft.run.counters.phases.len() == 1 {
+            draft.run.warn("No line of the command's standard output held a phase token.");
+        }
         if Sysfs::real().online_cpus() != draft.run.info.host.cpus {
             draft.run.warn("CPUs went on or off line; only those that were on line at the start were recorded.");
         }

@@ -79,6 +79,9 @@ impl Probes {
 /// are then refused.
 fn go_without(subject: &Subject, reason: &str, run: &mut Run) -> Result<(), Error> {
     let target = match subject {
+        Subject::Process(pid) if Scope::is_allowed(std::process::id() as i32) => {
+            return Err(Error::ForeignProcess(*pid));
+        }
         Subject::Process(pid) => format!("process {pid}"),
         Subject::System => "the whole system".into(),
         Subject::Command(_) => {

@@ -23,6 +23,9 @@ pub(super) fn assess(run: &mut Run, losses: Losses, misses_kernel: bool) {
     };
     profile.quality.lost = Some(losses.samples);
     profile.quality.throttled = Some(losses.throttles);
+    if profile.samples.is_empty() && losses.samples == 0 {
+        return run.warn("There are no samples: too little ran while it was recorded.");
+    }
     let (Some(cpu_ns), Some(hz), true) =
         (cpu_ns, profile.quality.frequency_hz, profile.unit.is_time())
     else {

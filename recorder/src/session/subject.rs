@@ -26,7 +26,7 @@ pub(super) enum Subject {
 pub(super) struct Command {
     words: Vec<OsString>,
     child: Child,
-    pub(super) tokens: Option<Tokens>,
+    tokens: Option<Tokens>,
     ended: Option<(Exit, Usage)>,
     last_interrupt: Option<Instant>,
     /// The signal that told it to end, and when to stop waiting for that.
@@ -154,10 +154,9 @@ impl Subject {
 
 /// A process and its descendants, but for ourselves and those that this user may not record.
 pub(super) fn watchable_family(root: i32) -> Vec<i32> {
-    let cpu = rustix::thread::sched_getcpu() as u32;
-    let may_watch = |pid| Scope::Threads(vec![pid]).probe(cpu).is_ok();
     let mut family = procfs::family(root);
-    family.retain(|pid| *pid == root || *pid as u32 != std::process::id() && may_watch(*pid));
+    family
+        .retain(|pid| *pid == root || *pid as u32 != std::process::id() && Scope::is_allowed(*pid));
     family
 }
 

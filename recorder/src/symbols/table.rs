@@ -45,7 +45,9 @@ impl SymbolTable {
             functions::<Sym32<LittleEndian>>(&bytes, elf)
         }?;
         // Arm marks runs of code and data with symbols such as `$x`.
-        symbols.retain(|symbol| !matches!(name_at(&names, symbol.name), [] | [b'$' | b'.', ..]));
+        symbols.retain(|symbol| {
+            names.get(symbol.name as usize).is_some_and(|first| !b"\0$.".contains(first))
+        });
         Some(Self::new(symbols, names))
     }
 
