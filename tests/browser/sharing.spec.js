@@ -107,7 +107,7 @@ test("two files are compared, with what only one of them has", async ({ viewer, 
   await expect(viewer.tooltip).toContainText(/opt.*Before.*45.*After.*90.*\+100\.0%/);
   await page.getByRole("button", { name: /^Functions, self/ }).click();
   const { tables } = JSON.parse(perfolio("diff", "small.folded", "changed.folded", "--format", "json"));
-  const expected = tables.find((table) => table.title.startsWith("Functions, self")).rows;
+  const expected = tables.find((table) => table.table === "functions_self").rows;
   const shown = await viewer.table();
   expect(shown.map((row) => [row.Name, row.Before, row.After]).sort()).toEqual(expected.map((row) => [row.name, `${row.before ?? ""}`, `${row.after ?? ""}`]).sort());
   await expect(viewer.rows("Changes").filter({ hasText: "link" })).toContainText("new");
