@@ -191,8 +191,13 @@ fn binaries_that_are_deleted_or_overwritten_keep_their_own_names() {
         for flags in ["", "-Wl,--build-id=none"] {
             stage.build("scenes", flags);
             stage.build("split", flags);
-            let script = "cp split app; ./app 400; sleep 1; cp scenes app; ./app busy 400; ./scenes vanish 400";
-            let recorded = stage.record(&format!("sh -c '{script}'"));
+            // A checkpoint shows that the samples so far have their names.
+            let named = "touch ran; until test run.perfolio -nt ran; do sleep 0.5; done";
+            let script = format!(
+                "rm -f app; cp split app; ./app 400; {named}; cp scenes app; ./app busy 400; ./scenes vanish 400"
+            );
+            let recorded =
+                stage.record_by(&format!("rm -f run.perfolio; perfolio record sh -c '{script}'"));
             for (function, share) in [("three_quarters", 0.25), ("busy", 0.667)] {
                 assert!(
                     (recorded.share(&["main", function]) - share).abs() < 0.1,

@@ -19,7 +19,7 @@ use crate::stream::{Event, Kind, decode};
 
 /// `PERF_EVENT_IOC_SET_OUTPUT`.
 const SET_OUTPUT: libc::Ioctl = 0x2405;
-const SAMPLE_RING_BYTES: usize = 8 << 20;
+const SAMPLE_RING_BYTES: usize = 16 << 20;
 const SMALLEST_RING_BYTES: usize = 16 << 10;
 /// The most that all CPUs' sample rings take together.
 const SAMPLE_BUDGET_BYTES: usize = 128 << 20;
