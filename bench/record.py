@@ -123,6 +123,7 @@ def counting() -> None:
     """One run's time varies by far more than 1%, but two that share a CPU vary together.
 
     All CPU time that counting adds is charged, the collector's too, as if no other CPU were free.
+    That errs high: sharing a CPU doubles the wall time, and with it the collector's readings.
     The time that it only waits, for the kernel and the disk, is taken from many short runs.
     """
     pairs = [(timed(["true"]), timed(counted(["true"]))) for _ in range(SHORT_PAIRS)]
