@@ -23,7 +23,9 @@ pub(super) fn assess(run: &mut Run, losses: Losses, misses_kernel: bool) {
     };
     profile.quality.lost = Some(losses.samples);
     profile.quality.throttled = Some(losses.throttles);
-    if profile.samples.is_empty() && losses.samples == 0 {
+    // A program that lives in the kernel has no samples for a plain user, however long it runs.
+    let may_be_in_kernel = misses_kernel && cpu_ns.is_some_and(|cpu_ns| cpu_ns > NOTICEABLE_NS);
+    if profile.samples.is_empty() && losses.samples == 0 && !may_be_in_kernel {
         return run.warn("There are no samples: too little ran while it was recorded.");
     }
     let (Some(cpu_ns), Some(hz), true) =
@@ -52,4 +54,34 @@ fn task_clock_ns(run: &Run) -> Option<u64> {
         .iter()
         .find(|counter| counter.event == "task-clock" && counter.unavailable.is_none())?;
     clock.series.iter().flat_map(|series| &series.points).map(|point| point.value).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use perfolio_bundle::{Counter, Point, Profile, Series, Unit};
+
+    use super::*;
+
+    fn without_samples(cpu_ns: u64) -> Run {
+        let mut profile = Profile::new("cpu-clock", Unit::nanoseconds(), ProfileKind::Sampled);
+        profile.quality.frequency_hz = Some(999);
+        let mut run = Run { profiles: vec![profile], ..Run::default() };
+        let points = vec![Point { end_ns: cpu_ns, value: Some(cpu_ns) }];
+        let series = vec![Series { cpu: None, points }];
+        run.counters
+            .events
+            .push(Counter { series, ..Counter::new("task-clock", Unit::nanoseconds()) });
+        assess(&mut run, Losses::default(), true);
+        run
+    }
+
+    #[test]
+    fn a_long_run_without_samples_was_in_the_kernel_and_a_short_one_too_short() {
+        let (long, short) = (without_samples(300_000_000), without_samples(500_000));
+        assert_eq!(
+            (long.profiles[0].quality.unsampled_ns, long.notes.len()),
+            (Some(300_000_000), 0)
+        );
+        assert!(short.notes[0].text.contains("too little ran"));
+    }
 }
