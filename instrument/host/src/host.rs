@@ -54,12 +54,8 @@ impl Host {
         Self::on_clock(instruments, drift::calibrate().unwrap_or_default())
     }
 
-    /// [`Host::create`] as on a machine with no time-stamp counter that can be trusted.
-    pub fn create_on_plain_clock(instruments: &[String]) -> io::Result<Self> {
-        Self::on_clock(instruments, Clock::default())
-    }
-
-    fn on_clock(instruments: &[String], clock: Clock) -> io::Result<Self> {
+    /// [`Host::create`] with a given clock. The default one is `CLOCK_MONOTONIC` itself.
+    pub fn on_clock(instruments: &[String], clock: Clock) -> io::Result<Self> {
         let (choice, drift) = (Choice(instruments.to_vec()), Drift::new(clock));
         let directory = Directory::create()?;
         let path = directory.path().join(v1::MAPPING_FILE);

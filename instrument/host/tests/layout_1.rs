@@ -12,6 +12,7 @@ use std::io::Write;
 use std::os::unix::net::UnixStream;
 
 use perfolio_bundle::MetricValue;
+use perfolio_instrument_layout::{Clock, ticks};
 use support::{Outcome, Recording, word_at};
 
 /// The magic, the instruments and the clock, which are the collector's to write.
@@ -27,7 +28,9 @@ fn frozen_words() -> Vec<(u64, u64)> {
 }
 
 fn read_frozen() -> (Outcome, File, Recording) {
-    let mut recording = Recording::new(&[]);
+    // An event holds only the low bits of its time, so the clock is set to just after the last one.
+    let clock = Clock { base_ticks: ticks().unwrap_or(0), base_ns: 2_000_000_000, scale: 1 << 32 };
+    let mut recording = Recording::on_clock(clock);
     let mut words = frozen_words();
     words.retain(|(offset, _)| *offset >= COLLECTORS_BYTES);
     let file = recording.restore(&words, words[words.len() - 1].0 + 8);
@@ -75,6 +78,11 @@ fn passes_are_read_whole() {
     let slowest = outcome.passes("compile")[0].slowest.iter();
     let slowest = slowest.map(|call| (tables.string(call.subject.unwrap()), call.duration_ns));
     assert_eq!(Vec::from_iter(slowest), expected);
+    if ticks().is_none() {
+        return eprintln!(
+            "skipped the timeline: without a time-stamp counter the clock cannot be set"
+        );
+    }
     let spans = run.spans.iter().filter(|span| tables.names(span.path) == ["compile"]);
     let spans = spans.map(|span| (tables.string(span.subject.unwrap()), span.duration_ns));
     assert_eq!(Vec::from_iter(spans), expected);

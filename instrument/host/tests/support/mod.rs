@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use perfolio_bundle::{Builder, Bundle, Run, Thread};
 use perfolio_instrument_host::Host;
-use perfolio_instrument_layout::{DIRECTORY_VARIABLE, monotonic_ns};
+use perfolio_instrument_layout::{Clock, DIRECTORY_VARIABLE, monotonic_ns};
 
 /// In the recorded copy of a test, runs the program and exits.
 pub(crate) fn program(body: impl FnOnce()) {
@@ -33,7 +33,11 @@ impl Recording {
 
     /// With all instruments: on this machine's clock, and on the one that is the fallback.
     pub(crate) fn on_each_clock() -> [Self; 2] {
-        [Self::new(&[]), Self::by(Host::create_on_plain_clock(&[]).expect("a host"))]
+        [Self::new(&[]), Self::on_clock(Clock::default())]
+    }
+
+    pub(crate) fn on_clock(clock: Clock) -> Self {
+        Self::by(Host::on_clock(&[], clock).expect("a host"))
     }
 
     fn by(host: Host) -> Self {
