@@ -1,6 +1,6 @@
 //! The cost of each instrument, beside its peers.
 //!
-//! The program runs itself under a live collector. Each figure is the least CPU time of many short
+//! The program runs itself under a live collector. Each figure is the median CPU time of many short
 //! batches, taken in turn with the peers'. A pause after each batch lets the collector keep up, and
 //! the run fails if it did not, since a thread that leaves a gap does less work.
 
@@ -26,7 +26,7 @@ fn main() -> Outcome {
         return measure_recorded();
     }
     record_self()?;
-    let [pass, op, call] = fastest([&mut cases::pass, &mut cases::op, &mut cases::call]);
+    let [pass, op, call] = medians([&mut cases::pass, &mut cases::op, &mut cases::call]);
     println!("switched off: pass {pass:.2} ns, op {op:.2} ns, call through C {call:.2} ns");
     Ok(())
 }
@@ -54,36 +54,40 @@ fn measure_recorded() -> Outcome {
     std::thread::spawn(|| {}).join().map_err(|_| "no thread")?;
     let directory = tempfile::tempdir()?;
     let (mut measureme, mut puffin) = (cases::measureme(directory.path())?, cases::puffin());
-    let [ours, measureme, puffin] = fastest([&mut cases::pass, &mut measureme, &mut puffin]);
+    let [ours, measureme, puffin] = medians([&mut cases::pass, &mut measureme, &mut puffin]);
     println!("peers of a pass: measureme {measureme:.1} ns, puffin {puffin:.1} ns");
     compare("enter and leave a pass", ours, "the faster peer", measureme.min(puffin), 0.5);
-    let [ours] = fastest([&mut cases::pass_on]);
+    let [ours] = medians([&mut cases::pass_on]);
     println!("the same with a subject of 13 bytes: {ours:.1} ns; no target");
 
-    let [ours, peer] = fastest([&mut cases::op, &mut cases::hash_map()]);
+    let [ours, peer] = medians([&mut cases::op, &mut cases::hash_map()]);
     compare("count one op", ours, "a string-keyed hash map", peer, 0.1);
 
     let [ours, wyvern, least] =
-        fastest([&mut cases::call, &mut cases::wyvern_map, &mut cases::least_map]);
+        medians([&mut cases::call, &mut cases::wyvern_map, &mut cases::least_map]);
     let call = "a call with two evaluations, through C";
     compare(call, ours, "a mutex and a map, used as Wyvern does,", wyvern, 0.2);
     compare(call, ours, "a plain mutex and a map with one lookup fewer", least, 0.2);
     Ok(())
 }
 
-/// Nanoseconds for one operation of each case.
-fn fastest<const N: usize>(mut cases: [&mut dyn Case; N]) -> [f64; N] {
-    let mut times = [Duration::MAX; N];
-    for _ in 0..ROUNDS {
-        for (case, time) in cases.iter_mut().zip(&mut times) {
+/// Nanoseconds for one operation of each case. Not the least: on a virtual machine a single
+/// batch can read faster than its own reads of the clock.
+fn medians<const N: usize>(mut cases: [&mut dyn Case; N]) -> [f64; N] {
+    let mut times = [[Duration::ZERO; ROUNDS]; N];
+    for round in 0..ROUNDS {
+        for (case, times) in cases.iter_mut().zip(&mut times) {
             let start = cpu_time();
             case.run(BATCH);
-            *time = (cpu_time() - start).min(*time);
+            times[round] = cpu_time() - start;
             case.tidy();
         }
         std::thread::sleep(2 * POLL_INTERVAL);
     }
-    times.map(|time| time.as_nanos() as f64 / BATCH as f64)
+    times.map(|mut times| {
+        times.sort();
+        times[ROUNDS / 2].as_nanos() as f64 / BATCH as f64
+    })
 }
 
 fn cpu_time() -> Duration {
