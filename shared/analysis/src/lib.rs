@@ -41,7 +41,7 @@ pub use passes::{PassRow, PassTable, PassThread, SlowCall};
 pub use redact::{Disclosure, Redaction};
 pub use report::Report;
 pub use selection::{Facet, Selection, TimeRange};
-pub use session::{PASSES_PROFILE, ProfileInfo, Session};
+pub use session::{ProfileInfo, Session};
 pub use threads::{Choice, Choices};
 pub use transform::Transform;
 pub use tree::{CallTree, Weight};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Facet, Selection};
 
 /// The name of the profile derived from the passes' self times.
-pub const PASSES_PROFILE: &str = "passes";
+const PASSES_PROFILE: &str = "passes";
 
 /// One profile, merged over all runs that have it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

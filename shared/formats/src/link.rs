@@ -13,8 +13,6 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use perfolio_analysis::{Abridger, Redaction, Session, View, units};
 use perfolio_bundle::{Bundle, Effort};
 
-/// The characters that fit a chat message.
-pub const CHAT_CHARS: usize = 3_000;
 /// The characters that fit a GitHub comment, which is the default.
 pub const COMMENT_CHARS: usize = 60_000;
 /// The most characters in any link.

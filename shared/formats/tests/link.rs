@@ -38,7 +38,7 @@ fn data(link: &Link) -> &str {
 #[test]
 fn what_fits_is_sent_whole() {
     let session = session(20);
-    let link = encode(&session, &format!("{PAGE}#view=flame"), link::CHAT_CHARS).unwrap();
+    let link = encode(&session, &format!("{PAGE}#view=flame"), 3_000).unwrap();
     assert!(link.url.starts_with(&format!("{PAGE}#view=flame&data=")));
     assert_eq!((&link::decode(data(&link)).unwrap(), &link.left_out), (session.bundle(), &None));
 }
@@ -46,7 +46,7 @@ fn what_fits_is_sent_whole() {
 #[test]
 fn a_large_profile_fills_each_budget_with_its_total_intact() {
     let session = session(20_000);
-    for chars in [link::CHAT_CHARS, link::COMMENT_CHARS] {
+    for chars in [3_000, link::COMMENT_CHARS] {
         let link = encode(&session, PAGE, chars).unwrap();
         assert!(
             (chars * 9 / 10..=chars).contains(&link.url.len()),
@@ -71,7 +71,7 @@ fn a_budget_that_nothing_fits_is_refused_with_the_least_size() {
 #[test]
 fn a_link_cut_anywhere_says_so_or_is_whole() {
     let session = session(5);
-    let link = encode(&session, PAGE, link::CHAT_CHARS).unwrap();
+    let link = encode(&session, PAGE, 3_000).unwrap();
     let data = data(&link);
     for length in 0..data.len() {
         for ending in ["", "…", "..."] {

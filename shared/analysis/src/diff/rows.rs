@@ -92,7 +92,7 @@ pub struct Diff {
 
 impl DiffRow {
     /// Whether it grew or shrank by more than noise explains.
-    pub fn is_significant(&self) -> bool {
+    fn is_significant(&self) -> bool {
         matches!(self.verdict, Some(Verdict::Slower | Verdict::Faster))
     }
 }

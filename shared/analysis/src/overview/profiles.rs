@@ -33,7 +33,9 @@ impl Session {
         let (title, mut sentence) = match info.kind {
             ProfileKind::Waiting => (
                 "Waiting",
-                format!("Summed over threads, {total} went off the CPU: {part} of it in {name}."),
+                format!(
+                    "Summed over threads, {total} was spent off the CPU: {part} of it in {name}."
+                ),
             ),
             ProfileKind::Exact => ("Costs", format!("{name} costs most: {part} of {total}.")),
             // Code without symbols is named after its file, in brackets.
@@ -50,7 +52,7 @@ impl Session {
             && let [(module, weight), _, ..] = self.heaviest(&by_frame, |frame| frame.module)[..]
         {
             let (part, module) = (percent(share(weight, whole)), units::file_name(module));
-            sentence += &format!(" The profile is flat; its largest part, {part}, is in {module}.");
+            sentence += &format!(" The profile is flat, with {part} in the binary {module}.");
         }
         Some(Finding {
             title: format!("{title} · {}", info.name),

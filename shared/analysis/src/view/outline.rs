@@ -79,7 +79,7 @@ impl Outline {
     }
 
     /// Whether it runs from leaves to callers.
-    pub fn is_inverted(&self) -> bool {
+    pub(super) fn is_inverted(&self) -> bool {
         self.cursors.is_some()
     }
 

@@ -111,5 +111,5 @@ fn a_flat_profile_is_told_by_its_heaviest_module() {
         run.profiles.push(profile("cpu", ProfileKind::Sampled, (0..20).map(sample)));
     });
     let sentence = &session.overview(&all()).findings[0].sentence;
-    assert!(sentence.ends_with("flat; its largest part, 75.0%, is in libLLVM.so."), "{sentence}");
+    assert!(sentence.ends_with("flat, with 75.0% in the binary libLLVM.so."), "{sentence}");
 }

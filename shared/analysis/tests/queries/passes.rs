@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use perfolio_analysis::{Facet, PASSES_PROFILE, PassRow, PassTable, Selection, Session};
+use perfolio_analysis::{Facet, PassRow, PassTable, Selection, Session};
 use perfolio_bundle::*;
 
 use crate::model::*;
@@ -140,7 +140,7 @@ fn pass_times_agree_with_a_count_of_every_nanosecond() {
         for selection in [all(), on_one(&all()), on_one(&window), window] {
             let table = session.passes(&selection);
             assert_table(&calls, &selection, &table);
-            let profile = session.profile_named(PASSES_PROFILE).unwrap();
+            let profile = session.profile_named("passes").unwrap();
             assert_eq!(
                 Some(session.call_tree(profile, &selection, &[]).total().all),
                 table.total_ns
