@@ -10,32 +10,58 @@ use crate::{Selection, Session};
 /// Below this share, unsampled time and cut stacks are explained but not warned of.
 const NOTICEABLE: f64 = 0.05;
 
+/// A note, and the runs that have it.
+struct Shared {
+    note: Note,
+    runs: Vec<usize>,
+    /// Whether later runs have it with other figures.
+    varies: bool,
+}
+
 impl Session {
     /// The notes of the selected runs, warnings first. What several runs say is said once.
     pub fn notes(&self, selection: &Selection) -> Vec<Note> {
-        let mut notes: Vec<(Note, Vec<usize>)> = Vec::new();
-        let mut positions = HashMap::new();
+        let are_repeats = self.repeats().is_some();
+        let (mut notes, mut positions) = (Vec::<Shared>::new(), HashMap::new());
         for (index, run) in self.runs(selection) {
+            let mut figures_seen: HashMap<String, Vec<String>> = HashMap::new();
             for note in run.notes.iter().cloned().chain(derived(run)) {
-                let at = *positions.entry(note.text.clone()).or_insert(notes.len());
-                if at == notes.len() {
-                    notes.push((note, Vec::new()));
+                // Repeats explain the same things with other figures. A warning keeps its own.
+                let ignores_figures = are_repeats && note.severity == Severity::Info;
+                let wording =
+                    note.text.replace(|c: char| ignores_figures && c.is_ascii_digit(), "");
+                let seen = figures_seen.entry(wording.clone()).or_default();
+                if seen.contains(&note.text) {
+                    continue;
                 }
-                if notes[at].1.last() != Some(&index) {
-                    notes[at].1.push(index);
+                seen.push(note.text.clone());
+                let at = *positions.entry((wording, seen.len())).or_insert(notes.len());
+                match notes.get_mut(at) {
+                    Some(shared) => {
+                        shared.runs.push(index);
+                        shared.varies |= shared.note.text != note.text;
+                    }
+                    None => notes.push(Shared { note, runs: vec![index], varies: false }),
                 }
             }
         }
-        notes.order_by_key(|(note, _)| note.severity != Severity::Warning);
+        notes.order_by_key(|shared| shared.note.severity != Severity::Warning);
         let run_count = self.runs(selection).count();
-        let attributed = |(note, runs): (Note, Vec<usize>)| match runs[..] {
-            _ if runs.len() == run_count => note,
-            [only] => Note { text: format!("{}: {}", self.run_labels()[only], note.text), ..note },
-            _ => {
-                Note { text: format!("{} of {run_count} runs: {}", runs.len(), note.text), ..note }
+        notes.into_iter().map(|shared| self.attributed(shared, run_count)).collect()
+    }
+
+    fn attributed(&self, Shared { note, runs, varies }: Shared, run_count: usize) -> Note {
+        let (first, text) = (&self.run_labels()[runs[0]], note.text);
+        let text = match runs.len() {
+            count if varies => {
+                let others = counted(count as u64 - 1, "other run");
+                format!("{first}: {text} Likewise in {others}, with other figures.")
             }
+            count if count == run_count => text,
+            1 => format!("{first}: {text}"),
+            count => format!("{count} of {run_count} runs: {text}"),
         };
-        notes.into_iter().map(attributed).collect()
+        Note { text, ..note }
     }
 }
 

@@ -117,6 +117,9 @@ fn the_interval_is_welchs_for_a_few_runs() {
     assert!((low - 276.63).abs() < 0.01 && (high - 723.37).abs() < 0.01, "{low} to {high}");
     assert_eq!((diff.repeats, wall.verdict), ([4, 4], Some(Verdict::Slower)));
     assert_eq!((diff.regressions(43.0).count(), diff.regressions(44.0).count()), (1, 0));
+
+    let noisy = self::diff(&side([10, 10, 10, 970]), &side([1, 1, 1, 1]));
+    assert_eq!(row(&noisy, Topic::Totals, "wall time").interval.unwrap().0, -250.0);
 }
 
 #[test]

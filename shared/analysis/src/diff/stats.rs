@@ -50,5 +50,6 @@ pub(super) fn interval(before: Summary, after: Summary, alpha: f64) -> Option<(f
     let margin =
         -StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(alpha / 2.0) * variance.sqrt();
     let change = after.centre - before.centre;
-    margin.is_finite().then_some((change - margin, change + margin))
+    // Nothing shrinks by more than all of it.
+    margin.is_finite().then_some(((change - margin).max(-before.centre), change + margin))
 }

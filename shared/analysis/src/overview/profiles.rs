@@ -117,11 +117,11 @@ impl Session {
         };
         let members: Option<u64> = parts.iter().map(|part| part.members).sum();
         let sentence = format!(
-            "{} takes most: {} of {}{}.",
+            "{}{} takes most: {} of {}.",
+            members.map(|count| format!("Of {}, ", counted(count, noun))).unwrap_or_default(),
             top.name,
             percent(share(top.weight, whole)),
             in_words(whole, info),
-            members.map(|count| format!(" in {}", counted(count, noun))).unwrap_or_default()
         );
         Some(Finding {
             title: format!("{title} · {}", info.name),

@@ -96,3 +96,24 @@ fn what_several_runs_say_is_said_once_with_warnings_first() {
     assert_notes(&session, &all(), &expected);
     assert_eq!(session.notes(&of_run("y"))[0].text, "A line was skipped.");
 }
+
+#[test]
+fn repeats_explain_a_thing_once_but_each_warns_with_its_own_figures() {
+    let runs = (0..3).map(|repeat| {
+        let mut run = labelled("cc");
+        run.info.repeat = Some(repeat);
+        run.inform(format!("1{repeat}% were completed."));
+        run.inform("CPU 0 is slow.");
+        run.inform("CPU 1 is slow.");
+        run.warn(format!("{} were lost.", repeat / 2));
+        run
+    });
+    let expected = [
+        (Warning, "2 of 3 runs: 0 were lost."),
+        (Warning, "cc (3): 1 were lost."),
+        (Info, "cc: 10% were completed. Likewise in 2 other runs"),
+        (Info, "CPU 0"),
+        (Info, "CPU 1"),
+    ];
+    assert_notes(&open(Builder::new(), runs.collect()), &all(), &expected);
+}

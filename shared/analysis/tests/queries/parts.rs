@@ -59,7 +59,7 @@ fn equal_thread_ids_in_two_processes_stay_apart_and_the_heaviest_is_offered_firs
 #[test]
 fn the_overview_names_the_heaviest_process_unless_it_is_nearly_all() {
     let finding = build(75).overview(&all()).findings.remove(0);
-    assert_eq!(finding.sentence, "cc big.c takes most: 75.0% of 100 ns in 3 processes.");
+    assert_eq!(finding.sentence, "Of 3 processes, cc big.c takes most: 75.0% of 100 ns.");
     assert_eq!(finding.bars[1].evidence, Evidence::Process("as".into()));
     assert_eq!(build(7500).overview(&all()).findings.len(), 1);
 }
@@ -75,7 +75,7 @@ fn the_overview_names_the_heaviest_file_of_a_build_but_no_heaviest_repeat() {
         });
         open(builder, runs.into()).overview(&all()).findings
     };
-    assert_eq!(findings(None)[0].sentence, "b.json takes most: 75.0% of 4 ns in 2 runs.");
+    assert_eq!(findings(None)[0].sentence, "Of 2 runs, b.json takes most: 75.0% of 4 ns.");
     assert_eq!(findings(None)[0].bars[0].evidence, Evidence::Run("b.json".into()));
     assert_eq!(findings(Some(0)).len(), 1);
 }
