@@ -2,10 +2,12 @@
 
 use perfolio_bundle::Counter;
 
-use crate::events::{Catalog, EventSpec, Selection};
-use crate::kernel::{CounterSet, RaisedLimits, Rings, Sampling, Scope, explain};
+use crate::catalog::{Catalog, EventChoice, EventSpec};
+use crate::kernel::RaisedLimits;
+use crate::name::kernel_symbols;
+use crate::perf_event::{CounterSet, Rings, Sampling, Scope, explain};
 use crate::sysfs::Sysfs;
-use crate::{Error, procfs, symbols};
+use crate::{Error, procfs};
 
 /// Below this a sample ring holds less than 30 ms of samples.
 const ROOMY_RING_BYTES: usize = 1 << 20;
@@ -16,7 +18,7 @@ const CONTAINER: &str = "start the container with --cap-add PERFMON, or with a s
 #[non_exhaustive]
 pub struct Finding {
     /// What was tried.
-    pub subject: &'static str,
+    pub ability: &'static str,
     /// Whether it works.
     pub works: bool,
     /// How far it works, or why it does not.
@@ -39,7 +41,7 @@ pub fn diagnose() -> Result<Vec<Finding>, Error> {
         catalog.online.first().copied().unwrap_or(0),
     );
     let access = scope.probe(cpu).map_err(|error| explain(&error));
-    let doctor = Doctor { selection: Selection::new(&catalog, &[])?, catalog, scope, access };
+    let doctor = Doctor { events: EventChoice::new(&catalog, &[])?, catalog, scope, access };
     let kernel = doctor.access.clone().and_then(|allowed| {
         allowed
             .then(|| "kernel frames and kernel time".into())
@@ -49,7 +51,7 @@ pub fn diagnose() -> Result<Vec<Finding>, Error> {
         Scope::System.probe(cpu).map(|_| "record -a".into()).map_err(|error| explain(&error));
     let hidden = || "the kernel hides its addresses, so its frames are one [kernel]".into();
     let names =
-        symbols::kernel_has_names().then(|| "from /proc/kallsyms".into()).ok_or_else(hidden);
+        kernel_symbols().has_names().then(|| "from /proc/kallsyms".into()).ok_or_else(hidden);
     Ok(vec![
         finding("Instruments and phases", Ok("need no permission".into()), None),
         finding(
@@ -73,13 +75,13 @@ pub fn diagnose() -> Result<Vec<Finding>, Error> {
 }
 
 fn finding(
-    subject: &'static str,
+    ability: &'static str,
     outcome: Result<String, String>,
     remedy: Option<String>,
 ) -> Finding {
     let works = outcome.is_ok();
     Finding {
-        subject,
+        ability,
         works,
         detail: outcome.unwrap_or_else(|reason| reason),
         remedy: remedy.filter(|_| !works),
@@ -103,7 +105,7 @@ fn deep_stacks() -> Finding {
 
 struct Doctor {
     catalog: Catalog,
-    selection: Selection,
+    events: EventChoice,
     scope: Scope,
     access: Result<bool, String>,
 }
@@ -146,7 +148,7 @@ impl Doctor {
 
     fn sampling(&self) -> Finding {
         let rings = self.access.clone().and_then(|kernel_allowed| {
-            let sampling = self.selection.sampled.first().map(|event| Sampling {
+            let sampling = self.events.sampled.first().map(|event| Sampling {
                 event,
                 frequency_hz: 1,
                 stack_bytes: None,

@@ -1,37 +1,50 @@
-//! Perfolio's Linux side: counters, sampled stacks and symbols. This crate's API is not stable.
+//! Perfolio's Linux side: counters, sampled stacks and their names. This crate's API is not stable.
 //!
-//! A recording has three threads, so that slow work never holds up the kernel's rings:
+//! Every sample goes through one pipeline of five stages, whatever took it:
 //!
-//! | thread | does | modules |
-//! | --- | --- | --- |
-//! | collector | drains the rings, opens binaries, reads counters, orders all by time | `session`, `kernel`, `counting`, `binary` |
-//! | unwinder | follows each process's mappings and walks copied stacks | `unwind` |
-//! | assembler | names addresses and builds the profiles | `symbols`, `assemble` |
+//! | stage | module | type | gives |
+//! | --- | --- | --- | --- |
+//! | source | `source` | `dyn Source` | `Event<Capture>`: registers and a copy of the stack |
+//! | order | `order` | `Orderer` | the same events, in time order |
+//! | unwind | `unwind` | `Unwinder` | `Event<Stack>`: code addresses |
+//! | name | `name` | `Namer` | `Event<NamedStack>`: a stack of the bundle |
+//! | assemble | `assemble` | `Assembler` | the profiles and threads of a run |
 //!
-//! What passes between them are the events of `stream`. [`import_perf_data`] feeds the last two
-//! from a file.
+//! `pipeline` puts the stages on threads. [`record`] drives it from running programs, and
+//! [`import_perf_data`] from a file.
 #![cfg(target_os = "linux")]
 
+mod arch;
 mod assemble;
 mod binary;
+mod catalog;
+mod clock;
 mod counting;
 mod doctor;
 mod error;
-mod events;
+mod import;
 mod kernel;
+mod mapping;
+mod name;
+mod observer;
 mod options;
-mod perf_data;
+mod order;
+mod perf_event;
+mod pipeline;
+mod powercap;
 mod procfs;
 mod session;
 mod shared;
-mod sources;
+mod source;
 mod stream;
-mod symbols;
 mod sysfs;
+mod task;
 mod unwind;
 
 pub use doctor::{Finding, diagnose, event_names};
 pub use error::Error;
+pub use import::import_perf_data;
+pub use observer::{Observer, Progress};
 pub use options::{Options, Target};
-pub use perf_data::{import_perf_data, is_perf_data};
-pub use session::{Observer, Progress, Recording, record};
+pub use session::{Recording, record};
+pub use source::perf_data::is_perf_data;

@@ -5,7 +5,8 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::stream::{Identity, Mapping, Task};
+use crate::mapping::{Identity, Mapping};
+use crate::task::Task;
 
 pub(crate) fn path(pid: i32, name: &str) -> PathBuf {
     format!("/proc/{pid}/{name}").into()
@@ -97,7 +98,6 @@ fn executable_mapping(line: &[u8]) -> Option<Mapping> {
         file_offset: hex(offset)?,
         path: OsStr::from_bytes(fields.next().unwrap_or_default().trim_ascii_start()).into(),
         identity: Identity::Inode(inode.parse().ok()?),
-        binary: None,
     })
 }
 

@@ -31,11 +31,11 @@ pub(crate) fn run(_: Args) -> Result<()> {
 
 #[cfg(target_os = "linux")]
 fn table(findings: &[perfolio_recorder::Finding]) -> Vec<String> {
-    let width = findings.iter().map(|finding| finding.subject.len()).max().unwrap_or(0);
+    let width = findings.iter().map(|finding| finding.ability.len()).max().unwrap_or(0);
     let mut lines = Vec::new();
     for finding in findings {
         let verdict = if finding.works { "yes" } else { "no" };
-        lines.push(format!("{:width$}  {verdict:3}  {}", finding.subject, finding.detail));
+        lines.push(format!("{:width$}  {verdict:3}  {}", finding.ability, finding.detail));
         if let Some(remedy) = &finding.remedy {
             let aim = if finding.works { "to do better" } else { "to allow it" };
             lines.push(format!("{:width$}       {aim}: {remedy}", ""));

@@ -1,30 +1,25 @@
-//! From unwound events to the profiles and threads of a run.
+//! The stage that makes the profiles and threads of a run.
 
 mod threads;
 mod waits;
 
-use perfolio_bundle::{FrameId, FrameKind, Profile, ProfileKind, Run, StackId, Unit};
+use perfolio_bundle::{FrameKind, Profile, ProfileKind, Run, StackId, Unit};
 
 pub(crate) use self::threads::Threads;
 use self::waits::{Wait, Waits};
 use crate::shared::SharedBuilder;
-use crate::stream::{Event, Kind, Reach, Sample};
-use crate::symbols::Symbols;
-
-const CUT: &str = "[cut stack]";
-/// How many unreadable binaries a warning names.
-const NAMED_BINARIES: usize = 5;
+use crate::source::Losses;
+use crate::stream::{Event, Kind, NamedStack, Reach, Sample};
 
 /// Takes events in time order.
 pub(crate) struct Assembler<'a> {
     builder: &'a SharedBuilder,
-    symbols: &'a mut Symbols,
     start_ns: u64,
     profiles: Vec<Profile>,
-    lent_profiles: usize,
+    /// How many `profiles` holds while it is not lent to a run.
+    profile_count: usize,
     threads: Threads,
     waits: Waits,
-    frames: Vec<FrameId>,
     completed_stacks: u64,
     /// Whether a stack stayed cut because its process's memory may not be read.
     lacks_permission: bool,
@@ -32,80 +27,74 @@ pub(crate) struct Assembler<'a> {
 
 impl<'a> Assembler<'a> {
     /// Samples go into `profiles`, with their times counted from `start_ns`.
-    pub(crate) fn new(
-        builder: &'a SharedBuilder,
-        symbols: &'a mut Symbols,
-        profiles: Vec<Profile>,
-        start_ns: u64,
-    ) -> Self {
-        let (threads, waits, frames, completed_stacks, lacks_permission) = Default::default();
+    pub(crate) fn new(builder: &'a SharedBuilder, profiles: Vec<Profile>, start_ns: u64) -> Self {
         Self {
             builder,
-            symbols,
             start_ns,
+            profile_count: profiles.len(),
             profiles,
-            lent_profiles: 0,
-            threads,
-            waits,
-            frames,
-            completed_stacks,
-            lacks_permission,
+            threads: Threads::default(),
+            waits: Waits::default(),
+            completed_stacks: 0,
+            lacks_permission: false,
         }
     }
 
-    pub(crate) fn handle(&mut self, event: &Event) {
+    pub(crate) fn add(&mut self, event: &Event<NamedStack>) {
         let time_ns = event.time_ns.map(|time_ns| time_ns.saturating_sub(self.start_ns));
         let task = event.task;
-        match (&event.kind, time_ns) {
-            (Kind::Sample(sample), _) => self.sample(event, sample, time_ns),
-            (Kind::Map(mapping), _) => {
-                mapping.binary.iter().for_each(|binary| self.symbols.add_binary(binary));
+        match &event.kind {
+            Kind::Sample(sample) => self.add_sample(event, sample, time_ns),
+            Kind::Fork { parent } => self.threads.fork(task, *parent),
+            Kind::Name { name, exec } => self.threads.rename(task, name, *exec),
+            Kind::Input(input) => self.threads.set_input(task.pid, input),
+            Kind::Exit => self.threads.exit(task),
+            Kind::SwitchOut { preempted } => {
+                if let Some(time_ns) = time_ns.filter(|_| self.keeps_waits_of(event)) {
+                    let wait = self.wait(event, *preempted);
+                    self.waits.begin(wait, time_ns);
+                }
             }
-            (Kind::Fork { parent }, _) => self.threads.fork(task, *parent),
-            (Kind::Name { name, exec }, _) => self.threads.rename(task, name, *exec),
-            (Kind::Input(input), _) => self.threads.set_input(task.pid, input),
-            (Kind::Exit, _) => {
-                self.threads.exit(task);
-                self.symbols.forget_process(task.tid);
+            Kind::SwitchIn => {
+                if let Some(time_ns) = time_ns.filter(|_| self.keeps_waits_of(event)) {
+                    self.waits.end(self.threads.id(task), time_ns);
+                }
             }
-            (Kind::SwitchOut { preempted }, Some(time_ns)) if self.threads.can_wait(task) => {
-                let wait = self.wait(event, if *preempted { "[preempted]" } else { "[sleeping]" });
-                self.waits.begin(wait, time_ns);
-            }
-            (Kind::SwitchIn, Some(time_ns)) if self.threads.can_wait(task) => {
-                self.waits.end(self.threads.id(task), time_ns);
-            }
-            (Kind::Lost(_), _) => self.waits.abandon_open(),
-            (Kind::Boundary, _) => self.waits.flush(),
-            _ => {}
+            Kind::LostSwitches => self.waits.abandon_open(),
+            Kind::PhaseEnd => self.waits.flush(),
+            Kind::Map(_) => {}
         }
     }
 
-    /// A wait's stack is its passes and then the marker, so that its flamegraph tells passes apart.
-    fn wait(&mut self, event: &Event, marker: &str) -> Wait {
+    /// In a run without samples, switches are there only to be counted.
+    fn keeps_waits_of(&self, event: &Event<NamedStack>) -> bool {
+        self.profile_count > 0 && self.threads.can_wait(event.task)
+    }
+
+    /// A wait's stack is its passes and then a marker, so that its flamegraph tells passes apart.
+    fn wait(&mut self, event: &Event<NamedStack>, preempted: bool) -> Wait {
         let mut builder = self.builder.lock();
+        let marker = if preempted { "[preempted]" } else { "[sleeping]" };
         let marker = builder.named_frame(marker, FrameKind::Marker);
         let stack = builder.push(event.pass.unwrap_or(StackId::EMPTY), marker);
         Wait { thread: self.threads.id(event.task), stack, pass: event.pass }
     }
 
-    fn sample(&mut self, event: &Event, sample: &Sample, time_ns: Option<u64>) {
+    fn add_sample(
+        &mut self,
+        event: &Event<NamedStack>,
+        sample: &Sample<NamedStack>,
+        time_ns: Option<u64>,
+    ) {
         let Some(profile) = self.profiles.get_mut(sample.profile) else { return };
-        self.frames.clear();
         let reach = sample.stack.reach;
         self.completed_stacks += u64::from(reach == Reach::Completed);
         self.lacks_permission |= reach == Reach::CutAndForbidden;
-        if matches!(reach, Reach::Cut | Reach::CutAndForbidden) {
-            self.frames.push(self.builder.lock().named_frame(CUT, FrameKind::Marker));
+        if reach.is_cut() {
             *profile.quality.cut.get_or_insert(0) += 1;
         }
-        self.symbols.resolve(event.task.pid, &sample.stack, self.builder, &mut self.frames);
-        let mut builder = self.builder.lock();
-        if self.frames.is_empty() {
-            self.frames.push(builder.named_frame("[unknown]", FrameKind::Native));
-        }
         profile.samples.push(perfolio_bundle::Sample {
-            stack: builder.stack(self.frames.iter().copied()),
+            stack: sample.stack.id,
             weight: sample.weight,
             time_ns,
             thread: Some(self.threads.id(event.task)),
@@ -115,10 +104,13 @@ impl<'a> Assembler<'a> {
     }
 
     /// Moves the profiles into a run, and gives its threads, to which the caller may add.
-    pub(crate) fn fill(&mut self, run: &mut Run) -> Threads {
+    pub(crate) fn fill(&mut self, run: &mut Run, losses: &[Losses]) -> Threads {
         self.add_notes(run);
         run.profiles = std::mem::take(&mut self.profiles);
-        self.lent_profiles = run.profiles.len();
+        for (profile, losses) in run.profiles.iter_mut().zip(losses) {
+            profile.quality.lost = Some(losses.samples);
+            profile.quality.throttled = Some(losses.throttles);
+        }
         let samples = self.waits.clone().finish(run.info.duration_ns.unwrap_or(0));
         if !samples.is_empty() {
             let empty = Profile::new("off-cpu", Unit::nanoseconds(), ProfileKind::Waiting);
@@ -130,7 +122,7 @@ impl<'a> Assembler<'a> {
     /// Goes on after [`Assembler::fill`], with the profiles that it put into `run`.
     pub(crate) fn take_back(&mut self, run: Run) {
         self.profiles = run.profiles;
-        self.profiles.truncate(self.lent_profiles);
+        self.profiles.truncate(self.profile_count);
     }
 
     fn add_notes(&self, run: &mut Run) {
@@ -149,14 +141,6 @@ impl<'a> Assembler<'a> {
                 "There were many waits, so those under {} µs are merged on the timeline; their totals are exact.",
                 self.waits.grain_ns / 1000
             ));
-        }
-        let unreadable = &self.symbols.unreadable;
-        if !unreadable.is_empty() {
-            let mut names: Vec<_> = unreadable.iter().take(NAMED_BINARIES).cloned().collect();
-            if unreadable.len() > NAMED_BINARIES {
-                names.push(format!("and {} more", unreadable.len() - NAMED_BINARIES));
-            }
-            run.warn(format!("No function names for {}.", names.join(", ")));
         }
     }
 }

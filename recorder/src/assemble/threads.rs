@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use perfolio_bundle::{Thread, ThreadId};
 
-use crate::stream::Task;
+use crate::task::Task;
 
 /// A thread is listed only once some data mentions it.
 #[derive(Clone, Default)]

@@ -1,8 +1,9 @@
-//! Differences of snapshots: one per phase, and a bounded number over time.
+//! The ledger keeps what the counters counted between snapshots: for each phase, and for a bounded
+//! number of steps in time.
 
 use perfolio_bundle::{Counter, Counters, Phase, Point, Reading, Run, Series};
 
-use super::{Count, Slot, SlotKind, Snapshot};
+use super::counts::{Count, Gauge, GaugeKind, Snapshot};
 
 const FIRST_INTERVAL_NS: u64 = 20_000_000;
 /// At this many points every other one goes, and the interval doubles.
@@ -11,7 +12,7 @@ const MAX_PHASES: usize = 10_000;
 
 pub(crate) struct Ledger {
     counters: Vec<Counter>,
-    pub(super) slots: Vec<Slot>,
+    pub(super) gauges: Vec<Gauge>,
     /// Begins with the snapshot at the start.
     series: Vec<Snapshot>,
     interval_ns: u64,
@@ -21,10 +22,10 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    pub(crate) fn new(counters: Vec<Counter>, slots: Vec<Slot>, start: Snapshot) -> Self {
+    pub(crate) fn new(counters: Vec<Counter>, gauges: Vec<Gauge>, start: Snapshot) -> Self {
         Self {
             counters,
-            slots,
+            gauges,
             series: vec![start.clone()],
             interval_ns: FIRST_INTERVAL_NS,
             phases: Vec::new(),
@@ -63,13 +64,13 @@ impl Ledger {
     pub(crate) fn fill(&self, run: &mut Run, end: &Snapshot) {
         let mut events = self.counters.clone();
         let moments: Vec<_> = self.series.iter().chain([end]).collect();
-        for (index, slot) in self.slots.iter().enumerate() {
+        for (index, gauge) in self.gauges.iter().enumerate() {
             let point = |pair: &[&Snapshot]| Point {
                 end_ns: pair[1].time_ns,
                 value: self.reading(index, pair[0], pair[1]).value,
             };
             let points = moments.windows(2).map(point).collect();
-            events[slot.counter].series.push(Series { cpu: slot.cpu, points });
+            events[gauge.counter].series.push(Series { cpu: gauge.cpu, points });
         }
         let phases = self.phases.iter().cloned().chain([self.phase_until("END", end)]).collect();
         run.counters = Counters { events, phases };
@@ -87,24 +88,29 @@ impl Ledger {
             name: format!("{last} -> {mark}"),
             start_ns: Some(start.time_ns),
             duration_ns: Some(end.time_ns.saturating_sub(start.time_ns)),
-            readings: (0..self.slots.len()).map(|slot| self.reading(slot, start, end)).collect(),
+            readings: (0..self.gauges.len()).map(|gauge| self.reading(gauge, start, end)).collect(),
         }
     }
 
     fn reading(&self, index: usize, from: &Snapshot, to: &Snapshot) -> Reading {
-        let slot = self.slots[index];
+        let gauge = self.gauges[index];
         let delta =
             |index: usize| difference(from.counts[index].unwrap_or_default(), to.counts[index]?);
-        let (value, coverage) = delta(index).map_or((None, None), |own| match slot.kind {
-            SlotKind::OfCpu => scale(own, own.enabled_ns),
-            SlotKind::OfTask { clock } => {
+        let (value, coverage) = delta(index).map_or((None, None), |own| match gauge.kind {
+            GaugeKind::OfCpu => scale(own, own.enabled_ns),
+            GaugeKind::OfTask { clock } => {
                 delta(clock).map_or((None, None), |clock| scale(own, clock.running_ns))
             }
             _ => (Some(own.value), None),
         });
         let in_unit =
-            |value| slot.factor.map_or(value, |factor| (value as f64 * factor).round() as u64);
-        Reading { counter: slot.counter as u32, cpu: slot.cpu, value: value.map(in_unit), coverage }
+            |value| gauge.factor.map_or(value, |factor| (value as f64 * factor).round() as u64);
+        Reading {
+            counter: gauge.counter as u32,
+            cpu: gauge.cpu,
+            value: value.map(in_unit),
+            coverage,
+        }
     }
 }
 

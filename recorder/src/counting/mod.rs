@@ -1,58 +1,12 @@
-//! From readings of counters to phases and time series. Nothing here talks to perf_event.
+//! From readings of counters to phases and time series. Nothing here talks to `perf_event`.
 
+mod counts;
 mod ledger;
-pub(crate) mod powercap;
+mod phases;
 mod switches;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use self::counts::{Count, Gauge, GaugeKind, Snapshot};
 pub(crate) use self::ledger::Ledger;
-pub(crate) use self::switches::Switches;
-
-/// What a counter has added up since it was opened.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Count {
-    pub(crate) value: u64,
-    pub(crate) enabled_ns: u64,
-    pub(crate) running_ns: u64,
-}
-
-impl Count {
-    pub(crate) fn exact(value: u64) -> Self {
-        Self { value, ..Self::default() }
-    }
-}
-
-/// One event on one CPU, or on the whole machine.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Slot {
-    /// The event's position among the run's counters.
-    pub(crate) counter: usize,
-    pub(crate) cpu: Option<u32>,
-    pub(crate) kind: SlotKind,
-    /// What one count is worth in the counter's unit, unless exactly one.
-    pub(crate) factor: Option<f64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SlotKind {
-    /// It counts all the time.
-    Exact,
-    /// It may be multiplexed, and should have run for as long as it was enabled.
-    OfCpu,
-    /// It may be multiplexed, and should have run for as long as the task's clock in this slot.
-    /// Its own enabled time is no guide: that goes on while the task runs on another CPU.
-    OfTask { clock: usize },
-    /// Worked out from switch records.
-    Switches,
-    /// Worked out from switch records.
-    Migrations,
-}
-
-/// Every slot at one moment; `None` where it could not be read.
-#[derive(Clone, Debug)]
-pub(crate) struct Snapshot {
-    /// Since the run began.
-    pub(crate) time_ns: u64,
-    pub(crate) counts: Vec<Option<Count>>,
-}
+pub(crate) use self::phases::PhaseCounts;

@@ -3,7 +3,8 @@
 
 use hashbrown::HashMap;
 
-use super::{Count, Ledger, SlotKind, Snapshot};
+use super::counts::{Count, GaugeKind, Snapshot};
+use super::ledger::Ledger;
 use crate::stream::{Event, Kind};
 
 #[derive(Default)]
@@ -17,7 +18,7 @@ pub(crate) struct Switches {
 
 impl Switches {
     /// Takes events in time order.
-    pub(crate) fn handle(&mut self, event: &Event) {
+    pub(crate) fn handle<S>(&mut self, event: &Event<S>) {
         let Some(cpu) = event.cpu else { return };
         match event.kind {
             Kind::SwitchOut { .. } => {
@@ -33,15 +34,15 @@ impl Switches {
         }
     }
 
-    /// Fills in the slots that are worked out here.
+    /// Fills in the gauges that are worked out here.
     pub(crate) fn complete(&self, ledger: &Ledger, snapshot: &mut Snapshot) {
-        for (slot, count) in ledger.slots.iter().zip(&mut snapshot.counts) {
-            let by_cpu = match slot.kind {
-                SlotKind::Switches => &self.switches,
-                SlotKind::Migrations => &self.migrations,
+        for (gauge, count) in ledger.gauges.iter().zip(&mut snapshot.counts) {
+            let by_cpu = match gauge.kind {
+                GaugeKind::Switches => &self.switches,
+                GaugeKind::Migrations => &self.migrations,
                 _ => continue,
             };
-            *count = slot.cpu.map(|cpu| Count::exact(by_cpu.get(&cpu).copied().unwrap_or(0)));
+            *count = gauge.cpu.map(|cpu| Count::exact(by_cpu.get(&cpu).copied().unwrap_or(0)));
         }
     }
 }

@@ -2,16 +2,19 @@
 
 use perfolio_bundle::{Counter, Phase, Run, Unit};
 
+use super::switches::Switches;
 use super::*;
-use crate::stream::{Event, Kind, Task};
+use crate::powercap;
+use crate::stream::{Event, Kind};
 use crate::sysfs::Sysfs;
+use crate::task::Task;
 
 const MS: u64 = 1_000_000;
 
-fn ledger(kinds: &[(SlotKind, Option<f64>)], start: Snapshot) -> Ledger {
-    let slot = |(counter, &(kind, factor))| Slot { counter, cpu: Some(0), kind, factor };
+fn ledger(kinds: &[(GaugeKind, Option<f64>)], start: Snapshot) -> Ledger {
+    let gauge = |(counter, &(kind, factor))| Gauge { counter, cpu: Some(0), kind, factor };
     let counters = vec![Counter::new("event", Unit::count()); kinds.len()];
-    Ledger::new(counters, kinds.iter().enumerate().map(slot).collect(), start)
+    Ledger::new(counters, kinds.iter().enumerate().map(gauge).collect(), start)
 }
 
 /// Each count is a value, and the milliseconds enabled and running.
@@ -28,14 +31,14 @@ fn finished(ledger: &Ledger, end: &Snapshot) -> Run {
     run
 }
 
-fn readings(run: &Run, slot: usize) -> Vec<(Option<u64>, Option<f32>)> {
-    let reading = |phase: &Phase| (phase.readings[slot].value, phase.readings[slot].coverage);
+fn readings(run: &Run, gauge: usize) -> Vec<(Option<u64>, Option<f32>)> {
+    let reading = |phase: &Phase| (phase.readings[gauge].value, phase.readings[gauge].coverage);
     run.counters.phases.iter().map(reading).collect()
 }
 
 #[test]
 fn each_phase_is_scaled_against_the_tasks_clock_on_that_cpu() {
-    let kinds = [(SlotKind::Exact, None), (SlotKind::OfTask { clock: 0 }, None)];
+    let kinds = [(GaugeKind::Exact, None), (GaugeKind::OfTask { clock: 0 }, None)];
     let mut ledger = ledger(&kinds, snapshot(0, &[(0, 0, 0); 2]));
     ledger.mark("elsewhere".into(), snapshot(182, &[(91, 182, 91), (1000, 182, 91)]));
     ledger.mark("shared".into(), snapshot(282, &[(191, 282, 191), (1500, 282, 116)]));
@@ -49,7 +52,7 @@ fn each_phase_is_scaled_against_the_tasks_clock_on_that_cpu() {
 
 #[test]
 fn scaling_does_not_overflow() {
-    let ledger = ledger(&[(SlotKind::OfCpu, None)], snapshot(0, &[(0, 0, 0)]));
+    let ledger = ledger(&[(GaugeKind::OfCpu, None)], snapshot(0, &[(0, 0, 0)]));
     let run = finished(&ledger, &snapshot(8_000_000, &[(1 << 60, 8_000_000, 4_000_000)]));
     assert_eq!(readings(&run, 0), [(Some(1 << 61), Some(0.5))]);
     assert_eq!(run.counters.phases[0].name, Phase::WHOLE_RUN);
@@ -57,7 +60,7 @@ fn scaling_does_not_overflow() {
 
 #[test]
 fn a_wrap_is_counted_and_a_reset_or_an_absence_is_unknown() {
-    let mut ledger = ledger(&[(SlotKind::Exact, None)], snapshot(0, &[(u64::MAX - 5, 0, 0)]));
+    let mut ledger = ledger(&[(GaugeKind::Exact, None)], snapshot(0, &[(u64::MAX - 5, 0, 0)]));
     ledger.mark("wrapped".into(), snapshot(1, &[(10, 0, 0)]));
     ledger.mark("reset".into(), snapshot(2, &[(3, 0, 0)]));
     ledger.mark("absent".into(), Snapshot { time_ns: 3 * MS, counts: vec![None] });
@@ -67,7 +70,7 @@ fn a_wrap_is_counted_and_a_reset_or_an_absence_is_unknown() {
 
 #[test]
 fn energy_of_the_power_pmu_is_scaled_to_microjoules() {
-    let kinds = [(SlotKind::OfCpu, Some(1e6 / 2f64.powi(32)))];
+    let kinds = [(GaugeKind::OfCpu, Some(1e6 / 2f64.powi(32)))];
     let mut ledger = ledger(&kinds, snapshot(0, &[(0, 0, 0)]));
     ledger.mark("idle".into(), snapshot(100, &[(1 << 31, 100, 100)]));
     let run = finished(&ledger, &snapshot(200, &[(7 << 31, 200, 200)]));
@@ -76,7 +79,7 @@ fn energy_of_the_power_pmu_is_scaled_to_microjoules() {
 
 #[test]
 fn a_long_series_stays_short_and_keeps_its_sum() {
-    let mut ledger = ledger(&[(SlotKind::Exact, None)], snapshot(0, &[(0, 0, 0)]));
+    let mut ledger = ledger(&[(GaugeKind::Exact, None)], snapshot(0, &[(0, 0, 0)]));
     (1..100_000).for_each(|tick| ledger.tick(snapshot(tick * 20, &[(tick * 3, 0, 0)])));
     let run = finished(&ledger, &snapshot(2_000_000, &[(300_000, 0, 0)]));
     let points = &run.counters.events[0].series[0].points;
@@ -86,12 +89,13 @@ fn a_long_series_stays_short_and_keeps_its_sum() {
 
 #[test]
 fn switch_records_give_switches_and_migrations_per_cpu() {
-    let kinds = [(SlotKind::Switches, None), (SlotKind::Migrations, None)];
+    let kinds = [(GaugeKind::Switches, None), (GaugeKind::Migrations, None)];
     let (ledger, mut switches) =
         (ledger(&kinds, snapshot(0, &[(0, 0, 0); 2])), Switches::default());
     for cpu in [0, 0, 1, 0] {
         for kind in [Kind::SwitchIn, Kind::SwitchOut { preempted: false }] {
-            switches.handle(&Event { cpu: Some(cpu), ..Event::new(0, Task::leader(7), kind) });
+            switches
+                .handle(&Event { cpu: Some(cpu), ..Event::<()>::new(0, Task::leader(7), kind) });
         }
     }
     let mut end = Snapshot { time_ns: 1, counts: vec![None; 2] };

@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use perfolio_bundle::{Exit, Usage};
 
-use super::Signals;
+use super::signals::Signals;
 
 pub(crate) struct Child {
     pid: i32,

@@ -7,7 +7,8 @@ use std::path::Path;
 use hashbrown::HashSet;
 
 use crate::procfs;
-use crate::stream::{Event, Kind, Task};
+use crate::stream::{Event, Kind};
+use crate::task::Task;
 
 /// Assembly and object files are left out: in a build, their names are temporary.
 const SOURCE_EXTENSIONS: &str = "c cc cpp cxx c++ cu m mm rs go zig d f f90 hs ml swift java kt \
@@ -21,7 +22,7 @@ pub(super) struct Inputs {
 
 impl Inputs {
     /// Takes events in time order, and gives the event that is to follow this one, if any.
-    pub(super) fn handle(&mut self, event: &Event) -> Option<Event> {
+    pub(super) fn handle<S>(&mut self, event: &Event<S>) -> Option<Event<S>> {
         let pid = event.task.pid;
         let is_new = matches!(event.kind, Kind::Name { .. }) && event.task.is_leader();
         if !self.unread.remove(&pid) && !is_new {

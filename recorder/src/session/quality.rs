@@ -2,12 +2,10 @@
 
 use perfolio_bundle::{ProfileKind, Run};
 
-use crate::kernel::Losses;
-
 /// Less missing time than this is the usual remainder of a few threads' last periods.
 const NOTICEABLE_NS: u64 = 100_000_000;
 
-pub(super) fn assess(run: &mut Run, losses: Losses, misses_kernel: bool) {
+pub(super) fn assess(run: &mut Run, misses_kernel: bool) {
     let cpu_ns = task_clock_ns(run);
     if let (Some(counted_ns), Some(usage)) = (cpu_ns, run.info.usage) {
         let charged_ns = usage.user_ns + usage.system_ns;
@@ -21,11 +19,10 @@ pub(super) fn assess(run: &mut Run, losses: Losses, misses_kernel: bool) {
     else {
         return;
     };
-    profile.quality.lost = Some(losses.samples);
-    profile.quality.throttled = Some(losses.throttles);
+    let lost = profile.quality.lost.unwrap_or(0);
     // A program that lives in the kernel has no samples for a plain user, however long it runs.
     let may_be_in_kernel = misses_kernel && cpu_ns.is_some_and(|cpu_ns| cpu_ns > NOTICEABLE_NS);
-    if profile.samples.is_empty() && losses.samples == 0 && !may_be_in_kernel {
+    if profile.samples.is_empty() && lost == 0 && !may_be_in_kernel {
         return run.warn("There are no samples: too little ran while it was recorded.");
     }
     let (Some(cpu_ns), Some(hz), true) =
@@ -34,7 +31,7 @@ pub(super) fn assess(run: &mut Run, losses: Losses, misses_kernel: bool) {
         return;
     };
     let sampled_ns: u64 = profile.samples.iter().map(|sample| sample.weight).sum();
-    let lost_ns = losses.samples.saturating_mul(1_000_000_000 / u64::from(hz.max(1)));
+    let lost_ns = lost.saturating_mul(1_000_000_000 / u64::from(hz.max(1)));
     let missing_ns = cpu_ns.saturating_sub(sampled_ns).saturating_sub(lost_ns);
     if misses_kernel {
         profile.quality.unsampled_ns = Some(missing_ns);
@@ -71,7 +68,7 @@ mod tests {
         run.counters
             .events
             .push(Counter { series, ..Counter::new("task-clock", Unit::nanoseconds()) });
-        assess(&mut run, Losses::default(), true);
+        assess(&mut run, true);
         run
     }
 

@@ -1,111 +1,119 @@
-//! Completing the stacks that are deeper than their copies, from the running thread's own stack.
+//! Completing the stacks that are deeper than their copies.
+//!
+//! # The problem
+//!
+//! The kernel copies at most 64 kB of stack with a sample, and compilers go deeper: one frame of
+//! rustc is 540 kB. The outer frames are missing, so the sample cannot be put under `main`.
+//!
+//! ```text
+//!                 the sample, at 10 ms          the running thread, at 14 ms
+//!   outermost     ?                             main      ┐
+//!                 ?                             compile   │ a live stack: read from the
+//!               ┌ optimise   <- the copy ends   optimise  ┘ process's memory
+//!   the copy    │ fold                          (has changed since)
+//!   innermost   └ hash
+//! ```
+//!
+//! # The approach
+//!
+//! Outer frames change far more slowly than inner ones. So when a copy ends in some frame, we read
+//! the thread's memory shortly afterwards, and walk on from that frame to the outermost. The result
+//! is a *live stack*. Stopping the thread for each sample would be exact, but would slow it down and
+//! interrupt its system calls; reading its memory does neither.
+//!
+//! The price is that a live stack is from another moment than the sample. This file gathers live
+//! stacks, and [`super::evidence`] decides when they are good enough to lend a sample its callers.
 
 use std::io::ErrorKind;
 
 use hashbrown::HashMap;
 
-use super::Native;
-use super::history::{History, Sighting, Slot};
+use super::evidence::{Activation, Evidence, SampledStack};
 use super::live::LiveMemory;
 use super::maps::Maps;
-use super::tables::Functions;
+use super::processes::Processes;
+use super::tables::FunctionStarts;
 use super::walk::{Frame, Position, Walk, Walker};
-use crate::stream::{Place, Reach, Stack, Task};
+use crate::arch::Native;
+use crate::clock::{MS, now_ns};
+use crate::procfs;
+use crate::stream::{Place, Reach, Stack};
+use crate::task::Task;
 
-/// Readings closer in time than this would say the same, and be counted twice.
-const READING_GAP_NS: u64 = 4_000_000;
-/// The most frames that one look at a thread starts from.
-const MAX_LEADS: usize = 8;
+/// Live stacks closer in time than this would say the same, and be counted twice.
+const LIVE_STACK_GAP_NS: u64 = 4 * MS;
+/// The most frames that one reading of a thread's memory starts from.
+const MAX_STARTS: usize = 8;
 
-/// Where a copy ended, for [`Completer::complete`].
+/// Where and when a sample's copy ended.
 #[derive(Clone, Copy)]
-pub(crate) struct LooseEnd {
-    slot: Slot,
-    /// How many of the stack's places precede those that were found along frame pointers.
-    walked: usize,
+pub(super) struct CopyEnd {
+    time_ns: u64,
+    /// The outermost frame that the copy holds.
+    last_frame: Activation,
+    /// How many of the stack's places are certain. The others were found along frame pointers.
+    certain_places: usize,
 }
 
 /// Follows only the threads that have lately had a short copy, so that others cost nothing.
 #[derive(Default)]
 pub(super) struct Completer {
-    threads: HashMap<Task, Followed>,
-    functions: Functions,
+    threads: HashMap<Task, DeepThread>,
+    functions: FunctionStarts,
 }
 
 #[derive(Default)]
-struct Followed {
-    history: History,
-    /// The frames in which copies have ended since the last look.
-    leads: Vec<(Slot, Position)>,
-    looked_ns: u64,
+struct DeepThread {
+    evidence: Evidence,
+    /// The frames in which copies have ended since its memory was last read.
+    starts: Vec<(Activation, Position)>,
+    last_read_ns: u64,
+    /// Whether this user may not read its memory.
     is_forbidden: bool,
 }
 
 impl Completer {
-    /// Takes each sample in time order. `kernel_frames` precede the walk's in its stack.
-    pub(super) fn note(
+    /// Takes each sample in time order, and gives the end of its copy if that came too soon.
+    pub(super) fn note_sample(
         &mut self,
-        (task, time_ns): (Task, u64),
+        task: Task,
+        time_ns: u64,
         walk: &Walk,
-        kernel_frames: usize,
+        certain_places: usize,
         maps: &Maps,
-    ) -> Option<LooseEnd> {
-        if walk.frames.is_empty() || walk.rest.is_none() && !self.threads.contains_key(&task) {
+    ) -> Option<CopyEnd> {
+        let is_short = walk.rest.is_some();
+        if !is_short && !self.threads.contains_key(&task) {
             return None;
         }
-        let slots = slots(&mut self.functions, &walk.frames, maps);
-        let (thread, slot) = (self.threads.entry(task).or_default(), *slots.last()?);
-        thread.history.add_sighting(Sighting { time_ns, slots, is_short: walk.rest.is_some() });
+        let frames = activations(&mut self.functions, &walk.frames, maps);
+        let last_frame = *frames.last()?;
+        let thread = self.threads.entry(task).or_default();
+        thread.evidence.add_sample(SampledStack { time_ns, frames, is_short });
         let rest = walk.rest?;
-        if thread.leads.len() < MAX_LEADS && thread.leads.iter().all(|(lead, _)| *lead != slot) {
-            thread.leads.push((slot, rest));
+        let is_new = thread.starts.iter().all(|(start, _)| *start != last_frame);
+        if is_new && thread.starts.len() < MAX_STARTS {
+            thread.starts.push((last_frame, rest));
         }
-        Some(LooseEnd { slot, walked: kernel_frames + walk.frames.len() })
+        Some(CopyEnd { time_ns, last_frame, certain_places })
     }
 
-    /// Reads the stacks of the threads that have had short copies since their last look.
-    pub(super) fn look<'m>(
-        &mut self,
-        walker: &mut Walker<Native>,
-        maps_of: impl Fn(i32) -> Option<&'m Maps>,
-    ) {
-        for (task, thread) in self.threads.iter_mut().filter(|(_, thread)| !thread.leads.is_empty())
-        {
-            let time_ns = crate::kernel::now_ns();
-            if time_ns < thread.looked_ns + READING_GAP_NS {
-                continue;
-            }
-            thread.looked_ns = time_ns;
-            let mut leads = std::mem::take(&mut thread.leads);
-            let opened = LiveMemory::open(task.tid);
-            thread.is_forbidden = opened.as_ref().is_err_and(|error| {
-                // The files of a process that is ending belong to root.
-                error.kind() == ErrorKind::PermissionDenied && crate::procfs::has_memory(task.tid)
-            });
-            let (Ok(mut memory), Some(maps)) = (opened, maps_of(task.pid)) else { continue };
-            // The reading from the deepest lead usually passes through the others.
-            leads.sort_unstable_by_key(|(slot, _)| slot.sp);
-            for (slot, from) in leads {
-                if !thread.history.has_read(slot, time_ns)
-                    && is_in_place(&mut self.functions, (slot, from), &mut memory, maps)
-                    && let Some(frames) = walker.resume(from, |at| memory.word(at), maps)
-                {
-                    let places = frames.iter().map(|frame| frame.place).collect();
-                    let slots = slots(&mut self.functions, &frames, maps);
-                    thread.history.add_reading(time_ns, slots, places);
-                }
+    /// Reads the threads that have had short copies since they were last read.
+    pub(super) fn read_live_stacks(&mut self, walker: &mut Walker<Native>, processes: &Processes) {
+        for (task, thread) in &mut self.threads {
+            if !thread.starts.is_empty() && now_ns() >= thread.last_read_ns + LIVE_STACK_GAP_NS {
+                thread.read(task.tid, walker, &mut self.functions, processes.maps(task.pid));
             }
         }
     }
 
     /// Gives a stack its outer frames if they are beyond doubt. The later, the more is known.
-    pub(super) fn complete(&self, task: Task, time_ns: u64, stack: &mut Stack) {
-        let (Some(end), Some(thread)) = (stack.loose_end.take(), self.threads.get(&task)) else {
-            return;
-        };
-        match thread.history.callers(end.slot, time_ns) {
-            Some(callers) if is_subsequence(&stack.places[end.walked..], callers) => {
-                stack.places.truncate(end.walked);
+    pub(super) fn complete(&self, task: Task, end: CopyEnd, stack: &mut Stack) {
+        let Some(thread) = self.threads.get(&task) else { return };
+        let linked = &stack.places[end.certain_places..];
+        match thread.evidence.callers(end.last_frame, end.time_ns) {
+            Some(callers) if is_subsequence(linked, callers) => {
+                stack.places.truncate(end.certain_places);
                 stack.places.extend(callers);
                 stack.reach = Reach::Completed;
             }
@@ -116,31 +124,66 @@ impl Completer {
 
     /// No sample before this time is left to complete.
     pub(super) fn forget_before(&mut self, time_ns: u64) {
-        self.threads.retain(|_, thread| thread.history.forget_before(time_ns));
+        self.threads.retain(|_, thread| thread.evidence.forget_before(time_ns));
     }
 }
 
-fn slots(functions: &mut Functions, frames: &[Frame], maps: &Maps) -> Vec<Slot> {
-    let slot =
-        |frame: &Frame| Slot { sp: frame.sp, function: functions.start_of(frame.place, maps) };
-    frames.iter().map(slot).collect()
+impl DeepThread {
+    fn read(
+        &mut self,
+        tid: i32,
+        walker: &mut Walker<Native>,
+        functions: &mut FunctionStarts,
+        maps: &Maps,
+    ) {
+        let time_ns = now_ns();
+        self.last_read_ns = time_ns;
+        let mut starts = std::mem::take(&mut self.starts);
+        let opened = LiveMemory::open(tid);
+        self.is_forbidden = opened.as_ref().is_err_and(|error| {
+            // The files of a process that is ending belong to root.
+            error.kind() == ErrorKind::PermissionDenied && procfs::has_memory(tid)
+        });
+        let Ok(mut memory) = opened else { return };
+        // The live stack from the innermost start usually passes through the others.
+        starts.sort_unstable_by_key(|(frame, _)| frame.sp);
+        for (start, position) in starts {
+            if !self.evidence.has_live_stack(start, time_ns)
+                && is_still_there(start, position, &mut memory, functions, maps)
+                && let Some(frames) = walker.resume(position, |at| memory.word(at), maps)
+            {
+                let places = frames.iter().map(|frame| frame.place).collect();
+                self.evidence.add_live_stack(
+                    time_ns,
+                    activations(functions, &frames, maps),
+                    places,
+                );
+            }
+        }
+    }
 }
 
-/// Whether the live stack still returns into the lead's function where the copy did.
-fn is_in_place(
-    functions: &mut Functions,
-    (slot, from): (Slot, Position),
+fn activations(functions: &mut FunctionStarts, frames: &[Frame], maps: &Maps) -> Vec<Activation> {
+    let activation =
+        |frame: &Frame| Activation { sp: frame.sp, function: functions.of(frame.place, maps) };
+    frames.iter().map(activation).collect()
+}
+
+/// Whether the memory still holds a return address into the frame's function where the copy did.
+fn is_still_there(
+    frame: Activation,
+    position: Position,
     memory: &mut LiveMemory,
+    functions: &mut FunctionStarts,
     maps: &Maps,
 ) -> bool {
-    from.found_at.is_none_or(|at| {
-        memory
-            .word(at)
-            .is_some_and(|word| functions.start_of(maps.locate_call(word).0, maps) == slot.function)
-    })
+    let Some(address) = position.found_at else { return true };
+    let Some(return_address) = memory.word(address) else { return false };
+    functions.of(maps.locate_call(return_address).0, maps) == frame.function
 }
 
-/// Frame pointers are exact, but skip the functions that keep none.
+/// Frame pointers are exact, but skip the functions that keep none. So the frames that were found
+/// along them must all be among the callers, in order.
 fn is_subsequence(linked: &[Place], callers: &[Place]) -> bool {
     let mut callers = callers.iter();
     linked.iter().all(|place| callers.any(|caller| caller == place))

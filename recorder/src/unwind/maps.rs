@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::binary::{Binary, BinaryId, Elf};
-use crate::stream::{Mapping, Place};
+use perfolio_symbols::Elf;
 
-/// Arm's pointer authentication signs return addresses in the bits above those of a user address.
-pub(super) const ADDRESS_BITS: u64 = (1 << 48) - 1;
+use crate::arch::ADDRESS_BITS;
+use crate::binary::{Binary, BinaryId};
+use crate::stream::{Mapped, Place};
 
 #[derive(Clone, Default)]
 pub(super) struct Maps {
@@ -25,7 +25,7 @@ struct Region {
 
 impl Maps {
     /// A later mapping replaces the part of any earlier one that it covers.
-    pub(super) fn insert(&mut self, mapping: &Mapping) {
+    pub(super) fn insert(&mut self, Mapped { mapping, binary }: &Mapped) {
         let (start, end) = (mapping.addresses.start, mapping.addresses.end);
         if start >= end {
             return;
@@ -43,7 +43,7 @@ impl Maps {
             }
         }
         let to_offset = mapping.file_offset.wrapping_sub(start);
-        self.regions.insert(start, Region { end, to_offset, binary: mapping.binary.clone() });
+        self.regions.insert(start, Region { end, to_offset, binary: binary.clone() });
     }
 
     pub(super) fn elf(&self, id: BinaryId) -> Option<&Elf> {

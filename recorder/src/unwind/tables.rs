@@ -1,15 +1,16 @@
 //! What a binary's unwind tables say of its code.
 
-use addr2line::gimli::{BaseAddresses, EhFrameHdr, LittleEndian};
 use framehop::{ExplicitModuleSectionInfo, Module};
 use hashbrown::HashMap;
+use perfolio_symbols::Elf;
+use perfolio_symbols::gimli::{BaseAddresses, EhFrameHdr, LittleEndian};
 
 use super::maps::Maps;
-use crate::binary::{Binary, BinaryId, Elf};
+use crate::binary::{Binary, BinaryId};
 use crate::stream::Place;
 
-/// A binary as framehop wants it, in a 4 GiB slot of an address space of our own, and what to add
-/// to its addresses to reach that slot. `None` if it has no tables.
+/// A binary as framehop wants it, in a 4 GiB area of an address space of our own, and what to add
+/// to its addresses to reach that area. `None` if it has no tables.
 pub(super) fn module(binary: &Binary) -> Option<(Module<Vec<u8>>, u64)> {
     let elf = binary.elf.as_ref().ok()?;
     let mut sections = ExplicitModuleSectionInfo {
@@ -30,21 +31,21 @@ pub(super) fn module(binary: &Binary) -> Option<(Module<Vec<u8>>, u64)> {
         (sections.eh_frame, sections.eh_frame_hdr) = (None, None);
     }
     sections.eh_frame.as_ref().or(sections.debug_frame.as_ref())?;
-    let slot = (u64::from(binary.id.0) + 1) << 32;
-    let shift = slot.wrapping_sub(sections.base_svma);
-    Some((Module::new(String::new(), slot..slot + u64::from(u32::MAX), slot, sections), shift))
+    let area = (u64::from(binary.id.0) + 1) << 32;
+    let shift = area.wrapping_sub(sections.base_svma);
+    Some((Module::new(String::new(), area..area + u64::from(u32::MAX), area, sections), shift))
 }
 
 /// Tells whether two places are in one function, without reading any symbols.
 #[derive(Default)]
-pub(super) struct Functions {
+pub(super) struct FunctionStarts {
     /// Sorted.
     starts: HashMap<BinaryId, Vec<u64>>,
 }
 
-impl Functions {
+impl FunctionStarts {
     /// Where the function around a place starts; the place itself if no table tells.
-    pub(super) fn start_of(&mut self, place: Place, maps: &Maps) -> Place {
+    pub(super) fn of(&mut self, place: Place, maps: &Maps) -> Place {
         let Place::Binary(id, address) = place else { return place };
         let read = || function_starts(maps.elf(id)?);
         let starts = self.starts.entry(id).or_insert_with(|| read().unwrap_or_default());

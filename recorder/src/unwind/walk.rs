@@ -5,10 +5,11 @@ use std::num::NonZeroU64;
 use framehop::{FrameAddress, Unwinder};
 use hashbrown::HashMap;
 
-use super::maps::{ADDRESS_BITS, Maps};
-use super::{Architecture, tables};
+use super::maps::Maps;
+use super::tables;
+use crate::arch::{ADDRESS_BITS, Architecture, Registers};
 use crate::binary::{Binary, BinaryId};
-use crate::stream::{Capture, Place, Registers};
+use crate::stream::{Capture, Place};
 
 /// An address in no module, at which framehop follows the frame pointer.
 const NO_TABLES: u64 = 2;
@@ -81,7 +82,7 @@ impl<A: Architecture> Walker<A> {
         if between_programs && !capture.kernel.is_empty() {
             return Walk::default();
         }
-        if binary.and_then(|binary| binary.elf.as_ref().ok()).is_some_and(|elf| !elf.is_64) {
+        if binary.and_then(|binary| binary.elf.as_ref().ok()).is_some_and(|elf| !elf.is_64()) {
             return only_linked();
         }
         let leaf = Position { registers, is_caller: false, found_at: None };
@@ -94,7 +95,7 @@ impl<A: Architecture> Walker<A> {
         let Some(Stop { at, lacks_memory }) = stop else {
             return Walk { frames, ..Walk::default() };
         };
-        let links = links_before(at.registers.fp, capture, registers);
+        let links = at.registers.fp.and_then(|fp| links_before(fp, capture, registers));
         let linked = links.map(|links| follow(capture, links + 1, maps)).unwrap_or_default();
         Walk { frames, linked, is_cut: true, rest: lacks_memory.then_some(at) }
     }
@@ -215,7 +216,7 @@ fn word(capture: &Capture, registers: Registers, address: u64) -> Option<u64> {
 /// Counting them is exact under recursion, where matching return addresses is not.
 fn links_before(frame_pointer: u64, capture: &Capture, registers: Registers) -> Option<usize> {
     let next = |link: &u64| word(capture, registers, *link).filter(|next| next > link);
-    std::iter::successors(Some(registers.fp), next).position(|link| link == frame_pointer)
+    std::iter::successors(registers.fp, next).position(|link| link == frame_pointer)
 }
 
 /// The kernel's frame-pointer chain from entry `first`, for as long as it points at code.
@@ -229,28 +230,52 @@ fn follow(capture: &Capture, first: usize, maps: &Maps) -> Vec<Place> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{aarch64::Aarch64, x86_64::X86_64};
     use super::*;
-    use crate::stream::{Identity, Mapping};
+    use crate::arch::Native;
+    use crate::arch::aarch64::Aarch64;
+    use crate::arch::x86_64::X86_64;
+    use crate::binary::{Binaries, Origin};
+    use crate::mapping::{Identity, Mapping};
+    use crate::stream::Mapped;
+
+    fn generated_code() -> Maps {
+        let (path, identity) = ("//anon".into(), Identity::Unknown);
+        let mapping = Mapping { addresses: 0x1000..0x2000, file_offset: 0, path, identity };
+        let mut maps = Maps::default();
+        maps.insert(&Mapped { mapping, binary: None });
+        maps
+    }
 
     /// Three frame records in generated code, of which the copy holds two.
     fn walk_cut_copy<A: Architecture>(signature: u64) -> Walk {
-        let mut maps = Maps::default();
-        maps.insert(&Mapping {
-            addresses: 0x1000..0x2000,
-            file_offset: 0,
-            path: "//anon".into(),
-            identity: Identity::Unknown,
-            binary: None,
-        });
         let words = [0x8010, 0x1101 | signature, 0x8020, 0x1101 | signature];
         let capture = Capture {
             kernel: Vec::new(),
             chain: vec![0x1000, 0x1101, 0x1101, 0x1101, 0x1201, 0xdead_0000],
-            registers: Some(Registers { pc: 0x1000, sp: 0x8000, fp: 0x8000, lr: 0 }),
+            registers: Some(Registers { pc: 0x1000, sp: 0x8000, fp: Some(0x8000), lr: None }),
             memory: words.into_iter().flat_map(u64::to_le_bytes).collect(),
         };
-        Walker::<A>::new().walk(&capture, &maps)
+        Walker::<A>::new().walk(&capture, &generated_code())
+    }
+
+    /// The thread is at the first instruction of this very function, called from generated code.
+    #[test]
+    fn without_a_frame_pointer_tables_still_lead_on_and_the_rest_is_cut() {
+        let (mut maps, mut binaries) = (generated_code(), Binaries::new(Origin::Live));
+        let pid = std::process::id() as i32;
+        for mapping in crate::procfs::mappings(pid) {
+            maps.insert(&Mapped { binary: binaries.open(pid, &mapping), mapping });
+        }
+        let pc = without_a_frame_pointer_tables_still_lead_on_and_the_rest_is_cut as fn() as usize;
+        let capture = Capture {
+            registers: Some(Registers { pc: pc as u64, sp: 0x8000, fp: None, lr: Some(0x1101) }),
+            memory: [0x1101u64; 8].into_iter().flat_map(u64::to_le_bytes).collect(),
+            ..Capture::default()
+        };
+        let walk = Walker::<Native>::new().walk(&capture, &maps);
+        let places: Vec<_> = walk.frames.iter().map(|frame| frame.place).collect();
+        assert!(matches!(places[..], [Place::Binary(..), Place::Generated(0x1100)]), "{places:?}");
+        assert!(walk.is_cut);
     }
 
     #[test]
@@ -268,7 +293,7 @@ mod tests {
             let found =
                 A::registers(|number| (A::REGISTER_MASK >> number & 1 == 1).then_some(number));
             found
-                .map(|found| [found.pc, found.sp, found.fp, found.lr])
+                .map(|found| [found.pc, found.sp, found.fp.unwrap(), found.lr.unwrap_or(0)])
                 .expect("all are in the mask")
         }
         assert_eq!((X86_64::NAME, read::<X86_64>()), ("x86_64", [8, 7, 6, 0]));

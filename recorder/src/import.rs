@@ -1,0 +1,41 @@
+//! A `perf.data` file, through the pipeline of a recording.
+
+use std::path::Path;
+
+use perfolio_bundle::{Bundle, Run};
+
+use crate::Error;
+use crate::binary::Origin;
+use crate::pipeline::{Draft, Hooks, Pipeline};
+use crate::shared::SharedBuilder;
+use crate::source::perf_data::PerfData;
+use crate::source::{Flow, Source};
+
+/// A file needs no checkpoints, and has no instruments to add.
+struct NoHooks;
+
+impl Hooks for NoHooks {}
+
+/// Reads a file that `perf record` wrote. Stacks are unwound and named with this machine's binaries.
+pub fn import_perf_data(path: &Path) -> Result<Bundle, Error> {
+    let mut file = PerfData::open(path)?;
+    let builder = SharedBuilder::default();
+    let mut pipeline = Pipeline::new(Origin::Imported, &builder);
+    pipeline.run(file.profiles(), 0, &NoHooks, |intake| {
+        let mut flow = Flow::Continues;
+        while flow == Flow::Continues {
+            flow = intake.pull(&mut file)?;
+            intake.release(u64::MAX, |event, batch| batch.push(event));
+            intake.send();
+        }
+        let mut run = Run { info: file.info(), ..Run::default() };
+        let losses = file.losses(&mut run);
+        Ok(Draft { run, losses })
+    })?;
+    let mut runs = pipeline.into_runs();
+    for run in &mut runs {
+        file.conclude(run)?;
+    }
+    let finished = builder.into_inner().finish(runs);
+    finished.map_err(|error| Error::PerfData { path: path.into(), reason: error.to_string() })
+}

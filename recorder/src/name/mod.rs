@@ -1,0 +1,79 @@
+//! The stage that gives code addresses their names. Nothing is read before a sample needs it.
+
+mod frames;
+mod jit;
+
+use perfolio_bundle::{FrameId, FrameKind, Run};
+
+use self::frames::Frames;
+pub(crate) use self::frames::kernel_symbols;
+use self::jit::GeneratedCode;
+use crate::shared::SharedBuilder;
+use crate::stream::{Event, Kind, NamedStack, Place, Stack};
+
+const CUT: &str = "[cut stack]";
+
+/// Takes events in time order.
+pub(crate) struct Namer<'a> {
+    builder: &'a SharedBuilder,
+    known: Frames,
+    generated: GeneratedCode,
+    /// The stack being named, outermost first.
+    frames: Vec<FrameId>,
+}
+
+impl<'a> Namer<'a> {
+    pub(crate) fn new(builder: &'a SharedBuilder) -> Self {
+        let (known, generated) = (Frames::default(), GeneratedCode::default());
+        Self { builder, known, generated, frames: Vec::new() }
+    }
+
+    pub(crate) fn name(&mut self, event: Event<Stack>) -> Event<NamedStack> {
+        match &event.kind {
+            Kind::Map(mapped) => {
+                if let Some(binary) = &mapped.binary {
+                    self.known.add_binary(binary);
+                }
+            }
+            Kind::Exit if event.task.is_leader() => self.generated.forget(event.task.pid),
+            _ => {}
+        }
+        let (pid, time_ns) = (event.task.pid, event.time_ns);
+        event.map_stack(|stack| self.name_stack(pid, time_ns, &stack))
+    }
+
+    /// Says which binaries had samples and could not be read.
+    pub(crate) fn add_notes(&self, run: &mut Run) {
+        self.known.add_notes(run);
+    }
+
+    /// Generated code moves, so a name depends on the process and on the time of the sample.
+    fn name_stack(&mut self, pid: i32, time_ns: Option<u64>, stack: &Stack) -> NamedStack {
+        self.frames.clear();
+        if stack.reach.is_cut() {
+            self.frames.push(self.builder.lock().named_frame(CUT, FrameKind::Marker));
+        }
+        let perf_map = self.generated.at(pid, time_ns, stack.perf_map.as_ref());
+        for place in stack.places.iter().rev() {
+            let before = self.frames.len();
+            let has_name = if let Place::Generated(address) = place {
+                let name = perf_map.and_then(|map| map.name(*address));
+                let frame =
+                    self.builder.lock().named_frame(name.unwrap_or("[jit]"), FrameKind::Jit);
+                self.frames.push(frame);
+                name.is_some()
+            } else {
+                self.known.append(*place, self.builder, &mut self.frames)
+            };
+            // A series of frames that are all named after one module says no more than one of them.
+            if !has_name && self.frames[..before].last() == self.frames.last() {
+                self.frames.pop();
+            }
+        }
+        let mut builder = self.builder.lock();
+        if self.frames.is_empty() {
+            self.frames.push(builder.named_frame("[unknown]", FrameKind::Native));
+        }
+        NamedStack { id: builder.stack(self.frames.iter().copied()), reach: stack.reach }
+    }
+}

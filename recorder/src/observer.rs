@@ -1,0 +1,33 @@
+//! What a recording tells while it lasts.
+
+use std::time::Duration;
+
+use perfolio_bundle::Bundle;
+
+/// Hears from a recording while it lasts.
+pub trait Observer: Sync {
+    /// Gets all that has been recorded so far, every few seconds, on a thread that may be slow.
+    fn checkpoint(&self, bundle: &Bundle);
+    /// Is told how far the recording is, a few times a second. It must return at once.
+    fn progress(&self, progress: Progress);
+}
+
+/// How far a recording is.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Progress {
+    /// A run is about to start.
+    Starting {
+        /// Its number, from 0.
+        run: u32,
+    },
+    /// A run is under way.
+    Recording {
+        /// Since it began.
+        elapsed: Duration,
+        /// Samples so far.
+        samples: u64,
+    },
+    /// A run has ended, and its last samples are taking a while to get their names.
+    Finishing,
+}

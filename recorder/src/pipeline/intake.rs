@@ -1,0 +1,91 @@
+//! The pipeline's first thread: from sources to batches in time order.
+
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::SyncSender;
+
+use super::message::{Draft, Message, Pace};
+use crate::Error;
+use crate::binary::Binaries;
+use crate::clock::{MS, now_ns};
+use crate::order::Orderer;
+use crate::source::{Flow, Source};
+use crate::stream::{Capture, Event, Kind};
+
+/// Events are pulled in, released into a batch once their order is certain, and sent on.
+pub(crate) struct Intake<'a> {
+    binaries: &'a mut Binaries,
+    orderer: Orderer<Capture>,
+    batch: Vec<Event<Capture>>,
+    sender: SyncSender<Message<Capture>>,
+    pace: &'a Pace,
+}
+
+impl<'a> Intake<'a> {
+    pub(super) fn new(
+        binaries: &'a mut Binaries,
+        sender: SyncSender<Message<Capture>>,
+        pace: &'a Pace,
+    ) -> Self {
+        Self { binaries, orderer: Orderer::new(), batch: Vec::new(), sender, pace }
+    }
+
+    /// Takes in the events that a source has now.
+    pub(crate) fn pull(&mut self, source: &mut dyn Source) -> Result<Flow, Error> {
+        source.drain(&mut |event| self.push(event))
+    }
+
+    /// Takes in one event. A mapped file is opened at once, before anyone deletes it.
+    pub(crate) fn push(&mut self, mut event: Event<Capture>) {
+        if let Kind::Map(mapped) = &mut event.kind {
+            mapped.binary = self.binaries.open(event.task.pid, &mapped.mapping);
+        }
+        self.orderer.push(event);
+    }
+
+    /// Gives each event up to a time to `add`, in order, which puts it into the batch.
+    pub(crate) fn release(
+        &mut self,
+        until_ns: u64,
+        mut add: impl FnMut(Event<Capture>, &mut Vec<Event<Capture>>),
+    ) {
+        for event in self.orderer.take_until(until_ns) {
+            add(event, &mut self.batch);
+        }
+    }
+
+    /// How often to send. Each batch wakes two threads, so they are rare unless deep stacks are
+    /// being completed: that reads the program once a batch, and should be soon after the samples.
+    pub(crate) fn batch_interval_ns(&self) -> u64 {
+        if self.pace.has_deep_stacks.load(Ordering::Relaxed) { 6 * MS } else { 20 * MS }
+    }
+
+    /// Sends the batch to the unwinder.
+    pub(crate) fn send(&mut self) {
+        if !self.batch.is_empty() {
+            let batch = std::mem::take(&mut self.batch);
+            self.post(Message::Events(batch));
+        }
+    }
+
+    /// Whether the last checkpoint is done, and was long enough ago for what it cost.
+    pub(crate) fn allows_checkpoint(&self) -> bool {
+        now_ns() >= self.pace.next_checkpoint_ns.load(Ordering::Relaxed)
+    }
+
+    /// Asks for a bundle of all the events that have been released.
+    pub(crate) fn checkpoint(&mut self, draft: Draft) {
+        self.send();
+        self.pace.next_checkpoint_ns.store(u64::MAX, Ordering::Relaxed);
+        self.post(Message::Checkpoint(Box::new(draft)));
+    }
+
+    pub(super) fn end(mut self, draft: Draft) {
+        self.send();
+        self.post(Message::End(Box::new(draft)));
+    }
+
+    fn post(&self, message: Message<Capture>) {
+        // It fails only after a thread has stopped, which joining that thread reports.
+        let _ = self.sender.send(message);
+    }
+}

@@ -1,0 +1,47 @@
+//! What the pipeline's threads tell each other.
+
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use perfolio_bundle::Run;
+
+use crate::source::Losses;
+use crate::stream::Event;
+
+/// A run without its profiles and threads, which the assembler adds.
+pub(crate) struct Draft {
+    pub(crate) run: Run,
+    /// For each profile.
+    pub(crate) losses: Vec<Losses>,
+}
+
+/// Goes from each thread to the next.
+pub(super) enum Message<S> {
+    /// A batch, in time order.
+    Events(Vec<Event<S>>),
+    /// Asks for a bundle of all that came before.
+    Checkpoint(Box<Draft>),
+    End(Box<Draft>),
+}
+
+impl<S> Message<S> {
+    /// The same message for the next stage: if it is a batch, `convert` makes its events.
+    pub(super) fn map_events<T>(
+        self,
+        convert: impl FnOnce(Vec<Event<S>>) -> Vec<Event<T>>,
+    ) -> Message<T> {
+        match self {
+            Self::Events(events) => Message::Events(convert(events)),
+            Self::Checkpoint(draft) => Message::Checkpoint(draft),
+            Self::End(draft) => Message::End(draft),
+        }
+    }
+}
+
+/// What the later threads ask of the first.
+#[derive(Default)]
+pub(super) struct Pace {
+    /// The earliest time for another checkpoint.
+    pub(super) next_checkpoint_ns: AtomicU64,
+    /// Whether stacks are being completed from the running program.
+    pub(super) has_deep_stacks: AtomicBool,
+}

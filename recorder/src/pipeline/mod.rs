@@ -1,0 +1,107 @@
+//! The stages on their threads. Slow work, such as reading a large binary's debug information, must
+//! never hold up a source: the kernel drops the samples that are not collected in time.
+//!
+//! ```text
+//! the caller's thread      "unwinder"      "assembler"
+//! source -> order      ->    unwind    ->  name -> assemble
+//! ```
+
+mod assembly;
+mod intake;
+mod message;
+mod unwinding;
+
+use std::sync::mpsc::{RecvTimeoutError, sync_channel};
+use std::thread;
+use std::time::Duration;
+
+use perfolio_bundle::{Profile, Run};
+
+use self::assembly::Assembly;
+pub(crate) use self::assembly::Hooks;
+pub(crate) use self::intake::Intake;
+pub(crate) use self::message::Draft;
+use self::message::Pace;
+use crate::Error;
+use crate::assemble::Assembler;
+use crate::binary::{Binaries, Origin};
+use crate::name::Namer;
+use crate::shared::SharedBuilder;
+
+/// Batches hold stack copies until they are unwound, and little afterwards. When a queue is full
+/// the intake waits, and the kernel counts what it has to drop.
+const COPIED_BATCHES: usize = 128;
+const UNWOUND_BATCHES: usize = 8192;
+/// A run that takes longer than this to finish says so.
+const QUIET_FINISH: Duration = Duration::from_millis(300);
+
+/// Makes runs, one after another. They share their binaries, so that each is read once.
+pub(crate) struct Pipeline<'a> {
+    origin: Origin,
+    builder: &'a SharedBuilder,
+    binaries: Binaries,
+    namer: Namer<'a>,
+    runs: Vec<Run>,
+}
+
+impl<'a> Pipeline<'a> {
+    /// The runs' strings, frames and stacks go into `builder`.
+    pub(crate) fn new(origin: Origin, builder: &'a SharedBuilder) -> Self {
+        let (binaries, namer) = (Binaries::new(origin), Namer::new(builder));
+        Self { origin, builder, binaries, namer, runs: Vec::new() }
+    }
+
+    /// The runs that have been made.
+    pub(crate) fn runs(&mut self) -> &mut [Run] {
+        &mut self.runs
+    }
+
+    pub(crate) fn into_runs(self) -> Vec<Run> {
+        self.runs
+    }
+
+    /// Makes one run of these profiles, with times counted from `start_ns`. `feed` runs on this
+    /// thread: it gives the events to the intake, and then returns the rest of the run.
+    pub(crate) fn run(
+        &mut self,
+        profiles: Vec<Profile>,
+        start_ns: u64,
+        hooks: &dyn Hooks,
+        feed: impl FnOnce(&mut Intake) -> Result<Draft, Error>,
+    ) -> Result<(), Error> {
+        let (origin, pace) = (self.origin, &Pace::default());
+        let assembly = Assembly {
+            namer: &mut self.namer,
+            assembler: Assembler::new(self.builder, profiles, start_ns),
+            builder: self.builder,
+            runs: &mut self.runs,
+            hooks,
+            pace,
+        };
+        thread::scope(|scope| {
+            let (to_unwinder, copied) = sync_channel(COPIED_BATCHES);
+            let (to_assembler, unwound) = sync_channel(UNWOUND_BATCHES);
+            let (deliver, finished) = sync_channel(1);
+            let named = |name: &str| thread::Builder::new().name(name.into());
+            named("unwinder")
+                .spawn_scoped(scope, move || unwinding::run(origin, &copied, &to_assembler, pace))
+                .map_err(Error::during("start a thread"))?;
+            named("assembler")
+                .spawn_scoped(scope, move || deliver.send(assembly.run(unwound)))
+                .map_err(Error::during("start a thread"))?;
+
+            let mut intake = Intake::new(&mut self.binaries, to_unwinder, pace);
+            let draft = feed(&mut intake)?;
+            intake.end(draft);
+            loop {
+                match finished.recv_timeout(QUIET_FINISH) {
+                    Ok(assembled) => return Ok(assembled?),
+                    Err(RecvTimeoutError::Timeout) => hooks.still_finishing(),
+                    Err(error) => {
+                        return Err(Error::during("finish the run")(std::io::Error::other(error)));
+                    }
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! The job of a run: what is being recorded, and when its recording ends.
+
+use perfolio_bundle::Run;
+use perfolio_instrument_host::Host;
+use regex_lite::Regex;
+
+use super::command::{Command, Outcome};
+use super::tokens::Tokens;
+use crate::kernel::{Caught, Signals};
+use crate::perf_event::Scope;
+use crate::source::running::Running;
+use crate::stream::Event;
+use crate::task::Task;
+use crate::{Error, Options, Target, procfs};
+
+/// A [`Target`] that has been found or started.
+pub(super) enum Job {
+    Command(Box<Command>),
+    Process(i32),
+    System,
+}
+
+impl Job {
+    /// Finds the process, or starts the command suspended.
+    pub(super) fn prepare(
+        options: &Options,
+        host: Option<&Host>,
+        pattern: Option<&Regex>,
+        signals: &Signals,
+    ) -> Result<Self, Error> {
+        match &options.target {
+            Target::Command(words) => {
+                Ok(Self::Command(Box::new(Command::suspended(words, host, pattern, signals)?)))
+            }
+            Target::Process(id) => {
+                let pid = procfs::process_of(*id).filter(|pid| procfs::is_running(*pid));
+                pid.map(Self::Process).ok_or(Error::NoProcess(*id))
+            }
+            Target::System => Ok(Self::System),
+        }
+    }
+
+    pub(super) fn scope(&self) -> Scope {
+        match self {
+            Self::Command(command) => Scope::Child(command.pid()),
+            Self::Process(pid) => {
+                let threads = watchable_family(*pid).into_iter().flat_map(procfs::threads);
+                Scope::Threads(threads.map(|task| task.tid).collect())
+            }
+            Self::System => Scope::System,
+        }
+    }
+
+    /// The source that tells of the processes that were running before `time_ns`.
+    pub(super) fn running_processes(&self, time_ns: u64, is_sampled: bool) -> Running {
+        // Most of a whole system sleeps all the time, which would bury every wait of interest.
+        let (processes, with_sleepers) = match self {
+            Self::Command(_) => (Vec::new(), false),
+            Self::Process(pid) => (watchable_family(*pid), is_sampled),
+            Self::System => (procfs::processes(), false),
+        };
+        Running {
+            processes: processes.into_iter(),
+            time_ns,
+            with_mappings: is_sampled,
+            with_sleepers,
+        }
+    }
+
+    pub(super) fn label_and_command(&self) -> (String, Vec<String>) {
+        match self {
+            Self::Command(command) => command.label_and_words(),
+            Self::Process(pid) => {
+                let name = procfs::name_and_state(Task::leader(*pid)).map(|(name, _)| name);
+                (name.unwrap_or_else(|| pid.to_string()), procfs::command_line(*pid))
+            }
+            Self::System => ("whole system".into(), Vec::new()),
+        }
+    }
+
+    /// Lets a command run.
+    pub(super) fn release(&mut self) -> Result<(), Error> {
+        if let Self::Command(command) = self { command.release() } else { Ok(()) }
+    }
+
+    /// Takes events in time order.
+    pub(super) fn observe<S>(&mut self, event: &Event<S>) {
+        if let Self::Command(command) = self {
+            command.observe(event);
+        }
+    }
+
+    pub(super) fn tokens(&self) -> Option<&Tokens> {
+        if let Self::Command(command) = self { command.tokens.as_ref() } else { None }
+    }
+
+    /// Acts on signals and on the time being up, and tells whether the recording is over.
+    pub(super) fn is_over(&mut self, signals: &[Caught], time_is_up: bool) -> bool {
+        let asked_to_stop = time_is_up || !signals.is_empty();
+        match self {
+            Self::Command(command) => command.is_over(signals, time_is_up),
+            Self::Process(pid) => asked_to_stop || !procfs::is_running(*pid),
+            Self::System => asked_to_stop,
+        }
+    }
+
+    /// Waits until the command's output has been passed on, and gives the tokens that it still held.
+    pub(super) fn last_tokens(&mut self) -> Vec<String> {
+        let Self::Command(command) = self else { return Vec::new() };
+        command.tokens.take().map(Tokens::finish).unwrap_or_default()
+    }
+
+    /// Says in `run` how the job ended.
+    pub(super) fn conclude(self, run: &mut Run) -> Outcome {
+        if let Self::Command(command) = self { command.conclude(run) } else { Outcome::default() }
+    }
+}
+
+/// A process and its descendants, but for ourselves and those that this user may not record.
+fn watchable_family(root: i32) -> Vec<i32> {
+    let mut family = procfs::family(root);
+    family
+        .retain(|pid| *pid == root || *pid as u32 != std::process::id() && Scope::is_allowed(*pid));
+    family
+}

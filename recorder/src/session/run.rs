@@ -1,0 +1,140 @@
+//! Setting one run up: the job, what watches it, and the pipeline behind them.
+
+use std::time::SystemTime;
+
+use perfolio_bundle::{Bundle, Run, RunInfo};
+use perfolio_instrument_host::{Host, Marks};
+use regex_lite::Regex;
+
+use super::command::Outcome;
+use super::job::Job;
+use super::passes::Passes;
+use super::quality;
+use super::turns::{Turns, Watched};
+use super::watchers::Watchers;
+use crate::assemble::Threads;
+use crate::catalog::{Catalog, EventChoice};
+use crate::clock::now_ns;
+use crate::counting::PhaseCounts;
+use crate::kernel::{RaisedLimits, Signals};
+use crate::pipeline::{Hooks, Pipeline};
+use crate::shared::SharedBuilder;
+use crate::source::Flow;
+use crate::sysfs::Sysfs;
+use crate::{Error, Observer, Options, Progress, Target};
+
+/// What the runs of one recording share.
+pub(super) struct Setup<'a> {
+    pub(super) options: &'a Options,
+    pub(super) observer: &'a dyn Observer,
+    pub(super) signals: Signals,
+    builder: &'a SharedBuilder,
+    events: EventChoice,
+    cpus: Vec<u32>,
+    tokens: Option<Regex>,
+}
+
+impl<'a> Setup<'a> {
+    pub(super) fn new(
+        options: &'a Options,
+        observer: &'a dyn Observer,
+        builder: &'a SharedBuilder,
+    ) -> Result<Self, Error> {
+        let catalog = Catalog::new(&Sysfs::real());
+        let tokens = options.phase_tokens.as_deref().map(Regex::new).transpose();
+        Ok(Self {
+            options,
+            observer,
+            builder,
+            events: EventChoice::new(&catalog, &options.events)?,
+            cpus: catalog.online,
+            tokens: tokens.map_err(|error| Error::BadPattern(error.to_string()))?,
+            signals: Signals::catch().map_err(Error::during("catch signals"))?,
+        })
+    }
+
+    /// Adds run number `number`, from 0, to the pipeline's.
+    pub(super) fn record_run(
+        &self,
+        number: u32,
+        pipeline: &mut Pipeline,
+    ) -> Result<Outcome, Error> {
+        let (options, mut base) = (self.options, Run::default());
+        let (host, marks) = offer_instruments(options, &mut base).unzip();
+        let mut job = Job::prepare(options, host.as_ref(), self.tokens.as_ref(), &self.signals)?;
+        let _limits = RaisedLimits::new();
+        let Watchers { mut sampler, mut counters } =
+            Watchers::open(options, &self.events, &self.cpus, &job, &mut base)?;
+        base.info = describe(options, &job, number);
+
+        let start_ns = now_ns();
+        sampler.start()?;
+        let ledger = counters.start().map_err(Error::during("start the counters"))?;
+        let passes = Passes::new(host, self.builder, start_ns);
+        let misses_kernel = sampler.misses_kernel();
+        let hooks = LiveHooks { passes: &passes, observer: self.observer, misses_kernel };
+        let mut outcome = Outcome::default();
+        pipeline.run(sampler.profiles(), start_ns, &hooks, |intake| {
+            let mut running = job.running_processes(start_ns, options.sample);
+            // A large system takes longer to read than the sampler's buffers take to fill.
+            while intake.pull(&mut running)? == Flow::Continues {
+                intake.pull(sampler.as_mut())?;
+            }
+            job.release()?;
+            let counts = PhaseCounts::new(ledger, start_ns);
+            let watched = Watched { job, sampler, counters, counts, marks, passes: &passes };
+            let turns = Turns::new(watched, intake, base, start_ns);
+            let draft;
+            (draft, outcome) = turns.run(&self.signals, self.observer, options.duration)?;
+            Ok(draft)
+        })?;
+        Ok(outcome)
+    }
+}
+
+struct LiveHooks<'a> {
+    passes: &'a Passes<'a>,
+    observer: &'a dyn Observer,
+    misses_kernel: bool,
+}
+
+impl Hooks for LiveHooks<'_> {
+    fn complete(&self, run: &mut Run, threads: &mut Threads) {
+        quality::assess(run, self.misses_kernel);
+        self.passes.fill(run, threads);
+    }
+
+    fn checkpoint(&self, bundle: &Bundle) {
+        self.observer.checkpoint(bundle);
+    }
+
+    fn still_finishing(&self) {
+        self.observer.progress(Progress::Finishing);
+    }
+}
+
+/// Only a command that we start can be told where to put its instruments' data.
+fn offer_instruments(options: &Options, run: &mut Run) -> Option<(Host, Marks)> {
+    let Target::Command(_) = options.target else { return None };
+    let created = Host::create(&options.instruments).and_then(|host| {
+        let marks = host.marks()?;
+        Ok((host, marks))
+    });
+    created
+        .inspect_err(|error| run.warn(format!("Instruments and phase marks are off: {error}.")))
+        .ok()
+}
+
+fn describe(options: &Options, job: &Job, number: u32) -> RunInfo {
+    let (label, command) = job.label_and_command();
+    let since_1970 = SystemTime::UNIX_EPOCH.elapsed().ok();
+    RunInfo {
+        label,
+        command,
+        origin: RunInfo::RECORDED.into(),
+        host: Sysfs::real().host(),
+        started_unix_ms: since_1970.map(|elapsed| elapsed.as_millis() as u64),
+        repeat: options.repeat.map(|_| number),
+        ..RunInfo::default()
+    }
+}

@@ -1,0 +1,68 @@
+//! When the recurring work of a run is due. All times count from the run's start.
+
+use std::time::Duration;
+
+use crate::clock::MS;
+
+/// The instruments' rings want polling at least this often.
+const TURN: Duration = Duration::from_millis(8);
+/// With only counters to read, waking up is the whole cost, so turns grow to this length.
+const LONGEST_TURN: Duration = Duration::from_millis(200);
+const PROGRESS_NS: u64 = 250 * MS;
+/// The first checkpoint comes early, so that a recording killed young leaves something too.
+const FIRST_CHECKPOINT_NS: u64 = 1000 * MS;
+const CHECKPOINT_NS: u64 = 3000 * MS;
+/// Reading the counters of many threads and CPUs is slow, so it waits this many times its cost.
+const TICK_REST: u64 = 20;
+/// Energy meters must be read before they wrap, however coarse the series has become.
+const LONGEST_TICK_NS: u64 = 1000 * MS;
+
+/// Each method that says "due" takes the work as done.
+#[derive(Default)]
+pub(super) struct Schedule {
+    last_tick_ns: u64,
+    last_batch_ns: u64,
+    last_progress_ns: u64,
+    last_checkpoint_ns: u64,
+    /// How long the last tick took to read the counters.
+    pub(super) tick_cost_ns: u64,
+}
+
+impl Schedule {
+    /// A tick reads the counters for their time series.
+    pub(super) fn is_tick_due(&mut self, elapsed_ns: u64, wanted_interval_ns: u64) -> bool {
+        let interval_ns = wanted_interval_ns.max(self.tick_cost_ns * TICK_REST);
+        is_due(&mut self.last_tick_ns, elapsed_ns, interval_ns.min(LONGEST_TICK_NS))
+    }
+
+    pub(super) fn is_batch_due(&mut self, elapsed_ns: u64, interval_ns: u64) -> bool {
+        is_due(&mut self.last_batch_ns, elapsed_ns, interval_ns)
+    }
+
+    pub(super) fn is_progress_due(&mut self, elapsed_ns: u64) -> bool {
+        is_due(&mut self.last_progress_ns, elapsed_ns, PROGRESS_NS)
+    }
+
+    pub(super) fn is_checkpoint_due(&mut self, elapsed_ns: u64) -> bool {
+        let interval_ns =
+            if self.last_checkpoint_ns == 0 { FIRST_CHECKPOINT_NS } else { CHECKPOINT_NS };
+        is_due(&mut self.last_checkpoint_ns, elapsed_ns, interval_ns)
+    }
+}
+
+/// How long to sleep if nothing happens. `limit` is when the run must stop.
+pub(super) fn turn(only_counts: bool, elapsed: Duration, limit: Option<Duration>) -> Duration {
+    if !only_counts {
+        return TURN;
+    }
+    let left = limit.map_or(Duration::MAX, |limit| limit.saturating_sub(elapsed));
+    (elapsed / 5).min(left).clamp(TURN, LONGEST_TURN)
+}
+
+fn is_due(last_ns: &mut u64, elapsed_ns: u64, interval_ns: u64) -> bool {
+    let due = elapsed_ns >= *last_ns + interval_ns;
+    if due {
+        *last_ns = elapsed_ns;
+    }
+    due
+}

@@ -1,0 +1,8 @@
+//! The stage that events come from. Each source is one module.
+
+mod contract;
+pub(crate) mod perf_data;
+pub(crate) mod perf_event;
+pub(crate) mod running;
+
+pub(crate) use self::contract::{Flow, Losses, Sampler, Source};

@@ -1,0 +1,57 @@
+//! A stack once it is unwound, and once it is named.
+
+use std::fs::File;
+use std::sync::Arc;
+
+use perfolio_bundle::StackId;
+
+use crate::binary::BinaryId;
+
+/// An unwound stack.
+#[derive(Default)]
+pub(crate) struct Stack {
+    /// Innermost first. Return addresses have been moved back into their call instruction.
+    pub(crate) places: Vec<Place>,
+    pub(crate) reach: Reach,
+    /// The file in which the process names its generated code, once a place has needed it.
+    pub(crate) perf_map: Option<Arc<File>>,
+}
+
+/// A stack whose frames have their names, in the recording's builder.
+#[derive(Clone, Copy)]
+pub(crate) struct NamedStack {
+    pub(crate) id: StackId,
+    pub(crate) reach: Reach,
+}
+
+/// Whether a stack reaches its thread's outermost frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Reach {
+    #[default]
+    Whole,
+    /// Its outer frames were read from the running program, a moment after the sample.
+    Completed,
+    Cut,
+    /// It is cut, and this user may not read the running program's memory.
+    CutAndForbidden,
+}
+
+impl Reach {
+    pub(crate) fn is_cut(self) -> bool {
+        match self {
+            Self::Whole | Self::Completed => false,
+            Self::Cut | Self::CutAndForbidden => true,
+        }
+    }
+}
+
+/// A code address, independent of where its file was loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Place {
+    Kernel(u64),
+    /// An address as the binary's own tables state it.
+    Binary(BinaryId, u64),
+    /// Executable memory with no binary behind it.
+    Generated(u64),
+    Unmapped,
+}

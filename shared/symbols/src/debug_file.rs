@@ -1,0 +1,81 @@
+//! Where debuggers look for debug information that is kept apart from its binary.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::elf::Elf;
+
+const SYSTEM: &str = "/usr/lib/debug";
+
+/// Where a binary lies, which decides where its debug files are looked for.
+#[derive(Clone, Debug, Default)]
+pub struct Location {
+    /// The binary's path, as the program that ran it saw it.
+    pub path: PathBuf,
+    /// That program's root directory, if it may differ from ours, as in a container.
+    pub root: Option<PathBuf>,
+}
+
+impl Location {
+    /// What we must open to get the file that the program knows as `path`.
+    pub fn under_root(&self, path: &Path) -> Option<PathBuf> {
+        self.root.as_ref().map(|root| root.join(relative(path)))
+    }
+
+    /// The file that holds what was stripped from `elf`, by build id or by `.gnu_debuglink`.
+    pub(crate) fn debug_file(&self, elf: &Elf) -> Option<Elf> {
+        let by_id = elf.build_id().and_then(|id| self.by_build_id(id));
+        by_id.or_else(|| self.by_debug_link(elf))
+    }
+
+    /// The file into which `dwz` moved what several debug files share.
+    pub(crate) fn supplement(&self, debug: &Elf) -> Option<Elf> {
+        let link = debug.read(".gnu_debugaltlink")?;
+        let (name, id) = split_name(&link)?;
+        let path = self.path.parent()?.join(name);
+        self.open(&path, |found| found.build_id() == Some(id)).or_else(|| self.by_build_id(id))
+    }
+
+    /// Opens a file as the program would, or else as we would, if it `fits`.
+    pub(crate) fn open(&self, path: &Path, fits: impl Fn(&Elf) -> bool) -> Option<Elf> {
+        let candidates = self.under_root(path).into_iter().chain([path.into()]);
+        candidates.filter_map(|path| Elf::open(&path).ok()).find(fits)
+    }
+
+    fn by_build_id(&self, id: &[u8]) -> Option<Elf> {
+        let path = Path::new(SYSTEM).join(build_id_path(id, ".debug"));
+        self.open(&path, |found| found.build_id() == Some(id))
+    }
+
+    fn by_debug_link(&self, elf: &Elf) -> Option<Elf> {
+        let link = elf.read(".gnu_debuglink")?;
+        let (name, _) = split_name(&link)?;
+        let checksum = u32::from_le_bytes(*link.last_chunk()?);
+        let fits = |found: &Elf| match elf.build_id() {
+            Some(id) => found.build_id() == Some(id),
+            None => found.checksum() == Some(checksum),
+        };
+        let beside = self.path.parent()?;
+        let folders =
+            [beside.to_owned(), beside.join(".debug"), Path::new(SYSTEM).join(relative(beside))];
+        folders.iter().find_map(|folder| self.open(&folder.join(name), fits))
+    }
+}
+
+/// `.build-id/ab/cdef` and a suffix: where folders of debug files keep the one for a build id.
+pub fn build_id_path(id: &[u8], suffix: &str) -> String {
+    let hex: String = id.iter().map(|byte| format!("{byte:02x}")).collect();
+    let (directory, name) = hex.split_at(hex.len().min(2));
+    format!(".build-id/{directory}/{name}{suffix}")
+}
+
+fn relative(path: &Path) -> &Path {
+    path.strip_prefix("/").unwrap_or(path)
+}
+
+/// A link section is a terminated file name, and then what identifies the file.
+fn split_name(link: &[u8]) -> Option<(&Path, &[u8])> {
+    let end = link.iter().position(|byte| *byte == 0)?;
+    Some((Path::new(OsStr::from_bytes(&link[..end])), &link[end + 1..]))
+}

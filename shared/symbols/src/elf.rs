@@ -1,0 +1,231 @@
+//! An ELF file's headers, and its sections on demand.
+
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::Path;
+
+use object::elf::{self, FileHeader32, FileHeader64};
+use object::read::elf::{CompressionHeader, FileHeader, ProgramHeader, SectionHeader};
+use object::{CompressedData, CompressionFormat, Endianness, FileKind, ReadCache};
+
+use crate::contents::{Contents, FileContents, open_regular};
+
+/// A section that claims more than this once decompressed is taken for damaged.
+const MAX_SECTION_BYTES: u64 = 4 << 30;
+
+/// The entry code of the C libraries is shorter than this.
+const ENTRY_CODE_BYTES: u64 = 80;
+
+/// A program, a shared library or a file of debug information.
+pub struct Elf {
+    contents: Box<dyn Contents>,
+    headers: Headers,
+}
+
+/// Why a file cannot be read as ELF.
+#[derive(Debug, thiserror::Error)]
+pub enum ElfError {
+    /// It cannot be opened.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// It is not little-endian ELF with sound headers.
+    #[error("it is not an ELF file")]
+    NotElf,
+}
+
+struct Headers {
+    is_64: bool,
+    build_id: Option<Vec<u8>>,
+    entry: u64,
+    /// The executable segments.
+    code: Vec<Segment>,
+    sections: Vec<Section>,
+}
+
+struct Segment {
+    offsets: Range<u64>,
+    address: u64,
+}
+
+struct Section {
+    name: Vec<u8>,
+    addresses: Range<u64>,
+    offsets: Range<u64>,
+    compression: Option<(CompressionFormat, u64)>,
+}
+
+impl Elf {
+    /// Opens a regular file and reads its headers.
+    pub fn open(path: &Path) -> Result<Self, ElfError> {
+        Self::parse(FileContents::new(open_regular(path)?)?)
+    }
+
+    /// Reads the headers, and keeps `contents` for the sections.
+    pub fn parse(contents: impl Contents + 'static) -> Result<Self, ElfError> {
+        let data = ReadCache::new(Cursor { contents: &contents, at: 0 });
+        let headers = match FileKind::parse(&data) {
+            Ok(FileKind::Elf64) => headers::<FileHeader64<Endianness>>(&data),
+            Ok(FileKind::Elf32) => headers::<FileHeader32<Endianness>>(&data),
+            _ => None,
+        };
+        Ok(Self { headers: headers.ok_or(ElfError::NotElf)?, contents: Box::new(contents) })
+    }
+
+    /// Whether its addresses have 64 bits.
+    pub fn is_64(&self) -> bool {
+        self.headers.is_64
+    }
+
+    /// The hash by which the linker told this build from every other.
+    pub fn build_id(&self) -> Option<&[u8]> {
+        self.headers.build_id.as_deref()
+    }
+
+    /// Whether nobody has written to the file since its headers were read.
+    pub fn is_unchanged(&self) -> bool {
+        self.contents.is_unchanged()
+    }
+
+    /// The address that the file's tables use for the code at a file offset. Linkers differ in how
+    /// far apart they put the two.
+    pub fn address_at(&self, offset: u64) -> Option<u64> {
+        let segment = self.headers.code.iter().find(|segment| segment.offsets.contains(&offset))?;
+        segment.address.checked_add(offset - segment.offsets.start)
+    }
+
+    /// Whether an address is in the few instructions at which the kernel starts a program.
+    pub fn is_entry_code(&self, address: u64) -> bool {
+        let entry = self.headers.entry;
+        entry != 0 && span(entry, ENTRY_CODE_BYTES).contains(&address)
+    }
+
+    /// The lowest address of any code.
+    pub fn code_start(&self) -> u64 {
+        self.headers.code.iter().map(|segment| segment.address).min().unwrap_or(0)
+    }
+
+    /// Where a section is loaded.
+    pub fn addresses(&self, name: &str) -> Option<Range<u64>> {
+        self.find(name).map(|section| section.addresses.clone())
+    }
+
+    /// The end of the section with this number.
+    pub(crate) fn section_end(&self, index: usize) -> Option<u64> {
+        self.headers.sections.get(index).map(|section| section.addresses.end)
+    }
+
+    /// Whether it has a section of this name that is not empty.
+    pub fn has(&self, name: &str) -> bool {
+        self.find(name).is_some()
+    }
+
+    /// A section's decompressed content.
+    pub fn read(&self, name: &str) -> Option<Vec<u8>> {
+        let section = self.find(name)?;
+        let bytes = self.read_range(section.offsets.clone())?;
+        let Some((format, uncompressed_size)) = section.compression else { return Some(bytes) };
+        if uncompressed_size > MAX_SECTION_BYTES {
+            return None;
+        }
+        Some(CompressedData { format, data: &bytes, uncompressed_size }.decompress().ok()?.into())
+    }
+
+    /// The checksum by which `.gnu_debuglink` names a file.
+    pub(crate) fn checksum(&self) -> Option<u32> {
+        self.read_range(0..self.contents.size()).map(|bytes| crc32fast::hash(&bytes))
+    }
+
+    fn find(&self, name: &str) -> Option<&Section> {
+        let named = |section: &&Section| section.name == name.as_bytes();
+        self.headers.sections.iter().find(named).filter(|section| !section.offsets.is_empty())
+    }
+
+    fn read_range(&self, offsets: Range<u64>) -> Option<Vec<u8>> {
+        if offsets.end > self.contents.size() {
+            return None;
+        }
+        let mut bytes = vec![0; usize::try_from(offsets.end - offsets.start).ok()?];
+        self.contents.read_at(&mut bytes, offsets.start).ok()?;
+        self.is_unchanged().then_some(bytes)
+    }
+}
+
+fn span(start: u64, length: u64) -> Range<u64> {
+    start..start.saturating_add(length)
+}
+
+fn headers<H: FileHeader<Endian = Endianness>>(data: &ReadCache<Cursor>) -> Option<Headers> {
+    let header = H::parse(data).ok()?;
+    let endian = header.endian().ok().filter(|endian| *endian == Endianness::Little)?;
+    let (mut build_id, mut code) = (None, Vec::new());
+    for segment in header.program_headers(endian, data).ok()? {
+        if segment.p_type(endian) == elf::PT_LOAD && segment.p_flags(endian).contains(elf::PF_X) {
+            let (offset, length) = segment.file_range(endian);
+            let address = segment.p_vaddr(endian).into();
+            code.push(Segment { offsets: span(offset, length), address });
+        }
+        build_id = build_id.or_else(|| noted_build_id(segment.notes(endian, data).ok()??, endian));
+    }
+    let table = header.sections(endian, data).unwrap_or_default();
+    let mut sections = Vec::new();
+    for section in table.iter() {
+        build_id = build_id.or_else(|| noted_build_id(section.notes(endian, data).ok()??, endian));
+        let (mut offset, mut length) = section.file_range(endian).unwrap_or((0, 0));
+        let mut compression = None;
+        if let Ok(Some((header, start, size))) = section.compression(endian, data) {
+            let format = match header.ch_type(endian) {
+                elf::ELFCOMPRESS_ZLIB => CompressionFormat::Zlib,
+                elf::ELFCOMPRESS_ZSTD => CompressionFormat::Zstandard,
+                _ => CompressionFormat::Unknown,
+            };
+            compression = Some((format, header.ch_size(endian).into()));
+            (offset, length) = (start, size);
+        }
+        sections.push(Section {
+            name: table.section_name(endian, section).unwrap_or_default().to_vec(),
+            addresses: span(section.sh_addr(endian).into(), section.sh_size(endian).into()),
+            offsets: span(offset, length),
+            compression,
+        });
+    }
+    let (is_64, entry) = (header.is_type_64(), header.e_entry(endian).into());
+    Some(Headers { is_64, build_id, entry, code, sections })
+}
+
+fn noted_build_id<H: FileHeader>(
+    mut notes: object::read::elf::NoteIterator<H>,
+    endian: H::Endian,
+) -> Option<Vec<u8>> {
+    while let Some(note) = notes.next().ok()? {
+        if note.name() == elf::ELF_NOTE_GNU && note.n_type(endian) == elf::NT_GNU_BUILD_ID {
+            return Some(note.desc().to_vec());
+        }
+    }
+    None
+}
+
+/// What the `object` crate reads the headers through.
+struct Cursor<'a> {
+    contents: &'a dyn Contents,
+    at: u64,
+}
+
+impl Read for Cursor<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.contents.size().saturating_sub(self.at).min(buffer.len() as u64) as usize;
+        self.contents.read_at(&mut buffer[..count], self.at)?;
+        self.at += count as u64;
+        Ok(count)
+    }
+}
+
+impl Seek for Cursor<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.at = match to {
+            SeekFrom::Start(offset) => offset,
+            SeekFrom::End(offset) => self.contents.size().saturating_add_signed(offset),
+            SeekFrom::Current(offset) => self.at.saturating_add_signed(offset),
+        };
+        Ok(self.at)
+    }
+}

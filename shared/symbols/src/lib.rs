@@ -1,0 +1,23 @@
+//! From an address in a binary to its function, inline frames and line. This crate's API is not
+//! stable.
+//!
+//! It knows files only. Which file a process had mapped, and where, is the caller's business.
+//! Open the file as an [`Elf`], and ask a [`Symbolizer`] for the [`Function`]s at an address.
+#![cfg(unix)]
+#![forbid(unsafe_code)]
+
+mod contents;
+mod debug_file;
+mod demangle;
+mod dwarf;
+mod elf;
+mod function;
+mod symbolizer;
+mod table;
+
+pub use addr2line::gimli;
+pub use contents::{Contents, FileContents, open_regular};
+pub use debug_file::{Location, build_id_path};
+pub use elf::{Elf, ElfError};
+pub use function::Function;
+pub use symbolizer::Symbolizer;

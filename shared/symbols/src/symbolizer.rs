@@ -1,0 +1,54 @@
+//! The symbols and the debug information of one binary, asked together.
+
+use crate::debug_file::Location;
+use crate::demangle::demangle;
+use crate::dwarf::Dwarf;
+use crate::elf::Elf;
+use crate::function::Function;
+use crate::table::SymbolTable;
+
+/// Names the addresses of one binary. The default one knows no names.
+#[derive(Default)]
+pub struct Symbolizer {
+    symbols: SymbolTable,
+    dwarf: Option<Dwarf>,
+}
+
+impl Symbolizer {
+    /// Reads the tables of a binary, and those of its separate debug file if it was stripped.
+    pub fn new(elf: &Elf, location: &Location) -> Self {
+        let separate = if elf.has(".debug_info") { None } else { location.debug_file(elf) };
+        let files = || [Some(elf), separate.as_ref()].into_iter().flatten();
+        let symbols = files().find_map(SymbolTable::full).or_else(|| SymbolTable::exported(elf));
+        let debug_info = files().find(|file| file.has(".debug_info"));
+        Self {
+            symbols: symbols.unwrap_or_default(),
+            dwarf: debug_info.and_then(|file| Dwarf::load(file, location)),
+        }
+    }
+
+    /// Reads a kernel's list of symbols, in the format of `kallsyms`.
+    pub fn from_kallsyms(text: Vec<u8>) -> Self {
+        Self { symbols: SymbolTable::from_kallsyms(text), dwarf: None }
+    }
+
+    /// Whether any address has a name.
+    pub fn has_names(&self) -> bool {
+        !self.symbols.is_empty() || self.dwarf.is_some()
+    }
+
+    /// The functions at an address as the binary's own tables state it, innermost first. All but
+    /// the last were inlined. There is always a last one, which may lack its name.
+    pub fn functions(&self, address: u64) -> Vec<Function> {
+        let mut functions =
+            self.dwarf.as_ref().map_or(Vec::new(), |dwarf| dwarf.functions(address));
+        let mut outermost = functions.pop().unwrap_or_default();
+        // The symbol's name is qualified even where the debug information's is not.
+        if let Some(symbol) = self.symbols.name(address) {
+            outermost.name = Some(demangle(&symbol));
+        }
+        functions.retain(|inlined| inlined.name.is_some());
+        functions.push(outermost);
+        functions
+    }
+}
