@@ -1,13 +1,18 @@
 //! `perfolio record` against the real kernel. Under root, each test runs as a plain user too.
 #![cfg(target_os = "linux")]
 
+mod binaries;
 mod command;
 mod counters;
 mod deep;
 mod faults;
+mod harmless;
 mod harness;
 mod instruments;
+mod namespaces;
 mod peers;
 mod recorded;
 mod stacks;
 mod targets;
+mod totals;
+mod tracing;

@@ -2,7 +2,7 @@
 
 use framehop::aarch64::{CacheAarch64, PtrAuthMask, UnwindRegsAarch64, UnwinderAarch64};
 
-use super::architecture::{ADDRESS_BITS, Architecture, Registers, from_framehop, to_framehop};
+use super::architecture::{Architecture, Registers, from_framehop, to_framehop};
 
 // The kernel's numbers, from `asm/perf_regs.h`.
 const X29: u64 = 29;
@@ -24,9 +24,9 @@ impl Architecture for Aarch64 {
         Some(Registers { pc: get(PC)?, sp: get(SP)?, fp: get(X29), lr: get(LR) })
     }
 
-    fn start(Registers { lr, sp, fp, .. }: Registers) -> Self::State {
+    fn start(Registers { lr, sp, fp, .. }: Registers, address_mask: u64) -> Self::State {
         let (lr, fp) = (to_framehop(lr), to_framehop(fp));
-        UnwindRegsAarch64::new_with_ptr_auth_mask(PtrAuthMask(ADDRESS_BITS), lr, sp, fp)
+        UnwindRegsAarch64::new_with_ptr_auth_mask(PtrAuthMask(address_mask), lr, sp, fp)
     }
 
     fn reached(pc: u64, state: &Self::State) -> Registers {

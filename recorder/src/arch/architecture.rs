@@ -1,8 +1,5 @@
 //! What the recorder needs from a processor.
 
-/// Arm's pointer authentication signs return addresses in the bits above those of a user address.
-pub(crate) const ADDRESS_BITS: u64 = (1 << 48) - 1;
-
 /// framehop needs a value for every register, and gets this for one that is not known. It is below
 /// every stack and all code, so a step that relies on it fails. Zero would mean "outermost frame".
 const UNKNOWN: u64 = 8;
@@ -46,7 +43,8 @@ pub(crate) trait Architecture {
 
     /// `get` gives a register by its number in `perf_event`.
     fn registers(get: impl Fn(u64) -> Option<u64>) -> Option<Registers>;
-    fn start(registers: Registers) -> Self::State;
+    /// `address_mask` has the bits of a return address that are not a signature.
+    fn start(registers: Registers, address_mask: u64) -> Self::State;
     /// The registers of the caller that one step has reached.
     fn reached(pc: u64, state: &Self::State) -> Registers;
 

@@ -8,6 +8,6 @@ pub(crate) mod x86_64;
 
 #[cfg(target_arch = "aarch64")]
 pub(crate) use self::aarch64::Aarch64 as Native;
-pub(crate) use self::architecture::{ADDRESS_BITS, Architecture, Registers};
+pub(crate) use self::architecture::{Architecture, Registers};
 #[cfg(not(target_arch = "aarch64"))]
 pub(crate) use self::x86_64::X86_64 as Native;

@@ -23,7 +23,7 @@ impl Architecture for X86_64 {
         Some(Registers { pc: get(IP)?, sp: get(SP)?, fp: get(BP), lr: None })
     }
 
-    fn start(registers: Registers) -> Self::State {
+    fn start(registers: Registers, _address_mask: u64) -> Self::State {
         UnwindRegsX86_64::new(registers.pc, registers.sp, to_framehop(registers.fp))
     }
 

@@ -62,7 +62,7 @@ impl<'a> Assembler<'a> {
             }
             Kind::LostSwitches => self.waits.abandon_open(),
             Kind::PhaseEnd => self.waits.flush(),
-            Kind::Map(_) => {}
+            Kind::Unsampled(_) | Kind::Map(_) => {}
         }
     }
 

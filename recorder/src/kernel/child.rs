@@ -8,6 +8,7 @@ use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 
 use perfolio_bundle::{Exit, Usage};
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use super::signals::Signals;
 
@@ -82,8 +83,12 @@ impl Child {
         unsafe { libc::kill(self.pid, signal) };
     }
 
+    /// How it ended, if it has.
     pub(crate) fn try_wait(&self) -> Option<(Exit, Usage)> {
-        self.wait(libc::WNOHANG)
+        // The kernel also reports the stops that the tracer's threads wait for, so look first.
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        let status = waitid(WaitId::Pid(Pid::from_raw(self.pid)?), options).ok()??;
+        if status.exited() || status.killed() || status.dumped() { self.wait(0) } else { None }
     }
 
     fn wait(&self, flags: c_int) -> Option<(Exit, Usage)> {

@@ -21,6 +21,8 @@ pub(crate) struct Event<S> {
 
 pub(crate) enum Kind<S> {
     Sample(Box<Sample<S>>),
+    /// The task used this much CPU time, in nanoseconds, of which no sample could be taken.
+    Unsampled(u64),
     Map(Box<Mapped>),
     /// The task was made by `parent`: as a thread if they share a process id.
     Fork {
@@ -82,6 +84,7 @@ impl<S> Event<S> {
                 let Sample { profile, weight, stack } = *sample;
                 Kind::Sample(Box::new(Sample { profile, weight, stack: convert(stack) }))
             }
+            Kind::Unsampled(cpu_ns) => Kind::Unsampled(cpu_ns),
             Kind::Map(mapped) => Kind::Map(mapped),
             Kind::Fork { parent } => Kind::Fork { parent },
             Kind::Name { name, exec } => Kind::Name { name, exec },

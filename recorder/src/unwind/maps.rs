@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use perfolio_symbols::Elf;
 
-use crate::arch::ADDRESS_BITS;
 use crate::binary::{Binary, BinaryId};
 use crate::stream::{Mapped, Place};
 
@@ -13,6 +12,8 @@ use crate::stream::{Mapped, Place};
 pub(super) struct Maps {
     /// By start address; regions never overlap.
     regions: BTreeMap<u64, Region>,
+    /// The end of the highest region.
+    highest_end: u64,
 }
 
 #[derive(Clone)]
@@ -42,6 +43,7 @@ impl Maps {
                 self.regions.insert(old_start, Region { end: start, ..old });
             }
         }
+        self.highest_end = self.highest_end.max(end);
         let to_offset = mapping.file_offset.wrapping_sub(start);
         self.regions.insert(start, Region { end, to_offset, binary: binary.clone() });
     }
@@ -56,9 +58,15 @@ impl Maps {
         self.elf(id).is_some_and(|elf| elf.is_entry_code(address))
     }
 
+    /// The bits that an address of this process's code can have. Arm's pointer authentication signs
+    /// return addresses in the bits above a user address, which has 39 to 52 depending on the kernel.
+    pub(super) fn address_mask(&self) -> u64 {
+        u64::MAX >> (self.highest_end | 1).leading_zeros()
+    }
+
     /// The call instruction before a return address.
     pub(super) fn locate_call(&self, return_address: u64) -> (Place, Option<&Binary>) {
-        self.locate((return_address & ADDRESS_BITS).wrapping_sub(1))
+        self.locate((return_address & self.address_mask()).wrapping_sub(1))
     }
 
     pub(super) fn locate(&self, address: u64) -> (Place, Option<&Binary>) {

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::maps::Maps;
 use super::tables;
-use crate::arch::{ADDRESS_BITS, Architecture, Registers};
+use crate::arch::{Architecture, Registers};
 use crate::binary::{Binary, BinaryId};
 use crate::stream::{Capture, Place};
 
@@ -125,7 +125,7 @@ impl<A: Architecture> Walker<A> {
             let lookup =
                 binary.filter(|_| has_tables).and_then(|binary| self.shifted(binary, place));
             frames.push(Frame { place, sp: at.registers.sp });
-            let caller = match self.step(at, lookup, &mut read) {
+            let caller = match self.step(at, lookup, maps.address_mask(), &mut read) {
                 Step::Caller(caller) => caller,
                 // Without tables, a frame pointer of zero may be just another use of the register.
                 Step::Outermost if lookup.is_some() => return (frames, None),
@@ -148,6 +148,7 @@ impl<A: Architecture> Walker<A> {
         &mut self,
         at: Position,
         lookup: Option<u64>,
+        address_mask: u64,
         read: &mut impl FnMut(u64) -> Option<u64>,
     ) -> Step {
         if at.is_caller
@@ -161,7 +162,8 @@ impl<A: Architecture> Walker<A> {
             _ => FrameAddress::InstructionPointer(lookup),
         };
         // A step reads a saved frame pointer and a return address, in either order.
-        let (mut state, mut words, mut lacks_memory) = (A::start(at.registers), [None; 2], false);
+        let (mut state, mut words, mut lacks_memory) =
+            (A::start(at.registers, address_mask), [None; 2], false);
         let mut noting = |address| {
             if address < at.registers.sp {
                 return Err(());
@@ -170,7 +172,7 @@ impl<A: Architecture> Walker<A> {
             // distrust that function's tables from then on. So it gets a word, and we drop the step.
             let word = read(address);
             lacks_memory |= word.is_none();
-            words = [word.map(|word| (address, word & ADDRESS_BITS)), words[0]];
+            words = [word.map(|word| (address, word & address_mask)), words[0]];
             Ok(word.unwrap_or(0))
         };
         match self.unwinder.unwind_frame(address, &mut state, &mut self.cache, &mut noting) {
@@ -280,7 +282,9 @@ mod tests {
 
     #[test]
     fn a_cut_recursion_goes_on_along_frame_pointers_on_both_architectures() {
-        for walk in [walk_cut_copy::<X86_64>(0), walk_cut_copy::<Aarch64>(0x2a << 48)] {
+        let signed =
+            [39, 42, 47, 48].map(|address_bits| walk_cut_copy::<Aarch64>(0x2b << address_bits));
+        for walk in signed.into_iter().chain([walk_cut_copy::<X86_64>(0)]) {
             assert_eq!((walk.is_cut, walk.rest.unwrap().found_at), (true, Some(0x8018)));
             let places = walk.frames.iter().map(|frame| frame.place).chain(walk.linked);
             assert!(places.eq([0x1000, 0x1100, 0x1100, 0x1100, 0x1200].map(Place::Generated)));

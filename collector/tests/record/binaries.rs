@@ -1,0 +1,1 @@
+//! Many binaries, and binaries that are deleted while they are recorded.

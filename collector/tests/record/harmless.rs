@@ -1,0 +1,1 @@
+//! A job does what it would do unrecorded.

@@ -1,0 +1,1 @@
+//! Jobs in other namespaces, and of other users.

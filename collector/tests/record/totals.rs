@@ -1,0 +1,1 @@
+//! A profile's total is the job's CPU time.

@@ -1,0 +1,1 @@
+//! The sampler for hosts that refuse `perf_event`.
