@@ -16,4 +16,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/prepare
-      - run: .ci/run
+      # Some tests need root, and none may skip for that. As root, they run as a plain user too.
+      - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" .ci/run
+      - name: Give the files back, so that the cache can be saved
+        if: always()
+        run: sudo chown -R "$USER:" ~/.cache ~/.cargo ~/.rustup .

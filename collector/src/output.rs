@@ -1,14 +1,14 @@
 //! Where results and messages go: files that appear whole or not at all, and standard error.
 
 use std::fmt::Display;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use perfolio_bundle::{Bundle, Effort};
+use perfolio_file::{Destination, write_buffered};
 use perfolio_formats::tables::printable;
-use tempfile::NamedTempFile;
 
 /// Prints a message to standard error, with control characters other than line ends made visible.
 pub(crate) fn tell(message: impl Display) {
@@ -22,21 +22,14 @@ pub(crate) fn tell(message: impl Display) {
 /// A place for one result, checked before the work that makes it.
 pub(crate) struct Output {
     name: PathBuf,
-    target: Target,
-}
-
-enum Target {
-    Stdout,
-    /// A device or a pipe, which renaming would replace.
-    Stream(File),
-    /// A regular file, with symbolic links resolved so that they survive.
-    Regular(PathBuf),
+    /// `None` is standard output.
+    file: Option<Destination>,
 }
 
 impl Output {
     /// Standard output.
     pub(crate) fn stdout() -> Self {
-        Self { name: "standard output".into(), target: Target::Stdout }
+        Self { name: "standard output".into(), file: None }
     }
 
     /// Refuses a path that cannot be written, and leaves nothing behind. `-` is standard output.
@@ -44,15 +37,16 @@ impl Output {
         if path == Path::new("-") {
             return Ok(Self::stdout());
         }
-        let target =
-            Target::probe(path).with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Self { name: path.into(), target })
+        let cannot_write = || format!("cannot write {}", path.display());
+        let file = Destination::open(path).with_context(cannot_write)?;
+        file.check_writable().with_context(cannot_write)?;
+        Ok(Self { name: path.into(), file: Some(file) })
     }
 
     /// Like [`Output::create`], but refuses to replace a file that the result is made from.
     pub(crate) fn create_apart_from(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
         let output = Self::create(path)?;
-        if let Target::Regular(real) = &output.target
+        if let Some(Destination::Regular(real)) = &output.file
             && inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == *real))
         {
             bail!("cannot write {}: it is also an input; choose another name", path.display());
@@ -62,10 +56,9 @@ impl Output {
 
     /// Writes the result. A file keeps its old content unless all of the new is written.
     pub(crate) fn write(&self, content: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let written = match &self.target {
-            Target::Stdout => buffered(io::stdout().lock(), content),
-            Target::Stream(file) => buffered(file, content),
-            Target::Regular(path) => replace(path, content),
+        let written = match &self.file {
+            Some(file) => file.write(content),
+            None => write_buffered(io::stdout().lock(), content),
         };
         written.with_context(|| format!("cannot write {}", self.name.display()))
     }
@@ -87,47 +80,4 @@ impl Output {
     pub(crate) fn write_bundle(&self, bundle: &Bundle) -> Result<()> {
         self.write_bytes(bundle.to_bytes(Effort::Quick)?)
     }
-}
-
-impl Target {
-    fn probe(path: &Path) -> Result<Self> {
-        let real = match fs::metadata(path) {
-            Ok(found) if found.is_dir() => bail!("it is a directory"),
-            Ok(found) => {
-                let file = File::options().append(true).open(path)?;
-                if !found.is_file() {
-                    return Ok(Self::Stream(file));
-                }
-                fs::canonicalize(path)?
-            }
-            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.into()),
-            Err(_) if path.to_string_lossy().ends_with('/') => bail!("it names a directory"),
-            Err(_) => std::path::absolute(path)?,
-        };
-        sibling(&real)?;
-        Ok(Self::Regular(real))
-    }
-}
-
-fn buffered(out: impl Write, content: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, out);
-    content(&mut out)?;
-    Ok(out.flush()?)
-}
-
-fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let temporary = sibling(path)?;
-    buffered(temporary.as_file(), content)?;
-    if let Ok(old) = fs::metadata(path) {
-        temporary.as_file().set_permissions(old.permissions())?;
-    }
-    temporary.as_file().sync_data()?;
-    temporary.persist(path).map_err(|failure| failure.error)?;
-    Ok(())
-}
-
-/// A temporary file in the same directory, since a rename cannot cross file systems.
-fn sibling(path: &Path) -> io::Result<NamedTempFile> {
-    let directory = path.parent().unwrap_or(Path::new("."));
-    tempfile::Builder::new().prefix(".perfolio-").make_in(directory, |path| File::create_new(path))
 }

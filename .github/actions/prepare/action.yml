@@ -10,9 +10,9 @@ runs:
         version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
         rustup toolchain install "$version" --profile minimal --component rustfmt,clippy
         rustup default "$version"
-    # Ubuntu forbids perf_event_open to plain users; 2 is the kernel's own default.
+    # Ubuntu forbids perf_event_open and user namespaces to plain users; these are the kernel's defaults.
     - shell: bash
-      run: sudo sysctl kernel.perf_event_paranoid=2
+      run: sudo sysctl --ignore kernel.perf_event_paranoid=2 kernel.apparmor_restrict_unprivileged_userns=0
     - uses: actions/cache@v4
       with:
         path: |

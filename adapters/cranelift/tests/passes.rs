@@ -6,6 +6,7 @@ mod example;
 
 use std::process::Command;
 
+use perfolio_test_skip::{Missing, skip};
 use serde_json::Value;
 
 /// A thread that is preempted between the two timers makes them differ, so it may take a few runs.
@@ -38,7 +39,7 @@ fn share_missing_from_our_totals() -> f64 {
 #[test]
 fn register_allocation_shows_the_allocators_functions() {
     let Some(perfolio) = std::env::var_os("PERFOLIO") else {
-        return eprintln!("skipped: PERFOLIO is not set");
+        return skip(Missing::Setup, "PERFOLIO is not set");
     };
     let example = std::env::current_exe().unwrap().with_file_name("../examples/compile");
     let bundle = format!("{}/cranelift.perfolio", env!("CARGO_TARGET_TMPDIR"));

@@ -6,13 +6,12 @@ mod execute;
 mod inputs;
 mod profile;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
 use perfolio_adapter_cli::{Profiled, about, conclude};
-use perfolio_bundle::{Bundle, Effort};
+use perfolio_bundle::Effort;
 
 /// Run a compiled Noir program and write its executed Brillig steps as a Perfolio bundle
 #[derive(Parser)]
@@ -44,20 +43,7 @@ fn profile(args: &Args) -> Result<Profiled, String> {
         read => read.map_err(about(inputs_path))?,
     };
     let (bundle, profiled) = profile::run(&args.artifact, inputs_path, &inputs)?;
-    write(&bundle, &args.output).map_err(about(&args.output))?;
+    let bytes = bundle.to_bytes(Effort::Quick).map_err(about(&args.output))?;
+    perfolio_file::write(&args.output, &bytes).map_err(about(&args.output))?;
     Ok(profiled)
-}
-
-fn write(bundle: &Bundle, path: &Path) -> Result<(), Box<dyn std::error::Error>> {
-    let bytes = bundle.to_bytes(Effort::Quick)?;
-    // A device or a pipe is written to, never replaced.
-    if path.exists() && !path.is_file() {
-        return Ok(std::fs::write(path, bytes)?);
-    }
-    let directory = path.parent().unwrap_or(path);
-    let mut draft =
-        tempfile::Builder::new().make_in(directory, |name| std::fs::File::create_new(name))?;
-    draft.write_all(&bytes)?;
-    draft.persist(path)?;
-    Ok(())
 }

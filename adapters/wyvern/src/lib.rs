@@ -79,12 +79,9 @@ unsafe extern "C" fn _wyinstr_dump(stem: *const c_char) {
     // SAFETY: this is the caller's promise.
     let mut path = file_name(unsafe { bytes(stem) });
     path.push(".csv");
-    let mut draft = path.clone();
-    draft.push(format!(".{}.tmp", std::process::id()));
-    let written = std::fs::write(&draft, csv(&perfolio::snapshot().callsites()));
-    if let Err(cause) = written.and_then(|()| std::fs::rename(&draft, &path)) {
-        // The function returns nothing, so further failures have nowhere to go.
-        let _ = std::fs::remove_file(&draft);
+    let text = csv(&perfolio::snapshot().callsites());
+    if let Err(cause) = perfolio_file::write(path.as_ref(), text.as_bytes()) {
+        // The function returns nothing, so a failure to print has nowhere to go.
         let _ = writeln!(io::stderr(), "perfolio: cannot write {}: {cause}", path.display());
     }
 }

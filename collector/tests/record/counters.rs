@@ -1,6 +1,8 @@
 //! Counters, events by name, phases and waits.
 
-use crate::harness::{ON_ONE_CPU, as_each_user, as_root, skip, stderr};
+use perfolio_test_skip::{Missing, skip};
+
+use crate::harness::{ON_ONE_CPU, as_each_user, as_root, stderr};
 use crate::recorded::{assert_near, weight};
 
 #[test]
@@ -54,7 +56,7 @@ fn switches_and_migrations_are_never_a_false_zero() {
             );
             assert_eq!(recorded.run().profiles.is_empty(), flags == "--no-sample");
         }
-        if stage.can("test $(nproc) -gt 1") {
+        if stage.has_hardware("test $(nproc) -gt 1") {
             assert_near(stage.record("./scenes hop 100").count("cpu-migrations", 0), 100, 0.05);
         }
     });
@@ -76,7 +78,7 @@ fn hardware_events_count_or_say_why_not_and_sampling_falls_back() {
                     && recorded.unavailable("r00c0").is_some()
             );
             recorded.assert_notes("cycles cannot be sampled");
-            skip("counting cycles needs a PMU");
+            skip(Missing::Hardware, "counting cycles needs the processor's performance counters");
         } else {
             assert!(
                 recorded.count("cycles", 0) > 10_000_000
@@ -104,7 +106,7 @@ fn page_faults_make_a_flamegraph() {
 #[test]
 fn an_event_from_sysfs_is_counted_where_allowed() {
     as_each_user(|stage| {
-        if !stage.can("test -e /sys/bus/event_source/devices/msr/events/tsc") {
+        if !stage.has_hardware("test -e /sys/bus/event_source/devices/msr/events/tsc") {
             return;
         }
         stage.build("split", "");

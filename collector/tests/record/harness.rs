@@ -8,9 +8,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
+use perfolio_test_skip::{Missing, skip};
+
 use crate::recorded::Recorded;
 
 const NOBODY: u32 = 65534;
+const NOT_ROOT: &str = "the checks as root need the tests to run as root";
 /// A prefix that pins a command.
 pub(crate) const ON_ONE_CPU: &str = "taskset -c $(taskset -pc $$ | grep -oE '[0-9]+$')";
 
@@ -23,6 +26,9 @@ pub(crate) struct Stage {
 
 /// Runs a test as ourselves and, if that is root, as a plain user.
 pub(crate) fn as_each_user(test: impl Fn(&Stage)) {
+    if !we_are_root() {
+        skip(Missing::Setup, NOT_ROOT);
+    }
     for stage in stages() {
         println!("as {}", if stage.is_root { "root" } else { "a plain user" });
         test(&stage);
@@ -32,19 +38,16 @@ pub(crate) fn as_each_user(test: impl Fn(&Stage)) {
 pub(crate) fn as_root(test: impl Fn(&Stage)) {
     match stages().find(|stage| stage.is_root) {
         Some(stage) => test(&stage),
-        None => skip("it needs root"),
+        None => skip(Missing::Setup, NOT_ROOT),
     }
 }
 
-/// Says so even though the test passes, which hides what `eprintln!` prints.
-pub(crate) fn skip(reason: &str) {
-    let thread = std::thread::current();
-    writeln!(std::io::stderr(), "skipped {}: {reason}", thread.name().unwrap_or_default())
-        .expect("standard error is open");
+fn we_are_root() -> bool {
+    fs::metadata("/proc/self").expect("/proc is mounted").uid() == 0
 }
 
 fn stages() -> impl Iterator<Item = Stage> {
-    let is_root = fs::metadata("/proc/self").expect("/proc is mounted").uid() == 0;
+    let is_root = we_are_root();
     let users = [None].into_iter().chain(is_root.then_some(Some(NOBODY)));
     users.map(move |user| {
         let stage = Stage {
@@ -110,13 +113,23 @@ impl Stage {
         self.shell(script).output().expect("bash runs")
     }
 
-    /// Whether a script works here. If not, the test is said to be skipped.
+    /// Whether a script that looks for a program or a permission succeeds. If not, the test is
+    /// listed as skipped, which fails CI: `scripts/setup` must install what the script needs.
     pub(crate) fn can(&self, script: &str) -> bool {
-        let works = self.run(script).status.success();
-        if !works {
-            skip(&format!("`{script}` fails here"));
+        self.succeeds_or_skips(script, Missing::Setup)
+    }
+
+    /// Whether a script that looks for hardware succeeds. If not, the test is listed as skipped.
+    pub(crate) fn has_hardware(&self, script: &str) -> bool {
+        self.succeeds_or_skips(script, Missing::Hardware)
+    }
+
+    fn succeeds_or_skips(&self, script: &str, missing: Missing) -> bool {
+        let succeeds = self.run(script).status.success();
+        if !succeeds {
+            skip(missing, &format!("`{script}` fails here"));
         }
-        works
+        succeeds
     }
 
     /// Starts a program in a process group of its own, with pipes to and from it.

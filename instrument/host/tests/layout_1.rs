@@ -13,6 +13,7 @@ use std::os::unix::net::UnixStream;
 
 use perfolio_bundle::MetricValue;
 use perfolio_instrument_layout::{Clock, ticks};
+use perfolio_test_skip::{Missing, skip};
 use support::{Outcome, Recording, word_at};
 
 /// The magic, the instruments and the clock, which are the collector's to write.
@@ -79,9 +80,7 @@ fn passes_are_read_whole() {
     let slowest = slowest.map(|call| (tables.string(call.subject.unwrap()), call.duration_ns));
     assert_eq!(Vec::from_iter(slowest), expected);
     if ticks().is_none() {
-        return eprintln!(
-            "skipped the timeline: without a time-stamp counter the clock cannot be set"
-        );
+        return skip(Missing::Hardware, "setting the clock needs a time-stamp counter");
     }
     let spans = run.spans.iter().filter(|span| tables.names(span.path) == ["compile"]);
     let spans = spans.map(|span| (tables.string(span.subject.unwrap()), span.duration_ns));

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use perfolio_bundle::{Builder, Bundle, Run, Thread};
 use perfolio_instrument_host::Host;
-use perfolio_instrument_layout::{Clock, DIRECTORY_VARIABLE, monotonic_ns};
+use perfolio_instrument_layout::{Clock, DIRECTORY_VARIABLE, monotonic_ns, ticks};
+use perfolio_test_skip::{Missing, skip};
 
 /// In the recorded copy of a test, runs the program and exits.
 pub(crate) fn program(body: impl FnOnce()) {
@@ -33,6 +34,9 @@ impl Recording {
 
     /// With all instruments: on this machine's clock, and on the one that is the fallback.
     pub(crate) fn on_each_clock() -> [Self; 2] {
+        if ticks().is_none() {
+            skip(Missing::Hardware, "the faster of the two clocks needs a time-stamp counter");
+        }
         [Self::new(&[]), Self::on_clock(Clock::default())]
     }
 

@@ -1,9 +1,7 @@
 //! A snapshot as a bundle.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use perfolio_bundle::{Builder, Effort, Phase, Run, Thread};
 use perfolio_instrument_layout::{Choice, fill};
@@ -21,7 +19,7 @@ impl Snapshot {
     /// Cost: about linear in the snapshot's size.
     pub fn write_bundle(&self, path: impl AsRef<Path>) -> io::Result<()> {
         let path = path.as_ref();
-        replace(path, &self.to_bundle_bytes()?).map_err(|cause| {
+        perfolio_file::write(path, &self.to_bundle_bytes()?).map_err(|cause| {
             io::Error::new(cause.kind(), format!("cannot write {}: {cause}", path.display()))
         })
     }
@@ -58,19 +56,4 @@ impl Snapshot {
         });
         phases.collect()
     }
-}
-
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    static WRITES: AtomicU64 = AtomicU64::new(0);
-    // A device or a pipe is written to, never replaced.
-    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        return fs::write(path, bytes);
-    }
-    let mut draft = path.as_os_str().to_owned();
-    draft.push(format!(".{}-{}.tmp", std::process::id(), WRITES.fetch_add(1, Relaxed)));
-    let written = File::create_new(&draft)?.write_all(bytes);
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| {
-        // The first error is the one worth telling.
-        let _ = fs::remove_file(&draft);
-    })
 }
