@@ -44,10 +44,11 @@ pub fn layer() -> PassLayer {
     PassLayer
 }
 
+/// A span's fields as text, which becomes the subject of its pass.
 #[derive(Default)]
-struct Subject(String);
+struct FieldsText(String);
 
-impl Visit for Subject {
+impl Visit for FieldsText {
     fn record_str(&mut self, field: &Field, value: &str) {
         self.record_debug(field, &format_args!("{value}"));
     }
@@ -73,7 +74,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for PassLayer {
             && let Some(span) = context.span(id)
         {
             // A field's `Debug` may use this span, so it runs with the extensions unlocked.
-            let mut subject = span.extensions_mut().remove::<Subject>().unwrap_or_default();
+            let mut subject = span.extensions_mut().remove::<FieldsText>().unwrap_or_default();
             values.record(&mut subject);
             span.extensions_mut().replace(subject);
         }
@@ -83,7 +84,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for PassLayer {
         if is_enabled()
             && let Some(span) = context.span(id)
         {
-            let pass = match span.extensions().get::<Subject>() {
+            let pass = match span.extensions().get::<FieldsText>() {
                 Some(subject) => pass_on(span.name(), &subject.0),
                 None => pass(span.name()),
             };

@@ -8,7 +8,7 @@ use perfolio_instrument_layout::{Damaged, Totals};
 use crate::mapping::Mapping;
 
 /// A position in the chain. Each record is read once, so its counts are those of that moment.
-pub(crate) struct Chain {
+pub(crate) struct BlockReader {
     owner: u64,
     block: u64,
     words_read: u64,
@@ -17,7 +17,7 @@ pub(crate) struct Chain {
     pub(crate) extents: Vec<Range<u64>>,
 }
 
-impl Chain {
+impl BlockReader {
     pub(crate) fn new(owner: u64) -> Self {
         Self { owner, block: 0, words_read: 0, totals: Totals::default(), extents: Vec::new() }
     }
@@ -57,14 +57,14 @@ impl Chain {
 
 /// A position in one thread's stream of events.
 #[derive(Default)]
-pub(crate) struct Stream {
+pub(crate) struct EventReader {
     pub(crate) consumed: u64,
     chunk: u64,
     capacity: u64,
     position: u64,
 }
 
-impl Stream {
+impl EventReader {
     const MAX_CHUNK_EVENTS: u64 = 1 << 16;
 
     /// Replaces `events` with the next ones, of which there must be at least one before `written`.

@@ -5,7 +5,7 @@ use perfolio_instrument_layout::Damaged;
 use perfolio_instrument_layout::v1::{self, event};
 
 use crate::join::Transitions;
-use crate::spans::{Call, Longest};
+use crate::spans::{Call, LongestCalls};
 
 /// How far an event may lie after the start of the poll that reads it.
 const POLL_MARGIN_NS: u64 = 600_000_000_000;
@@ -32,14 +32,14 @@ pub(crate) struct Replay {
 }
 
 /// Where one poll of one thread puts what it learns.
-pub(crate) struct Sinks<'a> {
+pub(crate) struct PollOutput<'a> {
     pub(crate) slot: u64,
     pub(crate) now: u64,
     pub(crate) transitions: &'a mut Transitions,
-    pub(crate) longest: &'a mut Longest,
+    pub(crate) longest_calls: &'a mut LongestCalls,
 }
 
-impl Sinks<'_> {
+impl PollOutput<'_> {
     #[inline]
     fn time(&self, event: u64) -> u64 {
         event::time(event, self.now.saturating_add(POLL_MARGIN_NS))
@@ -54,10 +54,10 @@ impl Replay {
     }
 
     #[inline]
-    pub(crate) fn apply(&mut self, event: u64, sinks: &mut Sinks<'_>) -> Result<(), Damaged> {
+    pub(crate) fn apply(&mut self, event: u64, output: &mut PollOutput<'_>) -> Result<(), Damaged> {
         match event::kind(event) {
-            event::ENTER => self.enter(event, sinks)?,
-            event::LEAVE => self.leave(event, sinks)?,
+            event::ENTER => self.enter(event, output)?,
+            event::LEAVE => self.leave(event, output)?,
             event::SUBJECT => {
                 self.subjects.extend(event::subject_bytes(event));
                 if self.subjects.len() - self.subjects_end() > v1::MAX_SUBJECT_BYTES {
@@ -66,11 +66,11 @@ impl Replay {
             }
             event::GAP => {
                 (self.in_gap, self.had_gap) = (true, true);
-                sinks.transitions.set(sinks.time(event), None);
+                output.transitions.set(output.time(event), None);
             }
             event::RESUME => {
                 self.in_gap = false;
-                self.learn_innermost(event, sinks)?;
+                self.learn_innermost(event, output)?;
             }
             _ => return Err(Damaged),
         }
@@ -78,9 +78,13 @@ impl Replay {
     }
 
     /// Takes in what a `RESUME` event says, which a slot also shows during a gap.
-    pub(crate) fn learn_innermost(&self, event: u64, sinks: &mut Sinks<'_>) -> Result<(), Damaged> {
+    pub(crate) fn learn_innermost(
+        &self,
+        event: u64,
+        output: &mut PollOutput<'_>,
+    ) -> Result<(), Damaged> {
         let path = self.path(event::pass(event))?;
-        sinks.transitions.set(sinks.time(event), Some(path));
+        output.transitions.set(output.time(event), Some(path));
         Ok(())
     }
 
@@ -104,35 +108,42 @@ impl Replay {
     }
 
     #[inline]
-    fn enter(&mut self, event: u64, sinks: &mut Sinks<'_>) -> Result<(), Damaged> {
+    fn enter(&mut self, event: u64, output: &mut PollOutput<'_>) -> Result<(), Damaged> {
         let pass = event::pass(event);
         let path = self.path(pass)?;
         if pass == 0 || self.open.len() == v1::MAX_DEPTH as usize {
             return Err(Damaged);
         }
-        self.last = self.last.max(sinks.time(event));
+        self.last = self.last.max(output.time(event));
         let subject = self.subjects_end()..self.subjects.len();
         self.open.push(Open { pass, start: self.last, subject });
         if !self.in_gap {
-            sinks.transitions.set(self.last, Some(path));
+            output.transitions.set(self.last, Some(path));
         }
         Ok(())
     }
 
     #[inline]
-    fn leave(&mut self, event: u64, sinks: &mut Sinks<'_>) -> Result<(), Damaged> {
+    fn leave(&mut self, event: u64, output: &mut PollOutput<'_>) -> Result<(), Damaged> {
         let Open { pass, start, subject } = self.open.pop().ok_or(Damaged)?;
-        self.last = self.last.max(sinks.time(event));
+        self.last = self.last.max(output.time(event));
         let duration_ns = self.last - start;
-        if sinks.longest.wants(duration_ns) {
-            let (slot, path) = (sinks.slot, self.path(pass)?);
+        if output.longest_calls.wants(duration_ns) {
+            let (slot, path) = (output.slot, self.path(pass)?);
             let subject = self.subjects[subject.clone()].into();
-            sinks.longest.push(Call { slot, path, start, duration_ns, subject, unfinished: false });
+            output.longest_calls.push(Call {
+                slot,
+                path,
+                start,
+                duration_ns,
+                subject,
+                unfinished: false,
+            });
         }
         self.subjects.truncate(subject.start);
         if !self.in_gap {
             let outer = self.path(self.open.last().map_or(0, |open| open.pass))?;
-            sinks.transitions.set(self.last, Some(outer));
+            output.transitions.set(self.last, Some(outer));
         }
         Ok(())
     }

@@ -6,8 +6,8 @@ use perfolio_bundle::{Builder, Run, Span, ThreadId};
 use perfolio_instrument_layout::{self as layout, Choice, Instance, Totals, pass_path};
 
 use crate::Host;
-use crate::spans::{Call, Longest};
-use crate::thread::Reading;
+use crate::spans::{Call, LongestCalls};
+use crate::thread::ThreadTotals;
 
 /// A thread that used an instrument.
 #[derive(Clone, Copy, Debug)]
@@ -38,43 +38,45 @@ impl Host {
         mut thread_of: impl FnMut(&mut Run, SeenThread<'_>) -> ThreadId,
     ) {
         self.poll_checking(usize::MAX, builder);
-        let end = self.drift.to_instruments(end_ns);
-        let live = self.watched.values().map(|thread| (thread.read(&self.mapping, false), end));
-        let live: Vec<(Reading, u64)> = live.collect();
-        let readings = || self.ended.iter().chain(&live);
+        let end = self.clock_map.to_instruments(end_ns);
+        let live =
+            self.live_threads.values().map(|thread| (thread.read(&self.mapping, false), end));
+        let live: Vec<(ThreadTotals, u64)> = live.collect();
+        let all_threads = || self.ended.iter().chain(&live);
 
         let mut threads = HashMap::new();
         let mut closed = Vec::new();
-        let mut calls = self.longest.clone();
-        for (reading, thread_end) in readings() {
-            let (pid, tid) = reading.ids;
-            let first_seen_ns = self.drift.to_monotonic(reading.started);
-            let (name, process) = (&reading.totals.thread, &reading.totals.process);
+        let mut calls = self.longest_calls.clone();
+        for (counted, thread_end) in all_threads() {
+            let (pid, tid) = counted.ids;
+            let first_seen_ns = self.clock_map.to_monotonic(counted.started);
+            let (name, process) = (&counted.totals.thread, &counted.totals.process);
             let thread = thread_of(run, SeenThread { pid, tid, first_seen_ns, name, process });
-            threads.insert(reading.slot, thread);
-            let mut totals = reading.totals.clone();
+            threads.insert(counted.slot, thread);
+            let mut totals = counted.totals.clone();
             totals.close(end.min(*thread_end));
-            add_unfinished(reading.slot, &totals, builder, &mut calls);
+            add_unfinished(counted.slot, &totals, builder, &mut calls);
             closed.push((thread, totals));
         }
 
-        let run_time = |time| self.drift.to_monotonic(time).min(end_ns).saturating_sub(start_ns);
+        let run_time =
+            |time| self.clock_map.to_monotonic(time).min(end_ns).saturating_sub(start_ns);
         let closed: Vec<_> = closed.iter().map(|(thread, totals)| (*thread, totals)).collect();
         layout::fill(&closed, &self.choice, &run_time, builder, run);
         if self.choice.has("passes") {
             add_spans(calls.into_calls(), &threads, &run_time, builder, run);
         }
-        self.warn(&readings().map(|(reading, _)| reading).collect::<Vec<_>>(), run);
+        self.warn(&all_threads().map(|(counted, _)| counted).collect::<Vec<_>>(), run);
     }
 
-    fn warn(&self, readings: &[&Reading], run: &mut Run) {
-        if self.damaged || readings.iter().any(|reading| reading.damaged) {
+    fn warn(&self, all_threads: &[&ThreadTotals], run: &mut Run) {
+        if self.damaged || all_threads.iter().any(|counted| counted.damaged) {
             run.warn(
                 "the program overwrote or cut the memory that holds its instruments: \
                  their numbers may be wrong or missing",
             );
         }
-        let incomplete = readings.iter().filter(|reading| reading.incomplete).count() as u64;
+        let incomplete = all_threads.iter().filter(|counted| counted.incomplete).count() as u64;
         let incomplete = incomplete.saturating_add(self.unrecorded_threads);
         if incomplete > 0 {
             run.warn(format!(
@@ -82,7 +84,7 @@ impl Host {
                  could not grow (a full disk, a resource limit or a sandbox)"
             ));
         }
-        if self.choice.has("passes") && readings.iter().any(|reading| reading.had_gap) {
+        if self.choice.has("passes") && all_threads.iter().any(|counted| counted.had_gap) {
             run.warn(
                 "passes began and ended faster than the collector could follow: \
                  samples of those moments belong to no known pass; pass totals are exact",
@@ -99,7 +101,7 @@ impl Host {
     }
 }
 
-fn add_unfinished(slot: u64, totals: &Totals, builder: &mut Builder, calls: &mut Longest) {
+fn add_unfinished(slot: u64, totals: &Totals, builder: &mut Builder, calls: &mut LongestCalls) {
     let mut paths = Vec::new();
     for node in &totals.passes {
         let path = pass_path(totals, &paths, builder);

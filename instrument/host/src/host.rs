@@ -9,17 +9,18 @@ use perfolio_instrument_layout::v1::{self, header, slot};
 use perfolio_instrument_layout::{Choice, Clock, DIRECTORY_VARIABLE};
 
 use crate::Marks;
+use crate::clock_map::{self, ClockMap};
 use crate::directory::Directory;
-use crate::drift::{self, Drift};
-use crate::events::Sinks;
-use crate::join::Join;
+use crate::events::PollOutput;
+use crate::join::OpenPasses;
 use crate::mapping::Mapping;
-use crate::spans::Longest;
-use crate::thread::{Reading, Slot, Watched};
+use crate::spans::LongestCalls;
+use crate::thread::{LiveThread, Slot, ThreadTotals};
 
 /// The kernel walks every lock to answer for one, so a poll asks about few processes.
 const PROCESSES_PER_POLL: usize = 64;
-/// A slot stays unready only when its thread died while taking it.
+/// A slot is unready from when a thread takes it until the thread has filled it in. It stays so
+/// only if the thread died meanwhile.
 const MAX_UNREADY_SLOTS: usize = 4096;
 /// Keeps a poll short when the count of slots is garbage.
 const NEW_UNREADY_SLOTS_PER_POLL: usize = 256;
@@ -30,17 +31,17 @@ const SLOTS_PER_READ: u64 = 32;
 pub struct Host {
     pub(crate) choice: Choice,
     pub(crate) mapping: Mapping,
-    pub(crate) drift: Drift,
-    pub(crate) watched: BTreeMap<u64, Watched>,
-    /// With the time at which each ended.
-    pub(crate) ended: Vec<(Reading, u64)>,
-    pub(crate) longest: Longest,
+    pub(crate) clock_map: ClockMap,
+    pub(crate) live_threads: BTreeMap<u64, LiveThread>,
+    /// The threads that have ended, with the time of each end.
+    pub(crate) ended: Vec<(ThreadTotals, u64)>,
+    pub(crate) longest_calls: LongestCalls,
     pub(crate) damaged: bool,
     pub(crate) unrecorded_threads: u64,
     slots_seen: u64,
     unready: Vec<u64>,
     last_process_checked: u64,
-    join: Join,
+    join: OpenPasses,
     polled_at: u64,
     directory: Directory,
 }
@@ -51,27 +52,27 @@ impl Host {
     ///
     /// Takes about a millisecond, to measure the clock.
     pub fn create(instruments: &[String]) -> io::Result<Self> {
-        Self::on_clock(instruments, drift::calibrate().unwrap_or_default())
+        Self::on_clock(instruments, clock_map::calibrate().unwrap_or_default())
     }
 
     /// [`Host::create`] with a given clock. The default one is `CLOCK_MONOTONIC` itself.
     pub fn on_clock(instruments: &[String], clock: Clock) -> io::Result<Self> {
-        let (choice, drift) = (Choice(instruments.to_vec()), Drift::new(clock));
+        let (choice, clock_map) = (Choice(instruments.to_vec()), ClockMap::new(clock));
         let directory = Directory::create()?;
         let path = directory.path().join(v1::MAPPING_FILE);
         Ok(Self {
-            mapping: Mapping::create(&path, choice.bits(), drift.clock)?,
+            mapping: Mapping::create(&path, choice.bits(), clock_map.clock)?,
             choice,
-            drift,
-            watched: BTreeMap::new(),
+            clock_map,
+            live_threads: BTreeMap::new(),
             ended: Vec::new(),
-            longest: Longest::default(),
+            longest_calls: LongestCalls::default(),
             damaged: false,
             unrecorded_threads: 0,
             slots_seen: 0,
             unready: Vec::new(),
             last_process_checked: 0,
-            join: Join::default(),
+            join: OpenPasses::default(),
             polled_at: 0,
             directory,
         })
@@ -98,31 +99,35 @@ impl Host {
     ///
     /// Times after the start of the last poll are not known.
     pub fn pass_at(&self, pid: u32, tid: u32, monotonic_ns: u64) -> Option<StackId> {
-        let time = self.drift.to_instruments(monotonic_ns);
+        let time = self.clock_map.to_instruments(monotonic_ns);
         let known = time <= self.polled_at && self.choice.has("passes");
         known.then(|| self.join.at((pid, tid), time))?
     }
 
     /// Frees what only [`Host::pass_at`] of earlier times would need.
     pub fn forget_before(&mut self, monotonic_ns: u64) {
-        self.join.forget_before(self.drift.to_instruments(monotonic_ns));
+        self.join.forget_before(self.clock_map.to_instruments(monotonic_ns));
     }
 
     pub(crate) fn poll_checking(&mut self, processes: usize, builder: &mut Builder) {
-        let now = self.drift.synchronize();
+        let now = self.clock_map.synchronize();
         self.polled_at = now;
         self.adopt_threads();
         // What is read after a process is seen to be gone is final.
         let gone = self.gone_processes(processes);
         self.refresh_slots();
-        let Self { watched, mapping, join, longest, ended, drift, .. } = self;
-        watched.retain(|&slot, thread| {
+        let Self { live_threads, mapping, join, longest_calls, ended, clock_map, .. } = self;
+        live_threads.retain(|&slot, thread| {
             if thread.has_news() {
                 let transitions = join.of(thread.ids, slot);
-                thread.drain(mapping, builder, Sinks { slot, now, transitions, longest });
+                thread.drain(
+                    mapping,
+                    builder,
+                    PollOutput { slot, now, transitions, longest_calls },
+                );
             }
             let end = match thread.slot[slot::ENDED] {
-                0 if gone.contains(&thread.slot[slot::PROCESS]) => drift.clock.now(),
+                0 if gone.contains(&thread.slot[slot::PROCESS]) => clock_map.clock.now(),
                 0 => return true,
                 end => end,
             };
@@ -141,9 +146,9 @@ impl Host {
         self.unrecorded_threads = head[header::UNRECORDED_THREADS];
         let mut unready = std::mem::take(&mut self.unready);
         unready.retain(|index| !self.adopt(*index));
-        let patience = unready.len() + NEW_UNREADY_SLOTS_PER_POLL;
+        let most_unready = unready.len() + NEW_UNREADY_SLOTS_PER_POLL;
         let taken = head[header::THREADS].min(v1::MAX_THREADS);
-        while self.slots_seen < taken && unready.len() < patience {
+        while self.slots_seen < taken && unready.len() < most_unready {
             if !self.adopt(self.slots_seen) {
                 unready.push(self.slots_seen);
             }
@@ -156,12 +161,13 @@ impl Host {
     fn adopt(&mut self, index: u64) -> bool {
         let started = self.mapping.words(slot::offset(index)).is_ok_and(|[time]| time != 0);
         let slot = started.then(|| self.mapping.words(slot::offset(index)).ok()).flatten();
-        slot.map(|slot| self.watched.insert(index, Watched::new(index, slot))).is_some()
+        slot.map(|slot| self.live_threads.insert(index, LiveThread::new(index, slot))).is_some()
     }
 
     /// Checks the next few processes, in turn.
     fn gone_processes(&mut self, count: usize) -> BTreeSet<u64> {
-        let mut serials: Vec<u64> = self.watched.values().map(|t| t.slot[slot::PROCESS]).collect();
+        let mut serials: Vec<u64> =
+            self.live_threads.values().map(|t| t.slot[slot::PROCESS]).collect();
         serials.retain(|serial| *serial != 0);
         serials.sort_unstable();
         serials.dedup();
@@ -173,10 +179,10 @@ impl Host {
     }
 
     fn refresh_slots(&mut self) {
-        let end = self.watched.last_key_value().map_or(0, |(last, _)| last + 1);
+        let end = self.live_threads.last_key_value().map_or(0, |(last, _)| last + 1);
         let mut group: Vec<Slot> = Vec::new();
         let mut first = 0;
-        for (&index, thread) in &mut self.watched {
+        for (&index, thread) in &mut self.live_threads {
             if index >= first + group.len() as u64 {
                 first = index;
                 group.resize(SLOTS_PER_READ.min(end - index) as usize, Slot::default());

@@ -11,7 +11,7 @@ const MAX_TRANSITIONS: usize = 4 << 20;
 #[derive(Default)]
 pub(crate) struct Transitions {
     changes: VecDeque<(u64, Option<StackId>)>,
-    /// What held before the first change.
+    /// Whether changes before the first one were dropped. If not, no pass was open until then.
     earlier_unknown: bool,
     ended: bool,
 }
@@ -59,9 +59,9 @@ impl Transitions {
 /// By process and thread id. One thread has several slots after an `exec`, or when its program holds
 /// two copies of the library.
 #[derive(Default)]
-pub(crate) struct Join(HashMap<(u32, u32), Vec<(u64, Transitions)>>);
+pub(crate) struct OpenPasses(HashMap<(u32, u32), Vec<(u64, Transitions)>>);
 
-impl Join {
+impl OpenPasses {
     pub(crate) fn of(&mut self, ids: (u32, u32), slot: u64) -> &mut Transitions {
         let slots = self.0.entry(ids).or_default();
         let position = slots.iter().position(|(own, _)| *own == slot).unwrap_or_else(|| {

@@ -8,8 +8,8 @@
 #![cfg(target_os = "linux")]
 
 mod chain;
+mod clock_map;
 mod directory;
-mod drift;
 mod events;
 mod fill;
 mod host;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use perfolio_instrument_layout::v1;
 
 /// A program sends the name as soon as it has connected.
-const PATIENCE: Duration = Duration::from_secs(2);
+const NAME_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The phase marks of all recorded programs. Its descriptor is readable when one waits.
 ///
@@ -44,7 +44,7 @@ impl Marks {
 }
 
 fn read_name(connection: &UnixStream) -> io::Result<String> {
-    connection.set_read_timeout(Some(PATIENCE))?;
+    connection.set_read_timeout(Some(NAME_TIMEOUT))?;
     let mut name = Vec::new();
     connection.take(v1::MAX_NAME_BYTES as u64).read_to_end(&mut name)?;
     Ok(String::from_utf8_lossy(&name).into_owned())

@@ -18,14 +18,15 @@ pub(crate) struct Call {
     pub(crate) unfinished: bool,
 }
 
-/// The longest calls. A pass lasts as long as any inside it, so those kept keep their parents.
+/// The longest calls. A call lasts at least as long as any inside it, so the parent of a kept call
+/// is kept too.
 #[derive(Clone, Default)]
-pub(crate) struct Longest {
+pub(crate) struct LongestCalls {
     calls: Vec<Call>,
     shortest_wanted: u64,
 }
 
-impl Longest {
+impl LongestCalls {
     #[inline]
     pub(crate) fn wants(&self, duration_ns: u64) -> bool {
         duration_ns >= self.shortest_wanted

@@ -4,17 +4,18 @@ use perfolio_bundle::Builder;
 use perfolio_instrument_layout::v1::slot;
 use perfolio_instrument_layout::{Damaged, Totals, pass_path};
 
-use crate::chain::{Chain, Stream};
-use crate::events::{Replay, Sinks};
+use crate::chain::{BlockReader, EventReader};
+use crate::events::{PollOutput, Replay};
 use crate::mapping::Mapping;
 
+/// A copy of a thread's place in the shared file.
 pub(crate) type Slot = [u64; slot::WORDS];
 
 /// Twice what a thread writes ahead of the collector, so only a damaged slot makes a poll this long.
 const MAX_EVENTS_PER_POLL: u64 = 2 << 20;
 
 /// What one thread had counted at some moment.
-pub(crate) struct Reading {
+pub(crate) struct ThreadTotals {
     pub(crate) slot: u64,
     pub(crate) ids: (u32, u32),
     pub(crate) started: u64,
@@ -26,24 +27,24 @@ pub(crate) struct Reading {
 }
 
 /// A thread that may still write.
-pub(crate) struct Watched {
+pub(crate) struct LiveThread {
     index: u64,
     pub(crate) slot: Slot,
     pub(crate) ids: (u32, u32),
-    definitions: Chain,
-    stream: Stream,
+    definitions: BlockReader,
+    stream: EventReader,
     replay: Replay,
     damaged: bool,
 }
 
-impl Watched {
+impl LiveThread {
     pub(crate) fn new(index: u64, slot: Slot) -> Self {
         Self {
             index,
             slot,
             ids: (slot[slot::PID] as u32, slot[slot::TID] as u32),
-            definitions: Chain::new(index),
-            stream: Stream::default(),
+            definitions: BlockReader::new(index),
+            stream: EventReader::default(),
             replay: Replay::default(),
             damaged: false,
         }
@@ -55,10 +56,15 @@ impl Watched {
     }
 
     /// Replays the events that the slot announces.
-    pub(crate) fn drain(&mut self, mapping: &Mapping, builder: &mut Builder, mut sinks: Sinks<'_>) {
-        self.damaged = self.replay_events(mapping, builder, &mut sinks).is_err();
+    pub(crate) fn drain(
+        &mut self,
+        mapping: &Mapping,
+        builder: &mut Builder,
+        mut output: PollOutput<'_>,
+    ) {
+        self.damaged = self.replay_events(mapping, builder, &mut output).is_err();
         if self.damaged || self.slot[slot::INCOMPLETE] != 0 {
-            sinks.transitions.set(self.replay.last, None);
+            output.transitions.set(self.replay.last, None);
         }
     }
 
@@ -66,7 +72,7 @@ impl Watched {
         &mut self,
         mapping: &Mapping,
         builder: &mut Builder,
-        sinks: &mut Sinks<'_>,
+        output: &mut PollOutput<'_>,
     ) -> Result<(), Damaged> {
         let unread = self.slot[slot::WRITTEN].checked_sub(self.stream.consumed).ok_or(Damaged)?;
         let until = self.stream.consumed + unread.min(MAX_EVENTS_PER_POLL);
@@ -77,14 +83,14 @@ impl Watched {
             mapping.write(consumed_at, self.stream.consumed)?;
             for event in &events {
                 self.define(*event, mapping, builder)?;
-                self.replay.apply(*event, sinks)?;
+                self.replay.apply(*event, output)?;
             }
         }
         let latest = self.slot[slot::LATEST];
         if self.replay.in_gap && latest != 0 && self.slot[slot::INCOMPLETE] == 0 {
             self.define(latest, mapping, builder)?;
-            self.replay.learn_innermost(latest, sinks)?;
-            sinks.transitions.set(sinks.now + 1, None);
+            self.replay.learn_innermost(latest, output)?;
+            output.transitions.set(output.now + 1, None);
         }
         Ok(())
     }
@@ -108,8 +114,8 @@ impl Watched {
     }
 
     /// Reads the totals. Those of a thread that has `ended` are then taken out of the file.
-    pub(crate) fn read(&self, mapping: &Mapping, ended: bool) -> Reading {
-        let mut chain = Chain::new(self.index);
+    pub(crate) fn read(&self, mapping: &Mapping, ended: bool) -> ThreadTotals {
+        let mut chain = BlockReader::new(self.index);
         let damaged = chain.advance(mapping, self.slot[slot::FIRST_BLOCK]).is_err();
         if ended && !damaged {
             chain.extents.into_iter().for_each(|extent| mapping.release(extent));
@@ -121,7 +127,7 @@ impl Watched {
                 open.subject = String::from_utf8_lossy(subject).into_owned();
             }
         }
-        Reading {
+        ThreadTotals {
             slot: self.index,
             ids: self.ids,
             started: self.slot[slot::STARTED],

@@ -24,8 +24,9 @@ use std::borrow::Cow;
 
 use perfolio_instrument_layout::v1::instrument::CALLSITES;
 
-use crate::id::{Id, Key};
-use crate::storage::Fault;
+use crate::id::Id;
+use crate::keys::Key;
+use crate::recording::Fault;
 use crate::{switch, thread};
 
 /// One place in a caller that makes a call. Keep it in a `static` or beside the call instruction;

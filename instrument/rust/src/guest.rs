@@ -17,7 +17,7 @@
 
 use perfolio_instrument_layout::v1::instrument::GUEST;
 
-use crate::{process, switch, thread};
+use crate::{switch, thread};
 
 /// Enters a procedure.
 ///
@@ -65,8 +65,8 @@ pub fn pop() {
 /// Cost: a lock and an allocation, even while off.
 pub fn set_unit(unit: &str) {
     if !cfg!(feature = "off") {
-        process::start();
-        process::lock(|process| process.unit = Some(unit.to_owned()));
+        thread::start_process();
+        thread::lock_process(|process| process.unit = Some(unit.to_owned()));
         thread::with(GUEST, |thread| thread.guest.record_unit(&mut thread.log));
     }
 }

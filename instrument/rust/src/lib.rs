@@ -41,8 +41,10 @@
 //! `perfolio record`.
 
 pub mod callsite;
+mod enable;
 pub mod guest;
 mod id;
+mod keys;
 mod metric;
 mod op;
 mod pass;
@@ -58,8 +60,8 @@ mod thread;
 struct Manual;
 
 pub use callsite::Callsite;
+pub use enable::{enable, is_enabled};
 pub use metric::{Counter, Histogram};
 pub use op::Op;
 pub use pass::{Pass, pass, pass_on, phase};
 pub use snapshot::{CallsiteTotal, MetricTotal, OpTotal, PassTotal, Snapshot, snapshot, take};
-pub use switch::{enable, is_enabled};

@@ -1,28 +1,11 @@
 //! Counters and histograms that a program names itself.
 
-use std::borrow::Cow::{self, Borrowed, Owned};
+use std::borrow::Cow::{Borrowed, Owned};
 
 use perfolio_instrument_layout::v1::instrument::METRICS;
 
-use crate::id::{Id, Key};
+use crate::recording::Metric;
 use crate::{switch, thread};
-
-#[derive(Debug)]
-pub(crate) struct Metric {
-    pub(crate) name: Cow<'static, str>,
-    pub(crate) unit: Cow<'static, str>,
-    pub(crate) id: Id,
-}
-
-impl Metric {
-    const fn new(name: Cow<'static, str>, unit: Cow<'static, str>) -> Self {
-        Self { name, unit, id: Id::new() }
-    }
-
-    pub(crate) fn assign_id(&self) -> usize {
-        self.id.assign(|| Key::Metric(self.name.to_string(), self.unit.to_string()))
-    }
-}
 
 /// A sum of your own, which reports and the viewer show by name. Counters of one name and unit add up.
 ///

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use perfolio_instrument_layout::v1::instrument::GUEST;
 
-use crate::id::{Id, Key};
-use crate::recording::row;
+use crate::id::Id;
+use crate::keys::Key;
+use crate::recording::op_counts;
 use crate::{switch, thread};
 
 /// An operation of a virtual machine. Keep it in a `static` or a table; ops of one name add up.
@@ -56,7 +57,7 @@ impl Op {
     #[inline(always)]
     pub fn add(&self, weight: u64) {
         if switch::may_be_on(GUEST) {
-            match row::count_of(self.id.get()) {
+            match op_counts::count_of(self.id.get()) {
                 Some(count) => count.add(weight),
                 None => self.add_first(weight),
             }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use perfolio_instrument_layout::v1::{self, instrument};
 
-use crate::{process, storage, switch, thread};
+use crate::{storage, switch, thread};
 
 /// Past this many, snapshots show the rest of the run as one phase.
 const MAX_MARKS: usize = 100_000;
@@ -119,10 +119,10 @@ pub fn phase(name: &str) {
 }
 
 fn mark(name: &str) {
-    if !switch::is_on(instrument::PHASES) {
+    if !thread::is_on(instrument::PHASES) {
         return;
     }
-    let link = process::lock(|process| {
+    let link = thread::lock_process(|process| {
         if process.marks.len() < MAX_MARKS {
             process.marks.push((name.to_owned(), process.clock.now()));
         }

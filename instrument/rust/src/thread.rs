@@ -3,18 +3,19 @@
 //! An instrument first tries its usual case with [`quickly`], in code that calls nothing and so saves
 //! few registers. Otherwise it does the whole job with [`with`], in a function of its own.
 //!
-//! They lie in the thread-local itself, behind one byte of state. A `RefCell` of an `Option` would do
-//! the same, but its count and its second test are a good part of a cheap instrument's cost.
+//! The instruments lie in the thread-local itself, behind one byte of state. A `RefCell` of an
+//! `Option` would do the same, but its count and its second test are a good part of a cheap
+//! instrument's cost.
 #![allow(unsafe_code)]
 
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
 
-use crate::recording::{Calls, Guest, Metrics, Passes, row};
-use crate::storage::Log;
+use crate::process::{self, Process};
+use crate::recording::{Calls, Guest, Log, Metrics, Passes, op_counts};
 use crate::switch;
 
-/// The parts point into the log's memory, so they end together.
+/// One thread's instruments. The parts point into the log's memory, so they end together.
 pub(crate) struct Thread {
     pub(crate) log: Log,
     pub(crate) passes: Passes,
@@ -25,10 +26,12 @@ pub(crate) struct Thread {
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
+    /// The thread has used no instrument yet, or has ended.
     Absent,
     /// The thread is initialized, and nothing refers to it.
     Ready,
-    /// Instruments that are reached from inside this library, such as a global allocator's, do nothing.
+    /// This library is at work on the thread. The instruments are silent meanwhile: one that is
+    /// reached from inside it, such as a global allocator's, does nothing.
     Leased,
 }
 
@@ -42,7 +45,7 @@ thread_local! {
     static LOCAL: Local = const {
         Local { state: Cell::new(State::Absent), thread: UnsafeCell::new(MaybeUninit::uninit()) }
     };
-    static ENDER: Ender = const { Ender };
+    static END_ON_EXIT: EndOnExit = const { EndOnExit };
 }
 
 #[inline(always)]
@@ -77,9 +80,9 @@ impl<'a> Lease<'a> {
 
     #[cold]
     fn start(&mut self, instrument: u8) {
-        if switch::is_on(instrument) {
+        if is_on(instrument) {
             // This fails after the thread's destructors have run. The log then ends with the process.
-            let _ = ENDER.try_with(|_| {});
+            let _ = END_ON_EXIT.try_with(|_| {});
             let log = Log::start();
             let passes = Passes::new(&log);
             let (guest, calls, metrics) = Default::default();
@@ -90,7 +93,7 @@ impl<'a> Lease<'a> {
 
     fn end(&mut self) {
         if std::mem::take(&mut self.initialized) {
-            drop(row::take());
+            drop(op_counts::take());
             // SAFETY: it was initialized, and is no longer taken to be.
             unsafe { self.place().assume_init_read() }.log.end();
         }
@@ -104,9 +107,10 @@ impl Drop for Lease<'_> {
     }
 }
 
-struct Ender;
+/// Ends the thread's log when the thread's destructors run.
+struct EndOnExit;
 
-impl Drop for Ender {
+impl Drop for EndOnExit {
     fn drop(&mut self) {
         local(|local| Lease::take(local).map(|mut lease| lease.end()));
     }
@@ -134,18 +138,38 @@ pub(crate) fn with<R: Default>(instrument: u8, act: impl FnOnce(&mut Thread) -> 
     result.unwrap_or_default()
 }
 
-/// Runs `act` with this thread's instruments silent.
-pub(crate) fn silently<R>(act: impl FnOnce() -> R) -> R {
+/// Runs `act` under the process's lock, with this thread's instruments silent.
+pub(crate) fn lock_process<R>(act: impl FnOnce(&mut Process) -> R) -> R {
     LOCAL.with(|local| {
         let _lease = Lease::take(local);
-        act()
+        process::lock(act)
     })
 }
 
-/// Leaves the log to the parent of a forked child.
-#[cfg(unix)]
-pub(crate) fn abandon() {
+/// Whether one of these instruments is on. The first call looks for a collector.
+#[inline]
+pub(crate) fn is_on(instruments: u8) -> bool {
+    switch::decided(instruments).unwrap_or_else(|| {
+        start_process();
+        switch::may_be_on(instruments)
+    })
+}
+
+/// Looks for a collector, unless that is done.
+#[cold]
+pub(crate) fn start_process() {
+    thread_local! {
+        static CALLED: Cell<bool> = const { Cell::new(false) };
+    }
+    // Looking allocates, and an allocator may call this again by asking whether instruments are on.
+    if !CALLED.replace(true) {
+        lock_process(|process| process.start(abandon_log));
+    }
+}
+
+/// Makes a forked child forget the thread's log, which stays its parent's.
+extern "C" fn abandon_log() {
     // Nothing is freed: the allocator may not be ready for it yet.
-    std::mem::forget(row::take());
+    std::mem::forget(op_counts::take());
     local(|local| Lease::take(local).map(|mut lease| lease.initialized = false));
 }

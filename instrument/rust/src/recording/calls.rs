@@ -2,8 +2,9 @@
 
 use perfolio_instrument_layout::v1::{self, record};
 
-use super::place;
-use crate::storage::{Log, Word};
+use super::log::Log;
+use super::sparse::place;
+use crate::storage::Word;
 
 /// Calls into code that reports no end would pile up for ever.
 const MAX_OPEN_CALLS: usize = 1 << 20;

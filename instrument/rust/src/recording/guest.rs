@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use foldhash::fast::RandomState;
 use perfolio_instrument_layout::v1::{self, record};
 
-use super::place;
-use super::row::{self, Row};
+use super::log::{Fault, Log};
+use super::op_counts::{self, OpCounts};
+use super::sparse::place;
 use crate::process;
-use crate::storage::{Fault, Log};
 
 /// The fields of a `FRAME` record.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -25,8 +25,8 @@ struct Node {
     depth: u32,
     /// The node that a push or a new line led to from here last time, which saves most hash lookups.
     follower: u32,
-    /// Empty while this node is current.
-    row: Row,
+    /// Empty while this node is current: its counts are then in the thread-local of [`op_counts`].
+    op_counts: OpCounts,
 }
 
 pub(crate) struct Guest {
@@ -100,8 +100,8 @@ impl Guest {
     #[inline(always)]
     fn move_to(&mut self, node: u32) {
         if node != self.current {
-            let next = std::mem::take(&mut self.nodes[node as usize].row);
-            self.nodes[self.current as usize].row = row::replace(next);
+            let next = std::mem::take(&mut self.nodes[node as usize].op_counts);
+            self.nodes[self.current as usize].op_counts = op_counts::replace(next);
         }
         self.current = node;
     }
@@ -131,12 +131,12 @@ impl Guest {
         if self.unit.is_none() {
             self.record_unit(log);
         }
-        let mut counts = row::take();
+        let mut counts = op_counts::take();
         let count = place(&mut counts, id).get_or_insert_with(|| {
             let fields = [self.current.into(), log.name(name).into(), 0];
             &log.append(record::OP, &fields)[2]
         });
         count.add(weight);
-        row::replace(counts);
+        op_counts::replace(counts);
     }
 }

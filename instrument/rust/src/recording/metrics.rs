@@ -1,13 +1,35 @@
 //! Recording counters and histograms.
 
+use std::borrow::Cow;
+
 use perfolio_instrument_layout::v1::record;
 
-use super::place;
+use super::log::Log;
+use super::sparse::place;
 use super::values::Values;
-use crate::metric::Metric;
-use crate::storage::{Log, Word};
+use crate::id::Id;
+use crate::keys::Key;
+use crate::storage::Word;
 
-/// By the metric's id.
+/// What a `Counter` or a `Histogram` is called.
+#[derive(Debug)]
+pub(crate) struct Metric {
+    name: Cow<'static, str>,
+    unit: Cow<'static, str>,
+    pub(crate) id: Id,
+}
+
+impl Metric {
+    pub(crate) const fn new(name: Cow<'static, str>, unit: Cow<'static, str>) -> Self {
+        Self { name, unit, id: Id::new() }
+    }
+
+    fn assign_id(&self) -> usize {
+        self.id.assign(|| Key::Metric(self.name.to_string(), self.unit.to_string()))
+    }
+}
+
+/// One thread's counters and histograms, by the metric's id.
 #[derive(Default)]
 pub(crate) struct Metrics {
     counters: Vec<Option<&'static Word>>,

@@ -1,25 +1,22 @@
-//! The tables with which one thread finds its records. Nothing here is shared.
+//! What one thread records: its log, and the tables with which it finds its records in that log.
+//! No other thread reads those tables.
 
 mod calls;
 mod compare;
+mod events;
 mod guest;
+mod log;
 mod metrics;
+pub(crate) mod op_counts;
+mod pass_node;
 mod passes;
-pub(crate) mod row;
 mod slowest;
-mod timeline;
+mod sparse;
 mod values;
 
 pub(crate) use calls::Calls;
 pub(crate) use guest::Guest;
-pub(crate) use metrics::Metrics;
+pub(crate) use log::{Fault, Log};
+pub(crate) use metrics::{Metric, Metrics};
 pub(crate) use passes::Passes;
 pub(crate) use slowest::forget_slowest;
-
-/// The place of `index` in a sparse table, which grows to have one.
-fn place<T>(table: &mut Vec<Option<T>>, index: usize) -> &mut Option<T> {
-    if table.len() <= index {
-        table.resize_with(index + 1, || None);
-    }
-    &mut table[index]
-}

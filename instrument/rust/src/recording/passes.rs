@@ -1,9 +1,6 @@
-//! Recording passes.
-//!
-//! A "pass" here is the layout's optional pass: a node's position plus one, or 0 for none. Recursion
-//! makes new nodes, so a node is open at most once and the open passes are a path through the tree.
+//! Recording passes: a thread's tree of [nodes](super::pass_node), and which of them are open.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
@@ -12,62 +9,10 @@ use perfolio_instrument_layout::Clock;
 use perfolio_instrument_layout::v1::{self, event, record};
 
 use super::compare::same_bytes;
-use super::slowest::Slowest;
-use super::timeline::Timeline;
+use super::events::EventWriter;
+use super::log::{Fault, Log};
+use super::pass_node::{CALLS, EARLY_ENDS, LAST_START, Node, TIMER, position};
 use super::values::Values;
-use crate::storage::{Fault, Log, Word, cut};
-
-const CALLS: usize = 3;
-const LAST_START: usize = 4;
-const TIMER: usize = 5;
-const EARLY_ENDS: usize = 6;
-
-pub(super) struct Node {
-    name: Box<str>,
-    pub(super) parent: u32,
-    depth: u32,
-    record: &'static [Word; 7],
-    durations: Values,
-    slowest: Slowest,
-    /// These two are of its latest call.
-    token: u64,
-    pub(super) subject: String,
-}
-
-impl Node {
-    #[inline(always)]
-    pub(super) fn start(&self) -> u64 {
-        self.record[LAST_START].get()
-    }
-
-    /// Gives the events that tell of its latest call's beginning.
-    #[inline(always)]
-    pub(super) fn events(&self, pass: u32, mut push: impl FnMut(u64)) {
-        let (whole, rest) = self.subject.as_bytes().as_chunks::<7>();
-        whole.iter().for_each(|bytes| push(event::subject(bytes)));
-        if !rest.is_empty() {
-            push(event::subject(rest));
-        }
-        push(event::new(event::ENTER, pass, self.start()));
-    }
-
-    #[inline(always)]
-    fn set_subject(&mut self, subject: Option<&dyn Display>) {
-        self.subject.clear();
-        let Some(subject) = subject else { return };
-        // What a failing `Display` wrote is still the best subject there is.
-        let _ = write!(self.subject, "{subject}");
-        if self.subject.len() > v1::MAX_SUBJECT_BYTES {
-            self.subject = cut(&self.subject, v1::MAX_SUBJECT_BYTES).to_owned();
-        }
-    }
-}
-
-/// The position of a pass's node; out of range for none.
-#[inline(always)]
-pub(super) fn position(pass: u32) -> usize {
-    (pass as usize).wrapping_sub(1)
-}
 
 pub(crate) struct Passes {
     nodes: Vec<Node>,
@@ -83,7 +28,7 @@ pub(crate) struct Passes {
     last_token: u64,
     /// The latest time read, which keeps the clock from going backwards.
     now: u64,
-    timeline: Timeline,
+    events: EventWriter,
 }
 
 impl Passes {
@@ -98,19 +43,19 @@ impl Passes {
             // Tokens of other threads, and of the parent of a forked child, match nothing here.
             last_token: log.serial.rotate_right(24),
             now: 0,
-            timeline: Timeline::new(log),
+            events: EventWriter::new(log),
         }
     }
 
     /// [`Passes::enter`] in the usual case. Otherwise it changes nothing.
     #[inline(always)]
     pub(crate) fn try_enter(&mut self, name: &str, clock: &Clock) -> Option<u64> {
-        self.timeline.has_room().then_some(())?;
+        self.events.has_room().then_some(())?;
         let pass = self.expected(name)?;
         let start = self.now.max(clock.by_counter()?);
         self.nodes.get_mut(position(pass))?.subject.clear();
         let token = self.open(pass, start)?;
-        self.timeline.try_push(event::new(event::ENTER, pass, start));
+        self.events.try_push(event::new(event::ENTER, pass, start));
         Some(token)
     }
 
@@ -125,7 +70,7 @@ impl Passes {
         let pass = self.expected(name).unwrap_or_else(|| self.child(name, log));
         self.nodes.get_mut(position(pass))?.set_subject(subject);
         let token = self.open(pass, self.now.max(log.clock.now()))?;
-        self.timeline.entered(pass, &self.nodes, log);
+        self.events.entered(pass, &self.nodes, log);
         Some(token)
     }
 
@@ -135,11 +80,12 @@ impl Passes {
         let node = self.innermost().filter(|node| node.token == token)?;
         let now = self.now.max(time);
         let duration = now.wrapping_sub(node.start());
-        // Only a program with no collector resets the slowest calls, and it never has room.
-        (self.timeline.has_room() && !node.slowest.is_long(duration)).then_some(())?;
+        // No need to ask whether the slowest calls were reset: that happens only with no collector,
+        // and then there is never room for an event.
+        (self.events.has_room() && !node.slowest.is_long(duration)).then_some(())?;
         let bucket = node.durations.usual_bucket(duration)?;
         self.close(now)?.durations.record_late(duration, bucket);
-        self.timeline.try_push(event::new(event::LEAVE, 0, now));
+        self.events.try_push(event::new(event::LEAVE, 0, now));
         Some(())
     }
 
@@ -196,10 +142,11 @@ impl Passes {
         if node.slowest.wants(duration) {
             node.slowest.keep(pass - 1, start, duration, &node.subject, log);
         }
-        self.timeline.left(pass, now, &self.nodes, log);
+        self.events.left(pass, now, &self.nodes, log);
     }
 
-    /// A token that matches nothing is that of a pass which was ended with an outer one.
+    /// Ends a pass that is not the innermost, and all those inside it. A token that matches no open
+    /// pass is ignored: its pass has already been ended along with an outer one.
     #[cold]
     fn leave_early(&mut self, token: u64, log: &mut Log) {
         let node = |pass| self.nodes.get(position(pass));
@@ -243,7 +190,7 @@ impl Passes {
         self.children.insert_unique(hash(&pass), pass, hash);
         if log.slot().is_none() {
             // Events must not name a pass that the collector cannot see.
-            self.timeline = Timeline::new(log);
+            self.events = EventWriter::new(log);
         }
         pass
     }

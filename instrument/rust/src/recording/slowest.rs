@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use perfolio_instrument_layout::v1::record;
 
-use crate::storage::{Log, Words, text_words, write_text};
+use super::log::Log;
+use crate::storage::{Words, text_words, write_text};
 
 const KEPT: usize = 5;
 
@@ -28,7 +29,7 @@ pub(super) struct Slowest {
 }
 
 impl Slowest {
-    /// Whether it is longer than one of those kept, or they are too few.
+    /// Whether a call this long would be kept: it beats a kept one, or fewer than [`KEPT`] are kept.
     #[inline(always)]
     pub(super) fn is_long(&self, duration: u64) -> bool {
         duration >= self.threshold

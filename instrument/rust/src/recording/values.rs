@@ -3,15 +3,17 @@
 use perfolio_instrument_layout::Distribution;
 use perfolio_instrument_layout::v1::record;
 
-use super::place;
-use crate::storage::{Log, Word};
+use super::log::Log;
+use super::sparse::place;
+use crate::storage::Word;
 
-/// Octaves are added as values reach them, so a narrow distribution is small.
+/// A distribution in the log. Its buckets come in octaves, eight for each power of two. An octave is
+/// added when a value first falls into it, so a narrow distribution is small.
 pub(super) struct Values {
     pub(super) position: u64,
     summary: &'static [Word; 4],
     octaves: Vec<Option<&'static [Word; 10]>>,
-    /// The count of the bucket that the summary names as late.
+    /// The count of the bucket whose increment [`Values::record_late`] has put off.
     late: Option<&'static Word>,
 }
 

@@ -9,7 +9,7 @@ use perfolio_instrument_layout::Totals;
 
 pub use rows::{CallsiteTotal, MetricTotal, OpTotal, PassTotal};
 
-use crate::{process, recording};
+use crate::{recording, thread};
 
 /// What all threads of this process had counted at one moment, ended threads included.
 ///
@@ -54,7 +54,7 @@ fn read(reset: bool) -> Snapshot {
     if !crate::is_enabled() {
         return Snapshot::default();
     }
-    process::lock(|process| {
+    thread::lock_process(|process| {
         let (since, until) = (process.since, process.clock.now());
         let mut threads = Vec::new();
         process.logs.retain(|_, entry| {
@@ -65,7 +65,7 @@ fn read(reset: bool) -> Snapshot {
             }
             threads.push(totals);
             entry.taken = whole.or(entry.taken.take());
-            !reset || entry.last.is_none()
+            !reset || !entry.has_ended()
         });
         let marks = process.marks.clone();
         if reset {

@@ -3,11 +3,9 @@
 #[cfg_attr(target_os = "linux", path = "link/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "link/elsewhere.rs")]
 mod link;
-mod log;
 mod region;
 mod word;
 
-pub(crate) use link::Link;
-pub(crate) use log::{Fault, Log, read};
+pub(crate) use link::{Link, own_names};
 pub(crate) use region::Region;
 pub(crate) use word::{Word, Words, cut, text_words, write_text};

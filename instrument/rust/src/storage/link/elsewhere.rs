@@ -19,15 +19,15 @@ impl Link {
         match *self {}
     }
 
-    pub(super) fn join(&self) -> u64 {
+    pub(crate) fn join(&self) -> u64 {
         match *self {}
     }
 
-    pub(super) fn slot(&self) -> Option<(u64, Region)> {
+    pub(crate) fn slot(&self) -> Option<(u64, Region)> {
         match *self {}
     }
 
-    pub(super) fn block(&self, _words: usize) -> Option<(u64, Region)> {
+    pub(crate) fn block(&self, _words: usize) -> Option<(u64, Region)> {
         match *self {}
     }
 
@@ -37,7 +37,7 @@ impl Link {
 }
 
 /// The names of the calling thread and of its process.
-pub(super) fn own_names() -> [String; 2] {
+pub(crate) fn own_names() -> [String; 2] {
     let program = std::env::current_exe().unwrap_or_default();
     let process = program.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     [std::thread::current().name().unwrap_or_default().to_owned(), process]

@@ -1,4 +1,4 @@
-//! The way to the collector.
+//! The link to the collector: the file that both share, and the socket for phase marks.
 //!
 //! No descriptor is kept, since programs close those that they do not know. The file is opened again
 //! whenever a thread needs more of it.
@@ -48,7 +48,7 @@ impl Link {
     }
 
     /// Takes a serial number and the lock that shows this process to be alive; 0 without the lock.
-    pub(super) fn join(&self) -> u64 {
+    pub(crate) fn join(&self) -> u64 {
         let serial = self.take(header::PROCESSES, 1) + 1;
         let hold = |file: File| {
             lock(&file, libc::F_OFD_SETLK, serial)?;
@@ -60,7 +60,7 @@ impl Link {
     }
 
     /// Takes a slot for the calling thread, and returns it with its index.
-    pub(super) fn slot(&self) -> Option<(u64, Region)> {
+    pub(crate) fn slot(&self) -> Option<(u64, Region)> {
         let index = self.take(header::THREADS, 1);
         let region =
             (index < v1::MAX_THREADS).then(|| self.reserve(slot::offset(index), slot::WORDS));
@@ -75,7 +75,7 @@ impl Link {
     }
 
     /// Takes a block of at least this many words, and returns it with its offset.
-    pub(super) fn block(&self, words: usize) -> Option<(u64, Region)> {
+    pub(crate) fn block(&self, words: usize) -> Option<(u64, Region)> {
         let bytes = (words as u64 * 8).next_multiple_of(Region::page_bytes());
         let offset = v1::BLOCKS_AT.checked_add(self.take(header::BLOCK_BYTES, bytes))?;
         Some((offset, self.reserve(offset, bytes as usize / 8)?))
@@ -138,7 +138,7 @@ fn file_size_limit() -> u64 {
 }
 
 /// The names of the calling thread and of its process.
-pub(super) fn own_names() -> [String; 2] {
+pub(crate) fn own_names() -> [String; 2] {
     let mut thread = [0u8; 16];
     // SAFETY: the call writes at most 16 bytes.
     unsafe { libc::prctl(libc::PR_GET_NAME, thread.as_mut_ptr()) };

@@ -1,18 +1,20 @@
-//! One thread's records.
+//! A thread's log: the records in which it keeps its names and totals.
+//!
+//! Under a collector the log lies in the file that both share; otherwise it is on the heap.
 
 use std::collections::HashMap;
 
 use foldhash::fast::RandomState;
 use perfolio_instrument_layout::v1::{self, block, record, slot};
-use perfolio_instrument_layout::{Clock, Faults, Totals};
+use perfolio_instrument_layout::{Clock, Faults};
 
-use super::{Link, Region, Word, Words, cut, link, text_words, write_text};
 use crate::process;
+use crate::storage::{Link, Region, Word, Words, cut, own_names, text_words, write_text};
 
 const FIRST_BLOCK_WORDS: usize = 1 << 10;
 const LARGEST_BLOCK_WORDS: usize = 1 << 17;
 
-/// The fields of the `FAULTS` record.
+/// A misuse of an instrument, or a limit that was passed. Each is a field of the `FAULTS` record.
 #[derive(Clone, Copy)]
 pub(crate) enum Fault {
     SkippedPass,
@@ -23,7 +25,7 @@ pub(crate) enum Fault {
 }
 
 /// A thread's place in the collector's file.
-struct Seat {
+struct SharedPlace {
     link: &'static Link,
     index: u64,
     slot: Region,
@@ -34,7 +36,7 @@ pub(crate) struct Log {
     pub(crate) clock: Clock,
     /// Unique in the process, and never 0.
     pub(crate) serial: u64,
-    seat: Option<Seat>,
+    shared: Option<SharedPlace>,
     block: Words,
     /// `None` when the block is on the heap.
     block_offset: Option<u64>,
@@ -46,21 +48,21 @@ pub(crate) struct Log {
 
 impl Log {
     pub(crate) fn start() -> Self {
-        let (clock, serial, seat) = process::lock(|process| {
+        let (clock, serial, shared) = process::lock(|process| {
             process.logs_started += 1;
-            let seat = process.link.and_then(|link| {
+            let shared = process.link.and_then(|link| {
                 let (index, slot) = link.slot()?;
                 let process_serial = *process.serial.get_or_insert_with(|| link.join());
                 slot.words()[slot::PROCESS].set(process_serial);
                 slot.words()[slot::STARTED].publish(process.clock.now());
-                Some(Seat { link, index, slot })
+                Some(SharedPlace { link, index, slot })
             });
-            (process.clock, process.logs_started, seat)
+            (process.clock, process.logs_started, shared)
         });
         let mut log = Self {
             clock,
             serial,
-            seat,
+            shared,
             block: &[],
             block_offset: None,
             free_at: 0,
@@ -69,7 +71,7 @@ impl Log {
             faults: &[],
         };
         log.faults = log.append(record::FAULTS, &Faults::default());
-        let names = link::own_names().map(|name| log.name(&name).into());
+        let names = own_names().map(|name| log.name(&name).into());
         log.append(record::THREAD, &names);
         log
     }
@@ -79,17 +81,17 @@ impl Log {
         let now = self.clock.now();
         process::lock(|process| {
             if let Some(entry) = process.logs.get_mut(&self.serial) {
-                entry.last = Some(read(&std::mem::take(&mut entry.blocks), now));
+                entry.end(now);
             }
         });
-        if let Some(seat) = self.seat {
-            seat.slot.words()[slot::ENDED].publish(now);
+        if let Some(shared) = self.shared {
+            shared.slot.words()[slot::ENDED].publish(now);
         }
     }
 
     /// The thread's slot, as long as the collector sees every record.
     pub(crate) fn slot(&self) -> Option<Words> {
-        let slot = self.seat.as_ref()?.slot.words();
+        let slot = self.shared.as_ref()?.slot.words();
         (slot[slot::INCOMPLETE].get() == 0).then_some(slot)
     }
 
@@ -172,29 +174,14 @@ impl Log {
     }
 
     fn shared_block(&self, words: usize) -> Option<(u64, Region)> {
-        let (slot, seat) = (self.slot()?, self.seat.as_ref()?);
-        let Some((offset, region)) = seat.link.block(words) else {
+        let (slot, shared) = (self.slot()?, self.shared.as_ref()?);
+        let Some((offset, region)) = shared.link.block(words) else {
             slot[slot::INCOMPLETE].publish(1);
             return None;
         };
-        region.words()[block::OWNER].set(seat.index);
+        region.words()[block::OWNER].set(shared.index);
         region.words()[block::CAPACITY].set(region.words().len() as u64);
         self.block.get(block::NEXT).unwrap_or(&slot[slot::FIRST_BLOCK]).publish(offset);
         Some((offset, region))
     }
-}
-
-/// The totals of a log, with its open passes counted up to `now`.
-pub(crate) fn read(blocks: &[Region], now: u64) -> Totals {
-    let mut totals = Totals::default();
-    let used = |region: &Region| region.words()[block::USED].acquire() as usize;
-    for region in blocks {
-        let records = &region.words()[block::WORDS..];
-        let words: Vec<u64> = records.iter().take(used(region)).map(Word::get).collect();
-        if totals.decode(&words).is_err() {
-            break;
-        }
-    }
-    totals.close(now);
-    totals
 }

@@ -8,21 +8,21 @@ use std::mem::ManuallyDrop;
 use crate::storage::Word;
 
 /// The counts of one stack, by the id of the op.
-pub(crate) type Row = Vec<Option<&'static Word>>;
+pub(crate) type OpCounts = Vec<Option<&'static Word>>;
 
 thread_local! {
     /// It points into the thread's log, so it must be emptied before that ends.
-    static CURRENT: Cell<ManuallyDrop<Row>> = const { Cell::new(ManuallyDrop::new(Row::new())) };
+    static CURRENT: Cell<ManuallyDrop<OpCounts>> = const { Cell::new(ManuallyDrop::new(OpCounts::new())) };
 }
 
 #[inline(always)]
-pub(crate) fn replace(row: Row) -> Row {
-    let old = CURRENT.try_with(|current| current.replace(ManuallyDrop::new(row)));
+pub(crate) fn replace(op_counts: OpCounts) -> OpCounts {
+    let old = CURRENT.try_with(|current| current.replace(ManuallyDrop::new(op_counts)));
     old.map(ManuallyDrop::into_inner).unwrap_or_default()
 }
 
-pub(crate) fn take() -> Row {
-    replace(Row::new())
+pub(crate) fn take() -> OpCounts {
+    replace(OpCounts::new())
 }
 
 /// The count of an op in the current stack, if it has one.

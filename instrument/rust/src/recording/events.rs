@@ -1,17 +1,25 @@
-//! The stream of pass transitions, from which the collector joins samples and draws the timeline.
+//! Writing a thread's events: one for each start and each end of a pass. From them the collector
+//! learns which passes were open at each sample, and draws the timeline.
 //!
-//! The program never waits for the collector. When it is too far ahead it leaves a gap: passes that
-//! begin are held back, and told late if they are still open once the collector has caught up.
+//! Events go into a chain of chunks, and a chunk is used again once the collector has read it. The
+//! free end of the newest chunk is the *room*. The fast path only asks whether there is room.
+//!
+//! The program never waits for the collector. When too many events are unread, the room is *parked*:
+//! it is hidden from the fast path, so that every event takes the slow one. That path then leaves a
+//! *gap*: it holds back the start of each new pass. Once the collector has caught up, it writes the
+//! starts of those that are still open. A pass that began and ended within the gap has no events,
+//! but its totals are exact, since they are not made from events.
 
 use std::collections::VecDeque;
 
 use perfolio_instrument_layout::v1::{event, record, slot};
 
-use super::passes::{Node, position};
-use crate::storage::{Log, Word, Words};
+use super::log::Log;
+use super::pass_node::{Node, position};
+use crate::storage::{Word, Words};
 
 /// How many events may be unread before a gap begins: 8 MiB of them.
-const MAX_LEAD: u64 = 1 << 20;
+const MAX_UNREAD: u64 = 1 << 20;
 const FIRST_CHUNK_EVENTS: usize = 1 << 7;
 const LARGEST_CHUNK_EVENTS: usize = (1 << 13) - 8;
 
@@ -25,20 +33,20 @@ struct Chunk {
     full_at: u64,
 }
 
-pub(super) struct Timeline {
+pub(super) struct EventWriter {
     /// What is left of the newest chunk, unless that is parked.
     room: Words,
     written: &'static Word,
-    /// The room while the thread is too far ahead, where [`Timeline::try_push`] cannot reach it.
+    /// The room while the thread is too far ahead, where [`EventWriter::try_push`] cannot reach it.
     parked: Option<Words>,
     /// Oldest first.
     chunks: VecDeque<Chunk>,
     in_gap: bool,
     /// How many of the innermost open passes the collector has not been told of.
-    untold: usize,
+    held_back: usize,
 }
 
-impl Timeline {
+impl EventWriter {
     /// With no collector there is never room, and nothing is written.
     pub(super) fn new(log: &Log) -> Self {
         static UNUSED: Word = Word::zero();
@@ -48,11 +56,11 @@ impl Timeline {
             parked: None,
             chunks: VecDeque::new(),
             in_gap: false,
-            untold: 0,
+            held_back: 0,
         }
     }
 
-    /// Whether [`Timeline::try_push`] would succeed.
+    /// Whether [`EventWriter::try_push`] would succeed.
     #[inline(always)]
     pub(super) fn has_room(&self) -> bool {
         !self.room.is_empty()
@@ -91,7 +99,7 @@ impl Timeline {
         if self.catch_up(node.parent, nodes, slot, log) {
             node.events(pass, |event| self.push(event, log));
         } else {
-            self.untold += 1;
+            self.held_back += 1;
             show_innermost(pass, node.start(), slot);
             if !std::mem::replace(&mut self.in_gap, true) {
                 self.push(event::new(event::GAP, 0, node.start()), log);
@@ -103,8 +111,8 @@ impl Timeline {
     fn left_without_room(&mut self, pass: u32, now: u64, nodes: &[Node], log: &mut Log) {
         let Some(slot) = log.slot() else { return };
         self.catch_up(pass, nodes, slot, log);
-        match self.untold.checked_sub(1) {
-            Some(untold) => self.untold = untold,
+        match self.held_back.checked_sub(1) {
+            Some(held_back) => self.held_back = held_back,
             None => self.push(event::new(event::LEAVE, 0, now), log),
         }
         if self.in_gap {
@@ -113,47 +121,47 @@ impl Timeline {
         self.park_if_ahead(slot);
     }
 
-    fn lead(&self, slot: Words) -> u64 {
+    fn unread(&self, slot: Words) -> u64 {
         self.written.get().saturating_sub(slot[slot::CONSUMED].get())
     }
 
     fn park_if_ahead(&mut self, slot: Words) {
-        if self.in_gap || self.lead(slot) > MAX_LEAD {
+        if self.in_gap || self.unread(slot) > MAX_UNREAD {
             self.parked = Some(std::mem::take(&mut self.room));
         }
     }
 
-    /// Takes the room back, and ends a gap if the collector has read enough. Returns whether new
-    /// passes may be told. `innermost` is that of the moment before the event at hand.
+    /// Takes the room back, and ends a gap if the collector has read enough. Returns whether the
+    /// start of a new pass may be written. `innermost` is the innermost pass just before this event.
     fn catch_up(&mut self, innermost: u32, nodes: &[Node], slot: Words, log: &mut Log) -> bool {
         let Some(room) = self.parked.take() else { return true };
         self.room = room;
-        if self.lead(slot) >= MAX_LEAD / 2 {
+        if self.unread(slot) >= MAX_UNREAD / 2 {
             return false;
         }
         if std::mem::take(&mut self.in_gap) {
             let resume = slot[slot::LATEST].get();
             slot[slot::LATEST].set(0);
             let outer = |pass: &u32| Some(nodes.get(position(*pass))?.parent);
-            let untold = std::iter::successors(Some(innermost), outer).take(self.untold);
-            for pass in untold.collect::<Vec<_>>().into_iter().rev() {
+            let held_back = std::iter::successors(Some(innermost), outer).take(self.held_back);
+            for pass in held_back.collect::<Vec<_>>().into_iter().rev() {
                 nodes[position(pass)].events(pass, |event| self.push(event, log));
             }
-            self.untold = 0;
+            self.held_back = 0;
             self.push(resume, log);
         }
         true
     }
 
     fn push(&mut self, event: u64, log: &mut Log) {
-        if !self.try_push(event) && self.turn(log).is_some() {
+        if !self.try_push(event) && self.next_chunk(log).is_some() {
             self.try_push(event);
         }
     }
 
     /// Moves to another chunk, unless the collector's file cannot grow.
     #[cold]
-    fn turn(&mut self, log: &mut Log) -> Option<()> {
+    fn next_chunk(&mut self, log: &mut Log) -> Option<()> {
         let slot = log.slot()?;
         let consumed = slot[slot::CONSUMED].acquire();
         let (payload, offset) = match self.chunks.pop_front_if(|oldest| oldest.full_at < consumed) {

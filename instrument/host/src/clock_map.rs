@@ -3,21 +3,22 @@
 use perfolio_instrument_layout::{Clock, monotonic_ns, ticks};
 
 const CALIBRATION_NS: u64 = 1_000_000;
-const MAX_KNOTS: usize = 4096;
+const MAX_POINTS: usize = 4096;
 
 const INSTRUMENTS: usize = 0;
 const MONOTONIC: usize = 1;
 
-/// Both clocks, read at the same moments. Between two such knots the mapping is linear.
-pub(crate) struct Drift {
+/// Converts between the two clocks, which drift apart. A point is both clocks, read at one moment.
+/// Between two points the conversion is linear.
+pub(crate) struct ClockMap {
     pub(crate) clock: Clock,
     /// Never empty, and ascending in both clocks.
-    knots: Vec<[u64; 2]>,
+    points: Vec<[u64; 2]>,
 }
 
-impl Drift {
+impl ClockMap {
     pub(crate) fn new(clock: Clock) -> Self {
-        Self { clock, knots: vec![[clock.base_ns; 2]] }
+        Self { clock, points: vec![[clock.base_ns; 2]] }
     }
 
     /// Reads both clocks again, and returns the instruments' time.
@@ -25,20 +26,20 @@ impl Drift {
         if self.clock.scale == 0 {
             return self.clock.now();
         }
-        let knot = read_both(|| self.clock.now());
-        let last = self.knots[self.knots.len() - 1];
-        if knot.iter().zip(last).all(|(new, last)| *new > last.saturating_add(CALIBRATION_NS)) {
-            self.knots.push(knot);
+        let point = read_both(|| self.clock.now());
+        let last = self.points[self.points.len() - 1];
+        if point.iter().zip(last).all(|(new, last)| *new > last.saturating_add(CALIBRATION_NS)) {
+            self.points.push(point);
         }
-        if self.knots.len() > MAX_KNOTS {
-            // Samples are joined soon after they are taken, so old knots may be sparse.
+        if self.points.len() > MAX_POINTS {
+            // Samples are joined soon after they are taken, so old points may be sparse.
             let mut position = 0;
-            self.knots.retain(|_| {
+            self.points.retain(|_| {
                 position += 1;
-                position % 2 == 1 || position > MAX_KNOTS / 2
+                position % 2 == 1 || position > MAX_POINTS / 2
             });
         }
-        knot[INSTRUMENTS]
+        point[INSTRUMENTS]
     }
 
     pub(crate) fn to_monotonic(&self, time: u64) -> u64 {
@@ -50,10 +51,10 @@ impl Drift {
     }
 
     fn convert(&self, time: u64, from: usize, to: usize) -> u64 {
-        let next = self.knots.partition_point(|knot| knot[from] <= time);
-        let Some(before) = next.checked_sub(1).map(|index| self.knots[index]) else { return time };
+        let next = self.points.partition_point(|point| point[from] <= time);
+        let Some(before) = next.checked_sub(1).map(|index| self.points[index]) else { return time };
         let elapsed = time - before[from];
-        let scaled = self.knots.get(next).map_or(elapsed, |after| {
+        let scaled = self.points.get(next).map_or(elapsed, |after| {
             let stretched = u128::from(elapsed) * u128::from(after[to] - before[to]);
             (stretched / u128::from(after[from] - before[from])) as u64
         });
@@ -91,17 +92,18 @@ mod tests {
 
     #[test]
     fn times_between_knots_are_interpolated_both_ways() {
-        let drift = Drift { clock: Clock::default(), knots: vec![[100, 100], [1100, 2100]] };
-        assert_eq!([50, 600, 1200].map(|time| drift.to_monotonic(time)), [50, 1100, 2200]);
-        assert_eq!([50, 1100, 2200].map(|time| drift.to_instruments(time)), [50, 600, 1200]);
+        let clock_map =
+            ClockMap { clock: Clock::default(), points: vec![[100, 100], [1100, 2100]] };
+        assert_eq!([50, 600, 1200].map(|time| clock_map.to_monotonic(time)), [50, 1100, 2200]);
+        assert_eq!([50, 1100, 2200].map(|time| clock_map.to_instruments(time)), [50, 600, 1200]);
     }
 
     #[test]
     fn the_clock_maps_to_the_moment_it_was_read() {
-        let mut drift = Drift::new(calibrate().unwrap_or_default());
+        let mut clock_map = ClockMap::new(calibrate().unwrap_or_default());
         std::thread::sleep(std::time::Duration::from_millis(20));
-        let (before, time, after) = (monotonic_ns(), drift.clock.now(), monotonic_ns());
-        drift.synchronize();
-        assert!((before - 2_000..after + 2_000).contains(&drift.to_monotonic(time)));
+        let (before, time, after) = (monotonic_ns(), clock_map.clock.now(), monotonic_ns());
+        clock_map.synchronize();
+        assert!((before - 2_000..after + 2_000).contains(&clock_map.to_monotonic(time)));
     }
 }
