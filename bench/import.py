@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Compare `perfolio import` with inferno-flamegraph, in time and peak memory.
+"""The CPU time and peak memory of reading folded stacks.
+
+Perfolio and inferno-flamegraph each turn the same file into an SVG flamegraph. `perfolio import`,
+which makes a bundle, is measured alone: no other tool does that job.
 
 usage: import.py [FOLDED_FILE...]
 
@@ -12,10 +15,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-ROUNDS = 7
+ROUNDS = 5
 TIME_TARGET = 1 / 2
 # For the largest file: on small ones, both programs' fixed costs decide.
 MEMORY_TARGET = 1 / 3
@@ -35,15 +37,14 @@ def generated(lines: int) -> Path:
 
 
 def measure(command: list[str]) -> tuple[float, float]:
-    """One run's wall time in seconds and peak resident memory in MB."""
+    """One run's CPU time in seconds and peak resident memory in MB."""
     quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
-    began = time.perf_counter()
     _, status, usage = os.wait4(
         os.posix_spawnp(command[0], command, os.environ, file_actions=quiet), 0
     )
     if status != 0:
         sys.exit(f"{' '.join(command)} failed")
-    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
 def show(what: str, unit: str, ours: float, theirs: float, target: float | None) -> None:
@@ -55,18 +56,22 @@ def show(what: str, unit: str, ours: float, theirs: float, target: float | None)
 def compare(file: Path, is_largest: bool, scratch: str) -> None:
     perfolio = os.environ.get("PERFOLIO", "target/release/perfolio")
     commands = (
+        [perfolio, "export", str(file), "--format", "svg", "-o", "-"],
+        ["inferno-flamegraph", "--deterministic", str(file)],
         [perfolio, "import", str(file), "-o", f"{scratch}/out.perfolio"],
-        ["inferno-flamegraph", str(file)],
     )
-    # The programs take turns, so that a change in load hits both. The first round fills the page cache.
+    # The commands take turns, so that a change in load hits all. The first round fills the page
+    # cache, and is left out.
     rounds = [[measure(command) for command in commands] for _ in range(ROUNDS + 1)][1:]
-    seconds = [statistics.median(turns[side][0] for turns in rounds) for side in (0, 1)]
-    memory = [max(turns[side][1] for turns in rounds) for side in (0, 1)]
-    print(
-        f"{file.name} ({file.stat().st_size / 1e6:.0f} MB), perfolio import against inferno-flamegraph"
-    )
-    show(f"median time of {ROUNDS}", "s", seconds[0], seconds[1], TIME_TARGET)
+    by_command = list(zip(*rounds, strict=True))
+    seconds = [statistics.median(cpu for cpu, _ in runs) for runs in by_command]
+    memory = [max(peak for _, peak in runs) for runs in by_command]
+    megabytes = file.stat().st_size / 1e6
+    print(f"{file.name} ({megabytes:.0f} MB) to SVG, Perfolio against inferno-flamegraph")
+    show(f"median CPU time of {ROUNDS}", "s", seconds[0], seconds[1], TIME_TARGET)
     show("peak memory", "MB", memory[0], memory[1], MEMORY_TARGET if is_largest else None)
+    speed = f"{megabytes / seconds[2]:.0f} MB/s"
+    print(f"  to a bundle, with no peer: {seconds[2]:.2f} s, {speed}, {memory[2]:.0f} MB")
 
 
 def main() -> None:

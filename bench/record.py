@@ -1,10 +1,15 @@
 #!/usr/bin/env python3
 """The cost of `perfolio record`, beside `perf record --call-graph dwarf` at the same rate.
 
-usage: bench/record.py [cost] [counting] [loss] [deep] [memory]     all by default
+usage: bench/record.py [cost] [counting] [size] [loss] [deep] [memory]
 
-`memory` takes six minutes, and may run beside other work. The others take about four together, and
-want an idle machine. PERFOLIO names the program, and ROUNDS says how often each command is timed.
+By default it runs all but `memory`, in about two minutes. `memory` takes six more.
+`loss` and `deep` want an idle machine; the other parts may run beside other work.
+
+PERFOLIO names the program. ROUNDS says how often `cost` and `counting` use each CPU, and WORKLOAD
+chooses `g++` or `Python` alone. The quickest check of a change is:
+
+    WORKLOAD=g++ ROUNDS=1 bench/record.py cost
 """
 
 import json
@@ -26,7 +31,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SOURCES = ROOT / "tests" / "workloads"
 PROGRAM = os.environ.get("PERFOLIO", str(ROOT / "target" / "release" / "perfolio"))
 PERFOLIO = os.path.abspath(shutil.which(PROGRAM) or PROGRAM)
-ROUNDS = int(os.environ.get("ROUNDS", "3"))
+ROUNDS = int(os.environ.get("ROUNDS", "2"))
 CPUS = sorted(os.sched_getaffinity(0))
 
 PYTHON = [sys.executable, str(SOURCES / "heavy.py")]
@@ -35,12 +40,11 @@ WORKLOADS = {
     "Python": [*PYTHON, "50"],
 }
 RECORD = [PERFOLIO, "record", "-o", "run.perfolio"]
-PERF = ["perf", "record", "-q", "-o", "perf.data", "-e", "cpu-clock", "-F", "999"]
-RECORDERS = {
-    "alone": [],
-    "perf": [*PERF, "--call-graph", "dwarf", "--"],
-    "perfolio": [*RECORD, "--"],
-}
+# perf at its cheapest: it neither watches BPF programs nor reads its file again for build ids.
+PERF = [
+    *("perf", "record", "-q", "-o", "perf.data", "-e", "cpu-clock", "-F", "999"),
+    *("--call-graph", "dwarf", "--no-bpf-event", "--no-buildid", "--no-buildid-cache"),
+]
 SHORT_PAIRS = 100
 # Student's t for a two-sided 95% interval, from one degree of freedom on.
 T_95 = [12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23]
@@ -54,22 +58,80 @@ class Times:
     cpu: float
 
 
-def timed(command: list[str]) -> Times:
-    """Its CPU time takes in that of all its children."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+@dataclass
+class Estimate:
+    """A mean, and the half width of its 95% interval."""
+
+    mean: float
+    margin: float
+
+    @staticmethod
+    def of(values: list[float]) -> "Estimate":
+        if len(values) < 2:
+            return Estimate(values[0], math.inf)
+        t = T_95[min(len(values) - 1, len(T_95)) - 1]
+        margin = t * statistics.stdev(values) / math.sqrt(len(values))
+        return Estimate(statistics.mean(values), margin)
+
+    def is_below(self, limit: float) -> bool | None:
+        """None if the interval holds the limit."""
+        return None if abs(self.mean - limit) <= self.margin else self.mean < limit
+
+    def __str__(self) -> str:
+        return f"{self.mean:+.2%} ± {self.margin:.2%}"
+
+
+def timed(command: list[str], directory: str = ".") -> Times:
+    """Its CPU time takes in that of all its children, and so both a recorder and its job."""
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
+    with subprocess.Popen(command, cwd=directory, stdout=quiet, stderr=quiet) as process:
         _, process.returncode, usage = os.wait4(process.pid, 0)
     if process.returncode != 0:
         sys.exit(f"failed: {' '.join(command)}")
     return Times(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
 
 
+def sharing_a_cpu(commands: list[list[str]]) -> list[list[Times]]:
+    """Runs all the commands at once on one CPU, and gives their times for each such trial.
+
+    One run's time varies by tens of percent. Commands that share a CPU take turns every few
+    milliseconds, so they meet the same machine and vary together, whatever else it is doing.
+    Each CPU has a trial of its own in each round, in a directory named by its number.
+    """
+    trials = []
+    for cpu in CPUS:
+        Path(str(cpu)).mkdir(exist_ok=True)
+    with ThreadPoolExecutor(len(CPUS) * len(commands)) as pool:
+        for _ in range(ROUNDS):
+            running = []
+            for cpu in CPUS:
+                # Freeing an earlier round's file would be charged to perf.
+                Path(f"{cpu}/perf.data").unlink(missing_ok=True)
+                pinned = ["taskset", "-c", str(cpu), "setarch", "-R"]
+                running.append([pool.submit(timed, pinned + each, str(cpu)) for each in commands])
+            trials += [[command.result() for command in trial] for trial in running]
+    return trials
+
+
+def workloads() -> dict[str, list[str]]:
+    name = os.environ.get("WORKLOAD")
+    if name is not None and name not in WORKLOADS:
+        sys.exit(f"there is no workload `{name}`; there are: {', '.join(WORKLOADS)}")
+    return {name: WORKLOADS[name]} if name else WORKLOADS
+
+
 def output(*arguments: str) -> str:
     return subprocess.run([PERFOLIO, *arguments], check=True, capture_output=True, text=True).stdout
 
 
-def report() -> Any:
-    return json.loads(output("report", "run.perfolio", "--format", "json"))
+def report(bundle: str = "run.perfolio") -> Any:
+    return json.loads(output("report", bundle, "--format", "json"))
+
+
+def share(pattern: str, bundle: str = "run.perfolio") -> float:
+    lines = output("export", bundle, "--format", "folded").splitlines()
+    weights = [(int(line.rsplit(" ", 1)[1]), re.search(pattern, line)) for line in lines]
+    return sum(weight for weight, found in weights if found) / sum(weight for weight, _ in weights)
 
 
 def samples(hertz: int = 999) -> int:
@@ -78,79 +140,69 @@ def samples(hertz: int = 999) -> int:
 
 def judge(what: str, figure: str, target: str, is_met: bool | None) -> None:
     verdict = {True: "met", False: "MISSED", None: "NOT RESOLVED, take more ROUNDS"}[is_met]
-    print(f"  {what:36} {figure:>16}   target {target}: {verdict}")
+    print(f"  {what:36} {figure:>17}   target {target}: {verdict}")
 
 
 def cost() -> None:
-    for name, workload in WORKLOADS.items():
-        times: dict[str, list[Times]] = {recorder: [] for recorder in RECORDERS}
-        # Taking turns spreads the machine's drift evenly.
-        for _ in range(ROUNDS):
-            Path("perf.data").unlink(missing_ok=True)
-            for recorder, prefix in RECORDERS.items():
-                times[recorder].append(timed(prefix + workload))
-        print(f"{name}, {ROUNDS} rounds, seconds as median (least to most):")
-        median = {}
-        for recorder, each in times.items():
-            walls, cpu = [run.wall for run in each], statistics.median(run.cpu for run in each)
-            median[recorder] = statistics.median(walls)
-            spread = f"{min(walls):.3f} to {max(walls):.3f}"
-            print(f"  {recorder:9} {median[recorder]:.3f} ({spread}), CPU time {cpu:.3f}")
-        bundle, perf_data = (Path(file).stat().st_size for file in ("run.perfolio", "perf.data"))
-        print(f"  bundle {bundle / 1e3:.0f} kB, perf.data {perf_data / 1e6:.1f} MB")
-        ratio, shrink = median["perfolio"] / median["perf"], perf_data / bundle
-        judge("time against perf record", f"{ratio:.3f}", "at most 1", ratio <= 1)
-        judge("size against perf.data", f"1/{shrink:.0f}", "at most 1/100", shrink >= 100)
+    """All the CPU time that recording adds, the recorder's own too.
 
+    Sharing a CPU triples the wall time, and with it the work that a recorder does by the clock.
+    """
+    for name, job in workloads().items():
+        trials = sharing_a_cpu([job, [*PERF, "--", *job], [*RECORD, "--", *job]])
+        alone = statistics.mean(bare.cpu for bare, _, _ in trials)
+        print(f"{name}: {alone:.2f} s of CPU time alone. Added, at 95%, in {len(trials)} trials:")
+        by_perf = [perf.cpu / bare.cpu - 1 for bare, perf, _ in trials]
+        by_us = [ours.cpu / bare.cpu - 1 for bare, _, ours in trials]
+        print(f"  by perf record       {Estimate.of(by_perf)}")
+        print(f"  by perfolio record   {Estimate.of(by_us)}")
+        more = Estimate.of([ours - perf for ours, perf in zip(by_us, by_perf, strict=True)])
+        judge("Perfolio's less perf's", str(more), "at most 0", more.is_below(0))
 
-def counted(command: list[str], cpu: int = 0) -> list[str]:
-    return [PERFOLIO, "record", "-o", f"counts-{cpu}.perfolio", "--no-sample", "--", *command]
-
-
-def side_by_side(workload: list[str]) -> list[tuple[Times, Times]]:
-    """On each CPU, the workload alone and counted at once, so that both meet the same machine."""
-    commands = [
-        ["taskset", "-c", str(cpu), "setarch", "-R", *command]
-        for cpu in CPUS
-        for command in (workload, counted(workload, cpu))
-    ]
-    with ThreadPoolExecutor(len(commands)) as pool:
-        times = list(pool.map(timed, commands))
-    return list(zip(times[::2], times[1::2], strict=True))
+        # A recorder that loses samples or cuts stacks has done less work.
+        bundle = f"{CPUS[-1]}/run.perfolio"
+        summary, cut = report(bundle), share(r"\[cut stack\]", bundle)
+        run, profile = summary["runs"][0], summary["profiles"][0]
+        own = trials[-1][2].cpu - (run["user_ns"] + run["system_ns"]) / 1e9
+        print(
+            f"  in the last trial the collector took {own:.2f} s; of {profile['samples']} samples, "
+            f"{profile['lost_samples']} were lost and {cut:.2%} have a cut stack"
+        )
 
 
 def counting() -> None:
-    """One run's time varies by far more than 1%, but two that share a CPU vary together.
+    """What `--no-sample` adds, measured as in `cost`.
 
-    All CPU time that counting adds is charged, the collector's too, as if no other CPU were free.
-    That errs high: sharing a CPU doubles the wall time, and with it the collector's readings.
     The time that it only waits, for the kernel and the disk, is taken from many short runs.
     """
-    pairs = [(timed(["true"]), timed(counted(["true"]))) for _ in range(SHORT_PAIRS)]
+    counted = [*RECORD, "--no-sample", "--"]
+    pairs = [(timed(["true"]), timed([*counted, "true"])) for _ in range(SHORT_PAIRS)]
     fixed = statistics.median(after.wall - before.wall for before, after in pairs)
     waited = max(0, fixed - statistics.median(after.cpu - before.cpu for before, after in pairs))
     print(f"--no-sample adds {fixed * 1000:.1f} ms to a command that does nothing, and at 95%:")
-    for name, workload in WORKLOADS.items():
-        pairs = [pair for _ in range(max(ROUNDS, 2)) for pair in side_by_side(workload)]
-        added = [(after.cpu + waited) / before.cpu - 1 for before, after in pairs]
-        t = T_95[min(len(added) - 1, len(T_95)) - 1]
-        mean, margin = statistics.mean(added), t * statistics.stdev(added) / math.sqrt(len(added))
-        is_met = None if abs(mean - 0.01) <= margin else mean < 0.01
-        judge(f"to {name}, {len(added)} pairs", f"{mean:+.2%} ± {margin:.2%}", "under 1%", is_met)
+    for name, job in workloads().items():
+        trials = sharing_a_cpu([job, counted + job])
+        added = Estimate.of([(after.cpu + waited) / bare.cpu - 1 for bare, after in trials])
+        judge(f"to {name}, {len(trials)} trials", str(added), "under 1%", added.is_below(0.01))
+
+
+def size() -> None:
+    """Against perf's smallest file, which it compresses with zstd."""
+    print("The size of a recording:")
+    for name, job in workloads().items():
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(timed, [[*PERF, "-z", "--", *job], [*RECORD, "--", *job]]))
+        ours, perfs = (Path(file).stat().st_size for file in ("run.perfolio", "perf.data"))
+        what = f"{name}: {ours / 1e3:.0f} kB, perf -z {perfs / 1e3:.0f} kB"
+        judge(what, f"1/{perfs / ours:.0f}", "at most 1/100", perfs >= 100 * ours)
 
 
 def loss() -> None:
     print("Every CPU busy:")
-    for name, workload in WORKLOADS.items():
+    for name, workload in workloads().items():
         timed([*RECORD, "--", "sh", "-c", '"$@" & ' * len(CPUS) + "wait", "-", *workload])
         lost = [warning for warning in report()["warnings"] if " lost" in warning]
         judge(f"lost of {samples()} samples of {name}", " ".join(lost) or "0", "0", not lost)
-
-
-def share(pattern: str) -> float:
-    lines = output("export", "run.perfolio", "--format", "folded").splitlines()
-    weights = [(int(line.rsplit(" ", 1)[1]), re.search(pattern, line)) for line in lines]
-    return sum(weight for weight, found in weights if found) / sum(weight for weight, _ in weights)
 
 
 def build(name: str) -> None:
@@ -193,8 +245,8 @@ def growth(workload: list[str], seconds: int, hertz: int) -> float:
                 points.append((samples(hertz), peak))
             time.sleep(0.02)
     points.append((samples(hertz), peak))
-    for elapsed, (count, size) in zip((seconds // 10, seconds), points, strict=True):
-        print(f"  {elapsed} s: {count} samples, {size / 1e6:.1f} MB")
+    for elapsed, (count, heap) in zip((seconds // 10, seconds), points, strict=True):
+        print(f"  {elapsed} s: {count} samples, {heap / 1e6:.1f} MB")
     (few, little), (many, much) = points
     return (much - little) / (many - few)
 
@@ -210,16 +262,14 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (cost, counting, loss, deep, memory)}
-    chosen = sys.argv[1:] or list(parts)
+    parts = {part.__name__: part for part in (cost, counting, size, loss, deep, memory)}
+    chosen = sys.argv[1:] or [name for name in parts if name != "memory"]
     if not set(chosen) <= set(parts):
         sys.exit(__doc__)
     os.environ["PYTHONHASHSEED"] = "0"
     for name in chosen:
         with tempfile.TemporaryDirectory() as directory:
             os.chdir(directory)
-            # perf keeps a copy of each binary under the home directory.
-            os.environ["HOME"] = directory
             parts[name]()
             sys.stdout.flush()
 

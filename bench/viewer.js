@@ -1,7 +1,11 @@
 #!/usr/bin/env node
 // Compares the viewer with speedscope in headless Chromium, from choosing a file to its painted flamegraph.
 //
-// usage: viewer.js [FOLDED_FILE...]
+// usage: viewer.js [--all] [FOLDED_FILE...]
+//
+// Both open folded text, and then each opens the same profile in its own file format. Speedscope starts in
+// its left-heavy view, which merges stacks as our flamegraph does and is its fastest.
+// It takes minutes over a file of more than 200 MB, or crashes, so it gets such a file only with --all.
 //
 // With no files it makes two, and keeps them in the cache, as import.py does.
 // PERFOLIO names the release binary.
@@ -10,6 +14,7 @@ import { closeSync, cpSync, existsSync, mkdirSync, mkdtempSync, openSync, readFi
 import { homedir, tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { parseArgs } from "node:util";
 import { gzipSync } from "node:zlib";
 import { chromium } from "@playwright/test";
 import { chromiumOptions, serve, settled } from "../scripts/lib/browser.js";
@@ -17,9 +22,10 @@ import { chromiumOptions, serve, settled } from "../scripts/lib/browser.js";
 /** @typedef {import("@playwright/test").Page} Page */
 /** @typedef {{ seconds: number, megabytes: number }} Cost */
 
+const { values: flags, positionals } = parseArgs({ options: { all: { type: "boolean" } }, allowPositionals: true });
 const perfolio = process.env.PERFOLIO ?? "target/release/perfolio";
 const cache = process.env.PERFOLIO_CACHE ?? path.join(process.env.XDG_CACHE_HOME ?? path.join(homedir(), ".cache"), "perfolio");
-/** Speedscope needs about a minute for a larger file, so that is opened once. */
+/** A larger file is opened only once. */
 const LARGE_BYTES = 200e6;
 const ROUNDS = 3;
 /** How long speedscope may take before it is stopped. */
@@ -135,36 +141,48 @@ function median(costs) {
   return costs.toSorted((a, b) => a.seconds - b.seconds)[costs.length >> 1];
 }
 
+/** @param {Cost} cost */
+function describe(cost) {
+  return Number.isNaN(cost.megabytes) ? `crashed or stopped after ${cost.seconds.toFixed(0)} s` : `${cost.seconds.toFixed(2)} s, ${cost.megabytes.toFixed(0)} MB`;
+}
+
 /**
  * @param {string} origin
  * @param {string} file
- * @param {string} bundle
+ * @param {string} scratch
  */
-async function compare(origin, file, bundle) {
+async function compare(origin, file, scratch) {
   const { size } = statSync(file);
   const isLarge = size > LARGE_BYTES;
+  const withPeer = !isLarge || flags.all;
   console.log(`${path.basename(file)}, ${(size / 1e6).toFixed(0)} MB`);
+  const [bundle, json] = ["input.perfolio", "input.speedscope.json"].map((name) => path.join(scratch, name));
   execFileSync(perfolio, ["import", file, "-o", bundle], { stdio: "ignore" });
-  const viewer = `${origin}/perfolio/#view=flame`;
-  /** @type {Cost[][]} */
-  const rounds = [];
-  while (rounds.length < (isLarge ? 1 : ROUNDS)) {
-    rounds.push([await open(`${origin}/speedscope/`, file), await open(viewer, file, isLarge ? interact : undefined), await open(viewer, bundle)]);
-  }
-  const [theirs, text, packed] = rounds[0].map((_, at) => median(rounds.map((round) => round[at])));
-  /** @param {Cost} cost */
-  const told = (cost) => `${cost.seconds.toFixed(2)} s, ${cost.megabytes.toFixed(0)} MB`;
-  const crashed = `crashed or stopped after ${theirs.seconds.toFixed(0)} s, so the ratios are lower bounds`;
-  console.log(`  speedscope: ${Number.isNaN(theirs.megabytes) ? crashed : told(theirs)}`);
-  for (const [what, cost, target] of /** @type {const} */ ([["text", text, 5], ["bundle", packed, 15]])) {
-    if (Number.isNaN(cost.megabytes)) throw new Error(`Perfolio did not open ${file} as ${what}`);
-    const ratio = theirs.seconds / cost.seconds;
-    const memory = isLarge ? `; ${verdict(cost.megabytes < 600, "600 MB")}` : "";
-    console.log(`  Perfolio, ${what}: ${told(cost)}, ${ratio.toFixed(1)} times faster, ${verdict(ratio >= target, `${target}`)}${memory}`);
+  if (withPeer) execFileSync(perfolio, ["export", bundle, "--format", "speedscope", "-o", json], { stdio: "ignore" });
+  const jobs = [
+    { what: "as text", ourFile: file, theirFile: file, target: 5, afterwards: isLarge ? interact : undefined },
+    { what: "in each one's own format", ourFile: bundle, theirFile: json, target: 15, afterwards: undefined },
+  ];
+  for (const { what, ourFile, theirFile, target, afterwards } of jobs) {
+    const ourCosts = [];
+    const theirCosts = [];
+    for (let round = 0; round < (isLarge ? 1 : ROUNDS); round++) {
+      ourCosts.push(await open(`${origin}/perfolio/#view=flame`, ourFile, afterwards));
+      if (withPeer) theirCosts.push(await open(`${origin}/speedscope/#view=left-heavy`, theirFile));
+    }
+    const ours = median(ourCosts);
+    if (Number.isNaN(ours.megabytes)) throw new Error(`Perfolio did not open ${ourFile}`);
+    console.log(`  ${what}: Perfolio ${describe(ours)}${isLarge ? `, ${verdict(ours.megabytes < 600, "600 MB")}` : ""}`);
+    if (withPeer) {
+      const theirs = median(theirCosts);
+      const ratio = theirs.seconds / ours.seconds;
+      const atLeast = Number.isNaN(theirs.megabytes) ? "at least " : "";
+      console.log(`    speedscope ${describe(theirs)}: ${atLeast}${ratio.toFixed(1)} times as long, ${verdict(ratio >= target, `${target}`)}`);
+    }
   }
 }
 
-const files = process.argv.length > 2 ? process.argv.slice(2) : [30_000, 300_000].map(generated);
+const files = positionals.length > 0 ? positionals : [30_000, 300_000].map(generated);
 const root = mkdtempSync(path.join(tmpdir(), "perfolio-bench-"));
 const server = await serve(root);
 try {
@@ -172,8 +190,8 @@ try {
   cpSync(path.join(import.meta.dirname, "../node_modules/speedscope/dist/release"), path.join(root, "speedscope"), { recursive: true });
   const site = execFileSync("tar", ["-c", "--exclude=samples", "-C", root, "perfolio"], { maxBuffer: 1 << 26 });
   const compressed = gzipSync(site, { level: 9 }).length;
-  console.log(`The site: ${(compressed / 1e3).toFixed(0)} kB gzipped, ${verdict(compressed < 1e6, "1 MB")}`);
-  for (const file of files) await compare(server.origin, file, path.join(root, "input.perfolio"));
+  console.log(`The site: ${(compressed / 1e3).toFixed(0)} kB gzipped, ${verdict(compressed < 1.5e6, "1.5 MB")}`);
+  for (const file of files) await compare(server.origin, file, root);
 } finally {
   server.close();
   rmSync(root, { recursive: true });

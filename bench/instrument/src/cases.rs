@@ -1,6 +1,7 @@
 //! The operations that are timed.
 
 use std::collections::HashMap;
+use std::hash::BuildHasher;
 use std::hint::black_box;
 use std::path::Path;
 
@@ -76,8 +77,9 @@ pub fn op(count: usize) {
     (0..count).for_each(|step| ops[step % ops.len()].count());
 }
 
-pub fn hash_map() -> impl Case {
-    let mut counts: HashMap<String, u64> = OP_NAMES.map(|name| (name.to_owned(), 0)).into();
+pub fn hash_map<Hasher: BuildHasher + Default>() -> impl Case {
+    let mut counts: HashMap<String, u64, Hasher> =
+        OP_NAMES.iter().map(|name| (name.to_string(), 0)).collect();
     move |count| {
         let names = black_box(OP_NAMES);
         for step in 0..count {

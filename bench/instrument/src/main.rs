@@ -60,8 +60,13 @@ fn measure_recorded() -> Outcome {
     let [ours] = medians([&mut cases::pass_on]);
     println!("the same with a subject of 13 bytes: {ours:.1} ns; no target");
 
-    let [ours, peer] = medians([&mut cases::op, &mut cases::hash_map()]);
-    compare("count one op", ours, "a string-keyed hash map", peer, 0.1);
+    let mut usual_map = cases::hash_map::<std::hash::RandomState>();
+    let mut fast_map = cases::hash_map::<foldhash::fast::RandomState>();
+    let [ours, usual, fast] = medians([&mut cases::op, &mut usual_map, &mut fast_map]);
+    println!(
+        "peers of an op: a map of names, {usual:.1} ns with std's hash, {fast:.1} ns with foldhash"
+    );
+    compare("count one op", ours, "the faster peer", usual.min(fast), 0.1);
 
     let [ours, wyvern, least] =
         medians([&mut cases::call, &mut cases::wyvern_map, &mut cases::least_map]);
