@@ -1,9 +1,10 @@
 //! An open bundle and the indices that every query needs.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use perfolio_bundle::{Bundle, FrameId, Profile, ProfileKind, Run, Tables, Unit};
 use serde::{Deserialize, Serialize};
 
+use crate::numbering::Numbering;
 use crate::{Facet, Selection};
 
 /// The name of the profile derived from the passes' self times.
@@ -123,20 +124,10 @@ pub(crate) fn or_else<'a>(text: &'a str, fallback: &'a str) -> &'a str {
     if text.is_empty() { fallback } else { text }
 }
 
-/// The names, with ` (2)` and so on after those seen before.
+/// The names in order, each made distinct from those before it.
 pub(crate) fn unique<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let mut taken = HashSet::new();
-    let mut copies = HashMap::new();
-    let mut distinct = |name: &'a str| {
-        let mut candidate = name.to_owned();
-        while !taken.insert(candidate.clone()) {
-            let copy = copies.entry(name).or_insert(1);
-            *copy += 1;
-            candidate = format!("{name} ({copy})");
-        }
-        candidate
-    };
-    names.map(&mut distinct).collect()
+    let mut numbering = Numbering::default();
+    names.map(|name| numbering.unique(name)).collect()
 }
 
 fn stored_profiles(runs: &[Run]) -> (Vec<ProfileInfo>, Vec<Origin>) {

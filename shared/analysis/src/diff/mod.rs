@@ -7,12 +7,12 @@ mod spread;
 mod stats;
 mod topic;
 
-use perfolio_bundle::{Builder, Bundle, Exit, Invalid, Rewriter, Run, Sample};
+use perfolio_bundle::{Builder, Bundle, Exit, Invalid, Rewriter, Run};
 
 pub use self::rows::{Diff, DiffRow, DiffTable, Verdict};
 pub use self::spread::{Spread, SpreadTable};
 pub use self::topic::Topic;
-use crate::{Session, Weight, units};
+use crate::{Session, Weight, align_decimals, units};
 
 /// Two bundles as one session, with their names made to match.
 ///
@@ -125,35 +125,4 @@ fn pair_lone_profiles(before: &mut [Run], after: &[Run]) {
             only.name.clone_from(&wanted.name);
         }
     }
-}
-
-/// One side may have fractional weights where the other has none.
-fn align_decimals(runs: &mut [Run]) -> Result<(), Invalid> {
-    let units: Vec<_> = runs
-        .iter()
-        .flat_map(|run| &run.profiles)
-        .filter(|profile| profile.unit.decimals > 0)
-        .map(|profile| (profile.name.clone(), profile.unit.clone()))
-        .collect();
-    for profile in runs.iter_mut().flat_map(|run| &mut run.profiles) {
-        let peers = units
-            .iter()
-            .filter(|(name, unit)| *name == profile.name && unit.name == profile.unit.name);
-        let Some(most) =
-            peers.map(|(_, unit)| unit.decimals).max().filter(|most| *most > profile.unit.decimals)
-        else {
-            continue;
-        };
-        let factor = 10u64.pow((most - profile.unit.decimals).into());
-        let scaled =
-            |sample: Sample| Some(Sample { weight: sample.weight.checked_mul(factor)?, ..sample });
-        profile.samples = profile
-            .samples
-            .iter()
-            .map(scaled)
-            .collect::<Option<_>>()
-            .ok_or(Invalid::Overflow("weights"))?;
-        profile.unit.decimals = most;
-    }
-    Ok(())
 }

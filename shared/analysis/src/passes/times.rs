@@ -61,11 +61,11 @@ fn add_call(row: &mut PassTimes, span: &Span, inside_ns: u64) {
     keep_slowest(&mut row.slowest, call, |call| call.duration_ns);
 }
 
-/// Inserts into a list of the longest calls, longest first.
-pub(crate) fn keep_slowest<T>(slowest: &mut Vec<T>, call: T, duration: impl Fn(&T) -> u64) {
+/// Adds a call to a list of the ten longest, longest first. Of equal calls the earlier ones stay.
+pub fn keep_slowest<T>(slowest: &mut Vec<T>, call: T, duration: impl Fn(&T) -> u64) {
     let at = slowest.partition_point(|kept| duration(kept) >= duration(&call));
     if at < SLOWEST {
+        slowest.truncate(SLOWEST - 1);
         slowest.insert(at, call);
-        slowest.truncate(SLOWEST);
     }
 }

@@ -4,6 +4,7 @@ mod counters;
 mod extremes;
 mod flame;
 mod instruments;
+mod joining;
 mod model;
 mod notes;
 mod overview;
