@@ -5,9 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use crate::tables::StackNode;
-use crate::{
-    Bundle, Frame, FrameId, FrameKind, Invalid, Rewriter, Run, SourceFile, StackId, StrId, Tables,
-};
+use crate::{Bundle, Frame, FrameId, FrameKind, Invalid, Run, SourceFile, StackId, StrId, Tables};
 
 /// Interns strings, frames and stacks. Each call costs at most one hash lookup.
 #[derive(Clone, Debug, Default)]
@@ -107,15 +105,6 @@ impl Builder {
         if self.sources.iter().all(|source| source.path != path) {
             self.sources.push(SourceFile { path, text: text.into() });
         }
-    }
-
-    /// Takes in another bundle's sources, and returns its runs in this builder's ids.
-    pub fn absorb(&mut self, bundle: &Bundle) -> Vec<Run> {
-        for source in bundle.sources() {
-            self.source(bundle.tables().string(source.path), source.text.as_str());
-        }
-        let mut rewriter = Rewriter::new(bundle.tables(), self);
-        bundle.runs().iter().map(|run| rewriter.run(run)).collect()
     }
 
     /// Checks the runs against the limits and makes the bundle.

@@ -1,17 +1,6 @@
 //! The bundle: checked runs over shared tables.
 
-use serde::{Deserialize, Serialize};
-
-use crate::{Invalid, Run, StrId, Tables, validate};
-
-/// The text of a source file that frames point into.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SourceFile {
-    /// Its path, as in [`Frame::file`](crate::Frame::file).
-    pub path: StrId,
-    /// Its whole text.
-    pub text: String,
-}
+use crate::{Invalid, Run, SourceFile, Tables, validate};
 
 /// Runs whose indices and sums have all been checked.
 ///

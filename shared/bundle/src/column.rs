@@ -1,22 +1,17 @@
-//! Packed integer columns, the same in memory as on disk, so that a row costs a few bytes.
+//! Packed integer columns, so that a row costs a few bytes.
+//!
+//! Format 1 stores these bytes as they are, which is why a large bundle opens quickly. Another
+//! packing needs a type of its own.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-/// Integers as LEB128 varints. With `DELTA`, each is the zigzagged difference from the one before.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// Integers as varints: seven bits a byte, lowest first, with the high bit set on all but the last.
+///
+/// With `DELTA`, each is the difference from the one before, zigzagged: 0, -1, 1, -2 become 0, 1,
+/// 2, 3, so that a small step in either direction takes one byte.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Column<const DELTA: bool> {
-    #[serde(serialize_with = "write_whole", deserialize_with = "read_whole")]
-    bytes: Vec<u8>,
-    last: u64,
-}
-
-// Postcard stores a byte string as it does a list of bytes, but copies it in one piece.
-fn write_whole<S: Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
-    out.serialize_bytes(bytes)
-}
-
-fn read_whole<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<u8>, D::Error> {
-    <&[u8]>::deserialize(input).map(<[u8]>::to_vec)
+    pub(crate) bytes: Vec<u8>,
+    /// With `DELTA`, the last value, from which the next difference is taken. Otherwise 0.
+    pub(crate) last: u64,
 }
 
 pub(crate) type Plain = Column<false>;

@@ -1,11 +1,9 @@
 //! Counters per phase and CPU, and over time.
 
-use serde::{Deserialize, Serialize};
-
 use crate::Unit;
 
 /// A run's phases and what was counted in them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Counters {
     /// The events, counted or not.
     pub events: Vec<Counter>,
@@ -14,7 +12,7 @@ pub struct Counters {
 }
 
 /// How the values of several CPUs, phases or runs make one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Combine {
     /// They add up, as event counts do.
     #[default]
@@ -28,7 +26,7 @@ pub enum Combine {
 }
 
 /// One counted event.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Counter {
     /// Its name: perf's, where perf has one.
     pub event: String,
@@ -56,7 +54,7 @@ impl Counter {
 }
 
 /// One event on one CPU over time.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Series {
     /// `None` when the source has no split by CPU.
     pub cpu: Option<u32>,
@@ -65,7 +63,7 @@ pub struct Series {
 }
 
 /// What was counted in one interval.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Point {
     /// The interval's end, in nanoseconds since the run began.
     pub end_ns: u64,
@@ -74,7 +72,7 @@ pub struct Point {
 }
 
 /// The stretch between two marks.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Phase {
     /// `A -> B`, after its two marks.
     pub name: String,
@@ -92,7 +90,7 @@ impl Phase {
 }
 
 /// One event on one CPU in one phase.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reading {
     /// The event's position in [`Counters::events`].
     pub counter: u32,

@@ -14,7 +14,7 @@ pub struct Bucket {
 }
 
 /// A distribution with exact count, sum and extremes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Histogram {
     /// The sum of all values.
     pub sum: u64,
@@ -63,11 +63,5 @@ impl Histogram {
             Ok(at) => self.buckets[at].count = self.buckets[at].count.saturating_add(new.count),
             Err(at) => self.buckets.insert(at, new),
         }
-    }
-
-    pub(crate) fn is_valid(&self) -> bool {
-        self.min <= self.max
-            && self.buckets.iter().all(|bucket| bucket.low <= bucket.high)
-            && self.buckets.is_sorted_by(|a, b| (a.low, a.high) < (b.low, b.high))
     }
 }

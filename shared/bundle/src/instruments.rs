@@ -1,14 +1,12 @@
 //! What a program counts in its own terms: ops, callsites and metrics that it names itself.
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Histogram, StrId, Unit};
 
 /// The procedure of ops that ran in none.
 pub const UNKNOWN_PROCEDURE: &str = "<unknown>";
 
 /// How often one procedure ran one op. The global histogram is the sum of all rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OpCount {
     /// `None` when the source has no split by procedure.
     pub procedure: Option<StrId>,
@@ -19,7 +17,7 @@ pub struct OpCount {
 }
 
 /// Argument evaluations at one callsite. Rows with the same caller and id add up.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Callsite {
     /// The calling function.
     pub caller: StrId,
@@ -34,7 +32,7 @@ pub struct Callsite {
 }
 
 /// An instrument that the program named itself. Rows with the same name and unit add up.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Metric {
     /// Its name.
     pub name: String,
@@ -45,7 +43,7 @@ pub struct Metric {
 }
 
 /// What a [`Metric`] holds.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MetricValue {
     /// A sum.
     Counter(u64),

@@ -1,13 +1,11 @@
 //! Exact pass totals.
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Histogram, StackId, StrId, ThreadId};
 
 /// The totals of one node of the pass nesting tree on one thread.
 ///
 /// A source that knows no nesting gives each pass a path of one frame. Rows with the same path add up.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct PassTimes {
     /// The pass and those around it, as frames of kind `Pass`; never empty.
     pub path: StackId,
@@ -44,7 +42,7 @@ impl PassTimes {
 }
 
 /// One call of a pass.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instance {
     /// What it worked on.
     pub subject: Option<StrId>,

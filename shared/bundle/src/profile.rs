@@ -3,41 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::column::{Deltas, Plain};
-use crate::{StackId, ThreadId};
-
-/// What a stored integer counts.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Unit {
-    /// `nanoseconds`, `bytes` and `microjoules` are scaled for display; any other name is shown as is.
-    pub name: String,
-    /// A stored `n` means `n / 10^decimals`, which keeps fractional inputs exact.
-    pub decimals: u8,
-}
-
-impl Unit {
-    /// The most decimals that a unit may have.
-    pub const MAX_DECIMALS: u8 = 18;
-
-    /// A unit of whole numbers.
-    pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), decimals: 0 }
-    }
-
-    /// The unit of all times.
-    pub fn nanoseconds() -> Self {
-        Self::new("nanoseconds")
-    }
-
-    /// The unit of plain event counts.
-    pub fn count() -> Self {
-        Self::new("count")
-    }
-
-    /// Whether values are whole nanoseconds.
-    pub fn is_time(&self) -> bool {
-        self.name == "nanoseconds" && self.decimals == 0
-    }
-}
+use crate::{StackId, ThreadId, Unit};
 
 /// How a profile's weights came about, which decides how far two runs may be compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -53,7 +19,7 @@ pub enum ProfileKind {
 }
 
 /// How a profile was sampled and what it misses. `None` is "not measured".
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Quality {
     /// The sampling rate that was asked for.
     pub frequency_hz: Option<u32>,
@@ -68,7 +34,7 @@ pub struct Quality {
 }
 
 /// Weighted stacks.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Profile {
     /// Profiles of one name and unit add up across runs.
     pub name: String,
@@ -120,28 +86,29 @@ impl Sample {
 }
 
 /// Samples as packed columns: append and scan, about ten bytes each.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Samples {
-    rows: u64,
-    stack: Deltas,
-    weight: Plain,
-    time: Deltas,
-    thread: Plain,
-    cpu: Plain,
-    pass: Plain,
+    pub(crate) rows: u64,
+    pub(crate) stack: Deltas,
+    pub(crate) weight: Plain,
+    pub(crate) time: Deltas,
+    pub(crate) thread: Plain,
+    pub(crate) cpu: Plain,
+    pub(crate) pass: Plain,
 }
 
 impl Samples {
     /// Appends a sample.
     #[inline]
     pub fn push(&mut self, sample: Sample) {
+        let Sample { stack, weight, time_ns, thread, cpu, pass } = sample;
         self.rows += 1;
-        self.stack.push(sample.stack.0.into());
-        self.weight.push(sample.weight);
-        self.time.push_option(sample.time_ns);
-        self.thread.push_option(sample.thread.map(|thread| thread.0));
-        self.cpu.push_option(sample.cpu);
-        self.pass.push_option(sample.pass.map(|pass| pass.0));
+        self.stack.push(stack.0.into());
+        self.weight.push(weight);
+        self.time.push_option(time_ns);
+        self.thread.push_option(thread.map(|thread| thread.0));
+        self.cpu.push_option(cpu);
+        self.pass.push_option(pass.map(|pass| pass.0));
     }
 
     /// How many samples there are.
@@ -170,15 +137,6 @@ impl Samples {
                 pass: pass.next_option()?.map(StackId),
             })
         })
-    }
-
-    pub(crate) fn is_valid(&self, stacks: u64, threads: u64) -> bool {
-        self.stack.holds(self.rows, stacks - 1)
-            && self.weight.holds(self.rows, u64::MAX)
-            && self.time.holds(self.rows, u64::MAX)
-            && self.thread.holds(self.rows, threads)
-            && self.cpu.holds(self.rows, 1 << 32)
-            && self.pass.holds(self.rows, stacks)
     }
 }
 

@@ -2,7 +2,37 @@
 
 use std::borrow::Cow;
 
-use crate::{Builder, Frame, FrameId, Run, Sample, Span, StackId, StrId, Tables};
+use crate::{
+    Bucket, Builder, Bundle, Callsite, Counter, Counters, Frame, FrameId, Histogram, Host,
+    Instance, Metric, Note, OpCount, PassTimes, Phase, Point, Profile, Quality, Reading, Run,
+    RunInfo, Sample, Samples, Series, SourceFile, Span, Spans, StackId, StrId, Tables, Thread,
+    Unit, Usage, assert_fields,
+};
+
+// These hold no id of a string, frame or stack, so they are cloned whole.
+assert_fields! {
+    RunInfo {
+        label, origin, command, host, started_unix_ms, duration_ns, exit, usage, repeat, abridged,
+    }
+    Host { name, kernel, architecture, processor, cpus }
+    Usage {
+        user_ns, system_ns, max_rss_bytes, minor_faults, major_faults, voluntary_switches,
+        involuntary_switches,
+    }
+    Thread { pid, tid, name, process }
+    Note { severity, text }
+    Unit { name, decimals }
+    Quality { frequency_hz, lost, throttled, cut, unsampled_ns }
+    Histogram { sum, min, max, buckets }
+    Bucket { low, high, count }
+    Metric { name, unit, value }
+    Counters { events, phases }
+    Counter { event, unit, combine, unavailable, series }
+    Series { cpu, points }
+    Point { end_ns, value }
+    Phase { name, start_ns, duration_ns, readings }
+    Reading { counter, cpu, value, coverage }
+}
 
 type TextEdit<'a> = &'a dyn Fn(&str) -> Cow<'_, str>;
 type FrameEdit<'a> = Box<dyn FnMut(&Frame, &mut Builder) -> Frame + 'a>;
@@ -12,9 +42,11 @@ pub struct Rewriter<'a> {
     from: &'a Tables,
     to: &'a mut Builder,
     edit_text: Option<TextEdit<'a>>,
-    edit: Option<FrameEdit<'a>>,
+    edit_frame: Option<FrameEdit<'a>>,
+    /// By old id, the new id of each frame and stack that has been copied.
     frames: Vec<Option<FrameId>>,
     stacks: Vec<Option<StackId>>,
+    /// The stacks that wait for their callers to be copied. Kept here to reuse its memory.
     pending: Vec<(StackId, FrameId)>,
 }
 
@@ -27,7 +59,7 @@ impl<'a> Rewriter<'a> {
             from,
             to,
             edit_text: None,
-            edit: None,
+            edit_frame: None,
             frames: vec![None; from.frames().len()],
             stacks,
             pending: Vec::new(),
@@ -44,7 +76,7 @@ impl<'a> Rewriter<'a> {
     /// Makes each frame with `edit`, which gets the old frame and interns the new one's strings.
     #[must_use]
     pub fn editing_frames(mut self, edit: impl FnMut(&Frame, &mut Builder) -> Frame + 'a) -> Self {
-        self.edit = Some(Box::new(edit));
+        self.edit_frame = Some(Box::new(edit));
         self
     }
 
@@ -65,14 +97,19 @@ impl<'a> Rewriter<'a> {
             return known;
         }
         let old = self.from.frame(id);
-        let new = match &mut self.edit {
+        let new = match &mut self.edit_frame {
             Some(edit) => edit(old, self.to),
-            None => Frame {
-                name: self.string(old.name),
-                module: old.module.map(|module| self.string(module)),
-                file: old.file.map(|file| self.string(file)),
-                ..*old
-            },
+            None => {
+                let Frame { name, module, file, line, kind, inlined } = *old;
+                Frame {
+                    name: self.string(name),
+                    module: module.map(|module| self.string(module)),
+                    file: file.map(|file| self.string(file)),
+                    line,
+                    kind,
+                    inlined,
+                }
+            }
         };
         *self.frames[id.index()].insert(self.to.frame(new))
     }
@@ -95,35 +132,115 @@ impl<'a> Rewriter<'a> {
 
     /// Copies a run.
     pub fn run(&mut self, old: &Run) -> Run {
-        let mut run = old.clone();
-        for profile in &mut run.profiles {
-            let copy = |sample: Sample| Sample {
-                stack: self.stack(sample.stack),
-                pass: sample.pass.map(|pass| self.stack(pass)),
-                ..sample
-            };
-            profile.samples = profile.samples.iter().map(copy).collect();
+        let Run {
+            info,
+            threads,
+            profiles,
+            passes,
+            spans,
+            ops,
+            callsites,
+            metrics,
+            counters,
+            notes,
+        } = old;
+        Run {
+            info: info.clone(),
+            threads: threads.clone(),
+            profiles: profiles.iter().map(|profile| self.profile(profile)).collect(),
+            passes: passes.iter().map(|pass| self.pass(pass)).collect(),
+            spans: self.spans(spans),
+            ops: ops.iter().map(|row| self.op_count(*row)).collect(),
+            callsites: callsites.iter().map(|callsite| self.callsite(callsite)).collect(),
+            metrics: metrics.clone(),
+            counters: counters.clone(),
+            notes: notes.clone(),
         }
-        for pass in &mut run.passes {
-            pass.path = self.stack(pass.path);
-            for instance in &mut pass.slowest {
-                instance.subject = instance.subject.map(|subject| self.string(subject));
-            }
+    }
+
+    /// Copies one call of a pass.
+    pub fn instance(&mut self, old: Instance) -> Instance {
+        let Instance { subject, start_ns, duration_ns } = old;
+        Instance { subject: subject.map(|subject| self.string(subject)), start_ns, duration_ns }
+    }
+
+    /// Copies a callsite.
+    pub fn callsite(&mut self, old: &Callsite) -> Callsite {
+        let Callsite { caller, id, calls, ref unique_evals, ref total_evals } = *old;
+        Callsite {
+            caller: self.string(caller),
+            id,
+            calls,
+            unique_evals: unique_evals.clone(),
+            total_evals: total_evals.clone(),
         }
-        let copy = |span: Span| Span {
-            path: self.stack(span.path),
-            subject: span.subject.map(|subject| self.string(subject)),
-            ..span
-        };
-        run.spans = old.spans.iter().map(copy).collect();
-        run.spans.dropped = old.spans.dropped;
-        for row in &mut run.ops {
-            row.procedure = row.procedure.map(|procedure| self.string(procedure));
-            row.op = self.string(row.op);
+    }
+
+    fn profile(&mut self, old: &Profile) -> Profile {
+        let Profile { ref name, ref unit, kind, quality, ref samples } = *old;
+        // These are the columns of `Sample`.
+        assert_fields! { Samples { rows, stack, weight, time, thread, cpu, pass } }
+        let samples = samples.iter().map(|sample| self.sample(sample)).collect();
+        Profile { name: name.clone(), unit: unit.clone(), kind, quality, samples }
+    }
+
+    #[inline]
+    fn sample(&mut self, old: Sample) -> Sample {
+        let Sample { stack, weight, time_ns, thread, cpu, pass } = old;
+        let stack = self.stack(stack);
+        let pass = pass.map(|pass| self.stack(pass));
+        Sample { stack, weight, time_ns, thread, cpu, pass }
+    }
+
+    fn pass(&mut self, old: &PassTimes) -> PassTimes {
+        let PassTimes {
+            path,
+            thread,
+            calls,
+            total_ns,
+            self_ns,
+            unfinished,
+            ref durations,
+            ref slowest,
+        } = *old;
+        PassTimes {
+            path: self.stack(path),
+            thread,
+            calls,
+            total_ns,
+            self_ns,
+            unfinished,
+            durations: durations.clone(),
+            slowest: slowest.iter().map(|call| self.instance(*call)).collect(),
         }
-        for callsite in &mut run.callsites {
-            callsite.caller = self.string(callsite.caller);
+    }
+
+    fn spans(&mut self, old: &Spans) -> Spans {
+        // All but `dropped` are the columns of `Span`.
+        assert_fields! { Spans { dropped, rows, path, thread, start, duration, subject, unfinished } }
+        let mut spans = Spans { dropped: old.dropped, ..Spans::default() };
+        for Span { path, thread, start_ns, duration_ns, subject, unfinished } in old.iter() {
+            let path = self.stack(path);
+            let subject = subject.map(|subject| self.string(subject));
+            spans.push(Span { path, thread, start_ns, duration_ns, subject, unfinished });
         }
-        run
+        spans
+    }
+
+    fn op_count(&mut self, old: OpCount) -> OpCount {
+        let OpCount { procedure, op, count } = old;
+        let procedure = procedure.map(|procedure| self.string(procedure));
+        OpCount { procedure, op: self.string(op), count }
+    }
+}
+
+impl Builder {
+    /// Takes in another bundle's sources, and returns its runs in this builder's ids.
+    pub fn absorb(&mut self, bundle: &Bundle) -> Vec<Run> {
+        for SourceFile { path, text } in bundle.sources() {
+            self.source(bundle.tables().string(*path), text.as_str());
+        }
+        let mut rewriter = Rewriter::new(bundle.tables(), self);
+        bundle.runs().iter().map(|run| rewriter.run(run)).collect()
     }
 }

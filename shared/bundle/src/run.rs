@@ -2,15 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::tables::id;
-use crate::{Callsite, Counters, Metric, OpCount, PassTimes, Profile, Spans};
-
-id!(
-    /// A position in [`Run::threads`].
-    ThreadId
-);
+use crate::{Callsite, Counters, Metric, OpCount, PassTimes, Profile, Spans, ThreadId};
 
 /// One recording or one imported file. All its times are nanoseconds since it began.
+///
+/// The code that stores, checks, copies, redacts or abridges a run names every field of it and of
+/// the types inside it, with no `..`. Add a field, and the compiler lists the places that must
+/// decide what becomes of it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run {
     /// What ran, where and how it ended.
@@ -54,7 +52,7 @@ impl Run {
 }
 
 /// What ran, where and how it ended.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RunInfo {
     /// What tells it from the bundle's other runs: a file's or a program's name.
     pub label: String,
@@ -84,7 +82,7 @@ impl RunInfo {
 }
 
 /// The machine that a run was recorded on.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Host {
     /// Its host name.
     pub name: Option<String>,
@@ -99,7 +97,7 @@ pub struct Host {
 }
 
 /// How a command ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     /// It exited with this status.
     Code(i32),
@@ -108,7 +106,7 @@ pub enum Exit {
 }
 
 /// What the kernel charged a command and the children that it waited for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Usage {
     /// CPU time in user mode.
     pub user_ns: u64,
@@ -127,7 +125,7 @@ pub struct Usage {
 }
 
 /// One thread. An id that the kernel reuses makes a new one.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Thread {
     /// Its process id.
     pub pid: Option<i64>,

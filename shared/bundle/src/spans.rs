@@ -1,7 +1,5 @@
 //! The timeline of single pass executions.
 
-use serde::{Deserialize, Serialize};
-
 use crate::column::{Deltas, Plain};
 use crate::{StackId, StrId, ThreadId};
 
@@ -30,29 +28,30 @@ impl Span {
 }
 
 /// Spans as packed columns, in any order; start order is smallest.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spans {
     /// How many spans the timeline leaves out. The run's pass totals still count them.
     pub dropped: u64,
-    rows: u64,
-    path: Plain,
-    thread: Plain,
-    start: Deltas,
-    duration: Plain,
-    subject: Deltas,
-    unfinished: Plain,
+    pub(crate) rows: u64,
+    pub(crate) path: Plain,
+    pub(crate) thread: Plain,
+    pub(crate) start: Deltas,
+    pub(crate) duration: Plain,
+    pub(crate) subject: Deltas,
+    pub(crate) unfinished: Plain,
 }
 
 impl Spans {
     /// Appends a span.
     pub fn push(&mut self, span: Span) {
+        let Span { path, thread, start_ns, duration_ns, subject, unfinished } = span;
         self.rows += 1;
-        self.path.push(span.path.0.into());
-        self.thread.push(span.thread.0.into());
-        self.start.push(span.start_ns);
-        self.duration.push(span.duration_ns);
-        self.subject.push_option(span.subject.map(|subject| subject.0));
-        self.unfinished.push(span.unfinished.into());
+        self.path.push(path.0.into());
+        self.thread.push(thread.0.into());
+        self.start.push(start_ns);
+        self.duration.push(duration_ns);
+        self.subject.push_option(subject.map(|subject| subject.0));
+        self.unfinished.push(unfinished.into());
     }
 
     /// How many spans there are.
@@ -81,17 +80,6 @@ impl Spans {
                 unfinished: unfinished.next()? != 0,
             })
         })
-    }
-
-    pub(crate) fn is_valid(&self, stacks: u64, threads: u64, strings: u64) -> bool {
-        (threads > 0 || self.rows == 0)
-            && self.path.holds(self.rows, stacks - 1)
-            && self.thread.holds(self.rows, threads.saturating_sub(1))
-            && self.start.holds(self.rows, u64::MAX)
-            && self.duration.holds(self.rows, u64::MAX)
-            && self.subject.holds(self.rows, strings)
-            && self.unfinished.holds(self.rows, 1)
-            && self.iter().all(|span| span.path != StackId::EMPTY)
     }
 }
 

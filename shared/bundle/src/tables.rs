@@ -2,40 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-macro_rules! id {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub struct $name(pub u32);
-
-        impl $name {
-            /// The position in its table.
-            #[inline]
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-    };
-}
-pub(crate) use id;
-
-id!(
-    /// An interned string.
-    StrId
-);
-id!(
-    /// An interned [`Frame`].
-    FrameId
-);
-id!(
-    /// A node of the stack tree: a frame and all its callers. A parent's id is less than its child's.
-    StackId
-);
-
-impl StackId {
-    /// The stack with no frames, which is the root of the tree.
-    pub const EMPTY: Self = Self(0);
-}
+use crate::{FrameId, StackId, StrId};
 
 /// What a frame stands for.
 #[derive(
@@ -60,7 +27,7 @@ pub enum FrameKind {
 }
 
 /// One place in a function. Frames with the same name are the same function in every view.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {
     /// The function's readable name.
     pub name: StrId,
@@ -83,6 +50,7 @@ impl Frame {
     }
 }
 
+/// One stack: its innermost frame, called from the stack `parent`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct StackNode {
     pub(crate) parent: StackId,
@@ -92,6 +60,7 @@ pub(crate) struct StackNode {
 /// Strings, frames and stacks. Looking up an id from other tables may panic.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tables {
+    /// All strings, one after the other. String `n` ends at `text_ends[n]`.
     pub(crate) text: String,
     pub(crate) text_ends: Vec<usize>,
     pub(crate) frames: Vec<Frame>,

@@ -2,60 +2,80 @@
 
 use hashbrown::HashMap;
 
+use crate::tables::StackNode;
 use crate::{
-    Histogram, Invalid, MAX_NAME_BYTES, MAX_STACK_DEPTH, MetricValue, PassTimes, Run, SourceFile,
-    StackId, StrId, Tables, Unit,
+    Bucket, Callsite, Counter, Counters, Frame, Histogram, Host, Instance, Invalid, MAX_NAME_BYTES,
+    MAX_STACK_DEPTH, Metric, MetricValue, Note, OpCount, PassTimes, Phase, Point, Profile, Quality,
+    Reading, Run, RunInfo, Sample, Samples, Series, SourceFile, Span, Spans, StackId, StrId,
+    Tables, Thread, Unit, Usage, assert_fields,
 };
 
+// Any value of these is valid, save that a run's label has a limit.
+assert_fields! {
+    RunInfo {
+        label, origin, command, host, started_unix_ms, duration_ns, exit, usage, repeat, abridged,
+    }
+    Host { name, kernel, architecture, processor, cpus }
+    Usage {
+        user_ns, system_ns, max_rss_bytes, minor_faults, major_faults, voluntary_switches,
+        involuntary_switches,
+    }
+    Note { severity, text }
+    Quality { frequency_hz, lost, throttled, cut, unsampled_ns }
+    Series { cpu, points }
+    Point { end_ns, value }
+}
+
 pub(crate) fn all(tables: &Tables, runs: &[Run], sources: &[SourceFile]) -> Result<(), Invalid> {
-    shared_tables(tables)?;
-    require(sources.iter().all(|source| has_strings(tables, [source.path])), "sources")?;
-    runs.iter().try_for_each(|run| indices(tables, run))?;
-    short_enough(runs.iter().flat_map(names))?;
-    sums(runs)
+    check_tables(tables)?;
+    for SourceFile { path, text: _ } in sources {
+        require(has_string(tables, *path), "sources")?;
+    }
+    for run in runs {
+        check_run(tables, run)?;
+    }
+    check_sums(runs)
 }
 
 fn require(holds: bool, part: &'static str) -> Result<(), Invalid> {
     if holds { Ok(()) } else { Err(Invalid::Inconsistent(part)) }
 }
 
-fn has_strings(tables: &Tables, ids: impl IntoIterator<Item = StrId>) -> bool {
-    ids.into_iter().all(|id| id.index() < tables.string_count())
+fn has_string(tables: &Tables, id: impl Into<Option<StrId>>) -> bool {
+    id.into().is_none_or(|id| id.index() < tables.string_count())
 }
 
-fn short_enough<'a>(names: impl Iterator<Item = &'a str>) -> Result<(), Invalid> {
-    let too_long = names.map(str::len).find(|length| *length > MAX_NAME_BYTES);
-    too_long.map_or(Ok(()), |length| Err(Invalid::NameTooLong(length)))
+fn check_name(name: &str) -> Result<(), Invalid> {
+    if name.len() > MAX_NAME_BYTES { Err(Invalid::NameTooLong(name.len())) } else { Ok(()) }
 }
 
-/// The names that are not interned.
-fn names(run: &Run) -> impl Iterator<Item = &str> {
-    let Run { info, threads, profiles, metrics, counters, .. } = run;
-    (threads.iter().flat_map(|thread| [&thread.name, &thread.process]))
-        .chain(profiles.iter().flat_map(|profile| [&profile.name, &profile.unit.name]))
-        .chain(metrics.iter().flat_map(|metric| [&metric.name, &metric.unit.name]))
-        .chain(counters.events.iter().flat_map(|counter| [&counter.event, &counter.unit.name]))
-        .chain(counters.phases.iter().map(|phase| &phase.name))
-        .chain([&info.label])
-        .map(String::as_str)
+fn check_unit(unit: &Unit, part: &'static str) -> Result<(), Invalid> {
+    let Unit { name, decimals } = unit;
+    check_name(name)?;
+    require(*decimals <= Unit::MAX_DECIMALS, part)
 }
 
-fn shared_tables(tables: &Tables) -> Result<(), Invalid> {
-    short_enough(tables.strings())?;
-    for frame in &tables.frames {
+fn check_histogram(histogram: &Histogram, part: &'static str) -> Result<(), Invalid> {
+    let Histogram { sum: _, min, max, buckets } = histogram;
+    require(min <= max, part)?;
+    require(buckets.iter().all(|Bucket { low, high, count: _ }| low <= high), part)?;
+    require(buckets.is_sorted_by(|a, b| (a.low, a.high) < (b.low, b.high)), part)
+}
+
+fn check_tables(tables: &Tables) -> Result<(), Invalid> {
+    let Tables { text: _, text_ends: _, frames, nodes } = tables;
+    tables.strings().try_for_each(check_name)?;
+    for &Frame { name, module, file, line: _, kind: _, inlined: _ } in frames {
         require(
-            has_strings(tables, [Some(frame.name), frame.module, frame.file].into_iter().flatten()),
+            has_string(tables, name) && has_string(tables, module) && has_string(tables, file),
             "frames",
         )?;
     }
     let mut depths = Vec::with_capacity(tables.stack_count());
     depths.push(0u32);
-    for node in &tables.nodes {
-        require(
-            node.parent.index() < depths.len() && node.frame.index() < tables.frames.len(),
-            "stacks",
-        )?;
-        let depth = depths[node.parent.index()] + 1;
+    for StackNode { parent, frame } in nodes {
+        require(parent.index() < depths.len() && frame.index() < frames.len(), "stacks")?;
+        let depth = depths[parent.index()] + 1;
         if depth as usize > MAX_STACK_DEPTH {
             return Err(Invalid::StackTooDeep);
         }
@@ -64,46 +84,107 @@ fn shared_tables(tables: &Tables) -> Result<(), Invalid> {
     Ok(())
 }
 
-fn indices(tables: &Tables, run: &Run) -> Result<(), Invalid> {
-    let (stacks, threads) = (tables.stack_count() as u64, run.threads.len() as u64);
-    let unit = |unit: &Unit| unit.decimals <= Unit::MAX_DECIMALS;
-    for profile in &run.profiles {
-        require(unit(&profile.unit) && profile.samples.is_valid(stacks, threads), "samples")?;
+fn check_run(tables: &Tables, run: &Run) -> Result<(), Invalid> {
+    let Run { info, threads, profiles, passes, spans, ops, callsites, metrics, counters, notes: _ } =
+        run;
+    check_name(&info.label)?;
+    for Thread { pid: _, tid: _, name, process } in threads {
+        check_name(name)?;
+        check_name(process)?;
     }
-    require(run.passes.iter().all(|pass| pass_is_valid(tables, run, pass)), "passes")?;
-    require(run.spans.is_valid(stacks, threads, tables.string_count() as u64), "spans")?;
-    require(
-        run.ops.iter().all(|row| has_strings(tables, row.procedure.into_iter().chain([row.op]))),
-        "ops",
-    )?;
-    for site in &run.callsites {
-        require(
-            has_strings(tables, [site.caller]) && site.unique_evals.len() == site.total_evals.len(),
-            "callsites",
-        )?;
+    for Profile { name, unit, kind: _, quality: _, samples } in profiles {
+        check_name(name)?;
+        check_unit(unit, "samples")?;
+        require(samples_are_valid(tables, threads, samples), "samples")?;
     }
-    for metric in &run.metrics {
-        let broken =
-            matches!(&metric.value, MetricValue::Histogram(histogram) if !histogram.is_valid());
-        require(unit(&metric.unit) && !broken, "metrics")?;
+    for pass in passes {
+        check_pass(tables, threads, pass)?;
     }
-    require(run.counters.events.iter().all(|counter| unit(&counter.unit)), "counters")?;
-    for reading in run.counters.phases.iter().flat_map(|phase| &phase.readings) {
-        let covered = reading.coverage.is_none_or(|share| (0.0..=1.0).contains(&share));
-        require(covered && (reading.counter as usize) < run.counters.events.len(), "counters")?;
+    require(spans_are_valid(tables, threads, spans), "spans")?;
+    for &OpCount { procedure, op, count: _ } in ops {
+        require(has_string(tables, procedure) && has_string(tables, op), "ops")?;
+    }
+    for Callsite { caller, id: _, calls: _, unique_evals, total_evals } in callsites {
+        require(has_string(tables, *caller), "callsites")?;
+        require(unique_evals.len() == total_evals.len(), "callsites")?;
+    }
+    for Metric { name, unit, value } in metrics {
+        check_name(name)?;
+        check_unit(unit, "metrics")?;
+        match value {
+            MetricValue::Counter(_) => {}
+            MetricValue::Histogram(values) => check_histogram(values, "metrics")?,
+        }
+    }
+    check_counters(counters)
+}
+
+/// A column of optional ids stores each id plus one, so its greatest value is the number of ids.
+fn samples_are_valid(tables: &Tables, threads: &[Thread], samples: &Samples) -> bool {
+    assert_fields! { Sample { stack, weight, time_ns, thread, cpu, pass } }
+    let Samples { rows, stack, weight, time, thread, cpu, pass } = samples;
+    let stacks = tables.stack_count() as u64;
+    stack.holds(*rows, stacks - 1)
+        && weight.holds(*rows, u64::MAX)
+        && time.holds(*rows, u64::MAX)
+        && thread.holds(*rows, threads.len() as u64)
+        && cpu.holds(*rows, 1 << 32)
+        && pass.holds(*rows, stacks)
+}
+
+fn spans_are_valid(tables: &Tables, threads: &[Thread], spans: &Spans) -> bool {
+    assert_fields! { Span { path, thread, start_ns, duration_ns, subject, unfinished } }
+    let Spans { dropped: _, rows, path, thread, start, duration, subject, unfinished } = spans;
+    (!threads.is_empty() || *rows == 0)
+        && path.holds(*rows, tables.stack_count() as u64 - 1)
+        && thread.holds(*rows, threads.len().saturating_sub(1) as u64)
+        && start.holds(*rows, u64::MAX)
+        && duration.holds(*rows, u64::MAX)
+        && subject.holds(*rows, tables.string_count() as u64)
+        && unfinished.holds(*rows, 1)
+        && spans.iter().all(|span| span.path != StackId::EMPTY)
+}
+
+fn check_pass(tables: &Tables, threads: &[Thread], pass: &PassTimes) -> Result<(), Invalid> {
+    let PassTimes {
+        path,
+        thread,
+        calls: _,
+        total_ns: _,
+        self_ns: _,
+        unfinished: _,
+        durations,
+        slowest,
+    } = pass;
+    require(*path != StackId::EMPTY && path.index() < tables.stack_count(), "passes")?;
+    require(thread.is_none_or(|thread| thread.index() < threads.len()), "passes")?;
+    if let Some(durations) = durations {
+        check_histogram(durations, "passes")?;
+    }
+    for &Instance { subject, start_ns: _, duration_ns: _ } in slowest {
+        require(has_string(tables, subject), "passes")?;
     }
     Ok(())
 }
 
-fn pass_is_valid(tables: &Tables, run: &Run, pass: &PassTimes) -> bool {
-    pass.path != StackId::EMPTY
-        && pass.path.index() < tables.stack_count()
-        && pass.thread.is_none_or(|thread| thread.index() < run.threads.len())
-        && pass.durations.as_ref().is_none_or(Histogram::is_valid)
-        && has_strings(tables, pass.slowest.iter().filter_map(|instance| instance.subject))
+fn check_counters(counters: &Counters) -> Result<(), Invalid> {
+    let Counters { events, phases } = counters;
+    for Counter { event, unit, combine: _, unavailable: _, series: _ } in events {
+        check_name(event)?;
+        check_unit(unit, "counters")?;
+    }
+    for Phase { name, start_ns: _, duration_ns: _, readings } in phases {
+        check_name(name)?;
+        for &Reading { counter, cpu: _, value: _, coverage } in readings {
+            require((counter as usize) < events.len(), "counters")?;
+            require(coverage.is_none_or(|share| (0.0..=1.0).contains(&share)), "counters")?;
+        }
+    }
+    Ok(())
 }
 
-fn sums(runs: &[Run]) -> Result<(), Invalid> {
+/// What analysis adds up over all runs must fit 64 bits.
+fn check_sums(runs: &[Run]) -> Result<(), Invalid> {
     let mut totals = HashMap::new();
     for profile in runs.iter().flat_map(|run| &run.profiles) {
         let total = totals.entry((&profile.name, &profile.unit)).or_insert(0);

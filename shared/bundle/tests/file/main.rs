@@ -8,3 +8,4 @@ mod limits;
 mod random;
 mod refusals;
 mod round_trip;
+mod unknown_sections;

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use perfolio_bundle::*;
 
+use crate::craft;
 use crate::random::{self, Ids};
-use crate::{craft, format_1};
 
 fn seeded(count: u64) -> impl Iterator<Item = (u64, Rng)> {
     (0..count).map(|seed| (seed, Rng::with_seed(seed)))
@@ -111,23 +111,6 @@ fn a_histogram_holds_each_value_in_a_narrow_bucket_and_merges_exactly() {
         odd.merge(&even);
         assert_eq!(odd, whole, "seed {seed}");
     }
-}
-
-#[test]
-fn unknown_sections_are_skipped_with_a_warning_wherever_they_are() {
-    let (tables, mut runs, sources) = format_1::expected().into_parts();
-    for run in &mut runs {
-        run.warn("A newer Perfolio stored more in this bundle. That part is left out here.");
-    }
-    let warned = Bundle::new(tables, runs, sources).unwrap();
-    let sections = craft::split(format_1::FILE);
-    for at in 0..=sections.len() {
-        let mut grown = sections.clone();
-        grown.insert(at, (*b"NEW1", b"\xff not postcard".to_vec()));
-        assert_eq!(Bundle::from_bytes(&craft::join(&grown)).unwrap(), warned);
-    }
-    let undecodable = craft::framed(*b"NEW1", b"\xff not DEFLATE", 99);
-    assert_eq!(Bundle::from_bytes(&craft::file_of(&[undecodable])).unwrap(), Bundle::default());
 }
 
 /// The example at the end of `docs/bundle-format.md`.

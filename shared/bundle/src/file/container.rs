@@ -1,4 +1,4 @@
-//! The file's frame: a header, then tagged, length-prefixed, checksummed, compressed sections.
+//! The container that every format shares: a header, then tagged and compressed sections.
 //!
 //! ```text
 //! file     magic (8)  version (u32)  section ...  section "END "
@@ -18,10 +18,9 @@ use crate::{Error, MAX_DECOMPRESSED_BYTES};
 
 /// The first bytes of every bundle. The high bit and the line ending expose text-mode transfers.
 pub const MAGIC: [u8; 8] = *b"\x89PFOLIO\n";
-/// The format that this crate writes, and the newest that it reads.
-pub const FORMAT_VERSION: u32 = 1;
 
-pub(crate) type Tag = [u8; 4];
+/// The four bytes that name a section.
+pub(super) type Tag = [u8; 4];
 const END: Tag = *b"END ";
 const FILE_HEADER: usize = 12;
 const SECTION_HEADER: usize = 16;
@@ -37,16 +36,20 @@ pub enum Effort {
     Smallest,
 }
 
-pub(crate) struct Writer<W> {
-    out: W,
+pub(super) struct Writer<'a> {
+    out: &'a mut dyn Write,
     level: Compression,
     decompressed: u64,
 }
 
-impl<W: Write> Writer<W> {
-    pub(crate) fn begin(mut out: W, effort: Effort) -> Result<Self, Error> {
+impl<'a> Writer<'a> {
+    pub(super) fn begin(
+        out: &'a mut dyn Write,
+        version: u32,
+        effort: Effort,
+    ) -> Result<Self, Error> {
         out.write_all(&MAGIC)?;
-        out.write_all(&FORMAT_VERSION.to_le_bytes())?;
+        out.write_all(&version.to_le_bytes())?;
         let level = match effort {
             Effort::Quick => Compression::new(3),
             Effort::Smallest => Compression::best(),
@@ -55,7 +58,7 @@ impl<W: Write> Writer<W> {
     }
 
     /// Compresses while it encodes, so that a large section is never in memory twice.
-    pub(crate) fn section(&mut self, tag: Tag, content: &impl Serialize) -> Result<(), Error> {
+    pub(super) fn section(&mut self, tag: Tag, content: &impl Serialize) -> Result<(), Error> {
         let encoder = DeflateEncoder::new(Vec::new(), self.level);
         let buffered =
             postcard::to_io(content, Unflushed(BufWriter::with_capacity(1 << 16, encoder)))?;
@@ -72,7 +75,7 @@ impl<W: Write> Writer<W> {
         Ok(self.out.write_all(&stored)?)
     }
 
-    pub(crate) fn end(mut self) -> Result<(), Error> {
+    pub(super) fn end(mut self) -> Result<(), Error> {
         self.section(END, &())?;
         Ok(self.out.flush()?)
     }
@@ -103,19 +106,20 @@ fn checksum(header: &[u8], stored: &[u8]) -> u32 {
     hasher.finalize()
 }
 
-pub(crate) struct Section<'a> {
-    pub(crate) tag: Tag,
+/// One section of a file, with a true checksum and not yet decompressed.
+pub(super) struct Section<'a> {
+    pub(super) tag: Tag,
     offset: usize,
     decompressed: u32,
     stored: &'a [u8],
 }
 
 impl Section<'_> {
-    pub(crate) fn damaged(&self, cause: impl ToString) -> Error {
+    pub(super) fn damaged(&self, cause: impl ToString) -> Error {
         Error::Damaged { offset: self.offset, tag: printable(self.tag), cause: cause.to_string() }
     }
 
-    pub(crate) fn content(&self) -> Result<Vec<u8>, Error> {
+    pub(super) fn content(&self) -> Result<Vec<u8>, Error> {
         let mut content = Vec::new();
         let mut decoder = DeflateDecoder::new(self.stored).take(u64::from(self.decompressed) + 1);
         decoder.read_to_end(&mut content).map_err(|cause| self.damaged(cause))?;
@@ -126,13 +130,13 @@ impl Section<'_> {
     }
 }
 
-fn printable(tag: Tag) -> String {
+pub(super) fn printable(tag: Tag) -> String {
     tag.trim_ascii_end().escape_ascii().to_string()
 }
 
-/// Checks the whole frame before anything is decompressed.
-pub(crate) fn sections(file: &[u8]) -> Result<Vec<Section<'_>>, Error> {
-    let mut offset = after_file_header(file)?;
+/// Checks every header and checksum before anything is decompressed. Call [`version`] first.
+pub(super) fn sections(file: &[u8]) -> Result<Vec<Section<'_>>, Error> {
+    let mut offset = FILE_HEADER;
     let mut sections = Vec::new();
     loop {
         let section = section_at(file, offset)?;
@@ -152,7 +156,8 @@ pub(crate) fn sections(file: &[u8]) -> Result<Vec<Section<'_>>, Error> {
     }
 }
 
-fn after_file_header(file: &[u8]) -> Result<usize, Error> {
+/// The format version that the file's header states.
+pub(super) fn version(file: &[u8]) -> Result<u32, Error> {
     let seen = file.len().min(MAGIC.len());
     if file.is_empty() || file[..seen] != MAGIC[..seen] {
         return Err(Error::Foreign);
@@ -164,8 +169,7 @@ fn after_file_header(file: &[u8]) -> Result<usize, Error> {
             tag: "header".into(),
             cause: "there is no format 0".into(),
         }),
-        Some(version) if version > FORMAT_VERSION => Err(Error::Newer(version)),
-        Some(_) => Ok(FILE_HEADER),
+        Some(version) => Ok(version),
     }
 }
 

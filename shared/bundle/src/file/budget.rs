@@ -15,13 +15,13 @@ const MAX_LIST_BYTES: u64 = 4 << 30;
 
 /// The memory that one bundle's lists have asked for so far.
 #[derive(Default)]
-pub(crate) struct Budget {
+pub(super) struct Budget {
     asked: u64,
 }
 
 impl Budget {
     /// Like [`postcard::take_from_bytes`], but fails as soon as the budget is exceeded.
-    pub(crate) fn take<'de, T: Deserialize<'de>>(
+    pub(super) fn take<'de, T: Deserialize<'de>>(
         &mut self,
         bytes: &'de [u8],
     ) -> Result<(T, &'de [u8])> {
@@ -29,7 +29,7 @@ impl Budget {
         Ok((T::deserialize(&mut decoder)?, decoder.rest))
     }
 
-    pub(crate) fn is_exceeded(&self) -> bool {
+    pub(super) fn is_exceeded(&self) -> bool {
         self.asked > MAX_LIST_BYTES
     }
 

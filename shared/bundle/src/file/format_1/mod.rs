@@ -1,0 +1,34 @@
+//! Format 1: its sections, and how each is converted to and from the model.
+//!
+//! `shapes.rs` holds the shapes of the first release, and never changes. To store something new,
+//! give it a file in this folder with its shape and a [`Codec`], and add that to the end of
+//! [`SECTIONS`]. "How the format grows" in `docs/bundle-format.md` says what shape to choose.
+
+mod counters;
+mod instruments;
+mod passes;
+mod profiles;
+mod runs;
+mod shapes;
+mod tables;
+mod values;
+
+use super::codec::Codec;
+
+/// In the order of writing. A section comes after those whose rows it adds to.
+pub(super) const SECTIONS: &[Codec] = &[
+    tables::STRINGS,
+    tables::FRAMES,
+    tables::STACKS,
+    runs::RUNS,
+    runs::THREADS,
+    profiles::PROFILES,
+    passes::PASSES,
+    passes::SPANS,
+    instruments::OPS,
+    instruments::CALLSITES,
+    instruments::METRICS,
+    counters::COUNTERS,
+    runs::NOTES,
+    tables::SOURCES,
+];
