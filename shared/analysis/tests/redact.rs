@@ -2,8 +2,8 @@
 
 use perfolio_analysis::{Disclosure, Redaction, Selection, Session, View};
 use perfolio_bundle::{
-    Builder, Bundle, Frame, FrameKind, Instance, PassTimes, Profile, ProfileKind, Run, RunInfo,
-    Sample, Thread, Unit,
+    Builder, Bundle, Counter, Frame, FrameKind, Instance, Metric, MetricValue, PassTimes, Phase,
+    Profile, ProfileKind, Run, RunInfo, Sample, Thread, Unit,
 };
 
 fn revealing() -> Bundle {
@@ -116,4 +116,76 @@ fn processes_named_after_an_argument_stay_apart_and_selected() {
     let selection = Selection { process: Some("cc1 hunter2.c".into()), ..Selection::default() };
     let view = View { selection, ..View::default() }.redacted(redaction, &bundle);
     assert_eq!(view.selection.process.as_deref(), Some("cc1 #2"));
+}
+
+/// A run with `text` in each field that holds text of its own, other than the host's name.
+fn with_every_text(text: &str) -> Bundle {
+    let unit = || Unit::new(text);
+    let mut run = Run::default();
+    run.info.label = text.into();
+    run.info.origin = text.into();
+    run.info.command = vec!["cc".into(), text.into()];
+    let host = &mut run.info.host;
+    for field in [&mut host.kernel, &mut host.architecture, &mut host.processor] {
+        *field = Some(text.into());
+    }
+    run.add_thread(Thread { name: text.into(), process: text.into(), ..Thread::default() });
+    run.profiles.push(Profile::new(text, unit(), ProfileKind::Sampled));
+    run.metrics.push(Metric { name: text.into(), unit: unit(), value: MetricValue::Counter(1) });
+    let counter = Counter { unavailable: Some(text.into()), ..Counter::new(text, unit()) };
+    run.counters.events.push(counter);
+    let phase =
+        Phase { name: text.into(), start_ns: None, duration_ns: None, readings: Vec::new() };
+    run.counters.phases.push(phase);
+    run.warn(text);
+    Builder::new().finish(vec![run]).expect("the run is valid")
+}
+
+#[test]
+fn folders_go_from_every_field() {
+    let paths = Redaction { paths: true, ..Redaction::default() };
+    let redacted = paths.apply(&with_every_text("probe of /home/secret/cc")).unwrap();
+    assert_eq!(redacted, with_every_text("probe of cc"));
+    for harmless in ["use power/energy-pkg/", "use cpu/event=0x3c,umask=0/u", "in MB/s"] {
+        assert_eq!(paths.apply(&with_every_text(harmless)).unwrap(), with_every_text(harmless));
+    }
+}
+
+#[test]
+fn a_path_in_a_counter_or_a_thread_is_disclosed() {
+    let mut run = Run::default();
+    run.add_thread(Thread { name: "/a/thread".into(), ..Thread::default() });
+    let unavailable = Some("cannot open /a/reason".into());
+    let counter = Counter { unavailable, ..Counter::new("uprobe:/a/event", Unit::count()) };
+    run.counters.events.push(counter);
+    let bundle = Builder::new().finish(vec![run]).unwrap();
+    assert_eq!(Disclosure::of(&bundle).paths, ["/a/event", "/a/reason", "/a/thread"]);
+}
+
+#[test]
+fn the_hosts_name_goes_from_arguments_reasons_and_the_kernel_release() {
+    for command in [&["ping", "buildbox"][..], &["ping buildbox"]] {
+        let mut run = Run::default();
+        run.info.command = command.iter().map(|word| word.to_string()).collect();
+        run.info.host.name = Some("buildbox".into());
+        run.info.host.kernel = Some("6.1.0-buildbox".into());
+        let unavailable = Some("buildbox has no PMU".into());
+        run.counters.events.push(Counter { unavailable, ..Counter::new("cycles", Unit::count()) });
+        let bundle = Builder::new().finish(vec![run]).unwrap();
+        let redacted = Redaction { host: true, ..Redaction::default() }.apply(&bundle).unwrap();
+        let run = &redacted.runs()[0];
+        assert_eq!(run.info.command.join(" "), "ping host");
+        assert_eq!(run.info.host.kernel.as_deref(), Some("6.1.0-host"));
+        assert_eq!(run.counters.events[0].unavailable.as_deref(), Some("host has no PMU"));
+    }
+}
+
+#[test]
+fn a_quoted_command_line_goes_even_if_it_names_the_host() {
+    let mut run = Run::default();
+    run.info.command = ["deploy", "buildbox", "--token=hunter2"].map(String::from).into();
+    run.info.host.name = Some("buildbox".into());
+    run.warn("`deploy buildbox --token=hunter2` failed on buildbox.");
+    let redacted = Redaction::ALL.apply(&Builder::new().finish(vec![run]).unwrap()).unwrap();
+    assert_eq!(redacted.runs()[0].notes[0].text, "`deploy` failed on host.");
 }

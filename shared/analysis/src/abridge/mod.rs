@@ -1,73 +1,71 @@
-//! Smaller copies of a bundle, for links: light stacks and rows are folded into `[other]`.
+//! Smaller copies of a bundle, for links.
 //!
-//! Every profile's total stays exact, in all and per phase, and so do the numbers of the frames that
-//! remain in the sender's view.
+//! # The problem
+//!
+//! A link carries the profile itself, and a chat message allows about 3,000 characters. A bundle
+//! may take megabytes. The receiver should still see what the sender was looking at, with the same
+//! numbers.
+//!
+//! # The approach
+//!
+//! Whatever is light is *folded*: it loses its name and becomes `[other]`, but keeps its weight.
+//! Samples and rows that have become equal are then added up, which is what saves the space.
+//!
+//! ```text
+//! main              100            main              100
+//! ├─ optimise        70            ├─ optimise        70
+//! │  ├─ inline       60    ──▶     │  ├─ inline       60
+//! │  ├─ hoist         6            │  └─ [other]      10
+//! │  └─ sink          4            ├─ parse           27
+//! ├─ parse           27            └─ [other]          3
+//! ├─ open             2
+//! └─ close            1
+//! ```
+//!
+//! Dropping light samples, or keeping a random few, would be simpler. But it would change the
+//! weight of every caller, and the receiver could not tell. After folding, each profile's total is
+//! exact, in all and per phase, and so is the weight of each frame that remains above `[other]`.
+//!
+//! The size of a copy is known only once it is compressed, so the caller tries several. One number,
+//! the *detail*, sets that size: it is about the number of frames that stay. Ranking the frames is
+//! the costly step and does not depend on the detail, so it is done once.
+//!
+//! ```text
+//! once            session + view ──▶ priority: the frames in order of importance
+//! for each copy   kept: which passes, processes, ops and callsites keep their names
+//!                 join: which runs stay apart
+//!   for each run  run ──▶ samples, stacks, threads, passes, instruments, counters
+//!                 join: adds up the runs that do not stay apart
+//! ```
+//!
+//! A run's *room* is its share of the detail. It decides how many threads, spans, slowest calls and
+//! points of a counter that run keeps.
 
+mod copier;
+mod counters;
+mod instruments;
+mod join;
+mod kept;
+mod passes;
 mod priority;
-mod rows;
-mod runs;
+mod run;
+mod samples;
 mod stacks;
 mod threads;
-mod timeline;
+mod view;
 
-use perfolio_bundle::{Builder, Bundle, Frame, Host, Invalid, Rewriter, Run, Severity};
-use serde::{Deserialize, Serialize};
+use perfolio_bundle::{Builder, Bundle, Frame, Invalid, Rewriter, SourceFile};
 
+use self::copier::RunCopier;
+use self::kept::KeptRows;
 use self::priority::Priorities;
-use self::stacks::Pruner;
-use self::threads::Threads;
-use crate::{Redaction, Selection, Session, Transform};
+use self::stacks::StackFolder;
+use self::threads::MergedThreads;
+pub use self::view::View;
+use crate::{Session, units};
 
-/// The name of whatever was folded.
-pub(crate) const OTHER: &str = "[other]";
-
-/// Below this detail, a copy keeps no more than the sender's view needs.
-const LEAN: usize = 256;
-
-/// What the sender is looking at.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct View {
-    /// The profile's name; `None` for the default one.
-    pub profile: Option<String>,
-    /// The selection.
-    pub selection: Selection,
-    /// The transforms.
-    pub transforms: Vec<Transform>,
-    /// Whether stacks are on screen rather than tables, so that a small copy spends its room on them.
-    pub shows_stacks: bool,
-    /// Whether the flamegraph is inverted.
-    pub inverted: bool,
-    /// The names on the way to the zoomed frame.
-    pub zoom: Vec<String>,
-    /// Functions, ops, procedures or passes that are chosen or found; their totals stay exact.
-    pub pinned: Vec<String>,
-}
-
-impl View {
-    /// The same view on the redacted copy of a bundle, whose names may have changed.
-    #[must_use]
-    pub fn redacted(mut self, redaction: Redaction, bundle: &Bundle) -> Self {
-        self.selection.process =
-            self.selection.process.map(|name| redaction.process(bundle, &name));
-        let transformed = self.transforms.iter_mut().map(|transform| match transform {
-            Transform::Focus(name)
-            | Transform::Merge(name)
-            | Transform::Drop(name)
-            | Transform::CollapseRecursion(name)
-            | Transform::HideLibrary(name) => name,
-        });
-        let Selection { run, phase, pass, .. } = &mut self.selection;
-        let names = transformed
-            .chain(&mut self.profile)
-            .chain(run)
-            .chain(phase)
-            .chain(pass)
-            .chain(&mut self.zoom)
-            .chain(&mut self.pinned);
-        names.for_each(|name| *name = redaction.name(name).into_owned());
-        self
-    }
-}
+/// Below this detail, a copy for a view of stacks spends all its room on stacks.
+const LEAST_DETAIL_FOR_ROWS: usize = 256;
 
 /// Ranks a session's stacks once, and then makes copies of any size.
 pub struct Abridger<'a> {
@@ -84,92 +82,62 @@ impl<'a> Abridger<'a> {
 
     /// A copy with about `detail` frames, and rows in proportion. It grows with `detail`.
     pub fn bundle(&self, detail: usize) -> Result<Bundle, Invalid> {
-        let session = self.session;
-        let tables = session.tables();
-        let only_stacks = self.view.shows_stacks && detail < LEAN;
+        let Self { session, view, priorities } = self;
+        let (tables, old_runs) = (session.tables(), session.bundle().runs());
+        let only_stacks = view.shows_stacks && detail < LEAST_DETAIL_FOR_ROWS;
         let row_detail = if only_stacks { 0 } else { detail };
+        let kept = KeptRows::new(session, view, row_detail);
+        let groups = join::groups(session, &view.selection, detail);
+        let warning = priorities.describe(detail);
+
         let mut builder = Builder::new();
-        let sources = session.bundle().sources();
-        sources
-            .iter()
-            .for_each(|source| builder.source(tables.string(source.path), source.text.as_str()));
-        // Lines would split each function into many frames, and only the source view needs them.
-        let frame = |old: &Frame, builder: &mut Builder| {
-            let file = old.file.filter(|file| sources.iter().any(|source| source.path == *file));
-            Frame {
-                name: builder.string(tables.string(old.name)),
-                module: old
-                    .module
-                    .map(|module| builder.string(crate::units::file_name(tables.string(module)))),
-                file: file.map(|file| builder.string(tables.string(file))),
-                line: file.and(old.line),
-                ..*old
+        for SourceFile { path, text } in session.bundle().sources() {
+            builder.source(tables.string(*path), text.as_str());
+        }
+        let mut rewriter = Rewriter::new(tables, &mut builder)
+            .editing_frames(|frame, builder| short_frame(session.bundle(), frame, builder));
+        let mut stacks = StackFolder::new(session, priorities, detail);
+        let mut runs = Vec::new();
+        for group in &groups {
+            let room = row_detail / groups.len() / group.len();
+            let is_joined = group.len() > 1;
+            let mut parts = Vec::new();
+            for &index in group {
+                let old = &old_runs[index];
+                let copier = RunCopier {
+                    old,
+                    tables,
+                    selection: &view.selection,
+                    kept: &kept,
+                    room,
+                    only_stacks,
+                    is_joined,
+                    threads: MergedThreads::new(old, &view.selection, &kept, room, is_joined),
+                    rewriter: &mut rewriter,
+                };
+                parts.push(run::abridge(copier, &mut stacks, &session.run_labels()[index]));
             }
-        };
-        let mut copier = Copier {
-            session,
-            view: self.view,
-            only_stacks,
-            rewriter: Rewriter::new(tables, &mut builder).editing_frames(frame),
-        };
-        let mut pruner = Pruner::new(session, &self.priorities, detail);
-        let kept = rows::Kept::new(session, self.view, row_detail);
-        let groups = runs::groups(session, self.view, detail);
-        let per_run = row_detail / groups.len().max(1);
-        let runs = groups.into_iter().map(|group| {
-            let parts = group.iter().map(|run| {
-                copier.run(*run, &kept, &mut pruner, per_run / group.len(), group.len() > 1)
-            });
-            runs::join(parts.collect())
-        });
-        let mut runs: Vec<Run> = runs.collect();
-        let note = self.priorities.describe(detail);
-        runs.iter_mut().for_each(|run| run.warn(note.as_str()));
-        drop(copier);
+            let mut run = join::runs(parts);
+            run.warn(warning.as_str());
+            runs.push(run);
+        }
+        drop(rewriter);
         builder.finish(runs)
     }
 }
 
-/// Makes one abridged copy.
-struct Copier<'a> {
-    session: &'a Session,
-    view: &'a View,
-    /// Whether samples lose the times and passes that the sender has not selected by.
-    only_stacks: bool,
-    rewriter: Rewriter<'a>,
-}
-
-impl Copier<'_> {
-    /// `room` is this run's part of the detail. Runs that will be joined keep no times or threads.
-    fn run(
-        &mut self,
-        index: usize,
-        kept: &rows::Kept,
-        pruner: &mut Pruner,
-        room: usize,
-        joined: bool,
-    ) -> Run {
-        let old = &self.session.bundle().runs()[index];
-        let mut threads = Threads::new(old, &self.view.selection, kept, room, joined);
-        let mut run = Run { info: old.info.clone(), notes: old.notes.clone(), ..Run::default() };
-        run.info.abridged = true;
-        run.info.label.clone_from(&self.session.run_labels()[index]);
-        run.profiles = old
-            .profiles
-            .iter()
-            .map(|profile| self.profile(old, profile, kept, pruner, &mut threads))
-            .collect();
-        run.passes = self.passes(old, kept, &mut threads, room);
-        run.spans = self.spans(old, kept, &mut threads, room);
-        run.ops = self.ops(old, kept);
-        run.callsites = self.callsites(old, kept);
-        run.metrics = old.metrics.iter().map(|metric| rows::metric(metric, room)).collect();
-        run.counters = timeline::counters(&old.counters, &self.view.selection, room);
-        if self.only_stacks {
-            run.notes.retain(|note| note.severity == Severity::Warning);
-            run.info.host = Host { name: run.info.host.name.take(), ..Host::default() };
-        }
-        run.threads = threads.finish();
-        run
+/// A frame with its module's file name alone, and with a file and line only if that file is
+/// embedded. Lines split each function into many frames, and only the Source view needs them.
+fn short_frame(bundle: &Bundle, old: &Frame, builder: &mut Builder) -> Frame {
+    let Frame { name, module, file, line, kind, inlined } = *old;
+    let tables = bundle.tables();
+    let file = file.filter(|file| bundle.sources().iter().any(|source| source.path == *file));
+    Frame {
+        name: builder.string(tables.string(name)),
+        module: module.map(|module| builder.string(units::file_name(tables.string(module)))),
+        file: file.map(|file| builder.string(tables.string(file))),
+        line: file.and(line),
+        kind,
+        inlined,
     }
 }

@@ -1,11 +1,20 @@
 //! Which frames matter most: the heavy ones, and above all those that the sender is looking at.
+//!
+//! A *node* is a function under one chain of callers: a box in the flamegraph. Its *score* is its
+//! greatest share of any profile, raised if it is on the sender's screen. Its *rank* is its place
+//! when all nodes are sorted by score, and a copy keeps the nodes up to some rank.
+//!
+//! That alone would lose a function such as `memcpy`, which is heavy in all but light under each of
+//! its callers. So the *inverted* tree, whose stacks run from the innermost frame outwards, is
+//! ranked too, and the detail is divided between the two trees.
 
 use std::collections::BinaryHeap;
 
 use hashbrown::HashMap;
 use perfolio_bundle::{FrameId, StackId};
 
-use super::{OTHER, View};
+use super::View;
+use super::kept::OTHER;
 use crate::session::frame_ids;
 use crate::transform::{Shape, named_frames};
 use crate::tree::{ROOT, Sketch};
@@ -19,6 +28,13 @@ const ON_THE_WAY: f32 = 2.0 * IN_VIEW;
 /// The most nodes of the inverted tree that are ever kept.
 const MOST_INVERTED: usize = 100_000;
 
+/// How many nodes of each tree a copy keeps.
+struct NodeCounts {
+    top_down: usize,
+    inverted: usize,
+}
+
+/// The ranks of the nodes of both trees.
 pub(super) struct Priorities {
     /// Per stack, its node in the tree of all profiles.
     node_of: Vec<u32>,
@@ -29,7 +45,7 @@ pub(super) struct Priorities {
     /// Whether the inverted tree is what the sender sees.
     pub(super) favours_inverted: bool,
     /// How many nodes lead to the zoomed frame. They are kept at any detail.
-    essential: usize,
+    way_to_zoom: usize,
     /// The view's transforms, whose hidden frames are no part of the inverted tree.
     shape: Shape,
     /// Per frame, whether it must stay in every stack that holds it.
@@ -42,23 +58,24 @@ impl Priorities {
         let mut scores = vec![0.0f32; all.nodes.len()];
         let shown = view.profile.as_ref().and_then(|name| session.profile_named(name)).unwrap_or(0);
         for profile in 0..session.profiles().len() {
-            let (tree, own_nodes) = sketched(session, profile, &Selection::default(), &[]);
+            let (tree, own_nodes) = tree_of_profile(session, profile, &Selection::default(), &[]);
             let boost = if profile == shown { 1.0 } else { 0.5 };
             raise(&mut scores, &node_of, |stack| {
                 boost * share(&tree, own_nodes[stack.index()], ROOT)
             });
         }
-        let (tree, view_nodes) = sketched(session, shown, &view.selection, &view.transforms);
+        let (tree, view_nodes) = tree_of_profile(session, shown, &view.selection, &view.transforms);
         if !view.inverted {
             let in_view = view_scores(session, &tree, &view.zoom);
             raise(&mut scores, &node_of, |stack| in_view[view_nodes[stack.index()] as usize]);
         }
+        // A node is kept only with its callers, so they score at least as much.
         for id in (1..scores.len()).rev() {
             let parent = all.nodes[id].parent as usize;
             scores[parent] = scores[parent].max(scores[id]);
         }
         let on_the_way = scores[1..].iter().filter(|score| **score >= ON_THE_WAY).count();
-        let essential = if view.inverted { view.zoom.len() } else { on_the_way };
+        let way_to_zoom = if view.inverted { view.zoom.len() } else { on_the_way };
         let mut order: Vec<u32> = (0..scores.len() as u32).collect();
         order.sort_by(|a, b| scores[*b as usize].total_cmp(&scores[*a as usize]));
         let mut ranks = vec![0; order.len()];
@@ -74,7 +91,7 @@ impl Priorities {
             ranks,
             inverted,
             favours_inverted: view.inverted,
-            essential,
+            way_to_zoom,
             shape,
             pinned: pinned(session, view),
         }
@@ -82,11 +99,12 @@ impl Priorities {
 
     /// Whether a stack is kept whole.
     pub(super) fn keeps(&self, stack: StackId, detail: usize) -> bool {
-        self.ranks[self.node_of[stack.index()] as usize] as usize <= self.split(detail).0
+        self.ranks[self.node_of[stack.index()] as usize] as usize
+            <= self.kept_nodes(detail).top_down
     }
 
     /// How many of a stack's innermost frames are kept, so that the heaviest self weights stay exact.
-    pub(super) fn kept_suffix(
+    pub(super) fn innermost_kept(
         &self,
         session: &Session,
         mut stack: StackId,
@@ -97,7 +115,7 @@ impl Priorities {
             walked += 1;
             if self.shape.target(stack) == Some(stack) {
                 match self.inverted.get(&(rank, session.function(frame))) {
-                    Some(next) if *next as usize <= self.split(detail).1 => {
+                    Some(next) if *next as usize <= self.kept_nodes(detail).inverted => {
                         (rank, kept) = (*next, walked)
                     }
                     _ => break,
@@ -108,18 +126,19 @@ impl Priorities {
         kept
     }
 
-    /// How many top-down and inverted nodes are kept.
-    fn split(&self, detail: usize) -> (usize, usize) {
+    /// The tree that the sender sees gets the detail, and the other a little on top.
+    fn kept_nodes(&self, detail: usize) -> NodeCounts {
+        let shown = detail + self.way_to_zoom;
         if self.favours_inverted {
-            (detail / 16, detail + self.essential)
+            NodeCounts { top_down: detail / 16, inverted: shown }
         } else {
-            (detail + self.essential, (detail / 8).min(8 + detail / 64))
+            NodeCounts { top_down: shown, inverted: (detail / 8).min(8 + detail / 64) }
         }
     }
 
-    /// What both sides are told.
+    /// The warning that tells the sender and the receiver what a copy of this detail lacks.
     pub(super) fn describe(&self, detail: usize) -> String {
-        let (all, kept) = (self.ranks.len() as u64 - 1, self.split(detail).0 as u64);
+        let (all, kept) = (self.ranks.len() as u64 - 1, self.kept_nodes(detail).top_down as u64);
         let frames = match kept < all {
             true => format!(
                 "{} of {} remain; the rest and light rows",
@@ -134,6 +153,7 @@ impl Priorities {
     }
 }
 
+/// One tree of the stacks of all profiles, without weights, and each stack's node in it.
 fn tree_of_all(session: &Session) -> (CallTree, Vec<u32>) {
     let mut sketch = Sketch::new(session, &[]);
     let profiles = session.bundle().runs().iter().flat_map(|run| &run.profiles);
@@ -143,7 +163,8 @@ fn tree_of_all(session: &Session) -> (CallTree, Vec<u32>) {
     sketch.merge(&session.function_of)
 }
 
-fn sketched(
+/// One profile's call tree, and each stack's node in it.
+fn tree_of_profile(
     session: &Session,
     profile: usize,
     selection: &Selection,
@@ -162,6 +183,7 @@ fn share(tree: &CallTree, node: u32, of: u32) -> f32 {
     }
 }
 
+/// Raises each node's score to the greatest score of its stacks.
 fn raise(scores: &mut [f32], node_of: &[u32], score: impl Fn(StackId) -> f32) {
     for (stack, node) in node_of.iter().enumerate() {
         scores[*node as usize] = scores[*node as usize].max(score(StackId(stack as u32)));
@@ -187,6 +209,8 @@ fn view_scores(session: &Session, tree: &CallTree, zoom: &[String]) -> Vec<f32> 
     scores
 }
 
+/// Ranks the inverted tree, heaviest first. That tree can be huge, so a node's children are made
+/// only once the node itself has a rank.
 fn inverted_ranks(
     session: &Session,
     mut outline: Outline,
@@ -224,6 +248,7 @@ fn inverted_ranks(
     ranks
 }
 
+/// Per frame, whether the sender has chosen it, or a transform selects stacks by it.
 fn pinned(session: &Session, view: &View) -> Vec<bool> {
     let is_pinned = |id| view.pinned.iter().any(|name| name == session.tables().frame_name(id));
     let mut pinned: Vec<bool> = frame_ids(session.tables()).map(is_pinned).collect();

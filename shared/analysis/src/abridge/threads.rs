@@ -3,8 +3,7 @@
 use hashbrown::HashMap;
 use perfolio_bundle::{Run, Thread, ThreadId};
 
-use super::OTHER;
-use super::rows::Kept;
+use super::kept::{KeptRows, OTHER};
 use crate::Selection;
 use crate::selection::RunFilter;
 use crate::threads::process_name;
@@ -15,25 +14,28 @@ const ROOM_PER_THREAD: usize = 100;
 /// What a thread becomes a part of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Group<'a> {
+    /// It stays apart.
     Itself(ThreadId),
+    /// The threads of all processes of one name. Selected ones are kept from the others.
     Process { name: &'a str, is_selected: bool },
+    /// The threads of all light processes.
     Rest,
 }
 
-pub(super) struct Threads<'a> {
+/// The threads of one run's copy. Each is made when a sample or a row first refers to it.
+pub(super) struct MergedThreads<'a> {
     old: &'a [Thread],
     /// By old thread; empty when the run is about to be joined with others.
     groups: Vec<Group<'a>>,
-    is_joined: bool,
     ids: HashMap<Group<'a>, ThreadId>,
     new: Vec<Thread>,
 }
 
-impl<'a> Threads<'a> {
+impl<'a> MergedThreads<'a> {
     pub(super) fn new(
         run: &'a Run,
         selection: &Selection,
-        kept: &Kept,
+        kept: &KeptRows,
         room: usize,
         is_joined: bool,
     ) -> Self {
@@ -47,40 +49,45 @@ impl<'a> Threads<'a> {
             let is_selected = selects && filter.has_thread(Some(ThreadId(id)));
             if fits || (is_selected && needs_threads) {
                 Group::Itself(ThreadId(id))
-            } else if is_selected || kept.has_process(name) {
+            } else if is_selected || kept.processes.contains(name) {
                 Group::Process { name, is_selected }
             } else {
                 Group::Rest
             }
         };
-        let groups = run.threads.iter().zip(0..).filter(|_| !is_joined).map(group).collect();
-        Self { old: &run.threads, groups, is_joined, ids: HashMap::new(), new: Vec::new() }
-    }
-
-    /// Whether the run is about to be joined with others, and so keeps no threads or times.
-    pub(super) fn are_merged(&self) -> bool {
-        self.is_joined
+        let groups =
+            if is_joined { Vec::new() } else { run.threads.iter().zip(0..).map(group).collect() };
+        Self { old: &run.threads, groups, ids: HashMap::new(), new: Vec::new() }
     }
 
     pub(super) fn is_apart(&self, thread: ThreadId) -> bool {
         matches!(self.groups.get(thread.index()), Some(Group::Itself(_)))
     }
 
+    /// The copy's thread for an old one; `None` if the copy has no threads.
     pub(super) fn copy(&mut self, thread: Option<ThreadId>) -> Option<ThreadId> {
-        let (group, old) = (*self.groups.get(thread?.index())?, &self.old[thread?.index()]);
+        let index = thread?.index();
+        let group = *self.groups.get(index)?;
+        let Thread { pid, tid, ref name, ref process } = self.old[index];
         let id = *self.ids.entry(group).or_insert_with(|| {
             self.new.push(match group {
-                Group::Itself(_) => old.clone(),
+                Group::Itself(_) => {
+                    Thread { pid, tid, name: name.clone(), process: process.clone() }
+                }
                 Group::Process { name, .. } => {
-                    Thread { tid: None, name: format!("[threads of {name}]"), ..old.clone() }
+                    let name = format!("[threads of {name}]");
+                    Thread { pid, tid: None, name, process: process.clone() }
                 }
                 Group::Rest => {
-                    Thread { name: OTHER.into(), process: OTHER.into(), ..Thread::default() }
+                    Thread { pid: None, tid: None, name: OTHER.into(), process: OTHER.into() }
                 }
             });
             ThreadId(self.new.len() as u32 - 1)
         });
-        self.new[id.index()].pid.take_if(|pid| Some(*pid) != old.pid);
+        // A group of several processes has no process id.
+        if self.new[id.index()].pid != pid {
+            self.new[id.index()].pid = None;
+        }
         Some(id)
     }
 

@@ -1,0 +1,65 @@
+//! What every step needs while one run is abridged.
+
+use perfolio_bundle::{FrameKind, Rewriter, Run, StackId, Tables};
+
+use super::kept::{KeptRows, OTHER};
+use super::threads::MergedThreads;
+use crate::Selection;
+
+/// One run, what has been decided for it, and the tables that its copy is written into.
+pub(super) struct RunCopier<'a, 'copy> {
+    pub(super) old: &'a Run,
+    /// The tables that `old` refers to.
+    pub(super) tables: &'a Tables,
+    /// The sender's selection, under which the copy must give the same totals.
+    pub(super) selection: &'a Selection,
+    pub(super) kept: &'a KeptRows,
+    /// This run's share of the detail.
+    pub(super) room: usize,
+    /// Whether samples lose the times and passes that the sender has not selected by.
+    pub(super) only_stacks: bool,
+    /// Whether the run will be added to others, and so keeps no threads or times.
+    pub(super) is_joined: bool,
+    pub(super) threads: MergedThreads<'a>,
+    pub(super) rewriter: &'a mut Rewriter<'copy>,
+}
+
+/// Where a pass path was folded. A path is a pass and those around it, outermost first.
+///
+/// The examples keep `all` and `opt`, and fold `gvn`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum PathFolding {
+    /// `all;opt` stays as it is.
+    Unchanged,
+    /// `all;opt;gvn` becomes `all;opt;[other]`.
+    AtInnermostPass,
+    /// `all;opt;gvn;hash` becomes `all;opt;[other]` too. The total of `gvn` already includes it.
+    AtOuterPass,
+}
+
+impl RunCopier<'_, '_> {
+    /// Copies a pass path, with `[other]` in place of the outermost pass that is not kept and of
+    /// all passes inside that one.
+    pub(super) fn pass_path(&mut self, path: StackId) -> (StackId, PathFolding) {
+        let (mut kept_part, mut folding) = (path, PathFolding::Unchanged);
+        let mut at = path;
+        while let Some((parent, frame)) = self.tables.split(at) {
+            if !self.kept.passes.contains(self.tables.frame_name(frame)) {
+                kept_part = parent;
+                folding = if at == path {
+                    PathFolding::AtInnermostPass
+                } else {
+                    PathFolding::AtOuterPass
+                };
+            }
+            at = parent;
+        }
+        let mut new = self.rewriter.stack(kept_part);
+        if folding != PathFolding::Unchanged {
+            let builder = self.rewriter.builder();
+            let other = builder.named_frame(OTHER, FrameKind::Pass);
+            new = builder.push(new, other);
+        }
+        (new, folding)
+    }
+}

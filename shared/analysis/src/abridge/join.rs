@@ -1,0 +1,160 @@
+//! Joining runs where there is no room to keep them apart, as for the many files of one build.
+
+use perfolio_bundle::{Combine, Counter, Counters, Phase, Profile, Quality, Reading, Run, RunInfo};
+
+use super::samples::SampleSums;
+use super::{instruments, passes};
+use crate::counters::combine;
+use crate::{Selection, Session, units};
+
+/// Runs stay apart when there is this much detail for each.
+const DETAIL_PER_RUN: usize = 24;
+
+/// The runs of the copy, each as the positions of the runs that it is made of.
+pub(super) fn groups(session: &Session, selection: &Selection, detail: usize) -> Vec<Vec<usize>> {
+    let labels = session.run_labels();
+    let all = 0..labels.len();
+    // A joined run has no times or threads to select by.
+    let selects_inside_runs = selection.time.is_some()
+        || selection.phase.is_some()
+        || selection.process.is_some()
+        || selection.thread.is_some();
+    if all.len() * DETAIL_PER_RUN <= detail || (selects_inside_runs && selection.run.is_none()) {
+        return all.map(|run| vec![run]).collect();
+    }
+    let (chosen, rest): (Vec<usize>, _) =
+        all.partition(|run| selection.run.as_ref() == Some(&labels[*run]));
+    [chosen, rest].into_iter().filter(|group| !group.is_empty()).collect()
+}
+
+/// The sum of abridged runs. If there are several, they must have no threads or sample times.
+pub(super) fn runs(mut parts: Vec<Run>) -> Run {
+    if parts.len() <= 1 {
+        return parts.pop().unwrap_or_default();
+    }
+    let mut sum = Run { info: joined_info(&parts), ..Run::default() };
+    for part in parts {
+        let Run {
+            info: _,
+            threads: _,
+            profiles,
+            passes,
+            spans,
+            ops,
+            callsites,
+            metrics,
+            counters,
+            notes,
+        } = part;
+        for profile in profiles {
+            add_profile(&mut sum.profiles, profile);
+        }
+        sum.passes.extend(passes);
+        // A span needs a thread, so all of them have been dropped.
+        sum.spans.dropped = sum.spans.dropped.saturating_add(spans.dropped);
+        sum.ops.extend(ops);
+        sum.callsites.extend(callsites);
+        sum.metrics.extend(metrics);
+        add_counters(&mut sum.counters, counters);
+        for note in notes {
+            if !sum.notes.contains(&note) {
+                sum.notes.push(note);
+            }
+        }
+    }
+    sum.passes = passes::add_up(sum.passes);
+    sum.ops = instruments::add_up_ops(sum.ops);
+    for profile in &mut sum.profiles {
+        let mut sums = SampleSums::default();
+        profile.samples.iter().for_each(|sample| sums.add(sample));
+        profile.samples = sums.finish();
+    }
+    sum
+}
+
+fn joined_info(parts: &[Run]) -> RunInfo {
+    let durations = parts.iter().filter_map(|part| part.info.duration_ns);
+    RunInfo {
+        label: units::counted(parts.len() as u64, "run"),
+        origin: common(parts, |info| &info.origin),
+        command: common(parts, |info| &info.command),
+        host: common(parts, |info| &info.host),
+        started_unix_ms: None,
+        duration_ns: durations.reduce(u64::saturating_add),
+        exit: common(parts, |info| &info.exit),
+        usage: None,
+        repeat: None,
+        abridged: true,
+    }
+}
+
+/// A field's value if all runs agree on it, and otherwise "not known".
+fn common<T: Clone + Default + PartialEq>(parts: &[Run], field: fn(&RunInfo) -> &T) -> T {
+    let first = field(&parts[0].info);
+    if parts.iter().all(|part| field(&part.info) == first) { first.clone() } else { T::default() }
+}
+
+/// Adds a value that may not have been measured. The sum is of those that were.
+fn add_measured(sum: &mut Option<u64>, part: Option<u64>) {
+    if let Some(part) = part {
+        *sum = Some(sum.unwrap_or(0).saturating_add(part));
+    }
+}
+
+/// The first profile of a name and unit gives the sum its kind and its sampling rate.
+fn add_profile(sums: &mut Vec<Profile>, part: Profile) {
+    let Profile { name, unit, kind: _, quality, samples } = &part;
+    let Some(sum) = sums.iter_mut().find(|sum| sum.name == *name && sum.unit == *unit) else {
+        sums.push(part);
+        return;
+    };
+    samples.iter().for_each(|sample| sum.samples.push(sample));
+    let Quality { frequency_hz: _, lost, throttled, cut, unsampled_ns } = *quality;
+    add_measured(&mut sum.quality.lost, lost);
+    add_measured(&mut sum.quality.throttled, throttled);
+    add_measured(&mut sum.quality.cut, cut);
+    add_measured(&mut sum.quality.unsampled_ns, unsampled_ns);
+}
+
+/// Phases of one name become one. They lose their place in time, and counters lose their series.
+fn add_counters(sum: &mut Counters, part: Counters) {
+    let Counters { events, phases } = part;
+    // By the part's event, that event's position in the sum.
+    let mut positions = Vec::new();
+    for Counter { event, unit, combine, unavailable, series: _ } in events {
+        let known = sum.events.iter().position(|known| known.event == event && known.unit == unit);
+        positions.push(known.unwrap_or(sum.events.len()));
+        if known.is_none() {
+            sum.events.push(Counter { event, unit, combine, unavailable, series: Vec::new() });
+        }
+    }
+    for Phase { name, start_ns: _, duration_ns, readings } in phases {
+        let known = sum.phases.iter().position(|known| known.name == name);
+        let at = known.unwrap_or(sum.phases.len());
+        if known.is_none() {
+            sum.phases.push(Phase {
+                name,
+                start_ns: None,
+                duration_ns: None,
+                readings: Vec::new(),
+            });
+        }
+        let phase = &mut sum.phases[at];
+        add_measured(&mut phase.duration_ns, duration_ns);
+        for Reading { counter, cpu, value, coverage } in readings {
+            let position = positions[counter as usize];
+            let reading = Reading { counter: position as u32, cpu, value, coverage };
+            add_reading(&mut phase.readings, reading, sum.events[position].combine);
+        }
+    }
+}
+
+/// Means stay side by side, since a mean of means would weigh the later runs more.
+fn add_reading(sums: &mut Vec<Reading>, part: Reading, how: Combine) {
+    match sums.iter_mut().find(|sum| sum.counter == part.counter && sum.cpu == part.cpu) {
+        Some(sum) if how != Combine::Mean => {
+            sum.value = combine(how, [sum.value, part.value].into_iter());
+        }
+        _ => sums.push(part),
+    }
+}

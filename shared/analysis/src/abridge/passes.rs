@@ -1,0 +1,108 @@
+//! Folding light passes, and keeping fewer of their single calls.
+
+use std::cmp::Reverse;
+
+use perfolio_bundle::{PassTimes, Span, Spans};
+
+use super::copier::{PathFolding, RunCopier};
+use crate::TimeRange;
+use crate::passes::times::keep_slowest;
+use crate::selection::RunFilter;
+
+/// From this much room per row on, a pass keeps its histogram and its slowest calls.
+const ROOM_FOR_DURATIONS: usize = 8;
+
+pub(super) fn totals(copier: &mut RunCopier, old_rows: &[PassTimes]) -> Vec<PassTimes> {
+    let mut rows = Vec::new();
+    for old in old_rows {
+        let PassTimes {
+            path,
+            thread,
+            calls,
+            total_ns,
+            self_ns,
+            unfinished,
+            ref durations,
+            ref slowest,
+        } = *old;
+        let (path, folding) = copier.pass_path(path);
+        rows.push(PassTimes {
+            path,
+            thread: copier.threads.copy(thread),
+            calls,
+            total_ns: if folding == PathFolding::AtOuterPass { 0 } else { total_ns },
+            self_ns,
+            unfinished,
+            durations: durations.clone(),
+            // Their subjects are copied below, once it is known which calls stay.
+            slowest: slowest.clone(),
+        });
+    }
+    let mut rows = add_up(rows);
+    let room_per_row = copier.room / rows.len().max(1);
+    for row in &mut rows {
+        if room_per_row < ROOM_FOR_DURATIONS {
+            row.durations = None;
+        }
+        row.slowest.truncate(2 * room_per_row / ROOM_FOR_DURATIONS);
+        for call in &mut row.slowest {
+            *call = copier.rewriter.instance(*call);
+        }
+    }
+    rows
+}
+
+/// One row per path and thread.
+pub(super) fn add_up(mut rows: Vec<PassTimes>) -> Vec<PassTimes> {
+    rows.sort_by_key(|row| (row.path, row.thread));
+    let mut sums: Vec<PassTimes> = Vec::new();
+    for row in rows {
+        match sums.last_mut() {
+            Some(sum) if (sum.path, sum.thread) == (row.path, row.thread) => add_row(sum, row),
+            _ => sums.push(row),
+        }
+    }
+    sums
+}
+
+fn add_row(sum: &mut PassTimes, row: PassTimes) {
+    let PassTimes { path: _, thread: _, calls, total_ns, self_ns, unfinished, durations, slowest } =
+        row;
+    sum.calls = sum.calls.zip(calls).map(|(a, b)| a + b);
+    sum.total_ns += total_ns;
+    sum.self_ns = sum.self_ns.zip(self_ns).map(|(a, b)| a + b);
+    sum.unfinished += unfinished;
+    if let Some(durations) = durations {
+        sum.durations.get_or_insert_default().merge(&durations);
+    }
+    for call in slowest {
+        keep_slowest(&mut sum.slowest, call, |call| call.duration_ns);
+    }
+}
+
+/// The longest spans, those in the selected time first. Only a thread that stays apart keeps any,
+/// because the spans of merged threads would cross.
+pub(super) fn spans(copier: &mut RunCopier, old: &Spans) -> Spans {
+    let filter = RunFilter::new(copier.old, copier.selection);
+    let mut chosen: Vec<Span> =
+        old.iter().filter(|span| copier.threads.is_apart(span.thread)).collect();
+    chosen.sort_by_key(|span| {
+        let selected_ns = filter.overlap(TimeRange::lasting(span.start_ns, span.duration_ns));
+        Reverse((selected_ns, span.duration_ns))
+    });
+    chosen.truncate(if filter.restricts_time() { copier.room } else { copier.room / 2 });
+    chosen.sort_by_key(|span| span.start_ns);
+
+    let mut spans = Spans::default();
+    for Span { path, thread, start_ns, duration_ns, subject, unfinished } in chosen {
+        let (path, folding) = copier.pass_path(path);
+        if let Some(thread) = copier.threads.copy(Some(thread))
+            && folding != PathFolding::AtOuterPass
+        {
+            let subject = subject.map(|subject| copier.rewriter.string(subject));
+            spans.push(Span { path, thread, start_ns, duration_ns, subject, unfinished });
+        }
+    }
+    spans.dropped = old.dropped.saturating_add((old.len() - spans.len()) as u64);
+    spans
+}

@@ -1,0 +1,81 @@
+//! Abridging one run, part by part.
+
+use perfolio_bundle::{
+    Bucket, Histogram, Host, Note, Quality, Run, RunInfo, Severity, Unit, Usage, assert_fields,
+};
+
+use super::copier::RunCopier;
+use super::stacks::StackFolder;
+use super::{counters, instruments, passes, samples};
+
+// These hold no ids, and are either copied whole or left out.
+assert_fields! {
+    Usage {
+        user_ns, system_ns, max_rss_bytes, minor_faults, major_faults, voluntary_switches,
+        involuntary_switches,
+    }
+    Note { severity, text }
+    Unit { name, decimals }
+    Quality { frequency_hz, lost, throttled, cut, unsampled_ns }
+    Histogram { sum, min, max, buckets }
+    Bucket { low, high, count }
+}
+
+/// `label` is the name by which the sender's selection knows the run.
+pub(super) fn abridge(mut copier: RunCopier, stacks: &mut StackFolder, label: &str) -> Run {
+    // The copier has the threads, and copies each when something first refers to it.
+    let Run { info, threads: _, profiles, passes, spans, ops, callsites, metrics, counters, notes } =
+        copier.old;
+    let (room, only_stacks) = (copier.room, copier.only_stacks);
+    let is_kept = |note: &&Note| note.severity == Severity::Warning || !only_stacks;
+    Run {
+        info: abridge_info(info, label, only_stacks),
+        profiles: profiles.iter().map(|old| samples::profile(&mut copier, stacks, old)).collect(),
+        passes: passes::totals(&mut copier, passes),
+        spans: passes::spans(&mut copier, spans),
+        ops: instruments::ops(&mut copier, ops),
+        callsites: instruments::callsites(&mut copier, callsites),
+        metrics: metrics.iter().map(|old| instruments::metric(old, room)).collect(),
+        counters: counters::abridge(counters, copier.selection, room),
+        notes: notes.iter().filter(is_kept).cloned().collect(),
+        threads: copier.threads.finish(),
+    }
+}
+
+fn abridge_info(old: &RunInfo, label: &str, only_stacks: bool) -> RunInfo {
+    let RunInfo {
+        label: _,
+        ref origin,
+        ref command,
+        ref host,
+        started_unix_ms,
+        duration_ns,
+        exit,
+        usage,
+        repeat,
+        abridged: _,
+    } = *old;
+    let host = if only_stacks {
+        Host {
+            name: host.name.clone(),
+            kernel: None,
+            architecture: None,
+            processor: None,
+            cpus: Vec::new(),
+        }
+    } else {
+        host.clone()
+    };
+    RunInfo {
+        label: label.into(),
+        origin: origin.clone(),
+        command: command.clone(),
+        host,
+        started_unix_ms,
+        duration_ns,
+        exit,
+        usage,
+        repeat,
+        abridged: true,
+    }
+}

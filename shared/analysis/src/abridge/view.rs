@@ -1,0 +1,51 @@
+//! What the sender of a link is looking at, which an abridged copy must keep.
+
+use perfolio_bundle::Bundle;
+use serde::{Deserialize, Serialize};
+
+use crate::{Redaction, Selection, Transform};
+
+/// What the sender is looking at.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct View {
+    /// The profile's name; `None` for the default one.
+    pub profile: Option<String>,
+    /// The selection.
+    pub selection: Selection,
+    /// The transforms.
+    pub transforms: Vec<Transform>,
+    /// Whether stacks are on screen rather than tables, so that a small copy spends its room on them.
+    pub shows_stacks: bool,
+    /// Whether the flamegraph is inverted.
+    pub inverted: bool,
+    /// The names on the way to the zoomed frame.
+    pub zoom: Vec<String>,
+    /// Functions, ops, procedures or passes that are chosen or found; their totals stay exact.
+    pub pinned: Vec<String>,
+}
+
+impl View {
+    /// The same view on the redacted copy of a bundle, whose names may have changed.
+    #[must_use]
+    pub fn redacted(mut self, redaction: Redaction, bundle: &Bundle) -> Self {
+        self.selection.process =
+            self.selection.process.map(|name| redaction.process(bundle, &name));
+        let transformed = self.transforms.iter_mut().map(|transform| match transform {
+            Transform::Focus(name)
+            | Transform::Merge(name)
+            | Transform::Drop(name)
+            | Transform::CollapseRecursion(name)
+            | Transform::HideLibrary(name) => name,
+        });
+        let Selection { run, phase, pass, .. } = &mut self.selection;
+        let names = transformed
+            .chain(&mut self.profile)
+            .chain(run)
+            .chain(phase)
+            .chain(pass)
+            .chain(&mut self.zoom)
+            .chain(&mut self.pinned);
+        names.for_each(|name| *name = redaction.name(name).into_owned());
+        self
+    }
+}

@@ -1,0 +1,56 @@
+//! Listing what redaction would remove, so that the user can decide.
+
+use std::collections::BTreeSet;
+
+use perfolio_bundle::Bundle;
+use serde::{Deserialize, Serialize};
+
+use super::paths::paths_in;
+use super::texts;
+use crate::units;
+
+/// What a bundle would give away.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Disclosure {
+    /// Host names.
+    pub hosts: Vec<String>,
+    /// Command lines.
+    pub commands: Vec<String>,
+    /// Paths with their folders.
+    pub paths: Vec<String>,
+    /// The paths of embedded source files.
+    pub sources: Vec<String>,
+}
+
+impl Disclosure {
+    /// Looks through a bundle.
+    pub fn of(bundle: &Bundle) -> Self {
+        let tables = bundle.tables();
+        let (mut hosts, mut commands) = (BTreeSet::new(), BTreeSet::new());
+        let mut paths: BTreeSet<String> =
+            tables.strings().flat_map(paths_in).map(String::from).collect();
+        for id in tables.frames().iter().flat_map(|frame| [frame.module, frame.file]).flatten() {
+            let path = tables.string(id);
+            if units::file_name(path) != path {
+                paths.insert(path.into());
+            }
+        }
+        for run in bundle.runs() {
+            hosts.extend(run.info.host.name.clone());
+            commands.insert(units::command_line(&run.info.command));
+            // A copy lets this use the very list of texts that redaction edits.
+            texts::for_each(&mut run.clone(), &mut |_, text| {
+                paths.extend(paths_in(text).map(String::from));
+            });
+        }
+        let listed =
+            |texts: BTreeSet<String>| texts.into_iter().filter(|text| !text.is_empty()).collect();
+        let sources = bundle.sources().iter().map(|source| tables.string(source.path).into());
+        Self {
+            hosts: listed(hosts),
+            commands: listed(commands),
+            paths: listed(paths),
+            sources: sources.collect(),
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Every text that a run holds itself, rather than as an id into the bundle's strings.
+//!
+//! This file names every field of every type in a run. A new field fails to compile here until it
+//! is either visited or listed as telling nothing about the machine and its user.
+
+use perfolio_bundle::{
+    Bucket, Callsite, Counter, Counters, Histogram, Host, Instance, Metric, MetricValue, Note,
+    OpCount, PassTimes, Phase, Point, Profile, Quality, Reading, Run, RunInfo, Sample, Series,
+    Span, Thread, Unit, Usage, assert_fields,
+};
+
+// These hold only numbers and ids. The strings behind the ids are edited as the run is rewritten.
+assert_fields! {
+    Usage {
+        user_ns, system_ns, max_rss_bytes, minor_faults, major_faults, voluntary_switches,
+        involuntary_switches,
+    }
+    Quality { frequency_hz, lost, throttled, cut, unsampled_ns }
+    Sample { stack, weight, time_ns, thread, cpu, pass }
+    PassTimes { path, thread, calls, total_ns, self_ns, unfinished, durations, slowest }
+    Instance { subject, start_ns, duration_ns }
+    Span { path, thread, start_ns, duration_ns, subject, unfinished }
+    OpCount { procedure, op, count }
+    Callsite { caller, id, calls, unique_evals, total_evals }
+    Histogram { sum, min, max, buckets }
+    Bucket { low, high, count }
+    Series { cpu, points }
+    Point { end_ns, value }
+    Reading { counter, cpu, value, coverage }
+}
+
+/// What a text is, which decides what redaction does to it. Any of them may hold a path.
+#[derive(Clone, Copy)]
+pub(super) enum TextKind {
+    /// What something is called, such as a thread or a unit. Selections refer to it by this text.
+    Name,
+    /// A process's name, which may include one of its arguments: `cc1 big.c`.
+    ProcessName,
+    /// Text that may quote the host's name or the command line, such as a note.
+    Remark,
+    /// A run's label: a remark, or the path of the file that the run came from.
+    Label,
+}
+
+type Visitor<'a> = &'a mut dyn FnMut(TextKind, &mut String);
+
+pub(super) fn for_each(run: &mut Run, visit: Visitor) {
+    let Run {
+        info,
+        threads,
+        profiles,
+        passes: _,
+        spans: _,
+        ops: _,
+        callsites: _,
+        metrics,
+        counters,
+        notes,
+    } = run;
+    in_info(info, visit);
+    for Thread { pid: _, tid: _, name, process } in threads {
+        visit(TextKind::Name, name);
+        visit(TextKind::ProcessName, process);
+    }
+    for Profile { name, unit, kind: _, quality: _, samples: _ } in profiles {
+        visit(TextKind::Name, name);
+        in_unit(unit, visit);
+    }
+    for Metric { name, unit, value } in metrics {
+        let (MetricValue::Counter(_) | MetricValue::Histogram(_)) = value;
+        visit(TextKind::Name, name);
+        in_unit(unit, visit);
+    }
+    in_counters(counters, visit);
+    for Note { severity: _, text } in notes {
+        visit(TextKind::Remark, text);
+    }
+}
+
+fn in_info(info: &mut RunInfo, visit: Visitor) {
+    let RunInfo {
+        label,
+        origin,
+        command,
+        host,
+        started_unix_ms: _,
+        duration_ns: _,
+        exit: _,
+        usage: _,
+        repeat: _,
+        abridged: _,
+    } = info;
+    visit(TextKind::Label, label);
+    visit(TextKind::Name, origin);
+    if let [program, arguments @ ..] = command.as_mut_slice() {
+        // An imported file gives the whole command line as one word.
+        visit(if program.contains(' ') { TextKind::Remark } else { TextKind::Name }, program);
+        for argument in arguments {
+            visit(TextKind::Remark, argument);
+        }
+    }
+    let Host { name, kernel, architecture, processor, cpus: _ } = host;
+    for text in [name, architecture, processor].into_iter().flatten() {
+        visit(TextKind::Name, text);
+    }
+    // A kernel built by hand is often named after its machine.
+    if let Some(release) = kernel {
+        visit(TextKind::Remark, release);
+    }
+}
+
+fn in_counters(counters: &mut Counters, visit: Visitor) {
+    let Counters { events, phases } = counters;
+    for Counter { event, unit, combine: _, unavailable, series: _ } in events {
+        visit(TextKind::Name, event);
+        in_unit(unit, visit);
+        if let Some(reason) = unavailable {
+            visit(TextKind::Remark, reason);
+        }
+    }
+    for Phase { name, start_ns: _, duration_ns: _, readings: _ } in phases {
+        visit(TextKind::Name, name);
+    }
+}
+
+fn in_unit(unit: &mut Unit, visit: Visitor) {
+    let Unit { name, decimals: _ } = unit;
+    visit(TextKind::Name, name);
+}
