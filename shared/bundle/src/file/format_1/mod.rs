@@ -2,7 +2,7 @@
 //!
 //! `shapes.rs` holds the shapes of the first release, and never changes. To store something new,
 //! give it a file in this folder with its shape and a [`Codec`], and add that to the end of
-//! [`SECTIONS`]. "How the format grows" in `docs/bundle-format.md` says what shape to choose.
+//! [`SECTIONS`]. "Growing the format" in `docs/bundle-format.md` says what shape to choose.
 
 mod counters;
 mod instruments;
