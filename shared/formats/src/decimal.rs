@@ -16,7 +16,7 @@ impl Decimal {
 
     /// Whether the text is written as a number, however large.
     pub(crate) fn is_number(text: &str) -> bool {
-        Written::parse(text).is_some()
+        DecimalText::parse(text).is_some()
     }
 
     /// Reads `-12`, `12.5`, `12,5` or `1.2e-3`. `None` for anything else, or out of range.
@@ -24,7 +24,7 @@ impl Decimal {
         if let Ok(whole) = text.parse::<u64>() {
             return Some(whole.into());
         }
-        let Written { negative, whole, fraction, exponent } = Written::parse(text)?;
+        let DecimalText { negative, whole, fraction, exponent } = DecimalText::parse(text)?;
         let kept = whole.len() as i64 + i64::from(exponent) + i64::from(PLACES);
         let mut digits = whole.bytes().chain(fraction.bytes());
         let mut value = 0i128;
@@ -94,14 +94,14 @@ impl From<u64> for Decimal {
     }
 }
 
-struct Written<'a> {
+struct DecimalText<'a> {
     negative: bool,
     whole: &'a str,
     fraction: &'a str,
     exponent: i16,
 }
 
-impl<'a> Written<'a> {
+impl<'a> DecimalText<'a> {
     fn parse(text: &'a str) -> Option<Self> {
         let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
         let (mantissa, exponent) = match unsigned.split_once(['e', 'E']) {

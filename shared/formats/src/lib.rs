@@ -10,22 +10,38 @@
 //! assert_eq!(bundle.runs()[0].info.origin, "folded stacks");
 //! # Ok::<(), perfolio_formats::Error>(())
 //! ```
+//!
+//! An import goes through five layers. Each knows only those before it, and none knows a format.
+//!
+//! | layer | module | job |
+//! | --- | --- | --- |
+//! | bytes | `input` | decompresses and decodes a file |
+//! | reader | `reader` | the `Reader` trait, choosing a reader, and the parts that readers share |
+//! | runs | `runs` | runs a reader, and holds the runs of every file |
+//! | joins | `join` | the `Join` trait: two files about one execution become one run |
+//! | bundle | `importer` | labels the runs and makes the bundle |
+//!
+//! The formats implement those two traits in `formats`, whose `mod.rs` lists them for the importer.
 #![forbid(unsafe_code)]
 
 mod decimal;
 mod error;
 mod export;
 mod folded_name;
+mod formats;
 pub mod html;
-mod import;
+mod importer;
 mod input;
-mod json;
+mod join;
 pub mod link;
+mod names;
+mod noir_execution;
 mod pprof_schema;
-mod readers;
+mod reader;
+mod runs;
 pub mod tables;
 
 pub use error::{Cause, Error, Place};
 pub use export::{Export, ExportError, export};
-pub use import::Importer;
-pub use readers::NoirSteps;
+pub use formats::noir::NoirSteps;
+pub use importer::Importer;

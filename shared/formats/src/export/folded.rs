@@ -5,8 +5,9 @@ use std::io::Write;
 use perfolio_analysis::units;
 use perfolio_bundle::FrameKind;
 
+use super::error::ExportError;
+use super::request::Request;
 use super::stacks::Stacks;
-use super::{ExportError, Request};
 use crate::folded_name;
 
 pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), ExportError> {

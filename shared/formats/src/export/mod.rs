@@ -1,17 +1,22 @@
 //! Handing a bundle to other tools.
 
 mod chrome;
+mod error;
 mod folded;
 mod pprof;
+mod request;
 mod speedscope;
 mod stacks;
 mod svg;
+mod text;
 mod wyvern;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 
-use perfolio_analysis::{ProfileInfo, Selection, Session, units};
-use perfolio_bundle::Unit;
+use perfolio_analysis::{Selection, Session};
+
+pub use self::error::ExportError;
+use self::request::Request;
 
 /// A format that other tools read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -83,21 +88,6 @@ impl Export {
     }
 }
 
-/// Why nothing, or not everything, was written.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message documents its variant")]
-pub enum ExportError {
-    #[error("there are no stacks with any weight to export")]
-    NoStacks,
-    #[error("there are no callsites to export")]
-    NoCallsites,
-    #[error("the weights of {0} add up to more than pprof's 63 bits hold")]
-    TooHeavy(String),
-    #[error(transparent)]
-    Io(#[from] io::Error),
-}
-
 /// Writes the selected data. `profile` is a position in [`Session::profiles`]: the one to write,
 /// or the default one of a format that holds them all. `out` needs no buffer of its own.
 ///
@@ -120,40 +110,4 @@ pub fn export(
         Export::WyvernCsv => wyvern::write(request, &mut out),
     }?;
     Ok(out.flush()?)
-}
-
-#[derive(Clone, Copy)]
-struct Request<'a> {
-    session: &'a Session,
-    profile: usize,
-    selection: &'a Selection,
-}
-
-impl<'a> Request<'a> {
-    fn info(self) -> Result<&'a ProfileInfo, ExportError> {
-        self.session.profiles().get(self.profile).ok_or(ExportError::NoStacks)
-    }
-
-    fn title(self) -> String {
-        let mut labels =
-            self.session.runs(self.selection).map(|(index, _)| &self.session.run_labels()[index]);
-        match (labels.next(), labels.count()) {
-            (Some(first), 0) => first.clone(),
-            (Some(first), more) => format!("{first} and {more} more"),
-            (None, _) => String::new(),
-        }
-    }
-}
-
-/// What one stored step is, for formats whose weights are whole: `bytes`, or `0.001 samples`.
-fn step_name(unit: &Unit) -> String {
-    match unit.decimals {
-        0 => unit.name.clone(),
-        _ => format!("{} {}", units::exact(1, unit), unit.name),
-    }
-}
-
-/// A JSON string.
-fn quoted(text: &str) -> String {
-    serde_json::to_string(text).unwrap_or_default()
 }

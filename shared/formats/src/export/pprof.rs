@@ -8,7 +8,9 @@ use indexmap::{IndexMap, IndexSet};
 use perfolio_bundle::{FrameId, StackId, StrId, Tables};
 use prost::Message;
 
-use super::{ExportError, Request, step_name};
+use super::error::ExportError;
+use super::request::Request;
+use super::text::step_name;
 use crate::pprof_schema::{Function, Label, Line, Location, Mapping, Profile, Sample, ValueType};
 
 /// How many samples are encoded at a time.

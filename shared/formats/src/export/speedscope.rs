@@ -5,8 +5,10 @@ use std::io::{self, Write};
 use indexmap::IndexMap;
 use perfolio_analysis::{ProfileInfo, units};
 
+use super::error::ExportError;
+use super::request::Request;
 use super::stacks::Stacks;
-use super::{ExportError, Request, quoted};
+use super::text::quoted;
 
 const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
 

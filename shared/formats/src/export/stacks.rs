@@ -5,7 +5,8 @@ use std::io;
 use hashbrown::HashMap;
 use perfolio_bundle::{Builder, Frame, FrameId, Rewriter, StackId, Tables};
 
-use super::{ExportError, Request};
+use super::error::ExportError;
+use super::request::Request;
 
 /// Stacks over tables of their own, in which each function is one frame.
 pub(super) struct Stacks {

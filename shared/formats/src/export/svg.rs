@@ -4,8 +4,10 @@ use std::io::Write;
 
 use inferno::flamegraph::{self, Options, TextTruncateDirection};
 
+use super::error::ExportError;
+use super::request::Request;
 use super::stacks::Stacks;
-use super::{ExportError, Request, step_name};
+use super::text::step_name;
 use crate::folded_name::{guard, guard_number};
 
 /// With more frames than this, those too narrow to see are left out, or browsers would stall.

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use super::{ExportError, Request};
+use super::error::ExportError;
+use super::request::Request;
 
 pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), ExportError> {
     let rows = request.session.callsites(request.selection).rows;

@@ -1,4 +1,4 @@
-//! Decompression that gives up on a bomb.
+//! Decompression, with a guard against a bomb: a small file that expands to fill the memory.
 
 use std::cell::Cell;
 use std::io::{self, Read};
@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use flate2::read::{DeflateDecoder, MultiGzDecoder};
 
-use super::Input;
+use super::buffer::Buffer;
 use crate::error::{Cause, Result};
 
 const MAGIC: [u8; 3] = [0x1f, 0x8b, 8];
@@ -17,17 +17,18 @@ const FREE_BYTES: u64 = 256 << 20;
 /// Profiles compress up to about a hundredfold, and DEFLATE a little over a thousandfold.
 const MAX_RATIO: u64 = 250;
 
-pub(super) fn unwrap(mut input: Input<'_>) -> Result<Input<'_>> {
+/// Removes the layers of gzip. Any other content is returned as it is.
+pub(super) fn decompress(mut input: Buffer<'_>) -> Result<Buffer<'_>> {
     if input.peek(MAGIC.len())? != MAGIC {
         return Ok(input);
     }
     let stored = Rc::new(Cell::new(0));
-    input = Input::new(Counted { source: input, count: Rc::clone(&stored) });
+    input = Buffer::new(ByteCounter { source: input, count: Rc::clone(&stored) });
     for _ in 0..MAX_LAYERS {
         if input.peek(MAGIC.len())? == MAGIC {
             look_ahead(input.peek((FREE_BYTES / MAX_RATIO) as usize)?)?;
             let decoder = Box::new(MultiGzDecoder::new(input));
-            input = Input::new(Guarded { decoder, stored: Rc::clone(&stored), expanded: 0 });
+            input = Buffer::new(BombGuard { decoder, stored: Rc::clone(&stored), expanded: 0 });
         }
     }
     Ok(input)
@@ -53,15 +54,16 @@ fn bomb() -> Cause {
 /// Raw DEFLATE, under the same guard.
 pub(crate) fn inflate(bytes: &[u8]) -> impl Read + '_ {
     let stored = Rc::new(Cell::new(bytes.len() as u64));
-    Guarded { decoder: Box::new(DeflateDecoder::new(bytes)), stored, expanded: 0 }
+    BombGuard { decoder: Box::new(DeflateDecoder::new(bytes)), stored, expanded: 0 }
 }
 
-struct Counted<'a> {
-    source: Input<'a>,
+/// Counts the compressed bytes that have been read, for the [`BombGuard`] to compare with.
+struct ByteCounter<'a> {
+    source: Buffer<'a>,
     count: Rc<Cell<u64>>,
 }
 
-impl Read for Counted<'_> {
+impl Read for ByteCounter<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let count = self.source.read(out)?;
         self.count.update(|sum| sum + count as u64);
@@ -69,13 +71,14 @@ impl Read for Counted<'_> {
     }
 }
 
-struct Guarded<'a> {
+/// Fails as soon as the decompressed bytes are too many for the compressed ones.
+struct BombGuard<'a> {
     decoder: Box<dyn Read + 'a>,
     stored: Rc<Cell<u64>>,
     expanded: u64,
 }
 
-impl Read for Guarded<'_> {
+impl Read for BombGuard<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let count = self.decoder.read(out).map_err(explain)?;
         self.expanded += count as u64;

@@ -17,21 +17,24 @@ pub(crate) struct Line<'a> {
     pub(crate) text: &'a str,
 }
 
+/// What an [`Input`] remembers from one line to the next.
 #[derive(Default)]
-pub(super) struct Progress {
+pub(super) struct LineState {
+    /// How many lines have been consumed.
     read: u64,
     first_not_utf8: Option<u64>,
+    /// The text of the last line that was not UTF-8.
     repaired: String,
 }
 
 impl Input<'_> {
-    /// Hands each remaining line to `visit`, and places its faults on that line.
+    /// Calls `visit` with each remaining line. An error of `visit` gets that line as its place.
     pub(crate) fn each_line(
         &mut self,
         visit: &mut dyn FnMut(Line<'_>) -> Result<()>,
     ) -> Result<()> {
         while let Some(range) = self.next_line()? {
-            let (bytes, number) = (&self.buffer[range], self.lines.read);
+            let (bytes, number) = (&self.buffer.bytes[range], self.lines.read);
             let text = match str::from_utf8(bytes) {
                 Ok(text) => text,
                 Err(_) => self.lines.repair(bytes),
@@ -49,7 +52,7 @@ impl Input<'_> {
         while skipped < length
             && let Some(range) = self.next_line()?
         {
-            skipped += self.start - range.start;
+            skipped += self.buffer.start - range.start;
         }
         Ok(())
     }
@@ -79,8 +82,8 @@ impl Input<'_> {
             b"\r\n" => 2,
             _ => 1,
         };
-        let line = self.start..self.start + length;
-        self.start = line.end + ending;
+        let line = self.buffer.start..self.buffer.start + length;
+        self.buffer.start = line.end + ending;
         self.lines.read += 1;
         Ok(Some(line))
     }
@@ -89,7 +92,7 @@ impl Input<'_> {
     fn line_end(&mut self, from: usize) -> Result<usize> {
         let mut searched = from;
         loop {
-            let unread = &self.buffer[self.start..self.end];
+            let unread = self.buffer.unread();
             if let Some(found) = memchr::memchr2(b'\n', b'\r', &unread[searched..]) {
                 return Ok(searched + found);
             }
@@ -98,7 +101,7 @@ impl Input<'_> {
                 let before = memchr::memchr_iter(b'\n', &unread[..from]).count() as u64;
                 return Err(overlong(unread).at(Place::Line(self.lines.read + before + 1)));
             }
-            if !self.refill()? {
+            if !self.buffer.refill()? {
                 return Ok(searched);
             }
         }
@@ -112,7 +115,8 @@ fn overlong(line: &[u8]) -> Fault {
     Cause::Limit("the line is past the limit of 64 MiB, and a name's limit is 1 MiB".into()).into()
 }
 
-impl Progress {
+impl LineState {
+    /// Reads the bytes that are not UTF-8 as Latin-1.
     fn repair(&mut self, bytes: &[u8]) -> &str {
         self.first_not_utf8.get_or_insert(self.read);
         self.repaired.clear();

@@ -1,5 +1,6 @@
-//! A file as readers see it: decompressed, in UTF-8, buffered, and open to a look ahead.
+//! The first layer: a file's bytes, decompressed and in UTF-8, to be read whole or by lines.
 
+mod buffer;
 mod gzip;
 mod lines;
 mod utf16;
@@ -8,44 +9,34 @@ use std::io::{self, Read};
 
 use perfolio_bundle::MAX_DECOMPRESSED_BYTES;
 
-pub(crate) use gzip::inflate;
-pub(crate) use lines::{Line, MAX_LINE_BYTES};
-
+use self::buffer::Buffer;
+pub(crate) use self::gzip::inflate;
+use self::lines::LineState;
+pub(crate) use self::lines::{Line, MAX_LINE_BYTES};
 use crate::error::{Cause, Result};
 
-const CHUNK: usize = 128 << 10;
-
+/// A file's content as readers see it, whatever its compression and encoding.
 pub(crate) struct Input<'a> {
-    source: Box<dyn Read + 'a>,
-    buffer: Vec<u8>,
-    start: usize,
-    end: usize,
-    exhausted: bool,
-    lines: lines::Progress,
+    buffer: Buffer<'a>,
+    lines: LineState,
 }
 
 impl<'a> Input<'a> {
-    /// Peels off gzip, UTF-16 and a byte-order mark.
+    /// Undoes gzip, turns UTF-16 into UTF-8, and drops a byte-order mark.
     pub(crate) fn open(source: &'a mut dyn Read) -> Result<Self> {
-        let mut input = gzip::unwrap(Self::new(source))?;
-        if let Some(order) = utf16::byte_order(input.peek(utf16::EVIDENCE)?) {
-            input = Self::new(utf16::Decoder::new(input, order));
+        let mut buffer = gzip::decompress(Buffer::new(source))?;
+        if let Some(order) = utf16::byte_order(buffer.peek(utf16::DETECTION_BYTES)?) {
+            buffer = Buffer::new(utf16::Decoder::new(buffer, order));
         }
-        while input.peek(3)?.starts_with("\u{feff}".as_bytes()) {
-            input.start += 3;
+        while buffer.peek(3)?.starts_with("\u{feff}".as_bytes()) {
+            buffer.consume(3);
         }
-        Ok(input)
-    }
-
-    fn new(source: impl Read + 'a) -> Self {
-        let (source, lines) = (Box::new(source), lines::Progress::default());
-        Self { source, buffer: Vec::new(), start: 0, end: 0, exhausted: false, lines }
+        Ok(Self { buffer, lines: LineState::default() })
     }
 
     /// The next `length` bytes, or fewer at the end, without consuming them.
     pub(crate) fn peek(&mut self, length: usize) -> io::Result<&[u8]> {
-        while self.end - self.start < length && self.refill()? {}
-        Ok(&self.buffer[self.start..self.end.min(self.start + length)])
+        self.buffer.peek(length)
     }
 
     /// All the rest, for the binary formats that cannot be streamed.
@@ -57,37 +48,10 @@ impl<'a> Input<'a> {
         }
         Ok(bytes)
     }
-
-    /// Adds to the unread bytes, which may move. False at the end of the file.
-    fn refill(&mut self) -> io::Result<bool> {
-        if self.start > 0 {
-            self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, self.end - self.start);
-        }
-        if self.end == self.buffer.len() {
-            self.buffer.resize(self.end + CHUNK, 0);
-        }
-        while !self.exhausted {
-            match self.source.read(&mut self.buffer[self.end..]) {
-                Ok(0) => self.exhausted = true,
-                Ok(count) => {
-                    self.end += count;
-                    return Ok(true);
-                }
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(false)
-    }
 }
 
 impl Read for Input<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        self.peek(1)?;
-        let count = out.len().min(self.end - self.start);
-        out[..count].copy_from_slice(&self.buffer[self.start..self.start + count]);
-        self.start += count;
-        Ok(count)
+        self.buffer.read(out)
     }
 }

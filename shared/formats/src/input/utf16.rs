@@ -4,11 +4,11 @@
 
 use std::io::{self, Read};
 
-use super::{CHUNK, Input};
+use super::buffer::{Buffer, CHUNK};
 use crate::error::Cause;
 
 /// How many bytes [`byte_order`] wants to see.
-pub(super) const EVIDENCE: usize = 64;
+pub(super) const DETECTION_BYTES: usize = 64;
 
 type Order = fn([u8; 2]) -> u16;
 
@@ -24,13 +24,13 @@ pub(super) fn byte_order(start: &[u8]) -> Option<Order> {
 }
 
 pub(super) struct Decoder<'a> {
-    source: Input<'a>,
+    source: Buffer<'a>,
     order: Order,
     decoded: io::Cursor<String>,
 }
 
 impl<'a> Decoder<'a> {
-    pub(super) fn new(source: Input<'a>, order: Order) -> Self {
+    pub(super) fn new(source: Buffer<'a>, order: Order) -> Self {
         Self { source, order, decoded: io::Cursor::default() }
     }
 
@@ -45,7 +45,7 @@ impl<'a> Decoder<'a> {
         let text: Result<String, _> =
             char::decode_utf16(pairs.iter().map(|pair| order(*pair))).collect();
         let (consumed, whole) = (pairs.len() * 2, odd.is_empty());
-        self.source.start += consumed;
+        self.source.consume(consumed);
         text.ok().filter(|_| whole).ok_or_else(|| {
             io::Error::other(Cause::Malformed("its UTF-16 text holds half a character".into()))
         })

@@ -6,8 +6,10 @@ use std::io;
 use perfolio_bundle::{FrameId, Sample, Tables, ThreadId};
 
 use super::trace::{Trace, microseconds};
+use crate::export::error::ExportError;
+use crate::export::request::Request;
 use crate::export::stacks::Stacks;
-use crate::export::{ExportError, Request, step_name};
+use crate::export::text::step_name;
 
 impl Trace<'_> {
     /// Each sample lasts its weight, and adjoins the one before unless a whole one fits between.

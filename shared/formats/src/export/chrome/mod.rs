@@ -2,7 +2,7 @@
 //! Runs that have no spans are drawn from a profile's stacks instead.
 
 mod chart;
-mod timeline;
+mod over_time;
 mod trace;
 
 use std::collections::BTreeMap;
@@ -12,8 +12,9 @@ use perfolio_analysis::Facet;
 use perfolio_bundle::{Run, ThreadId};
 
 use self::trace::Trace;
+use super::error::ExportError;
+use super::request::Request;
 use super::stacks::Stacks;
-use super::{ExportError, Request};
 
 pub(super) fn has_timeline(run: &Run) -> bool {
     !run.spans.is_empty() || run.counters.events.iter().any(|counter| !counter.series.is_empty())

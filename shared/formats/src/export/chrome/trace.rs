@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 use indexmap::IndexSet;
 use perfolio_bundle::Thread;
 
-use crate::export::quoted;
+use crate::export::text::quoted;
 
 /// Past every id that Linux hands out.
 const FIRST_INVENTED_ID: i64 = 1 << 22;

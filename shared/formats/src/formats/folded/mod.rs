@@ -1,0 +1,138 @@
+//! Folded stacks: `main;parse;lex 12` on each line, or two counts for a differential file.
+
+mod stacks;
+
+use perfolio_bundle::{Invalid, Profile, ProfileKind, Unit};
+
+use self::stacks::Stacks;
+use crate::decimal::Decimal;
+use crate::error::{Fault, Result, quote};
+use crate::input::{Input, Line};
+use crate::reader::output::{ReaderOutput, RepeatedWarning, Weights};
+use crate::reader::{Head, Reader};
+
+/// How much of a file decides whether it has two counts.
+const EVIDENCE: usize = 1 << 20;
+
+pub(super) struct Folded;
+
+impl Reader for Folded {
+    fn name(&self) -> &'static str {
+        "folded stacks"
+    }
+
+    /// Nearly every line ends in a count, or a good share do and have several frames too.
+    fn recognises(&self, head: &Head<'_>) -> bool {
+        let (mut lines, mut counted, mut nested) = (0, 0, 0);
+        for line in head.lines().filter(|line| !is_comment(line)) {
+            lines += 1;
+            if let Some((stack, _)) = split_count(line) {
+                counted += 1;
+                nested += usize::from(stack.contains(';'));
+            }
+        }
+        counted > 0 && (counted * 4 >= lines * 3 || nested * 4 >= lines)
+    }
+
+    fn read(&self, input: &mut Input<'_>, output: &mut ReaderOutput<'_>) -> Result<()> {
+        let differential = is_differential(&Head::of_text(input.peek_lines(EVIDENCE)?));
+        let mut parser =
+            FoldedParser { before: differential.then(Weights::default), ..FoldedParser::default() };
+        input.each_line(&mut |line| parser.line(line, output))?;
+        parser.finish(output)
+    }
+}
+
+/// `#<Class:Parser>;parse 3` is a Ruby stack.
+fn is_comment(line: &str) -> bool {
+    line.trim_start().strip_prefix('#').is_some_and(|rest| {
+        rest.starts_with([' ', '\t', '#']) || !rest.contains(';') || split_count(rest).is_none()
+    })
+}
+
+/// The text before the last word, and that word if it is a number.
+fn split_count(line: &str) -> Option<(&str, &str)> {
+    let (stack, count) = line.trim_end().rsplit_once([' ', '\t'])?;
+    Decimal::is_number(count).then(|| (stack.trim(), count))
+}
+
+fn is_differential(head: &Head<'_>) -> bool {
+    let stacks = head.lines().filter(|line| !is_comment(line)).filter_map(split_count);
+    stacks
+        .map(|(stack, _)| stack)
+        .filter(|stack| !stack.is_empty())
+        .map(split_count)
+        .try_fold(false, |_, second| second.map(|_| true))
+        == Some(true)
+}
+
+fn weight(count: &str) -> Result<Decimal> {
+    let ambiguous =
+        count.split_once(',').is_some_and(|(whole, rest)| rest.len() == 3 && whole != "0");
+    match Decimal::parse(count) {
+        _ if ambiguous => Err(Fault::malformed(format!(
+            "the comma in the count {} may mark thousands or decimals; write it with no comma",
+            quote(count)
+        ))),
+        Some(weight) if weight.is_negative() => {
+            Err(Fault::malformed(format!("the count {} is negative", quote(count))))
+        }
+        Some(weight) => Ok(weight),
+        None => Err(Invalid::Overflow("weights").into()),
+    }
+}
+
+#[derive(Default)]
+struct FoldedParser {
+    stacks: Stacks,
+    /// The first column of a differential file.
+    before: Option<Weights>,
+    last: Weights,
+    skipped: RepeatedWarning,
+}
+
+impl FoldedParser {
+    fn line(&mut self, line: Line<'_>, output: &mut ReaderOutput<'_>) -> Result<()> {
+        if is_comment(line.text) || line.text.trim().is_empty() {
+            return Ok(());
+        }
+        let Some((text, count)) = split_count(line.text) else {
+            self.skipped.add_line(line);
+            return Ok(());
+        };
+        let stack = if let Some(before) = &mut self.before {
+            let (text, first) =
+                split_count(text).or(Decimal::is_number(text).then_some(("", text))).ok_or_else(
+                    || Fault::malformed("it has one count, but the lines before it have two"),
+                )?;
+            let stack = self.stacks.intern(text, output)?;
+            before.add(stack, weight(first)?)?;
+            stack
+        } else {
+            self.stacks.intern(text, output)?
+        };
+        self.last.add(stack, weight(count)?)
+    }
+
+    fn finish(self, output: &mut ReaderOutput<'_>) -> Result<()> {
+        if self.last.is_zero() && self.before.as_ref().is_none_or(Weights::is_zero) {
+            return Err(Fault::no_data("every count is zero"));
+        }
+        let run = &mut output.run;
+        let profile = |name| Profile::new(name, Unit::new("samples"), ProfileKind::Sampled);
+        if let Some(before) = self.before {
+            run.inform(
+                "Every line has two counts, which were read as the profiles `before` and `after`.",
+            );
+            before.store(profile("before"), run);
+            self.last.store(profile("after"), run);
+        } else {
+            run.inform(
+                "Stacks are weighed by the count that ends each line; the file names no unit.",
+            );
+            self.last.store(profile("samples"), run);
+        }
+        self.skipped.warn(run, "Skipped", "line", "with no count at the end");
+        Ok(())
+    }
+}

@@ -1,0 +1,134 @@
+//! The last layer: files in, one bundle out.
+
+use std::io::Read;
+
+use hashbrown::HashMap;
+use perfolio_bundle::{Bundle, Run, Sample};
+
+use crate::error::{Error, Fault, Result};
+use crate::formats::{CATALOGUE, JOINS};
+use crate::input::Input;
+use crate::join;
+use crate::names::{Numbering, shortest_distinct};
+use crate::reader::Reader;
+use crate::reader::detect::Content;
+use crate::runs::ImportedRuns;
+
+/// Reads files of any supported kinds into one bundle, each as a run of its own.
+#[derive(Default)]
+pub struct Importer {
+    imported: ImportedRuns,
+    /// The first file, if it is a bundle and no other has come. It is returned as it is, which
+    /// saves copying and checking it again.
+    lone_bundle: Option<Bundle>,
+    /// The names of the files added so far.
+    files: Vec<String>,
+}
+
+impl Importer {
+    /// An importer that holds nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads one file, which may be gzipped or UTF-16. `name` is its path, for its label and for
+    /// errors; it plays no part in telling the format. `input` needs no buffer of its own.
+    ///
+    /// After an error the importer holds the same runs as before, and can go on.
+    pub fn add(&mut self, name: &str, mut input: impl Read) -> Result<(), Error> {
+        self.detect_and_read(name, &mut input)
+    }
+
+    /// Takes in a bundle that is already in memory.
+    pub fn add_bundle(&mut self, name: &str, bundle: Bundle) {
+        if self.files.is_empty() {
+            self.lone_bundle = Some(bundle);
+        } else {
+            self.unpack_lone_bundle();
+            self.imported.add_bundle(name, &bundle);
+        }
+        self.files.push(name.to_owned());
+    }
+
+    /// Joins the files that belong together and makes the bundle.
+    pub fn finish(mut self) -> Result<Bundle, Error> {
+        if let Some(bundle) = self.lone_bundle {
+            return Ok(bundle);
+        }
+        for join in JOINS {
+            join::apply(*join, &mut self.imported)?;
+        }
+        let ImportedRuns { builder, runs } = self.imported;
+        let mut runs: Vec<Run> = runs.into_iter().map(|imported| imported.run).collect();
+        shorten_labels(&mut runs, &self.files);
+        align_decimals(&mut runs);
+        let files = self.files.join(", ");
+        builder.finish(runs).map_err(|invalid| Fault::from(invalid).in_file(&files, None))
+    }
+
+    /// Reads a file with the given reader.
+    pub(crate) fn read(
+        &mut self,
+        name: &str,
+        input: &mut Input<'_>,
+        reader: &dyn Reader,
+    ) -> Result<(), Error> {
+        self.unpack_lone_bundle();
+        self.imported.read(name, input, reader, &CATALOGUE)?;
+        self.files.push(name.to_owned());
+        Ok(())
+    }
+
+    fn detect_and_read(&mut self, name: &str, source: &mut dyn Read) -> Result<(), Error> {
+        let in_file = |fault: Fault| fault.in_file(name, None);
+        let mut input = Input::open(source).map_err(in_file)?;
+        match CATALOGUE.detect(&mut input).map_err(in_file)? {
+            Content::Bundle => self.add_bundle(name, read_bundle(&mut input).map_err(in_file)?),
+            Content::Foreign(reader) => self.read(name, &mut input, reader)?,
+        }
+        Ok(())
+    }
+
+    fn unpack_lone_bundle(&mut self) {
+        if let Some(bundle) = self.lone_bundle.take() {
+            self.imported.add_bundle(&self.files[0], &bundle);
+        }
+    }
+}
+
+fn read_bundle(input: &mut Input<'_>) -> Result<Bundle> {
+    Ok(Bundle::from_bytes(&input.rest()?)?)
+}
+
+/// Cuts the labels that are paths down to file names, and numbers those that still clash.
+/// Repeats of one command keep their common label.
+fn shorten_labels(runs: &mut [Run], paths: &[String]) {
+    let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
+    let short: HashMap<&str, &str> = paths.iter().copied().zip(shortest_distinct(&paths)).collect();
+    let mut numberings: HashMap<_, Numbering> = HashMap::new();
+    for info in runs.iter_mut().map(|run| &mut run.info) {
+        let label = short.get(info.label.as_str()).copied().unwrap_or(&info.label);
+        info.label = numberings.entry(info.repeat).or_default().unique(label);
+    }
+}
+
+/// Gives profiles of one name and unit the same decimals, so that they add up across runs.
+fn align_decimals(runs: &mut [Run]) {
+    let mut most = HashMap::new();
+    for profile in runs.iter().flat_map(|run| &run.profiles) {
+        let decimals = most.entry((profile.name.clone(), profile.unit.name.clone())).or_insert(0);
+        *decimals = profile.unit.decimals.max(*decimals);
+    }
+    for profile in runs.iter_mut().flat_map(|run| &mut run.profiles) {
+        let decimals = most[&(profile.name.clone(), profile.unit.name.clone())];
+        let factor = 10u64.pow((decimals - profile.unit.decimals).into());
+        let rescale =
+            |sample: Sample| Some(Sample { weight: sample.weight.checked_mul(factor)?, ..sample });
+        if factor > 1
+            && let Some(samples) = profile.samples.iter().map(rescale).collect()
+        {
+            profile.samples = samples;
+            profile.unit.decimals = decimals;
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What compilers' timing tables have in common: a header, rows of passes, and a line that ends them.
+
+use crate::error::{Fault, Place, Result};
+use crate::input::Line;
+use crate::reader::output::{PassTotals, ReaderOutput, RepeatedWarning};
+
+/// The tables of one file. `Layout` is what a header says about its rows.
+pub(crate) struct TimingTables<Layout> {
+    pub(crate) passes: PassTotals,
+    /// Lines inside a table that are no rows.
+    pub(crate) skipped: RepeatedWarning,
+    pub(crate) count: u64,
+    open: Option<Layout>,
+    header_line: u64,
+    unclosed: RepeatedWarning,
+}
+
+impl<Layout> Default for TimingTables<Layout> {
+    fn default() -> Self {
+        Self {
+            passes: PassTotals::default(),
+            skipped: RepeatedWarning::default(),
+            count: 0,
+            open: None,
+            header_line: 0,
+            unclosed: RepeatedWarning::default(),
+        }
+    }
+}
+
+impl<Layout> TimingTables<Layout> {
+    pub(crate) fn begin(&mut self, header: Line<'_>, layout: Layout) {
+        self.abandon();
+        (self.open, self.header_line) = (Some(layout), header.number);
+        self.count += 1;
+    }
+
+    /// That of the table being read.
+    pub(crate) fn layout(&self) -> Option<&Layout> {
+        self.open.as_ref()
+    }
+
+    pub(crate) fn end(&mut self) {
+        self.open = None;
+    }
+
+    /// Ends a table, if one is open, that lacks its last line.
+    pub(crate) fn abandon(&mut self) {
+        if self.open.take().is_some() {
+            self.unclosed.add(|| format!("line {}", self.header_line));
+        }
+    }
+
+    /// Stores the passes, or fails with `if_empty`.
+    pub(crate) fn finish(mut self, if_empty: &str, output: &mut ReaderOutput<'_>) -> Result<()> {
+        self.abandon();
+        self.skipped.refuse_if(self.passes.is_empty(), "no line of its table is a row of times")?;
+        if self.passes.is_empty() {
+            return Err(Fault::no_data(if_empty).at(Place::Line(self.header_line)));
+        }
+        self.skipped.warn(&mut output.run, "Skipped", "line", "of other text inside a table");
+        self.unclosed.warn(
+            &mut output.run,
+            "Read",
+            "table",
+            "with no last line, and so perhaps cut short",
+        );
+        self.passes.store(output);
+        Ok(())
+    }
+}
