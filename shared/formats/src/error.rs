@@ -93,7 +93,8 @@ impl From<io::Error> for Cause {
     }
 }
 
-/// An [`Error`] that does not know its file yet.
+/// An [`Error`] without the name of its file and format. Readers return these, and the layer that
+/// knows the file completes them.
 #[derive(Debug)]
 pub(crate) struct Fault {
     pub(crate) place: Option<Place>,
@@ -116,7 +117,8 @@ impl Fault {
         Self { place: self.place.or(Some(place)), ..self }
     }
 
-    /// Names the part of the file that it lies in, whose own places mean nothing to the user.
+    /// Names the part of the file that it lies in, such as an embedded document. Its place is
+    /// dropped, since a line of that part is not a line of the file.
     pub(crate) fn within(self, part: &str) -> Self {
         match self.cause {
             Cause::Malformed(what) => Self::malformed(format!("in {part}, {what}")),

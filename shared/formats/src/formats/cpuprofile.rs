@@ -52,7 +52,7 @@ pub(super) fn new_profile() -> Profile {
     Profile::new("cpu", Unit::nanoseconds(), ProfileKind::Sampled)
 }
 
-/// Times are microseconds.
+/// A profile as V8 writes it. Times are microseconds.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct V8Profile {
@@ -97,6 +97,7 @@ impl TimedSample {
     }
 }
 
+/// The nanoseconds from `origin` to `time`.
 pub(super) fn since(origin: i128, time: i128) -> Result<u64> {
     let elapsed = i64::try_from(time - origin).ok().and_then(|elapsed| elapsed.try_into().ok());
     elapsed.ok_or_else(|| {

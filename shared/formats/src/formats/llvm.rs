@@ -59,6 +59,7 @@ impl Reader for Llvm {
     }
 }
 
+/// How many columns come before the name: `times` with a share in parentheses, and `plain` without.
 struct Columns {
     prefix: Prefix,
     times: usize,

@@ -46,17 +46,20 @@ impl Reader for Miden {
     }
 }
 
-/// The name and the count, which stand on both sides of a share.
+/// The name and the count of a line such as `drop 33.33% 70`.
 fn row(line: &str) -> Option<(&str, &str)> {
     let mut words = line.split_whitespace().rev();
     let (count, share, name) = (words.next()?, words.next()?, words.next()?);
     Decimal::is_number(share.strip_suffix('%')?).then_some((name, count))
 }
 
+/// One histogram: its `total_cycles` line, and the ops below it.
 struct Section {
     procedure: Option<StrId>,
     line: u64,
+    /// The cycles that its first line states.
     stated: u64,
+    /// The sum of its ops so far.
     found: u64,
 }
 

@@ -1,9 +1,11 @@
-//! The start of a file, as the readers see it when asked whether it is theirs.
+//! What a reader sees of a file before it is chosen to read it.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-/// A stretch of a file. Only the view that suits its content is filled.
+/// The part of a file that a reader is shown when asked whether it recognises the format. It is
+/// usually the start, but moves along a log. It is seen as binary, as JSON or as text, and the
+/// other two views are empty.
 #[derive(Default)]
 pub(crate) struct Head<'a> {
     /// The first bytes of the file, whatever it holds.
@@ -56,6 +58,7 @@ impl<'a> Head<'a> {
         Self { json: bytes, keys, ..Self::default() }
     }
 
+    /// Whether the outermost JSON object has this key.
     pub(crate) fn has_key(&self, key: &str) -> bool {
         self.keys.contains(&key.as_bytes())
     }

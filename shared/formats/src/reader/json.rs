@@ -112,7 +112,8 @@ impl<'de> Deserialize<'de> for Decimal {
     }
 }
 
-/// Hands over an array's items one at a time.
+/// Calls a function with each item of an array as it is parsed, so that the array is never held
+/// whole.
 pub(crate) struct Each<'a, T> {
     visit: &'a mut dyn FnMut(T) -> Result<()>,
     /// Set while the array is open.

@@ -9,6 +9,7 @@ pub(crate) struct TimingTables<Layout> {
     pub(crate) passes: PassTotals,
     /// Lines inside a table that are no rows.
     pub(crate) skipped: RepeatedWarning,
+    /// How many tables have begun.
     pub(crate) count: u64,
     open: Option<Layout>,
     header_line: u64,
@@ -29,22 +30,24 @@ impl<Layout> Default for TimingTables<Layout> {
 }
 
 impl<Layout> TimingTables<Layout> {
+    /// Starts a table at its header line.
     pub(crate) fn begin(&mut self, header: Line<'_>, layout: Layout) {
         self.abandon();
         (self.open, self.header_line) = (Some(layout), header.number);
         self.count += 1;
     }
 
-    /// That of the table being read.
+    /// The layout of the table being read, or `None` between tables.
     pub(crate) fn layout(&self) -> Option<&Layout> {
         self.open.as_ref()
     }
 
+    /// Ends the table at its last line.
     pub(crate) fn end(&mut self) {
         self.open = None;
     }
 
-    /// Ends a table, if one is open, that lacks its last line.
+    /// Ends the open table, if there is one, and warns that its last line is missing.
     pub(crate) fn abandon(&mut self) {
         if self.open.take().is_some() {
             self.unclosed.add(|| format!("line {}", self.header_line));

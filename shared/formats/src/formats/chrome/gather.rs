@@ -13,7 +13,8 @@ use crate::formats::cpuprofile::V8Profile;
 use crate::reader::json::Raw;
 use crate::reader::output::{ReaderOutput, RepeatedWarning};
 
-/// A process and a thread, or a process and an id. Some writers use strings for them.
+/// A process and a thread, or a process and the id of an asynchronous task. They are kept as text,
+/// since some writers use strings for them.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct TrackId(pub(super) String, pub(super) String);
 
@@ -28,6 +29,8 @@ fn number(id: &Option<Raw>) -> String {
     text(id).trim_end_matches(".0").to_owned()
 }
 
+/// All that has been read of a trace. It becomes a run only at the end, since events come in any
+/// order.
 #[derive(Default)]
 pub(super) struct Trace {
     pub(super) threads: IndexMap<TrackId, Track>,
@@ -39,7 +42,9 @@ pub(super) struct Trace {
     pub(super) process_names: HashMap<String, String>,
     /// The earliest and the latest time.
     pub(super) times: Option<(i128, i128)>,
+    /// How many of clang's `Total` rows there were.
     pub(super) summaries: u64,
+    /// How many events took no time: instants, counters and flows.
     pub(super) timeless: u64,
     pub(super) broken: RepeatedWarning,
 }
@@ -143,6 +148,7 @@ impl Trace {
         Ok(())
     }
 
+    /// Widens the time of the trace to include `from..to`.
     pub(super) fn cover(&mut self, from: i128, to: i128) {
         let (first, last) = self.times.unwrap_or((from, to));
         self.times = Some((first.min(from), last.max(to)));

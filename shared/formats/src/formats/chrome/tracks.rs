@@ -7,7 +7,7 @@ use crate::error::{Result, quote};
 use crate::formats::cpuprofile::since;
 use crate::reader::output::{Interval, ReaderOutput, RepeatedWarning};
 
-/// An event on the file's own clock.
+/// The beginning or the end of a span. Its time is in nanoseconds on the file's own clock.
 #[derive(Clone, Copy)]
 pub(super) struct SpanEvent {
     pub(super) time: i128,
@@ -18,16 +18,20 @@ pub(super) struct SpanEvent {
 /// A beginning, and its end if it has one.
 type Pair = (SpanEvent, Option<i128>);
 
+/// The spans of one thread or one asynchronous task.
 #[derive(Default)]
 pub(super) struct Track {
+    /// The spans that were written as one event, with a duration.
     complete: Vec<Pair>,
     /// Beginnings (true) and ends, to be paired in time order.
     edges: Vec<(SpanEvent, bool)>,
-    /// Those of the time in each header, to be paired in the order of the file. clang's parser
-    /// looks a token ahead, so the span of a declaration may reach into the next header's.
+    /// The beginnings and ends of clang's time in each header, to be paired in the order of the
+    /// file. clang's parser looks a token ahead, so the span of a declaration may reach into the
+    /// next header's.
     header_edges: Vec<(SpanEvent, bool)>,
 }
 
+/// What had to be changed so that the spans nest.
 #[derive(Default)]
 pub(super) struct Repairs {
     pub(super) clipped: RepeatedWarning,
@@ -102,7 +106,8 @@ impl Track {
     }
 }
 
-/// An end closes the innermost span of its name, and those inside it. Its name is optional.
+/// Pairs beginnings with ends. An end closes the innermost span of its name and the spans inside
+/// that, or just the innermost span if it has no name.
 fn pair(
     edges: &[(SpanEvent, bool)],
     repairs: &mut Repairs,

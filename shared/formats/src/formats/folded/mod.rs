@@ -11,8 +11,8 @@ use crate::input::{Input, Line};
 use crate::reader::output::{ReaderOutput, RepeatedWarning, Weights};
 use crate::reader::{Head, Reader};
 
-/// How much of a file decides whether it has two counts.
-const EVIDENCE: usize = 1 << 20;
+/// How many bytes at the start of a file decide whether its lines have two counts.
+const DETECTION_BYTES: usize = 1 << 20;
 
 pub(super) struct Folded;
 
@@ -35,7 +35,7 @@ impl Reader for Folded {
     }
 
     fn read(&self, input: &mut Input<'_>, output: &mut ReaderOutput<'_>) -> Result<()> {
-        let differential = is_differential(&Head::of_text(input.peek_lines(EVIDENCE)?));
+        let differential = is_differential(&Head::of_text(input.peek_lines(DETECTION_BYTES)?));
         let mut parser =
             FoldedParser { before: differential.then(Weights::default), ..FoldedParser::default() };
         input.each_line(&mut |line| parser.line(line, output))?;
@@ -43,7 +43,8 @@ impl Reader for Folded {
     }
 }
 
-/// `#<Class:Parser>;parse 3` is a Ruby stack.
+/// A line that starts with `#` is a comment, unless it is a stack such as Ruby's
+/// `#<Class:Parser>;parse 3`.
 fn is_comment(line: &str) -> bool {
     line.trim_start().strip_prefix('#').is_some_and(|rest| {
         rest.starts_with([' ', '\t', '#']) || !rest.contains(';') || split_count(rest).is_none()
@@ -56,6 +57,7 @@ fn split_count(line: &str) -> Option<(&str, &str)> {
     Decimal::is_number(count).then(|| (stack.trim(), count))
 }
 
+/// Whether every stack is followed by two counts.
 fn is_differential(head: &Head<'_>) -> bool {
     let stacks = head.lines().filter(|line| !is_comment(line)).filter_map(split_count);
     stacks
@@ -82,11 +84,13 @@ fn weight(count: &str) -> Result<Decimal> {
     }
 }
 
+/// Adds up the weights of the lines read so far.
 #[derive(Default)]
 struct FoldedParser {
     stacks: Stacks,
     /// The first column of a differential file.
     before: Option<Weights>,
+    /// The count that ends each line.
     last: Weights,
     skipped: RepeatedWarning,
 }

@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::folded_name;
 use crate::reader::output::ReaderOutput;
 
-/// One spelling of a frame, mark and all, as a range of [`Stacks::spellings`].
+/// One way in which the file writes a frame, such as `read_[k]`. Its text is `start..end` of
+/// [`Stacks::text`].
 #[derive(Clone, Copy)]
 struct Spelling {
     start: usize,
@@ -28,8 +29,9 @@ impl Guess {
     const NONE: Self = Self { spelling: u32::MAX, stack: StackId::EMPTY };
 }
 
-/// Most stacks have one callee, so a guess checked by one comparison replaces a search for the
-/// separator and two hash lookups.
+/// Turns the text of stacks into ids. Most stacks only ever call one function, so each remembers
+/// its last callee as a guess. A right guess costs one comparison, in place of a search for the `;`
+/// and two hash lookups.
 #[derive(Default)]
 pub(super) struct Stacks {
     text: String,
@@ -129,6 +131,7 @@ fn frame_length(text: &[u8]) -> usize {
 /// How far to look for a closing bracket; without a bound, unclosed ones take quadratic time.
 const MAX_BRACKETED_BYTES: usize = 16 << 10;
 
+/// The frame for a name that may end in a mark, such as `_[k]` for the kernel.
 fn marked_frame(text: &str, output: &mut ReaderOutput<'_>) -> Result<FrameId> {
     let (name, mark) = match text.strip_suffix(']').and_then(|text| text.rsplit_once("_[")) {
         Some((name, mark @ ("k" | "j" | "i" | "w" | "0" | "1"))) if !name.is_empty() => {

@@ -24,6 +24,7 @@ pub(super) struct Results {
     pub(super) iterations: Vec<Results>,
 }
 
+/// What was measured between two tokens, which are lines that the program printed.
 #[derive(Deserialize)]
 pub(super) struct PhaseResult {
     pub(super) start_token: String,

@@ -35,6 +35,7 @@ impl Reader for NoirGates {
     }
 }
 
+/// The gates of each ACIR function of one program. A gate is the unit of cost of a proof.
 #[derive(Deserialize)]
 pub(super) struct GatesReport {
     functions: Vec<FunctionGates>,
@@ -47,7 +48,7 @@ struct FunctionGates {
     gates_per_opcode: Vec<u64>,
 }
 
-/// An ACIR function, as far as gates need it.
+/// What a gates report needs to know of one of the artifact's ACIR functions.
 pub(super) struct Circuit {
     pub(super) name: String,
     /// How many opcodes it has, where that is known.

@@ -24,6 +24,7 @@ const PROCEDURES: [&str; 12] = [
     "ErrorWithString",
 ];
 
+/// Looks up an opcode's source locations in the debug symbols, and makes a stack of them.
 pub(super) struct StackResolver<'a, 'b> {
     infos: &'a [DebugInfo],
     sources: &'a mut Sources<'b>,
@@ -93,7 +94,8 @@ impl<'a, 'b> StackResolver<'a, 'b> {
         }
     }
 
-    /// The tree's root, which has no parent, is no location.
+    /// The stack of a node of the location tree. The tree's root, which has no parent, is no
+    /// location.
     fn climb(
         &mut self,
         info: usize,

@@ -37,10 +37,10 @@ impl Reader for PerfScript {
     }
 
     fn read(&self, input: &mut Input<'_>, output: &mut ReaderOutput<'_>) -> Result<()> {
-        let mut script = Script::default();
-        input.each_line(&mut |line| script.line(line, output))?;
-        script.end_sample(output)?;
-        script.finish(&mut output.run)
+        let mut parser = ScriptParser::default();
+        input.each_line(&mut |line| parser.line(line, output))?;
+        parser.end_sample(output)?;
+        parser.finish(&mut output.run)
     }
 }
 
@@ -51,14 +51,15 @@ struct OpenSample {
     time_ns: Option<u64>,
     cpu: Option<u32>,
     thread: Thread,
-    /// Whether its only frame so far came from its first line, and gives way to a call chain.
-    frame_is_inline: bool,
-    /// Its first line, if that was too vague to be a sample unless frames follow.
-    doubt: Option<String>,
+    /// Whether its only frame so far came from its first line. A call chain replaces that frame.
+    has_frame_from_header: bool,
+    /// Describes its first line, if that could be any text. It then counts as a sample only if
+    /// frames follow.
+    vague_line: Option<String>,
 }
 
 #[derive(Default)]
-struct Script {
+struct ScriptParser {
     open: Option<OpenSample>,
     /// The open sample's frames, innermost first.
     chain: Vec<FrameId>,
@@ -72,10 +73,10 @@ struct Script {
     skipped: RepeatedWarning,
 }
 
-impl Script {
+impl ScriptParser {
     fn line(&mut self, line: Line<'_>, output: &mut ReaderOutput<'_>) -> Result<()> {
         let text = line.text.trim_end();
-        let in_chain = self.open.as_ref().is_some_and(|open| !open.frame_is_inline);
+        let in_chain = self.open.as_ref().is_some_and(|open| !open.has_frame_from_header);
         if text.is_empty() {
             self.end_sample(output)
         } else if let Some(comment) = text.strip_prefix("# ").or((text == "#").then_some("")) {
@@ -98,7 +99,7 @@ impl Script {
 
     fn frame(&mut self, text: &str, output: &mut ReaderOutput<'_>) -> Result<()> {
         let open = self.open.get_or_insert_with(|| OpenSample::new(&Header::default()));
-        if std::mem::take(&mut open.frame_is_inline) {
+        if std::mem::take(&mut open.has_frame_from_header) {
             self.chain.clear();
         }
         if self.chain.len() == MAX_STACK_DEPTH {
@@ -121,16 +122,16 @@ impl Script {
         if let Some(location) = header.location {
             self.chain.push(self.frames.intern(location, output)?);
         }
-        let doubt =
+        let vague_line =
             (!header.is_certain()).then(|| format!("line {}, {}", line.number, quote(line.text)));
-        self.open = Some(OpenSample { doubt, ..OpenSample::new(&header) });
+        self.open = Some(OpenSample { vague_line, ..OpenSample::new(&header) });
         Ok(())
     }
 
     fn end_sample(&mut self, output: &mut ReaderOutput<'_>) -> Result<()> {
         let Some(open) = self.open.take() else { return Ok(()) };
-        if let Some(doubt) = open.doubt.filter(|_| self.chain.is_empty()) {
-            self.skipped.add(|| doubt);
+        if let Some(vague_line) = open.vague_line.filter(|_| self.chain.is_empty()) {
+            self.skipped.add(|| vague_line);
             return Ok(());
         }
         let stack = self
@@ -205,8 +206,8 @@ impl OpenSample {
                 name: header.command.to_owned(),
                 ..Thread::default()
             },
-            frame_is_inline: header.location.is_some(),
-            doubt: None,
+            has_frame_from_header: header.location.is_some(),
+            vague_line: None,
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::reader::output::{CounterTotals, CounterValue, ReaderOutput, RepeatedW
 /// perf's own name for the elapsed time, as an event.
 pub(super) const ELAPSED: &str = "duration_time";
 
+/// Sorts records into runs, since one file may hold several.
 #[derive(Default)]
 pub(super) struct Runs {
     /// Whether the next counter belongs to another run, as with `--append`.
@@ -99,6 +100,7 @@ impl Counts {
         self.totals.add(0, &value)
     }
 
+    /// The record's event, numbered as `cycles (2)` if it was listed before for the same scope.
     fn distinct_event(&mut self, Record { event, scope, .. }: &Record) -> String {
         let times = self.listed.entry((event.clone(), scope.clone())).or_insert(0);
         *times += 1;

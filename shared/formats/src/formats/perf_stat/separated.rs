@@ -14,6 +14,7 @@ pub(super) enum Parsed {
     Record(Record),
     /// A further derived metric of the counter above.
     Metric,
+    /// The comma is both the separator and the decimal mark, so the fields cannot be told apart.
     CommaClash,
     Other,
 }

@@ -10,6 +10,7 @@ use crate::reader::output::ReaderOutput;
 
 const MAX_SAMPLE_TYPES: usize = 1000;
 
+/// The file's strings, functions, locations and sample types.
 #[derive(Default)]
 pub(super) struct Definitions<'a> {
     pub(super) sample_types: Vec<ValueType>,

@@ -58,12 +58,14 @@ impl Reader for Pprof {
     }
 }
 
+/// Adds each of the file's samples to the profiles of all its sample types.
 struct SampleDecoder<'a> {
     definitions: &'a Definitions<'a>,
     sample_types: Vec<SampleType<'a>>,
     labels: Labels<'a>,
     /// By location.
     frames: HashMap<u64, Vec<FrameId>>,
+    /// How many more frames the samples may expand to, under [`MAX_FRAMES_PER_BYTE`].
     frames_left: usize,
 }
 
@@ -127,7 +129,7 @@ impl SampleDecoder<'_> {
     }
 }
 
-/// The values of one sample type.
+/// The samples of one sample type, such as `alloc_space`, which becomes one profile.
 struct SampleType<'a> {
     name: &'a str,
     conversion: UnitConversion<'a>,

@@ -15,13 +15,14 @@ pub(super) struct Event {
     at: Decimal,
 }
 
-/// A time in which one stack was on top, in our unit and since the profile began.
+/// A time in which one stack was running, in Perfolio's unit and from the profile's start.
 pub(super) struct StackInterval {
     pub(super) stack: StackId,
     pub(super) from: Decimal,
     pub(super) length: Decimal,
 }
 
+/// Replays the events, and returns the time between each and the next.
 pub(super) fn stack_intervals(
     profile: &ProfileJson,
     frames: &[FrameId],

@@ -110,6 +110,8 @@ impl Shared {
     }
 }
 
+/// One profile as the file has it. A sampled one has `samples` and `weights`, and an evented one
+/// `events`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ProfileJson {

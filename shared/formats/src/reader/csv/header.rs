@@ -10,6 +10,7 @@ fn normalised(name: &str) -> String {
     name.to_ascii_lowercase().replace([' ', '-'], "_")
 }
 
+/// The names of the columns, and how the rows below are written.
 pub(super) struct Header {
     pub(super) delimiter: char,
     pub(super) names: Vec<String>,
@@ -17,7 +18,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    /// Finds a header that has both of the `telling_columns` among its columns.
+    /// Reads the line as a header, if it has both of the `telling_columns`.
     pub(super) fn parse(line: &str, telling_columns: [&str; 2]) -> Option<Self> {
         let spelled = normalised(line.get(..line.len().min(4096))?);
         if !telling_columns.iter().all(|column| spelled.contains(column)) {

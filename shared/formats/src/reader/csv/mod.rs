@@ -19,19 +19,21 @@ use crate::reader::output::{ReaderOutput, RepeatedWarning};
 /// How many lines a quoted cell may span.
 const MAX_RECORD_LINES: u64 = 200;
 
-/// What one format makes of its rows.
+/// A format that is a CSV file with a header. [`CsvReader`] makes a [`Reader`] of it.
 pub(crate) trait CsvFormat: Default {
     /// As [`Reader::name`].
     const NAME: &str;
     /// Two columns that tell its header from any other line.
     const TELLING_COLUMNS: [&str; 2];
 
+    /// Takes in the next row.
     fn row(&mut self, row: Row<'_>, output: &mut ReaderOutput<'_>) -> Result<()>;
 
+    /// Stores what the rows held.
     fn finish(self, output: &mut ReaderOutput<'_>) -> Result<()>;
 }
 
-/// The reader of one kind of [`CsvFormat`].
+/// The reader of one [`CsvFormat`].
 pub(crate) struct CsvReader<T>(PhantomData<fn() -> T>);
 
 impl<T> CsvReader<T> {
@@ -58,9 +60,10 @@ impl<T: CsvFormat> Reader for CsvReader<T> {
     }
 }
 
+/// One row below a header.
 pub(crate) struct Row<'a> {
     pub(crate) line: u64,
-    /// How many headers stand above it, which is more than one where files were joined.
+    /// How many headers stand above it. There are several where files were put together with `cat`.
     pub(crate) part: usize,
     header: &'a Header,
     cells: &'a [String],
@@ -143,7 +146,7 @@ fn each_row(
     Ok(())
 }
 
-/// The lines of a record whose quote is still open.
+/// The text of a row so far. A row goes on over several lines while a quote is open.
 #[derive(Default)]
 struct Record {
     text: String,

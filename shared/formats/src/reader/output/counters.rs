@@ -9,33 +9,39 @@ use super::unit_conversion::UnitConversion;
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result, quote};
 
-/// One value of one event.
+/// One value of one event, such as `cycles`, as a file gives it.
 pub(crate) struct CounterValue<'a> {
     pub(crate) event: &'a str,
+    /// The unit as the file spells it, such as `msec`.
     pub(crate) unit: &'a str,
     pub(crate) combine: Combine,
     /// The number, or why there is none.
     pub(crate) count: Result<Decimal, &'a str>,
     pub(crate) cpu: Option<u32>,
+    /// The share of the time in which the event was counted, if it had to take turns with others.
     pub(crate) coverage: Option<f32>,
     /// The end of the interval that it covers, in a file that has intervals.
     pub(crate) end_ns: Option<u64>,
 }
 
+/// One event's sum over the whole run, and its values over time.
 struct EventTotals {
     counter: Counter,
     total: Decimal,
+    /// Whether any of its values was a number.
     counted: bool,
+    /// For each CPU, the end of each interval and the value in it.
     series: IndexMap<Option<u32>, Vec<(u64, Option<Decimal>)>>,
 }
 
+/// The sum of one event in one phase on one CPU, and the least coverage of its values.
 #[derive(Default)]
 struct PhaseSum {
     sum: Option<Decimal>,
     coverage: Option<f32>,
 }
 
-/// Values of one event, phase and CPU add up.
+/// Gathers a run's counters. Values of the same event, phase and CPU add up.
 #[derive(Default)]
 pub(crate) struct CounterTotals {
     events: IndexMap<String, EventTotals>,
@@ -43,8 +49,9 @@ pub(crate) struct CounterTotals {
     phase_sums: IndexMap<(usize, usize, Option<u32>), PhaseSum>,
 }
 
+/// Adds values that may be unknown. The sum is unknown only if both are.
 fn add(sum: Option<Decimal>, value: Option<Decimal>) -> Option<Decimal> {
-    // An event's total is checked, and no sum exceeds it.
+    // This cannot overflow: the event's total was checked, and no part of it is larger.
     sum.zip(value).and_then(|(sum, value)| sum.checked_add(value)).or(sum).or(value)
 }
 

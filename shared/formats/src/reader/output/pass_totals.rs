@@ -1,4 +1,4 @@
-//! Pass totals from tables, which know no nesting.
+//! Pass totals for the formats that do not say which pass ran inside which.
 
 use indexmap::IndexMap;
 use perfolio_bundle::{FrameKind, Invalid, PassTimes, StackId};
@@ -6,7 +6,7 @@ use perfolio_bundle::{FrameKind, Invalid, PassTimes, StackId};
 use super::reader_output::ReaderOutput;
 use crate::error::Result;
 
-/// Rows of one name add up.
+/// The passes of a compiler's timing table. Rows of the same name add up.
 #[derive(Default)]
 pub(crate) struct PassTotals(IndexMap<StackId, PassTimes>);
 
@@ -33,6 +33,7 @@ impl PassTotals {
         self.0.is_empty()
     }
 
+    /// Makes them the passes of the run.
     pub(crate) fn store(self, output: &mut ReaderOutput<'_>) {
         output.run.passes = self.0.into_values().collect();
     }

@@ -1,4 +1,15 @@
 //! From one thread's intervals to nested spans and pass totals.
+//!
+//! A trace gives each call of a pass as an interval of time, and does not say which call lies inside
+//! which. So the intervals are sorted by their start, longest first, and swept with a stack of those
+//! that are open. An interval's parent is the top of that stack.
+//!
+//! Real traces have intervals that overlap without nesting, and one of the two must then be clipped:
+//!
+//! ```text
+//! as written     A |----------|              stored     A |----------|
+//!                B        |------|                      B        |---|
+//! ```
 
 use std::cmp::Reverse;
 
@@ -12,32 +23,37 @@ use super::repeated_warning::RepeatedWarning;
 use crate::error::{Result, quote};
 
 const SLOWEST_KEPT: usize = 10;
-/// A start and a duration that were rounded apart make neighbours overlap by this much.
+/// Neighbours may overlap by this much only because a start and a duration were each rounded.
 const ROUNDING_NS: u64 = 2;
 
+/// One call of a pass, before it is known what it lies inside.
 #[derive(Clone, Copy)]
 pub(crate) struct Interval {
     pub(crate) frame: FrameId,
+    /// What the call worked on, such as the name of a function.
     pub(crate) subject: Option<StrId>,
     pub(crate) start_ns: u64,
     pub(crate) end_ns: u64,
+    /// Whether the trace stops before the call ends.
     pub(crate) unfinished: bool,
-    /// Whether a parent that it outlasts gives way, where that loses less time than clipping it.
+    /// If this interval outlasts its parent, the parent may be clipped instead of it, where that
+    /// loses less time.
     pub(crate) can_shorten_parent: bool,
     /// Of intervals with the same start and end, the one of least rank is outermost.
     pub(crate) rank: i64,
 }
 
+/// A span that has begun and not yet ended, at the point that the sweep has reached.
 struct OpenSpan {
     /// Its position in [`ThreadPasses::spans`].
     span: usize,
     children_ns: u64,
 }
 
-/// One thread's passes.
+/// Nests one thread's intervals, and can then say which passes were open at any time.
 #[derive(Default)]
 pub(crate) struct ThreadPasses {
-    /// The passes that are open from each time on.
+    /// Each time at which a span began or ended, with the stack of passes open from then on.
     changes: Vec<(u64, StackId)>,
     spans: Vec<Span>,
     open: Vec<OpenSpan>,
@@ -62,7 +78,9 @@ impl ThreadPasses {
         while !passes.open.is_empty() {
             passes.leave()?;
         }
-        std::mem::take(&mut passes.spans).into_iter().for_each(|span| output.run.spans.push(span));
+        for span in std::mem::take(&mut passes.spans) {
+            output.run.spans.push(span);
+        }
         output.run.passes.extend(std::mem::take(&mut passes.totals).into_values());
         Ok(passes)
     }
@@ -73,6 +91,7 @@ impl ThreadPasses {
         self.changes[..past].last().map_or(StackId::EMPTY, |(_, path)| *path)
     }
 
+    /// Ends the open spans that are over by the time the interval starts, and opens it.
     fn enter(
         &mut self,
         thread: ThreadId,
@@ -116,6 +135,7 @@ impl ThreadPasses {
         self.open.last().map_or(StackId::EMPTY, |open| self.spans[open.span].path)
     }
 
+    /// Ends the innermost open span, and adds it to the totals of its pass.
     fn leave(&mut self) -> Result<()> {
         let Some(OpenSpan { span, children_ns }) = self.open.pop() else { return Ok(()) };
         let span = self.spans[span];

@@ -1,16 +1,18 @@
-//! The units of other tools, as ours.
+//! Converting other tools' units to Perfolio's.
 
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result};
 
-/// A foreign unit as one of ours and a power of ten.
+/// How a file's unit becomes one of Perfolio's: `ms` becomes `nanoseconds`, times 10^6.
 #[derive(Clone, Copy)]
 pub(crate) struct UnitConversion<'a> {
+    /// The unit to convert to.
     pub(crate) unit: &'a str,
     exponent: i8,
 }
 
 impl<'a> UnitConversion<'a> {
+    /// The conversion for a unit as a file spells it. An unknown unit is kept as it is.
     pub(crate) fn of(symbol: &'a str) -> Self {
         let symbol = symbol.trim();
         // A spreadsheet that misreads the encoding turns the micro sign into other characters.
@@ -37,7 +39,7 @@ impl<'a> UnitConversion<'a> {
         Self { unit, exponent }
     }
 
-    /// A value in our unit. Times become whole nanoseconds.
+    /// Converts a value. Times become whole nanoseconds. A negative value is an error.
     pub(crate) fn convert(self, value: Decimal) -> Result<Decimal> {
         if value.is_negative() {
             return Err(Fault::malformed("a value is negative"));

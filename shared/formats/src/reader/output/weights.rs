@@ -6,6 +6,7 @@ use perfolio_bundle::{Invalid, Profile, Run, Sample, StackId};
 use crate::decimal::{Decimal, TRUSTED_PLACES};
 use crate::error::Result;
 
+/// The exact sum of each stack's weights, from which one profile is made.
 #[derive(Default)]
 pub(crate) struct Weights {
     by_stack: HashMap<StackId, Decimal>,

@@ -66,6 +66,7 @@ fn is_interval_row(line: &str) -> bool {
         && matches!(row::parse(line), Row::Counter(_))
 }
 
+/// Where the last line was, relative to a table.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Position {
     #[default]
@@ -123,6 +124,7 @@ impl TableParser {
         self.runs.move_on(output);
     }
 
+    /// Leaves the table, with a warning if its elapsed time has not come.
     fn abandon(&mut self) {
         if let Position::Totals(title) = std::mem::take(&mut self.position) {
             self.unclosed.add(|| format!("line {title}"));
