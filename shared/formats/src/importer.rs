@@ -3,16 +3,17 @@
 use std::io::Read;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Bundle, Run, Sample};
+use perfolio_analysis::{Numbering, align_decimals};
+use perfolio_bundle::{Bundle, Invalid, Run};
 
 use crate::error::{Error, Fault, Result};
 use crate::formats::{CATALOGUE, JOINS};
 use crate::input::Input;
 use crate::join;
-use crate::names::{Numbering, shortest_distinct};
 use crate::reader::Reader;
 use crate::reader::detect::Content;
 use crate::runs::ImportedRuns;
+use crate::short_paths::shortest_distinct;
 
 /// Reads files of any supported kinds into one bundle, each as a run of its own.
 #[derive(Default)]
@@ -61,9 +62,10 @@ impl Importer {
         let ImportedRuns { builder, runs } = self.imported;
         let mut runs: Vec<Run> = runs.into_iter().map(|imported| imported.run).collect();
         shorten_labels(&mut runs, &self.files);
-        align_decimals(&mut runs);
-        let files = self.files.join(", ");
-        builder.finish(runs).map_err(|invalid| Fault::from(invalid).in_file(&files, None))
+        let in_files =
+            |invalid: Invalid| Fault::from(invalid).in_file(&self.files.join(", "), None);
+        align_decimals(&mut runs).map_err(in_files)?;
+        builder.finish(runs).map_err(in_files)
     }
 
     /// Reads a file with the given reader.
@@ -109,26 +111,5 @@ fn shorten_labels(runs: &mut [Run], paths: &[String]) {
     for info in runs.iter_mut().map(|run| &mut run.info) {
         let label = short.get(info.label.as_str()).copied().unwrap_or(&info.label);
         info.label = numberings.entry(info.repeat).or_default().unique(label);
-    }
-}
-
-/// Gives profiles of one name and unit the same decimals, so that they add up across runs.
-fn align_decimals(runs: &mut [Run]) {
-    let mut most = HashMap::new();
-    for profile in runs.iter().flat_map(|run| &run.profiles) {
-        let decimals = most.entry((profile.name.clone(), profile.unit.name.clone())).or_insert(0);
-        *decimals = profile.unit.decimals.max(*decimals);
-    }
-    for profile in runs.iter_mut().flat_map(|run| &mut run.profiles) {
-        let decimals = most[&(profile.name.clone(), profile.unit.name.clone())];
-        let factor = 10u64.pow((decimals - profile.unit.decimals).into());
-        let rescale =
-            |sample: Sample| Some(Sample { weight: sample.weight.checked_mul(factor)?, ..sample });
-        if factor > 1
-            && let Some(samples) = profile.samples.iter().map(rescale).collect()
-        {
-            profile.samples = samples;
-            profile.unit.decimals = decimals;
-        }
     }
 }

@@ -34,11 +34,11 @@ mod importer;
 mod input;
 mod join;
 pub mod link;
-mod names;
 mod noir_execution;
 mod pprof_schema;
 mod reader;
 mod runs;
+mod short_paths;
 pub mod tables;
 
 pub use error::{Cause, Error, Place};

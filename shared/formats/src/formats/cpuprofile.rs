@@ -8,9 +8,9 @@ use serde::Deserialize;
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result};
 use crate::input::Input;
-use crate::names::shortest_distinct;
 use crate::reader::output::{ReaderOutput, RepeatedWarning};
 use crate::reader::{Head, Reader, json};
+use crate::short_paths::shortest_distinct;
 
 pub(super) const WEIGHT: &str = "Each JavaScript sample is weighed by the time until the next.";
 

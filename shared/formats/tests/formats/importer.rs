@@ -22,6 +22,16 @@ fn files_stay_apart_by_label_and_add_up() {
 }
 
 #[test]
+fn weights_that_do_not_fit_with_another_files_decimals_are_refused() {
+    let files = [("whole", &b"a 18446744073709551615"[..]), ("fraction", b"a 0.5")];
+    let error = try_import(&files).err().unwrap();
+    let message = error.to_string();
+    assert!(matches!(error.cause, Cause::Limit(_)), "{message}");
+    assert!(message.starts_with("whole, fraction: "), "{message}");
+    assert!(message.contains("weights") && message.contains("64 bits"), "{message}");
+}
+
+#[test]
 fn a_bundle_passes_through_alone_and_merges_with_others() {
     let original = import(bytes("written/devtools.trace.json"));
     let stored = original.session.bundle().to_bytes(Effort::Quick).unwrap();

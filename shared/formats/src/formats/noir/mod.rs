@@ -18,6 +18,7 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use indexmap::IndexMap;
+use perfolio_analysis::Numbering;
 use perfolio_bundle::{OpCount, StackId};
 use serde::Deserialize;
 
@@ -32,7 +33,6 @@ pub use self::steps::NoirSteps;
 use self::symbols::{DebugInfo, Symbols};
 use crate::error::{Fault, Result};
 use crate::input::{Input, inflate};
-use crate::names::Numbering;
 use crate::reader::output::{ReaderOutput, Weights};
 use crate::reader::{Head, Reader, json};
 

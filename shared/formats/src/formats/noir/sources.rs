@@ -8,8 +8,8 @@ use serde::Deserialize;
 
 use super::symbols::{ByteRange, Location};
 use crate::error::Result;
-use crate::names::shortest_distinct;
 use crate::reader::output::{ReaderOutput, RepeatedWarning};
+use crate::short_paths::shortest_distinct;
 
 /// A location may span a whole function.
 const MAX_CODE_CHARACTERS: usize = 500;

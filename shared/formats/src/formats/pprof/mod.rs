@@ -5,6 +5,7 @@ mod fields;
 mod labels;
 
 use hashbrown::HashMap;
+use perfolio_analysis::Numbering;
 use perfolio_bundle::{
     FrameId, Invalid, Profile, ProfileKind, Run, Sample, Samples, StackId, Unit,
 };
@@ -14,7 +15,6 @@ use self::fields::fields;
 use self::labels::Labels;
 use crate::error::{Cause, Fault, Result, quote};
 use crate::input::Input;
-use crate::names::Numbering;
 use crate::pprof_schema::{self as schema, ValueType};
 use crate::reader::output::{ReaderOutput, UnitConversion};
 use crate::reader::{Head, Reader};

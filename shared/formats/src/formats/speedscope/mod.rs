@@ -5,6 +5,7 @@ mod evented;
 use std::cell::Cell;
 
 use hashbrown::HashMap;
+use perfolio_analysis::Numbering;
 use perfolio_bundle::{
     Builder, Frame, FrameId, FrameKind, Invalid, MAX_STACK_DEPTH, Profile, ProfileKind, Sample,
     StackId, Unit,
@@ -16,10 +17,10 @@ use self::evented::{Event, StackInterval};
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result, quote};
 use crate::input::Input;
-use crate::names::{Numbering, shortest_distinct};
 use crate::reader::json::{self, Each};
 use crate::reader::output::{ReaderOutput, UnitConversion, Weights};
 use crate::reader::{Head, Reader};
+use crate::short_paths::shortest_distinct;
 
 pub(super) struct Speedscope;
 

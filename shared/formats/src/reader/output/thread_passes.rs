@@ -14,6 +14,7 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
+use perfolio_analysis::keep_slowest;
 use perfolio_bundle::{
     FrameId, Histogram, Instance, Invalid, PassTimes, Span, StackId, StrId, ThreadId,
 };
@@ -22,7 +23,6 @@ use super::reader_output::ReaderOutput;
 use super::repeated_warning::RepeatedWarning;
 use crate::error::{Result, quote};
 
-const SLOWEST_KEPT: usize = 10;
 /// Neighbours may overlap by this much only because a start and a duration were each rounded.
 const ROUNDING_NS: u64 = 2;
 
@@ -153,12 +153,9 @@ impl ThreadPasses {
         *pass.calls.get_or_insert(0) += 1;
         pass.unfinished += u64::from(span.unfinished);
         pass.durations.get_or_insert_with(Histogram::default).record(span.duration_ns);
-        let rank = pass.slowest.partition_point(|slower| slower.duration_ns >= span.duration_ns);
-        if rank < SLOWEST_KEPT {
-            pass.slowest.truncate(SLOWEST_KEPT - 1);
-            let Span { subject, start_ns, duration_ns, .. } = span;
-            pass.slowest.insert(rank, Instance { subject, start_ns: Some(start_ns), duration_ns });
-        }
+        let Span { subject, start_ns, duration_ns, .. } = span;
+        let call = Instance { subject, start_ns: Some(start_ns), duration_ns };
+        keep_slowest(&mut pass.slowest, call, |call| call.duration_ns);
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Keeping names short and distinct.
+//! Shortening paths while keeping them distinct.
 
 use hashbrown::HashMap;
 
@@ -17,21 +17,4 @@ pub(crate) fn shortest_distinct<'a>(paths: &[&'a str]) -> Vec<&'a str> {
     }
     let distinct = |suffix: &&str| !suffix.is_empty() && owners[suffix].is_some();
     paths.iter().map(|path| suffixes(path).find(distinct).unwrap_or(path)).collect()
-}
-
-/// Keeps equal names apart as `main`, `main (2)` and so on.
-#[derive(Default)]
-pub(crate) struct Numbering(HashMap<String, u32>);
-
-impl Numbering {
-    pub(crate) fn unique(&mut self, name: &str) -> String {
-        let mut candidate = name.to_owned();
-        while self.0.contains_key(&candidate) {
-            let uses = self.0.entry_ref(name).or_insert(1);
-            *uses += 1;
-            candidate = format!("{name} ({uses})");
-        }
-        self.0.insert(candidate.clone(), 1);
-        candidate
-    }
 }
