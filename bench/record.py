@@ -3,7 +3,7 @@
 
 usage: bench/record.py [cost] [counting] [size] [loss] [deep] [memory]
 
-By default it runs all but `memory`, in about two minutes. `memory` takes six more.
+By default it runs all but `memory`, in two to three minutes. `memory` takes six more.
 `loss` and `deep` want an idle machine; the other parts may run beside other work.
 
 PERFOLIO names the program. ROUNDS says how often `cost` and `counting` use each CPU, and WORKLOAD
