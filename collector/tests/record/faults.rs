@@ -37,6 +37,7 @@ fn samples_lost_while_the_collector_is_stopped_are_counted_and_shown() {
             let lost = recorded.profile().quality.lost.unwrap();
             assert!(lost > 1000, "{lost}");
             assert_near(lost + recorded.profile().samples.len() as u64, 1500 + work_after, 0.1);
+            assert_near(recorded.total(), recorded.charged_ns(), 0.05);
             assert!(fs::read_to_string(stage.path("said")).unwrap().contains("lost"));
         }
     });
@@ -156,8 +157,7 @@ fn a_thousand_threads_are_followed_from_the_start_or_attached_to() {
             recorded.run().threads.iter().filter(|thread| thread.name == "worker").count(),
             1000
         );
-        let usage = recorded.run().info.usage.unwrap();
-        assert_near(recorded.count("task-clock", 0), usage.user_ns + usage.system_ns, 0.1);
+        assert_near(recorded.count("task-clock", 0), recorded.charged_ns(), 0.1);
         assert!(recorded.share(&["worker", "busy"]) > 0.6);
 
         let mut idle = stage.spawn("./scenes idle 1000");

@@ -5,21 +5,43 @@ use std::path::Path;
 
 use perfolio_bundle::{Bundle, Frame, Profile, Reading, Run, Sample};
 
-pub(crate) struct Recorded(pub(crate) Bundle);
+/// A bundle, and the samples of its default profile that were really taken.
+pub(crate) struct Recorded(pub(crate) Bundle, Option<Profile>);
 
 impl Recorded {
     pub(crate) fn read(path: &Path) -> Self {
         let bytes = std::fs::read(path).expect("a bundle was written");
-        Self(Bundle::from_bytes(&bytes).expect("the bundle is sound"))
+        let bundle = Bundle::from_bytes(&bytes).expect("the bundle is sound");
+        let taken = bundle.runs()[0].profiles.first().map(|profile| {
+            let samples = profile.samples.iter().filter(|sample| !is_unsampled(&bundle, sample));
+            Profile { samples: samples.collect(), ..profile.clone() }
+        });
+        Self(bundle, taken)
     }
 
     pub(crate) fn run(&self) -> &Run {
         &self.0.runs()[0]
     }
 
-    /// The default profile.
+    /// The default profile, without its `[unsampled]` part.
     pub(crate) fn profile(&self) -> &Profile {
-        &self.run().profiles[0]
+        self.1.as_ref().expect("the run has a profile")
+    }
+
+    /// The part of the default profile that is `[unsampled]`.
+    pub(crate) fn unsampled(&self) -> impl Iterator<Item = Sample> + '_ {
+        self.run().profiles[0].samples.iter().filter(|sample| is_unsampled(&self.0, sample))
+    }
+
+    /// The weight of both parts.
+    pub(crate) fn total(&self) -> u64 {
+        weight(self.run().profiles[0].samples.iter())
+    }
+
+    /// The CPU time that the kernel charged the command.
+    pub(crate) fn charged_ns(&self) -> u64 {
+        let usage = self.run().info.usage.expect("the command has ended");
+        usage.user_ns + usage.system_ns
     }
 
     pub(crate) fn names(&self, sample: &Sample) -> Vec<&str> {
@@ -105,6 +127,11 @@ impl Recorded {
         let notes = &self.run().notes;
         assert!(notes.iter().any(|note| note.text.contains(words)), "no `{words}` in {notes:?}");
     }
+}
+
+fn is_unsampled(bundle: &Bundle, sample: &Sample) -> bool {
+    let tables = bundle.tables();
+    tables.walk(sample.stack).next().is_some_and(|leaf| tables.frame_name(leaf) == "[unsampled]")
 }
 
 pub(crate) fn weight(samples: impl Iterator<Item = Sample>) -> u64 {

@@ -1,11 +1,14 @@
 //! The stage that makes the profiles and threads of a run.
 
 mod threads;
+mod unsampled;
 mod waits;
 
 use perfolio_bundle::{FrameKind, Profile, ProfileKind, Run, StackId, Unit};
 
 pub(crate) use self::threads::Threads;
+use self::unsampled::Unsampled;
+pub(crate) use self::unsampled::cpu_profile;
 use self::waits::{Wait, Waits};
 use crate::shared::SharedBuilder;
 use crate::source::Losses;
@@ -16,8 +19,9 @@ pub(crate) struct Assembler<'a> {
     builder: &'a SharedBuilder,
     start_ns: u64,
     profiles: Vec<Profile>,
-    /// How many `profiles` holds while it is not lent to a run.
-    profile_count: usize,
+    /// The position of the profile that gets the CPU time without samples.
+    cpu_profile: Option<usize>,
+    unsampled: Unsampled,
     threads: Threads,
     waits: Waits,
     completed_stacks: u64,
@@ -27,11 +31,17 @@ pub(crate) struct Assembler<'a> {
 
 impl<'a> Assembler<'a> {
     /// Samples go into `profiles`, with their times counted from `start_ns`.
-    pub(crate) fn new(builder: &'a SharedBuilder, profiles: Vec<Profile>, start_ns: u64) -> Self {
+    pub(crate) fn new(
+        builder: &'a SharedBuilder,
+        profiles: Vec<Profile>,
+        cpu_profile: Option<usize>,
+        start_ns: u64,
+    ) -> Self {
         Self {
             builder,
             start_ns,
-            profile_count: profiles.len(),
+            cpu_profile,
+            unsampled: Unsampled::default(),
             profiles,
             threads: Threads::default(),
             waits: Waits::default(),
@@ -48,7 +58,19 @@ impl<'a> Assembler<'a> {
             Kind::Fork { parent } => self.threads.fork(task, *parent),
             Kind::Name { name, exec } => self.threads.rename(task, name, *exec),
             Kind::Input(input) => self.threads.set_input(task.pid, input),
-            Kind::Exit => self.threads.exit(task),
+            Kind::Unsampled(cpu_ns) => {
+                if let Some(sample) = self.unsampled_sample(event, *cpu_ns, time_ns) {
+                    self.unsampled.placed.push(sample);
+                }
+            }
+            Kind::Exit => {
+                if task.is_leader()
+                    && let Some(end) = self.unsampled_sample(event, 1, time_ns)
+                {
+                    self.unsampled.ends.push(end);
+                }
+                self.threads.exit(task);
+            }
             Kind::SwitchOut { preempted } => {
                 if let Some(time_ns) = time_ns.filter(|_| self.keeps_waits_of(event)) {
                     let wait = self.wait(event, *preempted);
@@ -62,13 +84,13 @@ impl<'a> Assembler<'a> {
             }
             Kind::LostSwitches => self.waits.abandon_open(),
             Kind::PhaseEnd => self.waits.flush(),
-            Kind::Unsampled(_) | Kind::Map(_) => {}
+            Kind::Map(_) => {}
         }
     }
 
     /// In a run without samples, switches are there only to be counted.
     fn keeps_waits_of(&self, event: &Event<NamedStack>) -> bool {
-        self.profile_count > 0 && self.threads.can_wait(event.task)
+        !self.profiles.is_empty() && self.threads.can_wait(event.task)
     }
 
     /// A wait's stack is its passes and then a marker, so that its flamegraph tells passes apart.
@@ -103,10 +125,40 @@ impl<'a> Assembler<'a> {
         });
     }
 
-    /// Moves the profiles into a run, and gives its threads, to which the caller may add.
-    pub(crate) fn fill(&mut self, run: &mut Run, losses: &[Losses]) -> Threads {
+    /// `None` if the run has no profile of CPU time.
+    fn unsampled_sample(
+        &mut self,
+        event: &Event<NamedStack>,
+        weight: u64,
+        time_ns: Option<u64>,
+    ) -> Option<perfolio_bundle::Sample> {
+        self.cpu_profile?;
+        let stack =
+            unsampled::stack(&mut self.builder.lock(), self.threads.program(event.task.pid));
+        let thread = Some(self.threads.id(event.task));
+        Some(perfolio_bundle::Sample {
+            stack,
+            weight,
+            time_ns,
+            thread,
+            cpu: event.cpu,
+            pass: event.pass,
+        })
+    }
+
+    /// Copies the profiles into a run, and gives its threads, to which the caller may add.
+    /// `uncovered_ns` is the CPU time without samples that switch records show.
+    pub(crate) fn fill(
+        &self,
+        run: &mut Run,
+        losses: &[Losses],
+        uncovered_ns: Option<u64>,
+    ) -> Threads {
         self.add_notes(run);
-        run.profiles = std::mem::take(&mut self.profiles);
+        run.profiles = self.profiles.clone();
+        if let Some(profile) = self.cpu_profile {
+            self.unsampled.add_to(run, profile, uncovered_ns, self.builder);
+        }
         for (profile, losses) in run.profiles.iter_mut().zip(losses) {
             profile.quality.lost = Some(losses.samples);
             profile.quality.throttled = Some(losses.throttles);
@@ -117,12 +169,6 @@ impl<'a> Assembler<'a> {
             run.profiles.push(Profile { samples, ..empty });
         }
         self.threads.clone()
-    }
-
-    /// Goes on after [`Assembler::fill`], with the profiles that it put into `run`.
-    pub(crate) fn take_back(&mut self, run: Run) {
-        self.profiles = run.profiles;
-        self.profiles.truncate(self.profile_count);
     }
 
     fn add_notes(&self, run: &mut Run) {

@@ -64,6 +64,11 @@ impl Threads {
         self.current.entry(task.tid).or_default().has_exited = true;
     }
 
+    /// The name of a process's program; empty if it is not known.
+    pub(super) fn program(&self, pid: i32) -> &str {
+        self.current_processes.get(&pid).map_or("", |index| &self.processes[*index].name)
+    }
+
     /// The idle task does not wait, and a thread's last switch off the CPU begins no wait.
     pub(super) fn can_wait(&self, task: Task) -> bool {
         task.tid > 0 && self.current.get(&task.tid).is_none_or(|known| !known.has_exited)

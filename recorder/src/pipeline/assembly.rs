@@ -5,7 +5,7 @@ use std::sync::mpsc::Receiver;
 
 use perfolio_bundle::{Bundle, Invalid, Run};
 
-use super::message::{Draft, Message, Pace};
+use super::message::{Closing, Draft, Message, Pace};
 use crate::assemble::{Assembler, Threads};
 use crate::clock::now_ns;
 use crate::name::Namer;
@@ -45,14 +45,14 @@ impl Assembly<'_, '_> {
                         self.assembler.add(&self.namer.name(event));
                     }
                 }
-                Message::Checkpoint(draft) => {
+                Message::Checkpoint(closing) => {
                     let began_ns = now_ns();
-                    self.checkpoint(*draft)?;
+                    self.checkpoint(*closing)?;
                     let rest_ns = (now_ns() - began_ns) * CHECKPOINT_REST;
                     self.pace.next_checkpoint_ns.store(began_ns + rest_ns, Ordering::Relaxed);
                 }
-                Message::End(draft) => {
-                    let run = self.complete(*draft);
+                Message::End(closing) => {
+                    let run = self.complete(*closing);
                     self.runs.push(run);
                 }
             }
@@ -60,23 +60,21 @@ impl Assembly<'_, '_> {
         Ok(())
     }
 
-    /// The samples are lent to the bundle and taken back, since a copy would double their memory.
-    fn checkpoint(&mut self, draft: Draft) -> Result<(), Invalid> {
-        let mut run = self.complete(draft);
+    fn checkpoint(&mut self, closing: Closing) -> Result<(), Invalid> {
+        let mut run = self.complete(closing);
         run.warn("The recording was cut short: this is what it had saved on the way.");
         self.runs.push(run);
         let tables = self.builder.lock().tables().clone();
         let bundle = Bundle::new(tables, std::mem::take(self.runs), Vec::new())?;
         self.hooks.checkpoint(&bundle);
         (_, *self.runs, _) = bundle.into_parts();
-        if let Some(run) = self.runs.pop() {
-            self.assembler.take_back(run);
-        }
+        self.runs.pop();
         Ok(())
     }
 
-    fn complete(&mut self, Draft { mut run, losses }: Draft) -> Run {
-        let mut threads = self.assembler.fill(&mut run, &losses);
+    fn complete(&mut self, closing: Closing) -> Run {
+        let Draft { mut run, losses } = closing.draft;
+        let mut threads = self.assembler.fill(&mut run, &losses, closing.uncovered_ns);
         self.namer.add_notes(&mut run);
         self.hooks.complete(&mut run, &mut threads);
         run.threads = threads.into_list();

@@ -3,7 +3,8 @@
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::SyncSender;
 
-use super::message::{Draft, Message, Pace};
+use super::gaps::Gaps;
+use super::message::{Closing, Draft, Message, Pace};
 use crate::Error;
 use crate::binary::Binaries;
 use crate::clock::{MS, now_ns};
@@ -15,6 +16,8 @@ use crate::stream::{Capture, Event, Kind};
 pub(crate) struct Intake<'a> {
     binaries: &'a mut Binaries,
     orderer: Orderer<Capture>,
+    /// `None` unless running programs are sampled by CPU time.
+    gaps: Option<Gaps>,
     batch: Vec<Event<Capture>>,
     sender: SyncSender<Message<Capture>>,
     pace: &'a Pace,
@@ -23,10 +26,11 @@ pub(crate) struct Intake<'a> {
 impl<'a> Intake<'a> {
     pub(super) fn new(
         binaries: &'a mut Binaries,
+        gaps: Option<Gaps>,
         sender: SyncSender<Message<Capture>>,
         pace: &'a Pace,
     ) -> Self {
-        Self { binaries, orderer: Orderer::new(), batch: Vec::new(), sender, pace }
+        Self { binaries, orderer: Orderer::new(), gaps, batch: Vec::new(), sender, pace }
     }
 
     /// Takes in the events that a source has now.
@@ -48,8 +52,15 @@ impl<'a> Intake<'a> {
         until_ns: u64,
         mut add: impl FnMut(Event<Capture>, &mut Vec<Event<Capture>>),
     ) {
+        let mut emit = |event| add(event, &mut self.batch);
         for event in self.orderer.take_until(until_ns) {
-            add(event, &mut self.batch);
+            if let Some(gaps) = &mut self.gaps {
+                gaps.observe(&event, &mut emit);
+            }
+            emit(event);
+        }
+        if let Some(gaps) = &mut self.gaps {
+            gaps.advance(until_ns, &mut emit);
         }
     }
 
@@ -76,12 +87,19 @@ impl<'a> Intake<'a> {
     pub(crate) fn checkpoint(&mut self, draft: Draft) {
         self.send();
         self.pace.next_checkpoint_ns.store(u64::MAX, Ordering::Relaxed);
-        self.post(Message::Checkpoint(Box::new(draft)));
+        self.post(Message::Checkpoint(self.closing(draft)));
     }
 
     pub(super) fn end(mut self, draft: Draft) {
+        if let Some(gaps) = &mut self.gaps {
+            gaps.finish(&mut |event| self.batch.push(event));
+        }
         self.send();
-        self.post(Message::End(Box::new(draft)));
+        self.post(Message::End(self.closing(draft)));
+    }
+
+    fn closing(&self, draft: Draft) -> Box<Closing> {
+        Box::new(Closing { draft, uncovered_ns: self.gaps.as_ref().and_then(Gaps::uncovered_ns) })
     }
 
     fn post(&self, message: Message<Capture>) {

@@ -14,13 +14,20 @@ pub(crate) struct Draft {
     pub(crate) losses: Vec<Losses>,
 }
 
+/// What the assembler needs to make a run of the events so far.
+pub(super) struct Closing {
+    pub(super) draft: Draft,
+    /// The CPU time without samples that switch records show.
+    pub(super) uncovered_ns: Option<u64>,
+}
+
 /// Goes from each thread to the next.
 pub(super) enum Message<S> {
     /// A batch, in time order.
     Events(Vec<Event<S>>),
     /// Asks for a bundle of all that came before.
-    Checkpoint(Box<Draft>),
-    End(Box<Draft>),
+    Checkpoint(Box<Closing>),
+    End(Box<Closing>),
 }
 
 impl<S> Message<S> {
@@ -31,8 +38,8 @@ impl<S> Message<S> {
     ) -> Message<T> {
         match self {
             Self::Events(events) => Message::Events(convert(events)),
-            Self::Checkpoint(draft) => Message::Checkpoint(draft),
-            Self::End(draft) => Message::End(draft),
+            Self::Checkpoint(closing) => Message::Checkpoint(closing),
+            Self::End(closing) => Message::End(closing),
         }
     }
 }

@@ -7,8 +7,10 @@
 //! ```
 
 mod assembly;
+mod gaps;
 mod intake;
 mod message;
+mod steal;
 mod unwinding;
 
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
@@ -19,11 +21,12 @@ use perfolio_bundle::{Profile, Run};
 
 use self::assembly::Assembly;
 pub(crate) use self::assembly::Hooks;
+use self::gaps::Gaps;
 pub(crate) use self::intake::Intake;
 pub(crate) use self::message::Draft;
 use self::message::Pace;
 use crate::Error;
-use crate::assemble::Assembler;
+use crate::assemble::{self, Assembler};
 use crate::binary::{Binaries, Origin};
 use crate::name::Namer;
 use crate::shared::SharedBuilder;
@@ -70,9 +73,13 @@ impl<'a> Pipeline<'a> {
         feed: impl FnOnce(&mut Intake) -> Result<Draft, Error>,
     ) -> Result<(), Error> {
         let (origin, pace) = (self.origin, &Pace::default());
+        // An imported file keeps the totals that perf would report.
+        let cpu_profile = assemble::cpu_profile(&profiles).filter(|_| origin == Origin::Live);
+        let gaps =
+            cpu_profile.and_then(|at| Some(Gaps::new(at, profiles[at].quality.frequency_hz?)));
         let assembly = Assembly {
             namer: &mut self.namer,
-            assembler: Assembler::new(self.builder, profiles, start_ns),
+            assembler: Assembler::new(self.builder, profiles, cpu_profile, start_ns),
             builder: self.builder,
             runs: &mut self.runs,
             hooks,
@@ -90,7 +97,7 @@ impl<'a> Pipeline<'a> {
                 .spawn_scoped(scope, move || deliver.send(assembly.run(unwound)))
                 .map_err(Error::during("start a thread"))?;
 
-            let mut intake = Intake::new(&mut self.binaries, to_unwinder, pace);
+            let mut intake = Intake::new(&mut self.binaries, gaps, to_unwinder, pace);
             let draft = feed(&mut intake)?;
             intake.end(draft);
             loop {

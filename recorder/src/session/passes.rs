@@ -62,9 +62,11 @@ impl<'a> Passes<'a> {
 }
 
 impl Join<'_> {
-    /// Gives a sample or a wait its passes.
+    /// Gives a sample, unsampled time or a wait its passes.
     pub(super) fn tag<S>(&self, event: &mut Event<S>) {
-        if let (Kind::Sample(_) | Kind::SwitchOut { .. }, Some(host)) = (&event.kind, &*self.0) {
+        if let (Kind::Sample(_) | Kind::Unsampled(_) | Kind::SwitchOut { .. }, Some(host)) =
+            (&event.kind, &*self.0)
+        {
             let Task { pid, tid } = event.task;
             event.pass = host.pass_at(pid as u32, tid as u32, event.time_ns.unwrap_or(0));
         }

@@ -2,41 +2,45 @@
 
 use perfolio_bundle::{ProfileKind, Run};
 
-/// Less missing time than this is the usual remainder of a few threads' last periods.
+use crate::assemble::cpu_profile;
+
+/// Less missing time than this is the usual cost of starting and ending a few processes.
 const NOTICEABLE_NS: u64 = 100_000_000;
 
+/// Takes a run whose profile of CPU time has its `[unsampled]` part already.
 pub(super) fn assess(run: &mut Run, misses_kernel: bool) {
     let cpu_ns = task_clock_ns(run);
     if let (Some(counted_ns), Some(usage)) = (cpu_ns, run.info.usage) {
         let charged_ns = usage.user_ns + usage.system_ns;
         if let Some(percent) = noticeable_percent(charged_ns.saturating_sub(counted_ns), charged_ns)
         {
-            run.warn(format!("{percent}% of the command's CPU time was not recorded, as happens when it runs a set-user-ID program or very many short ones."));
+            run.warn(format!("{percent}% of the command's CPU time was neither counted nor sampled, as happens when it runs a set-user-ID program or very many short ones."));
         }
     }
-    let Some(profile) =
-        run.profiles.first_mut().filter(|profile| profile.kind == ProfileKind::Sampled)
+    let Some(profile) = run.profiles.first().filter(|profile| profile.kind == ProfileKind::Sampled)
     else {
         return;
     };
-    let lost = profile.quality.lost.unwrap_or(0);
     // A program that lives in the kernel has no samples for a plain user, however long it runs.
     let may_be_in_kernel = misses_kernel && cpu_ns.is_some_and(|cpu_ns| cpu_ns > NOTICEABLE_NS);
-    if profile.samples.is_empty() && lost == 0 && !may_be_in_kernel {
+    let total: u64 = profile.samples.iter().map(|sample| sample.weight).sum();
+    let is_cpu_time = cpu_profile(&run.profiles) == Some(0);
+    let period_ns = profile.quality.frequency_hz.map(|hz| 1_000_000_000 / u64::from(hz.max(1)));
+    let least = period_ns.filter(|_| is_cpu_time).unwrap_or(1);
+    if total < least && profile.quality.lost.unwrap_or(0) == 0 && !may_be_in_kernel {
         return run.warn("There are no samples: too little ran while it was recorded.");
     }
-    let (Some(cpu_ns), Some(hz), true) =
-        (cpu_ns, profile.quality.frequency_hz, profile.unit.is_time())
-    else {
-        return;
-    };
-    let sampled_ns: u64 = profile.samples.iter().map(|sample| sample.weight).sum();
-    let lost_ns = lost.saturating_mul(1_000_000_000 / u64::from(hz.max(1)));
-    let missing_ns = cpu_ns.saturating_sub(sampled_ns).saturating_sub(lost_ns);
+    let Some(cpu_ns) = cpu_ns.filter(|_| is_cpu_time) else { return };
+    let missing_ns = cpu_ns.saturating_sub(total);
     if misses_kernel {
-        profile.quality.unsampled_ns = Some(missing_ns);
-    } else if let Some(percent) = run.info.usage.and(noticeable_percent(missing_ns, cpu_ns)) {
-        run.warn(format!("{percent}% of the CPU time has no samples, as happens when threads live for less than a few sampling periods; a higher -F would catch more."));
+        // A thread that was running at the start is seen to run only from its first switch on.
+        if noticeable_percent(missing_ns, cpu_ns).is_some() {
+            run.profiles[0].quality.unsampled_ns = Some(missing_ns);
+        } else {
+            run.inform(
+                "Time in the kernel has no samples for this user: it is part of [unsampled].",
+            );
+        }
     }
 }
 

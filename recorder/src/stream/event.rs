@@ -13,6 +13,7 @@ pub(crate) struct Event<S> {
     /// On the source's clock; `None` only in files recorded without times.
     pub(crate) time_ns: Option<u64>,
     pub(crate) task: Task,
+    /// A source that gives an exec its CPU must also tell of every switch.
     pub(crate) cpu: Option<u32>,
     /// The passes open on the thread, where the program is instrumented.
     pub(crate) pass: Option<StackId>,
