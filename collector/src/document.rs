@@ -1,6 +1,8 @@
 //! Headings, tables and lists, for a terminal or as Markdown.
 
-use perfolio_formats::tables::{Table, markdown_text, printable};
+use std::io::{self, Write};
+
+use perfolio_formats::tables::{Printout, markdown_text, printable};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Style {
@@ -8,60 +10,59 @@ pub(crate) enum Style {
     Markdown,
 }
 
-pub(crate) struct Document {
+/// Writes each part as it is added.
+pub(crate) struct Document<'a> {
     style: Style,
-    text: String,
+    out: &'a mut dyn Write,
+    is_empty: bool,
 }
 
-impl Document {
-    pub(crate) fn new(style: Style) -> Self {
-        Self { style, text: String::new() }
+impl<'a> Document<'a> {
+    pub(crate) fn new(style: Style, out: &'a mut dyn Write) -> Self {
+        Self { style, out, is_empty: true }
     }
 
-    pub(crate) fn heading(&mut self, title: &str) {
-        if !self.text.is_empty() {
-            self.text.push('\n');
+    pub(crate) fn heading(&mut self, title: &str) -> io::Result<()> {
+        if !self.is_empty {
+            writeln!(self.out)?;
         }
+        self.line("", "### ", title)?;
         match self.style {
-            Style::Terminal => self.line("", title),
-            Style::Markdown => {
-                self.line("### ", title);
-                self.text.push('\n');
-            }
+            Style::Terminal => Ok(()),
+            Style::Markdown => writeln!(self.out),
         }
     }
 
-    pub(crate) fn paragraph(&mut self, text: &str) {
-        self.line(if self.style == Style::Terminal { "  " } else { "" }, text);
+    pub(crate) fn paragraph(&mut self, text: &str) -> io::Result<()> {
+        self.line("  ", "", text)
     }
 
-    pub(crate) fn table(&mut self, mut table: Table) {
-        table.drop_empty_columns();
-        self.heading(&table.title);
-        self.text +=
-            &if self.style == Style::Terminal { table.terminal() } else { table.markdown() };
+    pub(crate) fn table(&mut self, table: Printout) -> io::Result<()> {
+        let table = table.without_empty_columns();
+        self.heading(table.title())?;
+        match self.style {
+            Style::Terminal => write!(self.out, "{}", table.terminal()),
+            Style::Markdown => write!(self.out, "{}", table.markdown()),
+        }
     }
 
     /// An empty list is left out, with its heading.
-    pub(crate) fn list(&mut self, title: &str, items: &[String]) {
+    pub(crate) fn list(&mut self, title: &str, items: &[String]) -> io::Result<()> {
         if !items.is_empty() {
-            self.heading(title);
-            items.iter().for_each(|item| {
-                self.line(if self.style == Style::Terminal { "  - " } else { "- " }, item)
-            });
+            self.heading(title)?;
         }
+        for item in items {
+            self.line("  - ", "- ", item)?;
+        }
+        Ok(())
     }
 
-    pub(crate) fn finish(self) -> String {
-        self.text
-    }
-
-    fn line(&mut self, markup: &str, text: &str) {
-        let text = if self.style == Style::Terminal {
-            printable(text).into_owned()
-        } else {
-            markdown_text(text)
-        };
-        self.text += &format!("{markup}{text}\n");
+    /// Writes a line of text after the markup of the document's style.
+    fn line(&mut self, in_terminal: &str, in_markdown: &str, text: &str) -> io::Result<()> {
+        self.is_empty = false;
+        match self.style {
+            Style::Terminal => writeln!(self.out, "{in_terminal}{}", printable(text)),
+            Style::Markdown => writeln!(self.out, "{in_markdown}{}", markdown_text(text)),
+        }
     }
 }

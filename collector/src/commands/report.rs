@@ -1,12 +1,15 @@
 //! `perfolio report`.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
-use perfolio_analysis::{DEFAULT_LAZY_THRESHOLD, Report, units};
-use perfolio_formats::tables::{REPORT_TABLES, Table, report_tables};
+use perfolio_analysis::table::Table;
+use perfolio_analysis::tables::{ReportOptions, report_table_names, report_tables};
+use perfolio_analysis::{DEFAULT_LAZY_THRESHOLD, Report, Selection, Session, units};
+use perfolio_formats::tables::Printout;
 
 use super::filter::Filter;
 use crate::document::{Document, Style};
@@ -35,7 +38,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     filter: Filter,
     /// Print one kind of table only
-    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(REPORT_TABLES.map(|(name, _)| name)))]
+    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(report_table_names()))]
     table: Option<String>,
     /// The most rows per table, or 0 for all [default: 20 in a table, all in CSV and Markdown]
     #[arg(long, value_name = "N")]
@@ -66,67 +69,99 @@ pub(crate) fn run(args: Args) -> Result<()> {
     }
     let session = input::open(&args.files)?;
     let (selection, profile) = args.filter.resolve(&session)?;
-    let mut report = Report::new(&session, &selection, args.lazy_threshold);
-    if let Some(profile) = profile {
-        report.profiles = vec![report.profiles.swap_remove(profile)];
-    }
-    let tables = |default_rows| tables(&report, args.table.as_deref(), args.top.or(default_rows));
-    let text = match args.format {
-        Format::Json => return Output::stdout().write_json(&report),
-        Format::Table => document(&report, tables(Some(DEFAULT_ROWS))?, Style::Terminal),
-        Format::Markdown => document(&report, tables(None)?, Style::Markdown),
+    let style = match args.format {
+        Format::Json => {
+            let mut report = Report::new(&session, &selection, args.lazy_threshold);
+            if let Some(profile) = profile {
+                report.profiles = vec![report.profiles.swap_remove(profile)];
+            }
+            return Output::stdout().write_json(&report);
+        }
+        Format::Table => Some(Style::Terminal),
+        Format::Markdown => Some(Style::Markdown),
         Format::Csv => {
             summary::tell_notes(&session);
-            csv(&tables(None)?)
+            None
         }
     };
-    Output::stdout().write_bytes(text)
-}
-
-fn tables(report: &Report, kind: Option<&str>, rows: Option<usize>) -> Result<Vec<Table>> {
-    let mut tables = report_tables(report, kind);
-    if let Some(kind) = kind.filter(|_| tables.is_empty()) {
+    let (only, lazy_threshold) = (args.table.as_deref(), args.lazy_threshold);
+    let options = ReportOptions { selection: &selection, profile, only, lazy_threshold };
+    // The tables are made again for this, since holding two at once would take twice the memory.
+    let has_several =
+        args.format == Format::Csv && report_tables(&session, options).take(2).count() > 1;
+    let mut tables = report_tables(&session, options).peekable();
+    if let Some(kind) = only.filter(|_| tables.peek().is_none()) {
         bail!("there are no {kind} to report");
     }
-    if let Some(rows) = rows.filter(|rows| *rows > 0) {
-        for table in &mut tables {
-            table.truncate(if table.is_ranked { rows } else { rows.max(UNRANKED_ROWS) });
+    let top = args.top.unwrap_or(if args.format == Format::Table { DEFAULT_ROWS } else { 0 });
+    Output::stdout().write(|out| match style {
+        Some(style) => {
+            Ok(write_document(Document::new(style, out), &session, &selection, tables, top)?)
         }
-    }
-    Ok(tables)
+        None => Ok(write_csv(out, tables, has_several, top)?),
+    })
 }
 
-fn csv(tables: &[Table]) -> String {
-    match tables {
-        [only] => only.csv(),
-        several => several
-            .iter()
-            .map(|table| table.csv_title() + &table.csv())
-            .collect::<Vec<_>>()
-            .join("\n"),
+/// The first `top` rows of a table, or all for 0.
+fn first_rows<'t, 'a>(table: &'t Table<'a>, top: usize) -> Printout<'t, 'a> {
+    let all = Printout::for_report(table);
+    match top {
+        0 => all,
+        _ if table.is_ranked => all.truncated(top),
+        _ => all.truncated(top.max(UNRANKED_ROWS)),
     }
 }
 
-fn document(report: &Report, tables: Vec<Table>, style: Style) -> String {
-    let mut document = Document::new(style);
-    match &report.runs[..] {
-        [run] => {
-            let name = if run.command.is_empty() {
-                run.label.clone()
+/// One table alone is plain CSV. Several each get their title, with empty lines between them.
+fn write_csv<'a>(
+    out: &mut dyn Write,
+    tables: impl Iterator<Item = Table<'a>>,
+    has_several: bool,
+    top: usize,
+) -> io::Result<()> {
+    for (at, table) in tables.enumerate() {
+        let table = first_rows(&table, top);
+        if at > 0 {
+            writeln!(out)?;
+        }
+        if has_several {
+            writeln!(out, "{}", table.csv_title())?;
+        }
+        write!(out, "{}", table.csv())?;
+    }
+    Ok(())
+}
+
+fn write_document<'a>(
+    mut document: Document,
+    session: &Session,
+    selection: &Selection,
+    tables: impl Iterator<Item = Table<'a>>,
+    top: usize,
+) -> io::Result<()> {
+    match session.runs(selection).collect::<Vec<_>>()[..] {
+        [(at, run)] => {
+            let info = &run.info;
+            if info.command.is_empty() {
+                document.heading(&session.run_labels()[at])?;
             } else {
-                units::command_line(&run.command)
-            };
-            let facts =
-                [Some(run.origin.clone()), run.host.clone(), run.duration_ns.map(units::duration)];
-            document.heading(&name);
-            document.paragraph(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
+                document.heading(&units::command_line(&info.command))?;
+            }
+            let facts = [
+                Some(info.origin.clone()),
+                info.host.name.clone(),
+                info.duration_ns.map(units::duration),
+            ];
+            document.paragraph(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · "))?;
         }
-        runs => {
-            document.heading(&format!("{}, added up", units::counted(runs.len() as u64, "run")))
+        ref runs => {
+            document.heading(&format!("{}, added up", units::counted(runs.len() as u64, "run")))?
         }
     }
-    tables.into_iter().for_each(|table| document.table(table));
-    document.list("Warnings", &report.warnings);
-    document.list("Notes", &report.notes);
-    document.finish()
+    for table in tables {
+        document.table(first_rows(&table, top))?;
+    }
+    let (warnings, notes) = session.warnings_and_notes(selection);
+    document.list("Warnings", &warnings)?;
+    document.list("Notes", &notes)
 }

@@ -105,3 +105,36 @@ fn a_reader_that_leaves_early_is_no_error() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &b""[..]));
 }
+
+/// The most bytes that were resident in `perfolio` with these arguments.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code, reason = "the standard library does not tell what a child used")]
+fn peak_memory(desk: &Desk, line: &str) -> usize {
+    let mut command = desk.command(line);
+    command.stdout(std::process::Stdio::null()).stderr(std::process::Stdio::null());
+    let pid = command.spawn().map(|child| child.id()).expect("perfolio starts") as libc::pid_t;
+    let mut status = 0;
+    // SAFETY: `rusage` is plain integers, and `wait4` writes only to the two places that it is given.
+    let (waited, usage) = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        (libc::wait4(pid, &raw mut status, 0, &raw mut usage), usage)
+    };
+    assert_eq!((waited, status), (pid, 0), "{line}");
+    usage.ru_maxrss as usize * 1024
+}
+
+/// That is 200 MB for 200,000 passes.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_report_takes_less_than_a_kilobyte_for_each_distinct_pass() {
+    const PASSES: usize = 50_000;
+    let desk = Desk::new();
+    let event =
+        |at| format!(r#"{{"name":"pass {at}","ph":"X","ts":{at}0,"dur":5,"pid":1,"tid":1}}"#);
+    desk.write("many.json", format!("[{}]", (1..=PASSES).map(event).collect::<Vec<_>>().join(",")));
+    let program_itself = peak_memory(&desk, "report a.folded");
+    for format in ["table", "json", "csv"] {
+        let peak = peak_memory(&desk, &format!("report many.json --format {format}"));
+        assert!(peak < program_itself + PASSES * 1000, "{format}: {peak} bytes");
+    }
+}

@@ -7,7 +7,6 @@ use perfolio_bundle::{FrameId, FrameKind};
 use serde::{Deserialize, Serialize};
 
 use crate::tree::ROOT;
-use crate::view::Order;
 use crate::{CallTree, Session, Weight, units};
 
 /// One function of a call tree.
@@ -68,7 +67,7 @@ impl CallTree {
     pub fn functions(&self, session: &Session) -> Vec<FunctionRow> {
         let mut rows: Vec<_> =
             self.sums(&session.function_of).iter().map(|sums| row(session, sums)).collect();
-        rows.order_by(|a, b| (b.own, b.total, &a.name).cmp(&(a.own, a.total, &b.name)));
+        rows.sort_unstable_by(|a, b| (b.own, b.total, &a.name).cmp(&(a.own, a.total, &b.name)));
         rows
     }
 
@@ -125,7 +124,7 @@ impl CallTree {
             steps.extend(self.children(id).map(Step::Enter));
         }
         let mut rows: Vec<_> = found.values().map(|(sums, _)| row(session, sums)).collect();
-        rows.order_by(|a, b| (Reverse(a.total), &a.name).cmp(&(Reverse(b.total), &b.name)));
+        rows.sort_by(|a, b| (Reverse(a.total), &a.name).cmp(&(Reverse(b.total), &b.name)));
         rows
     }
 }

@@ -4,7 +4,6 @@ use hashbrown::HashMap;
 use perfolio_bundle::{Exit, Note, Profile, Run, Severity};
 
 use crate::units::{self, counted};
-use crate::view::Order;
 use crate::{Selection, Session};
 
 /// Below this share, unsampled time and cut stacks are explained but not warned of.
@@ -45,7 +44,7 @@ impl Session {
                 }
             }
         }
-        notes.order_by_key(|shared| shared.note.severity != Severity::Warning);
+        notes.sort_by_key(|shared| shared.note.severity != Severity::Warning);
         let run_count = self.runs(selection).count();
         notes.into_iter().map(|shared| self.attributed(shared, run_count)).collect()
     }

@@ -3,7 +3,6 @@
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::view::Order;
 use crate::{Facet, Selection, Session};
 
 /// A name and its count.
@@ -55,7 +54,7 @@ impl OpTable {
 fn ranked<'a>(counts: impl IntoIterator<Item = (&'a str, u64)>) -> Vec<OpRow> {
     let mut rows: Vec<OpRow> =
         counts.into_iter().map(|(name, count)| OpRow { name: name.into(), count }).collect();
-    rows.order_by(|a, b| (b.count, &a.name).cmp(&(a.count, &b.name)));
+    rows.sort_by(|a, b| (b.count, &a.name).cmp(&(a.count, &b.name)));
     rows
 }
 
@@ -84,7 +83,7 @@ impl Session {
                 ops: ranked(ops),
             })
             .collect();
-        procedures.order_by(|a, b| (b.total, &a.name).cmp(&(a.total, &b.name)));
+        procedures.sort_by(|a, b| (b.total, &a.name).cmp(&(a.total, &b.name)));
         OpTable {
             total: global.values().sum(),
             ops: ranked(global),

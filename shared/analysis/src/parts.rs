@@ -4,7 +4,6 @@ use hashbrown::{HashMap, HashSet};
 use perfolio_bundle::{Sample, Thread, ThreadId};
 
 use crate::threads::process_name;
-use crate::view::Order;
 use crate::{ProfileInfo, Selection, Session, TimeRange};
 
 /// How long a sample lasts when its weight is no time.
@@ -21,9 +20,9 @@ pub struct Part {
     pub weight: u64,
 }
 
-/// One thread of one run, or what has no thread there.
+/// The selected weight of one thread of one run, or of that run's samples that name no thread.
 #[derive(Clone, Copy)]
-pub(crate) struct Strand<'a> {
+pub(crate) struct ThreadWeight<'a> {
     pub(crate) run: usize,
     pub(crate) thread: Option<&'a Thread>,
     pub(crate) weight: u64,
@@ -35,7 +34,7 @@ impl Session {
     /// The selected weight by process name, heaviest first; empty for a profile without threads.
     pub fn processes(&self, profile: usize, selection: &Selection) -> Vec<Part> {
         let mut by_name: HashMap<&str, (HashSet<_>, u64)> = HashMap::new();
-        for Strand { run, thread, weight, .. } in self.busy_strands(profile, selection) {
+        for ThreadWeight { run, thread, weight, .. } in self.busy_threads(profile, selection) {
             let Some(thread) = thread else { continue };
             let (members, sum) = by_name.entry(process_name(thread)).or_default();
             members.insert((run, thread.pid));
@@ -57,8 +56,8 @@ impl Session {
 
     /// The selected weight by run, heaviest first.
     pub(crate) fn weights_of_runs(&self, profile: usize, selection: &Selection) -> Vec<Part> {
-        let runs = self.strands(profile, selection);
-        let weights = runs.iter().map(|run| run.iter().map(|strand| strand.weight).sum::<u64>());
+        let runs = self.thread_weights(profile, selection);
+        let weights = runs.iter().map(|run| run.iter().map(|entry| entry.weight).sum::<u64>());
         let parts = self.run_labels().iter().zip(weights).filter(|(_, weight)| *weight > 0);
         ranked(parts.map(|(label, weight)| Part { name: label.clone(), members: Some(1), weight }))
     }
@@ -69,42 +68,50 @@ impl Session {
         profile: usize,
         selection: &Selection,
     ) -> Vec<Vec<u64>> {
-        let weights = |run: Vec<Strand>| run[1..].iter().map(|strand| strand.weight).collect();
-        self.strands(profile, selection).into_iter().map(weights).collect()
+        let weights = |run: Vec<ThreadWeight>| run[1..].iter().map(|entry| entry.weight).collect();
+        self.thread_weights(profile, selection).into_iter().map(weights).collect()
     }
 
-    /// The strands that have weight, run by run.
-    pub(crate) fn busy_strands(&self, profile: usize, selection: &Selection) -> Vec<Strand<'_>> {
-        let all = self.strands(profile, selection).into_iter().flatten();
-        all.filter(|strand| strand.weight > 0).collect()
+    /// The threads that have weight, run by run.
+    pub(crate) fn busy_threads(
+        &self,
+        profile: usize,
+        selection: &Selection,
+    ) -> Vec<ThreadWeight<'_>> {
+        let all = self.thread_weights(profile, selection).into_iter().flatten();
+        all.filter(|entry| entry.weight > 0).collect()
     }
 
-    /// For each run, one strand per [`slot`].
-    fn strands(&self, profile: usize, selection: &Selection) -> Vec<Vec<Strand<'_>>> {
+    /// For each run, one entry per [`thread_position`].
+    fn thread_weights(&self, profile: usize, selection: &Selection) -> Vec<Vec<ThreadWeight<'_>>> {
         // Where rows are sums they have no times of their own, or in a link rounded ones.
         let timed = self.profiles().get(profile).filter(|info| info.samples.is_some());
         let mut runs = Vec::new();
         for (index, run) in self.bundle().runs().iter().enumerate() {
             let threads = std::iter::once(None).chain(run.threads.iter().map(Some));
-            let strand = |thread| Strand { run: index, thread, weight: 0, active: None };
-            let mut strands: Vec<Strand> = threads.map(strand).collect();
+            let entry = |thread| ThreadWeight { run: index, thread, weight: 0, active: None };
+            let mut entries: Vec<ThreadWeight> = threads.map(entry).collect();
             for span in run.spans.iter().take_while(|_| timed.is_none() && !run.info.abridged) {
-                let active = &mut strands[slot(Some(span.thread))].active;
-                *active = hull(*active, Some(TimeRange::lasting(span.start_ns, span.duration_ns)));
+                let active = &mut entries[thread_position(Some(span.thread))].active;
+                *active = covering_range(
+                    *active,
+                    Some(TimeRange::lasting(span.start_ns, span.duration_ns)),
+                );
             }
-            runs.push(strands);
+            runs.push(entries);
         }
         self.samples(profile, selection, &mut |run, sample| {
-            let strand = &mut runs[run][slot(sample.thread)];
-            strand.weight += sample.weight;
-            strand.active = hull(strand.active, timed.and_then(|of| sample_range(&sample, of)));
+            let entry = &mut runs[run][thread_position(sample.thread)];
+            entry.weight += sample.weight;
+            entry.active =
+                covering_range(entry.active, timed.and_then(|of| sample_range(&sample, of)));
         });
         runs
     }
 }
 
-/// A place for what has no thread, and then one for each of a run's threads.
-pub(crate) fn slot(thread: Option<ThreadId>) -> usize {
+/// A thread's position in a list that begins with one entry for the samples that name no thread.
+pub(crate) fn thread_position(thread: Option<ThreadId>) -> usize {
     thread.map_or(0, |thread| thread.index() + 1)
 }
 
@@ -115,7 +122,7 @@ pub(crate) fn sample_range(sample: &Sample, of: &ProfileInfo) -> Option<TimeRang
 }
 
 /// The least range that holds both.
-pub(crate) fn hull(a: Option<TimeRange>, b: Option<TimeRange>) -> Option<TimeRange> {
+pub(crate) fn covering_range(a: Option<TimeRange>, b: Option<TimeRange>) -> Option<TimeRange> {
     let both = |(a, b): (TimeRange, TimeRange)| TimeRange {
         start_ns: a.start_ns.min(b.start_ns),
         end_ns: a.end_ns.max(b.end_ns),
@@ -125,6 +132,6 @@ pub(crate) fn hull(a: Option<TimeRange>, b: Option<TimeRange>) -> Option<TimeRan
 
 fn ranked(parts: impl Iterator<Item = Part>) -> Vec<Part> {
     let mut parts: Vec<Part> = parts.collect();
-    parts.order_by(|a, b| (b.weight, &a.name).cmp(&(a.weight, &b.name)));
+    parts.sort_by(|a, b| (b.weight, &a.name).cmp(&(a.weight, &b.name)));
     parts
 }

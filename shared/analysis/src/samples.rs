@@ -1,8 +1,9 @@
 //! The samples that a selection keeps.
 
-use perfolio_bundle::{Profile, ProfileKind, Sample};
+use perfolio_bundle::{Profile, Sample};
 
-use crate::passes::times;
+use crate::kinds::KindMeaning;
+use crate::passes::times::SelectedTimes;
 use crate::selection::RunFilter;
 use crate::session::{Origin, has_self_times};
 use crate::{Facet, Selection, Session, TimeRange};
@@ -16,12 +17,8 @@ impl Session {
         selection: &Selection,
         visit: &mut dyn FnMut(usize, Sample),
     ) -> Vec<Facet> {
-        let Some(info) = self.profiles().get(profile) else { return Vec::new() };
-        let mut supported = info.facets.clone();
-        if selection.time.is_some_and(|range| !self.can_cut(profile, selection, range)) {
-            supported.retain(|facet| *facet != Facet::Time);
-        }
-        let (selection, ignored) = selection.limited_to(&supported);
+        let Some(origin) = self.origins.get(profile) else { return Vec::new() };
+        let (selection, ignored) = self.limit_to_profile(profile, selection);
         let inside = self.inside_pass(&selection.pass);
         let mut visit_inside = |run, sample: Sample| {
             if inside
@@ -31,13 +28,27 @@ impl Session {
                 visit(run, sample);
             }
         };
-        match &self.origins[profile] {
+        match origin {
             Origin::Stored(_) => self.stored_samples(profile, &selection, &mut visit_inside),
             Origin::Passes => self.pass_samples(&selection, &mut visit_inside),
         }
         ignored
     }
 
+    /// The selection cut down to what a profile can be selected by, and the facets left out.
+    pub(crate) fn limit_to_profile(
+        &self,
+        profile: usize,
+        selection: &Selection,
+    ) -> (Selection, Vec<Facet>) {
+        let mut supported = self.profiles()[profile].facets.clone();
+        if selection.time.is_some_and(|range| !self.can_cut(profile, selection, range)) {
+            supported.retain(|facet| *facet != Facet::Time);
+        }
+        selection.limited_to(&supported)
+    }
+
+    /// The stored profiles that make up one profile in the selected runs.
     pub(crate) fn selected_parts<'a>(
         &'a self,
         profile: usize,
@@ -57,7 +68,7 @@ impl Session {
         for (index, profile) in self.selected_parts(profile, selection) {
             let run = &self.bundle().runs()[index];
             let filter = RunFilter::new(run, selection);
-            let lasts = profile.kind == ProfileKind::Waiting
+            let lasts = KindMeaning::of(profile.kind).samples_are_waits
                 && filter.restricts_time()
                 && !run.info.abridged;
             for mut sample in profile.samples.iter() {
@@ -80,11 +91,28 @@ impl Session {
 
     fn pass_samples(&self, selection: &Selection, visit: &mut impl FnMut(usize, Sample)) {
         for (index, run) in self.runs(selection).filter(|(_, run)| has_self_times(run)) {
-            for pass in times::selected(self.tables(), run, selection).iter() {
+            for (_, pass) in SelectedTimes::new(self.tables(), run, selection).iter(run) {
                 let sample = Sample::new(pass.path, pass.self_ns.unwrap_or(0));
                 visit(index, Sample { thread: pass.thread, pass: Some(pass.path), ..sample });
             }
         }
+    }
+
+    /// Per stack, whether it is a pass path inside the selected pass; `None` when none is selected.
+    pub(crate) fn inside_pass(&self, names: &[String]) -> Option<Vec<bool>> {
+        let (innermost, outer) = names.split_last()?;
+        let tables = self.tables();
+        let function = self.function_named(innermost);
+        let mut inside = vec![false; tables.stack_count()];
+        for (stack, parent, frame) in tables.stacks() {
+            let is_selected = || {
+                let around =
+                    tables.walk(parent).map(|frame| tables.frame_name(frame)).take(outer.len());
+                Some(self.function(frame)) == function && around.eq(outer.iter().rev())
+            };
+            inside[stack.index()] = inside[parent.index()] || is_selected();
+        }
+        Some(inside)
     }
 
     /// An abridged run keeps its weights only between a few instants, each marked by a sample.

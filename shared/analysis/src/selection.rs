@@ -1,12 +1,9 @@
 //! The one selection that all views share.
 
-use std::collections::BTreeSet;
-
-use perfolio_bundle::{FrameKind, Run, ThreadId};
+use perfolio_bundle::{Run, ThreadId};
 use serde::{Deserialize, Serialize};
 
 use crate::threads::{process_key, process_name, thread_key};
-use crate::{Session, UnknownName};
 
 /// Nanoseconds since a run began: `start_ns..end_ns`.
 #[derive(
@@ -53,7 +50,7 @@ impl TimeRange {
 /// Which part of the data to look at. The default is all of it, with runs and threads merged.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Selection {
-    /// One of [`Session::run_labels`].
+    /// One of [`Session::run_labels`](crate::Session::run_labels).
     pub run: Option<String>,
     /// A stretch of each run.
     pub time: Option<TimeRange>,
@@ -199,65 +196,4 @@ fn phase_windows(run: &Run, name: &str, time: Option<TimeRange>) -> Vec<TimeRang
         .filter(|window| window.duration_ns() > 0)
         .collect();
     TimeRange::union(windows)
-}
-
-impl Session {
-    /// The selected runs with their positions.
-    pub fn runs<'a>(
-        &'a self,
-        selection: &Selection,
-    ) -> impl Iterator<Item = (usize, &'a Run)> + use<'a> {
-        let all = 0..self.run_labels().len();
-        let chosen = match &selection.run {
-            None => all,
-            Some(label) => self
-                .run_labels()
-                .iter()
-                .position(|known| known == label)
-                .map_or(0..0, |at| at..at + 1),
-        };
-        chosen.map(|index| (index, &self.bundle().runs()[index]))
-    }
-
-    /// Checks that the selected run, phase, passes and process exist.
-    pub fn check(&self, selection: &Selection) -> Result<(), UnknownName> {
-        if let Some(run) = &selection.run {
-            UnknownName::check("run", run, self.run_labels().to_vec())?;
-        }
-        if let Some(phase) = &selection.phase {
-            UnknownName::check("phase", phase, self.choices(&Selection::default()).phases)?;
-        }
-        for pass in &selection.pass {
-            // Samples can lie in passes that nothing timed, as pprof's labels do.
-            let frames =
-                self.tables().frames().iter().filter(|frame| frame.kind == FrameKind::Pass);
-            let known: BTreeSet<_> = frames.map(|frame| self.tables().string(frame.name)).collect();
-            UnknownName::check("pass", pass, known.into_iter().map(String::from).collect())?;
-        }
-        if let Some(process) = &selection.process {
-            let threads = || self.runs(selection).flat_map(|(_, run)| &run.threads);
-            if threads().all(|thread| process_key(thread) != *process) {
-                let known: BTreeSet<_> = threads().map(|of| process_name(of).to_owned()).collect();
-                UnknownName::check("process", process, known.into_iter().collect())?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Per stack, whether it is a pass path inside the selected pass; `None` when none is selected.
-    pub(crate) fn inside_pass(&self, names: &[String]) -> Option<Vec<bool>> {
-        let (innermost, outer) = names.split_last()?;
-        let tables = self.tables();
-        let function = self.function_named(innermost);
-        let mut inside = vec![false; tables.stack_count()];
-        for (stack, parent, frame) in tables.stacks() {
-            let is_selected = || {
-                let around =
-                    tables.walk(parent).map(|frame| tables.frame_name(frame)).take(outer.len());
-                Some(self.function(frame)) == function && around.eq(outer.iter().rev())
-            };
-            inside[stack.index()] = inside[parent.index()] || is_selected();
-        }
-        Some(inside)
-    }
 }

@@ -1,10 +1,14 @@
 //! An open bundle and the indices that every query needs.
 
+use std::ops::Range;
+
 use hashbrown::HashMap;
 use perfolio_bundle::{Bundle, FrameId, Profile, ProfileKind, Run, Tables, Unit};
 use serde::{Deserialize, Serialize};
 
+use crate::kinds::{AcrossRuns, KindMeaning, ThreadTime, common_kind};
 use crate::numbering::Numbering;
+use crate::threads::or_else;
 use crate::{Facet, Selection};
 
 /// The name of the profile derived from the passes' self times.
@@ -27,6 +31,18 @@ pub struct ProfileInfo {
     pub facets: Vec<Facet>,
 }
 
+impl ProfileInfo {
+    /// What its kind says about its weights.
+    pub(crate) fn meaning(&self) -> KindMeaning {
+        KindMeaning::of(self.kind)
+    }
+
+    /// Whether its weights are nanoseconds that threads spent in this way.
+    pub(crate) fn measures(&self, time: ThreadTime) -> bool {
+        self.meaning().thread_time == Some(time) && self.unit.is_time()
+    }
+}
+
 /// Where a profile's samples are.
 #[derive(Debug)]
 pub(crate) enum Origin {
@@ -44,8 +60,8 @@ pub struct Session {
     pub(crate) origins: Vec<Origin>,
     /// Per frame, the first frame with the same name: that id stands for the function.
     pub(crate) function_of: Vec<FrameId>,
-    /// In a comparison, how many of the runs are the "before" side.
-    pub(crate) before_runs: usize,
+    /// In a comparison, the positions of each group's runs; otherwise empty.
+    pub(crate) groups: Vec<Range<usize>>,
 }
 
 impl Session {
@@ -64,7 +80,7 @@ impl Session {
         }
         let names = unique(profiles.iter().map(|profile| profile.name.as_str()));
         profiles.iter_mut().zip(names).for_each(|(profile, name)| profile.name = name);
-        Self { bundle, labels, profiles, origins, function_of, before_runs: 0 }
+        Self { bundle, labels, profiles, origins, function_of, groups: Vec::new() }
     }
 
     /// The bundle.
@@ -90,6 +106,23 @@ impl Session {
     /// The position of the profile with this name.
     pub fn profile_named(&self, name: &str) -> Option<usize> {
         self.profiles.iter().position(|profile| profile.name == name)
+    }
+
+    /// The selected runs with their positions.
+    pub fn runs<'a>(
+        &'a self,
+        selection: &Selection,
+    ) -> impl Iterator<Item = (usize, &'a Run)> + use<'a> {
+        let all = 0..self.run_labels().len();
+        let chosen = match &selection.run {
+            None => all,
+            Some(label) => self
+                .run_labels()
+                .iter()
+                .position(|known| known == label)
+                .map_or(0..0, |at| at..at + 1),
+        };
+        chosen.map(|index| (index, &self.bundle().runs()[index]))
     }
 
     /// The wall time of the selected runs together.
@@ -120,10 +153,6 @@ pub(crate) fn frame_ids(tables: &Tables) -> impl Iterator<Item = FrameId> + use<
     (0..tables.frames().len() as u32).map(FrameId)
 }
 
-pub(crate) fn or_else<'a>(text: &'a str, fallback: &'a str) -> &'a str {
-    if text.is_empty() { fallback } else { text }
-}
-
 /// The names in order, each made distinct from those before it.
 pub(crate) fn unique<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut numbering = Numbering::default();
@@ -145,10 +174,10 @@ fn stored_profiles(runs: &[Run]) -> (Vec<ProfileInfo>, Vec<Origin>) {
 
 fn describe(runs: &[Run], parts: &[(usize, usize)]) -> ProfileInfo {
     let profiles = || parts.iter().map(|&(run, at)| &runs[run].profiles[at]);
-    let (mut total, mut count) = (0, 0);
+    let (mut sum, mut count) = (0, 0);
     let [mut time, mut thread, mut cpu, mut pass] = [false; 4];
     for sample in profiles().flat_map(|profile| profile.samples.iter()) {
-        total += sample.weight;
+        sum += sample.weight;
         count += 1;
         time |= sample.time_ns.is_some();
         thread |= sample.thread.is_some();
@@ -157,11 +186,14 @@ fn describe(runs: &[Run], parts: &[(usize, usize)]) -> ProfileInfo {
     }
     let first = &runs[parts[0].0].profiles[parts[0].1];
     let single = time && parts.iter().all(|&(run, _)| !runs[run].info.abridged);
-    let same_kind = profiles().all(|profile| profile.kind == first.kind);
+    let kind = profiles().map(|profile| profile.kind).fold(first.kind, common_kind);
+    let total = match KindMeaning::of(kind).across_runs {
+        AcrossRuns::Add => sum,
+    };
     ProfileInfo {
         name: first.name.clone(),
         unit: first.unit.clone(),
-        kind: if same_kind { first.kind } else { ProfileKind::Sampled },
+        kind,
         total,
         samples: single.then_some(count),
         facets: Facet::supported(time, thread, cpu, pass),

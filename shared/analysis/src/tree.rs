@@ -4,24 +4,20 @@ use std::ops::AddAssign;
 
 use hashbrown::HashMap;
 use perfolio_bundle::{FrameId, StackId};
-use serde::{Deserialize, Serialize};
 
 use crate::transform::Shape;
 use crate::{Facet, Selection, Session, Transform};
 
-/// A sum of weights. In a comparison, the "after" side's part is `all - before`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// A sum of weights.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Weight {
-    /// The whole sum.
+    /// The sum over all selected runs.
     pub all: u64,
-    /// The part from the "before" side of a comparison; otherwise 0.
-    pub before: u64,
 }
 
 impl AddAssign for Weight {
     fn add_assign(&mut self, other: Self) {
         self.all += other.all;
-        self.before += other.before;
     }
 }
 
@@ -44,7 +40,16 @@ pub(crate) struct Node {
 #[derive(Clone, Debug)]
 pub struct CallTree {
     pub(crate) nodes: Vec<Node>,
+    /// In a comparison, each group's part of the nodes' weights; otherwise empty.
+    pub(crate) groups: Vec<GroupWeights>,
     ignored: Vec<Facet>,
+}
+
+/// The weights that one group of runs has in a call tree, by node.
+#[derive(Clone, Debug)]
+pub(crate) struct GroupWeights {
+    pub(crate) own: Vec<u64>,
+    pub(crate) total: Vec<u64>,
 }
 
 /// A tree being made: its stacks are named first, and merged all at once.
@@ -52,6 +57,8 @@ pub(crate) struct Sketch<'a> {
     session: &'a Session,
     shape: Shape,
     weights: Vec<Weight>,
+    /// For each group of a comparison, its part of `weights`.
+    group_weights: Vec<Vec<u64>>,
     used: Vec<bool>,
 }
 
@@ -62,6 +69,7 @@ impl<'a> Sketch<'a> {
             session,
             shape: Shape::new(session, transforms),
             weights: vec![Weight::default(); count],
+            group_weights: vec![vec![0; count]; session.groups.len()],
             used: vec![false; count],
         }
     }
@@ -76,9 +84,13 @@ impl<'a> Sketch<'a> {
     pub(crate) fn add_samples(&mut self, profile: usize, selection: &Selection) -> Vec<Facet> {
         let session = self.session;
         session.samples(profile, selection, &mut |run, sample| {
-            if sample.weight > 0 {
-                let before = if run < session.before_runs { sample.weight } else { 0 };
-                self.add(sample.stack, Weight { all: sample.weight, before });
+            let Some(target) = self.shape.target(sample.stack).filter(|_| sample.weight > 0) else {
+                return;
+            };
+            self.add(sample.stack, Weight { all: sample.weight });
+            let group = session.groups.partition_point(|runs| runs.end <= run);
+            if let Some(weights) = self.group_weights.get_mut(group) {
+                weights[target.index()] += sample.weight;
             }
         })
     }
@@ -92,7 +104,11 @@ impl<'a> Sketch<'a> {
                 count += 1;
             }
         }
-        let mut tree = CallTree { nodes: Vec::with_capacity(count + 1), ignored: Vec::new() };
+        let mut tree = CallTree {
+            nodes: Vec::with_capacity(count + 1),
+            groups: Vec::new(),
+            ignored: Vec::new(),
+        };
         tree.add_node(ROOT, FrameId(0));
         tree.nodes[0].own = self.weights[0];
         let mut node_of = vec![ROOT; self.used.len()];
@@ -115,6 +131,8 @@ impl<'a> Sketch<'a> {
             tree.nodes[node as usize].own += self.weights[stack.index()];
         }
         tree.sum_totals();
+        tree.groups =
+            self.group_weights.iter().map(|by_stack| tree.group(by_stack, &node_of)).collect();
         (tree, node_of)
     }
 }
@@ -207,6 +225,19 @@ impl CallTree {
             next_sibling: older.unwrap_or(END),
         });
         id
+    }
+
+    /// One group's weights by node, from its weights by stack.
+    fn group(&self, by_stack: &[u64], node_of: &[u32]) -> GroupWeights {
+        let mut own = vec![0; self.nodes.len()];
+        for (weight, node) in by_stack.iter().zip(node_of) {
+            own[*node as usize] += weight;
+        }
+        let mut total = own.clone();
+        for (id, node) in self.nodes.iter().enumerate().skip(1).rev() {
+            total[node.parent as usize] += total[id];
+        }
+        GroupWeights { own, total }
     }
 
     fn sum_totals(&mut self) {

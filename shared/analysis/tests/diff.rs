@@ -1,11 +1,12 @@
 //! Comparisons: what is matched, what gets a verdict, and how often the gate is wrong.
 
 use fastrand::Rng;
-use perfolio_analysis::Selection;
-use perfolio_analysis::diff::{Comparison, Diff, DiffRow, Topic, Verdict};
-use perfolio_analysis::{Session, Weight};
+use perfolio_analysis::diff::{Comparison, Diff, DiffRow, Measured, Topic, Verdict};
+use perfolio_analysis::view::Outline;
+use perfolio_analysis::{Selection, Session};
 use perfolio_bundle::{
-    Builder, Bundle, FrameKind, OpCount, PassTimes, Profile, ProfileKind, Run, Sample, Unit,
+    Builder, Bundle, FrameKind, Metric, MetricValue, OpCount, PassTimes, Profile, ProfileKind, Run,
+    Sample, Unit,
 };
 
 const PASSES: usize = 12;
@@ -176,14 +177,70 @@ fn hashes_and_load_addresses_do_not_break_the_matching() {
 }
 
 #[test]
-fn the_differential_tree_knows_each_sides_part() {
-    let before = profile_of(ProfileKind::Sampled, &[("a;b", 30), ("a;c", 10)]);
-    let comparison =
-        Comparison::new(&before, &profile_of(ProfileKind::Sampled, &[("a;b", 20)])).unwrap();
-    let whole = comparison.session().call_tree(0, &Selection::default(), &[]).total();
-    assert_eq!(whole, Weight { all: 60, before: 40 });
-    assert_eq!(comparison.sides(Weight { all: 50, before: 30 }, None), (30.0, 20.0));
-    assert_eq!(comparison.sides(Weight { all: 50, before: 30 }, Some(whole)), (0.75, 1.0));
+fn the_differential_tree_knows_each_groups_part() {
+    let groups = [&[("a;b", 30), ("a;c", 10)][..], &[("c", 7)], &[("a;b", 20)]]
+        .map(|stacks| profile_of(ProfileKind::Sampled, stacks));
+    let comparison = Comparison::of_groups(&groups.each_ref()).unwrap();
+    let session = comparison.session();
+    let parts = |inverted, path: &[&str]| {
+        let mut outline = Outline::new(session.call_tree(0, &Selection::default(), &[]), inverted);
+        let node = outline.find(session, path);
+        outline.group_totals(node).to_vec()
+    };
+    assert_eq!(parts(false, &[]), [40, 7, 20]);
+    assert_eq!(parts(false, &["a"]), [40, 0, 20]);
+    assert_eq!(parts(false, &["a", "b"]), [30, 0, 20]);
+    assert_eq!(parts(true, &["c"]), [10, 7, 0]);
+    assert_eq!(parts(true, &["c", "a"]), [10, 0, 0]);
+    assert_eq!(comparison.change(&[30, 0, 20], None).sides, [Some(30.0), Some(20.0)]);
+    assert_eq!(comparison.change(&[30, 0, 20], Some(&[40, 7, 20])).sides, [Some(0.75), Some(1.0)]);
+}
+
+#[test]
+fn any_number_of_groups_is_measured_and_any_two_are_compared() {
+    let groups = [10, 12, 12, 9].map(|cost| profile_of(ProfileKind::Exact, &[("a", cost)]));
+    let (comparison, all) =
+        (Comparison::of_groups(&groups.each_ref()).unwrap(), Selection::default());
+    let totals = &comparison.measure(&[0, 1, 2, 3], &all)[0].rows[0];
+    assert_eq!((&totals.key, totals.unit()), (&Measured::ProfileTotal(0), &Unit::count()));
+    assert_eq!(totals.values, [[10], [12], [12], [9]]);
+    let verdict =
+        |groups| row(&comparison.diff_groups(groups, &all), Topic::Functions(0), "a").verdict;
+    assert_eq!(
+        [[0, 1], [1, 2], [2, 3]].map(verdict),
+        [Verdict::Slower, Verdict::Unchanged, Verdict::Faster].map(Some)
+    );
+    assert_eq!(row(&comparison.diff(&all), Topic::Functions(0), "a").change, Some(-1.0));
+}
+
+#[test]
+fn different_things_of_one_name_stay_different_rows() {
+    let mut builder = Builder::new();
+    let stack = builder.named_stack(["main"], FrameKind::Native);
+    let mut run = Run::default();
+    run.info.duration_ns = Some(1000);
+    run.ops.push(OpCount { procedure: None, op: builder.string("add"), count: 7 });
+    for (name, weight) in [("ops", 100), ("wall time", 5)] {
+        let mut profile = Profile::new(name, Unit::count(), ProfileKind::Exact);
+        profile.samples.push(Sample::new(stack, weight));
+        run.profiles.push(profile);
+    }
+    for (unit, value) in [("bytes", 64), ("count", 2)] {
+        let (name, unit) = ("cache".into(), Unit::new(unit));
+        run.metrics.push(Metric { name, unit, value: MetricValue::Counter(value) });
+    }
+    let bundle = builder.finish(vec![run]).unwrap();
+    let diff = diff(&bundle, &bundle);
+    let values = |topic: Topic, names: &[&str]| -> Vec<_> {
+        names.iter().map(|name| row(&diff, topic.clone(), name).after.unwrap()).collect()
+    };
+    assert_eq!(
+        values(Topic::Totals, &["ops", "ops (2)", "wall time", "wall time (2)"]),
+        [7.0, 100.0, 1000.0, 5.0]
+    );
+    assert_eq!(values(Topic::Instruments, &["cache", "cache (2)"]), [64.0, 2.0]);
+    let headlines: Vec<_> = diff.headlines().iter().map(|row| row.after.unwrap()).collect();
+    assert_eq!(headlines, [1000.0, 100.0, 5.0]);
 }
 
 #[test]

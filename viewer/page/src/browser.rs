@@ -125,3 +125,8 @@ pub(crate) fn window_size() -> (f64, f64) {
     let pixels = |side: Result<JsValue, JsValue>| side.ok().and_then(|side| side.as_f64());
     (pixels(window().inner_width()).unwrap_or(0.0), pixels(window().inner_height()).unwrap_or(0.0))
 }
+
+/// The files that were picked or dropped.
+pub(crate) fn files(list: Option<web_sys::FileList>) -> Vec<web_sys::File> {
+    list.map(|list| (0..list.length()).filter_map(|at| list.get(at)).collect()).unwrap_or_default()
+}

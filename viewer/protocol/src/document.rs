@@ -103,7 +103,7 @@ crate::messages! {
 
     /// The kinds of data that differ in what they can be selected by.
     #[derive(Copy)]
-    pub enum Subject {
+    pub enum DataKind {
         Overview,
         Profile,
         Passes,
@@ -114,7 +114,7 @@ crate::messages! {
     }
 
     /// What must be said above a view: which parts of the selection do not apply to it.
-    pub struct GetNotices(pub Scope, pub Subject);
+    pub struct GetNotices(pub Scope, pub DataKind);
 }
 
 impl Scope {

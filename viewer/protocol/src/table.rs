@@ -2,28 +2,20 @@
 
 use std::ops::Range;
 
+pub use perfolio_analysis::table::Importance;
+pub use perfolio_analysis::tables::TableId;
 use perfolio_analysis::view::ColourBy;
 
 use crate::Scope;
 
 crate::messages! {
-    pub enum Listing {
-        Functions,
-        Callers(String),
-        Callees(String),
-        CallTree { inverted: bool },
-        Passes { nested: bool },
-        /// The ops of one procedure, or all.
-        Ops(Option<String>),
-        /// The procedures that run one op, or all.
-        Procedures(Option<String>),
-        Processes,
-        Phases,
-        SourceFiles,
-        /// The comparison's table whose topic has this key.
-        Diff { topic: String, normalised: bool },
-        /// The spread of repeated runs in the table whose topic has this key.
-        Spread(String),
+    /// A table, and the settings that say what it is about.
+    pub struct Listing {
+        pub table: TableId,
+        /// See [`perfolio_analysis::tables::Input::item`].
+        pub item: Option<String>,
+        /// Whether a comparison shows shares instead of amounts.
+        pub normalised: bool,
     }
 
     pub struct Sort {
@@ -32,7 +24,8 @@ crate::messages! {
         pub ascending: bool,
     }
 
-    pub struct Table {
+    /// A table as the user has arranged it.
+    pub struct TableQuery {
         pub listing: Listing,
         pub scope: Scope,
         pub colour_by: ColourBy,
@@ -43,7 +36,7 @@ crate::messages! {
         pub toggled: Vec<(u32, bool)>,
     }
 
-    pub struct GetRows(pub Table, pub Range<u32>);
+    pub struct GetRows(pub TableQuery, pub Range<u32>);
 
     pub struct Rows {
         pub columns: Vec<Column>,
@@ -60,7 +53,7 @@ crate::messages! {
         pub id: String,
         pub label: String,
         pub kind: ColumnKind,
-        pub need: Need,
+        pub importance: Importance,
     }
 
     #[derive(Copy)]
@@ -77,14 +70,6 @@ crate::messages! {
         /// Stretches of the time axis.
         Time,
         Verdict,
-    }
-
-    /// How readily a column gives way in a narrow table.
-    #[derive(Copy)]
-    pub enum Need {
-        Always,
-        Lesser,
-        Minor,
     }
 
     pub struct Row {
@@ -130,11 +115,23 @@ crate::messages! {
     }
 
     /// The position of the row with this key.
-    pub struct FindRow(pub Table, pub String);
+    pub struct FindRow(pub TableQuery, pub String);
 
     pub struct CopyTable {
-        pub table: Table,
+        pub table: TableQuery,
         pub as_markdown: bool,
+    }
+}
+
+impl Listing {
+    /// A table that needs no settings.
+    pub fn of(table: TableId) -> Self {
+        Self::about(table, None)
+    }
+
+    /// A table about one function, procedure, op or topic.
+    pub fn about(table: TableId, item: Option<String>) -> Self {
+        Self { table, item, normalised: false }
     }
 }
 

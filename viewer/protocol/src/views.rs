@@ -1,7 +1,7 @@
 //! The queries of the remaining views.
 
 use perfolio_analysis::view::{ColourBy, LaneInfo, PhaseBand, SourceText, Window};
-use perfolio_analysis::{CallsiteRow, PassRow, TimeRange};
+use perfolio_analysis::{CallsiteRow, PassDetails, PassRow, TimeRange};
 
 use crate::{Figures, Function, Paint, Scope};
 
@@ -25,6 +25,7 @@ crate::messages! {
     pub struct PassDetail {
         pub key: String,
         pub row: PassRow,
+        pub details: PassDetails,
         pub figures: Figures,
     }
 

@@ -7,7 +7,7 @@ use perfolio_analysis::diff::{Comparison, Diff, SpreadTable};
 use perfolio_analysis::view::{ColourBy, Colours, Matches, Outline, Pattern, Timeline};
 use perfolio_analysis::{FunctionRow, PassTable, Selection, Session};
 use perfolio_bundle::Unit;
-use perfolio_viewer_protocol::{Graph, Scope, Search, Side, Table};
+use perfolio_viewer_protocol::{Graph, Scope, Search, Side, TableQuery};
 
 use crate::sheet::Sheet;
 
@@ -42,7 +42,7 @@ pub(crate) struct Caches {
     timelines: Recent<Scope, Option<Timeline>, 1>,
     diffs: Recent<Selection, Option<Diff>, 1>,
     spreads: Recent<Scope, Vec<SpreadTable>, 1>,
-    pub(crate) sheets: Recent<Table, Sheet, 4>,
+    pub(crate) sheets: Recent<TableQuery, Sheet, 4>,
 }
 
 pub(crate) struct Document {

@@ -3,17 +3,14 @@
 use std::ops::Range;
 
 use perfolio_analysis::diff::Comparison;
-use perfolio_analysis::view::{
-    Colours, FlameBox, Order, Outline, OutlineNode, Part, digest, short_name,
-};
-use perfolio_analysis::{Session, Weight, units};
+use perfolio_analysis::view::{Colours, FlameBox, Outline, OutlineNode, Part, digest, short_name};
+use perfolio_analysis::{Session, units};
 use perfolio_bundle::{FrameId, FrameKind, Unit};
 use perfolio_viewer_protocol::*;
 
-use crate::Answer;
+use crate::context::Answer;
 use crate::document::Document;
 use crate::functions::{self, with_share};
-use crate::sheet::change_cell;
 use crate::summary::figures;
 
 const ROOT_LABEL: &str = "all";
@@ -33,15 +30,23 @@ pub(crate) fn category(session: &Session, colours: &Colours, frame: FrameId) -> 
     }
 }
 
-fn both_sides(both: &Comparison, weight: Weight, whole: Weight, unit: &Unit) -> Figures {
-    let ((before, after), shares) = (both.sides(weight, None), both.sides(weight, Some(whole)));
+/// A node's amount per repeat, before and after.
+fn amounts(both: &Comparison, weights: &[u64], unit: &Unit) -> [String; 2] {
+    both.change(weights, None).sides.map(|side| units::measure(side.unwrap_or(0.0), unit))
+}
+
+fn both_sides(both: &Comparison, outline: &Outline, node: u32, unit: &Unit) -> Figures {
+    let (weights, wholes) = (outline.group_totals(node), outline.group_totals(Outline::ROOT));
+    let (amounts, shares) =
+        (amounts(both, weights, unit), both.change(weights, Some(wholes)).sides);
     let side =
-        |value, share| Some(format!("{} · {}", units::measure(value, unit), units::percent(share)));
-    let change = change_cell(both.change(weight, None), unit);
+        |at: usize| format!("{} · {}", amounts[at], units::percent(shares[at].unwrap_or(0.0)));
+    let change = both.change(weights, None);
+    let difference = units::difference(change.amount.unwrap_or(0.0), unit);
     figures([
-        ("Before", side(before, shares.0)),
-        ("After", side(after, shares.1)),
-        ("Change", Some(format!("{} · {}", change.text, change.percent))),
+        ("Before", Some(side(0))),
+        ("After", Some(side(1))),
+        ("Change", Some(format!("{difference} · {}", change.relative_in_words()))),
     ])
 }
 
@@ -76,10 +81,8 @@ impl Answer for Locate {
             } else {
                 span(&(node.start..node.start + node.total.all), whole)
             },
-            weight: match document.compared(scope).map(|both| both.sides(node.total, None)) {
-                Some((before, after)) => {
-                    format!("{} → {}", units::measure(before, &unit), units::measure(after, &unit))
-                }
+            weight: match document.compared(scope) {
+                Some(both) => amounts(both, outline.group_totals(id), &unit).join(" → "),
                 None => with_share(node.total.all, whole, &unit),
             },
             is_empty: whole == 0,
@@ -103,29 +106,30 @@ impl Answer for GetPicture {
         let outline = document.outline(graph);
         let boxes = outline.borrow_mut().flame(session, viewport);
         let outline = outline.borrow();
-        let total = outline.tree().total();
-        let whole = total.all;
+        let whole = outline.tree().total().all;
+        let wholes = self.normalised.then(|| outline.group_totals(Outline::ROOT));
         let column = (viewport.span.end - viewport.span.start) / f64::from(viewport.columns);
         let is_match = |node: &OutlineNode| {
             node.frame.zip(matches).is_some_and(|(frame, all)| all.contains(frame))
         };
-        let paint = |node: &OutlineNode| match (node.frame, document.compared(&graph.scope)) {
-            _ if is_match(node) => Paint::Matched,
-            (None, _) => Paint::Quiet,
-            _ if matches.is_some() => Paint::Quiet,
-            (_, Some(both)) => {
-                let change = both.change(node.total, self.normalised.then_some(total));
-                Paint::Change((change.strength() * 8.0).round() as i8)
-            }
-            (Some(frame), None) => category(session, &colours, frame),
-        };
+        let paint =
+            |id: u32, node: &OutlineNode| match (node.frame, document.compared(&graph.scope)) {
+                _ if is_match(node) => Paint::Matched,
+                (None, _) => Paint::Quiet,
+                _ if matches.is_some() => Paint::Quiet,
+                (_, Some(both)) => {
+                    let change = both.change(outline.group_totals(id), wholes);
+                    Paint::Change((change.strength() * 8.0).round() as i8)
+                }
+                (Some(frame), None) => category(session, &colours, frame),
+            };
         let tile = |FlameBox { part, row, weights }| {
             let span = span(&weights, whole);
             let has_room = span.end - span.start >= column * LABEL_COLUMNS;
             let (paint, label) = match part {
                 Part::Thin => (Paint::Quiet, None),
                 Part::Node(id) => outline.node(id).map_or((Paint::Quiet, None), |node| {
-                    (paint(node), has_room.then(|| label(session, node)))
+                    (paint(id, node), has_room.then(|| label(session, node)))
                 }),
                 Part::Folded { last, count } => {
                     let hidden =
@@ -138,7 +142,7 @@ impl Answer for GetPicture {
             Tile { part, row, span, paint, label: label.unwrap_or_default() }
         };
         let mut tiles: Vec<Tile> = boxes.into_iter().map(tile).collect();
-        tiles.order_by_key(|tile| tile.paint);
+        tiles.sort_by_key(|tile| tile.paint);
         Picture { graph: self.graph, tiles }
     }
 }
@@ -149,7 +153,8 @@ impl Answer for Describe {
         let (session, outline, unit) =
             (document.session(scope), outline.borrow(), document.unit(scope));
         let root = outline.node(Outline::ROOT).expect("an outline has a root");
-        let node = outline.node(self.node).unwrap_or(root);
+        let (id, node) =
+            outline.node(self.node).map_or((Outline::ROOT, root), |node| (self.node, node));
         let weight = |weight: u64| with_share(weight, root.total.all, &unit);
         let frame = node.frame.map(|frame| session.tables().frame(frame));
         let function = node.frame.map(|frame| functions::describe(session, frame));
@@ -158,7 +163,7 @@ impl Answer for Describe {
             Some(frame.line.map_or(file.into(), |line| format!("{file}:{line}")))
         });
         let mut rows = match document.compared(scope) {
-            Some(both) => both_sides(both, node.total, root.total, &unit),
+            Some(both) => both_sides(both, &outline, id, &unit),
             None => figures([
                 ("Total", Some(weight(node.total.all))),
                 ("Self", (!self.graph.inverted || node.depth == 1).then(|| weight(node.own.all))),

@@ -4,7 +4,7 @@ use perfolio_analysis::{Session, units};
 use perfolio_bundle::{FrameId, Unit};
 use perfolio_viewer_protocol::{Function, FunctionDetail, GetFunction};
 
-use crate::Answer;
+use crate::context::Answer;
 use crate::document::Document;
 use crate::summary::figures;
 

@@ -1,6 +1,7 @@
 //! The Web Worker that reads and analyses profiles, so that the page never freezes.
 
 mod blob_reader;
+mod context;
 mod document;
 mod flame;
 mod functions;
@@ -8,49 +9,18 @@ mod load;
 mod share;
 mod sheet;
 mod summary;
+mod tables;
 mod timeline;
 mod views;
 
 use std::cell::RefCell;
 
 use js_sys::{Array, Uint8Array};
-use perfolio_viewer_protocol::{Query, Request, decode, encode, with_queries};
+use perfolio_viewer_protocol::{Request, decode, encode, with_queries};
 use wasm_bindgen::prelude::*;
-use web_sys::{Blob, DedicatedWorkerGlobalScope, MessageEvent};
+use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
-use crate::document::Document;
-
-/// What a query can reach.
-#[derive(Default)]
-struct Context {
-    document: Option<Document>,
-    /// The files attached to the query.
-    attached: Vec<Blob>,
-    /// The file to attach to the answer.
-    produced: Option<Blob>,
-}
-
-impl Context {
-    fn document(&self) -> Result<&Document, String> {
-        self.document.as_ref().ok_or_else(|| "No profile is open.".into())
-    }
-}
-
-/// A query that may fail, or that deals with files.
-trait Handle: Query {
-    fn handle(self, context: &mut Context) -> Result<Self::Answer, String>;
-}
-
-/// A query that only looks at the open document.
-trait Answer: Query {
-    fn answer(self, document: &Document) -> Self::Answer;
-}
-
-impl<Q: Answer> Handle for Q {
-    fn handle(self, context: &mut Context) -> Result<Self::Answer, String> {
-        Ok(self.answer(context.document()?))
-    }
-}
+use crate::context::{Context, Handle};
 
 macro_rules! define_dispatch {
     ($($query:ident => $answer:ty,)*) => {

@@ -1,7 +1,7 @@
 //! Links and exported files.
 
 use js_sys::{Array, Uint8Array};
-use perfolio_analysis::view::{Order, Outline};
+use perfolio_analysis::view::Outline;
 use perfolio_analysis::{Disclosure, Redaction, Session, View, units};
 use perfolio_bundle::Effort;
 use perfolio_formats::{Export, export, html, link};
@@ -9,8 +9,8 @@ use perfolio_viewer_protocol::*;
 use web_sys::Blob;
 
 use crate::blob_reader::BlobReader;
+use crate::context::{Answer, Context, Handle};
 use crate::document::Document;
-use crate::{Answer, Context, Handle};
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
@@ -23,7 +23,7 @@ impl Answer for GetDisclosure {
             document.sides().iter().map(|side| Disclosure::of(side.bundle())).collect();
         let line = |part: fn(&Disclosure) -> &Vec<String>| {
             let mut all: Vec<&String> = sides.iter().flat_map(part).collect();
-            all.order_by(Ord::cmp);
+            all.sort_by(Ord::cmp);
             all.dedup();
             match all[..] {
                 [] => String::new(),

@@ -5,7 +5,7 @@ use perfolio_analysis::{Facet, Selection, Session, units};
 use perfolio_bundle::{Exit, Run, RunInfo};
 use perfolio_viewer_protocol::*;
 
-use crate::Answer;
+use crate::context::Answer;
 use crate::document::Document;
 
 /// The figures that have a value.
@@ -72,7 +72,7 @@ impl Answer for GetChoices {
         let session = document.session(&self.0);
         let runs = Selection { run: self.0.selection.run, ..Selection::default() };
         let has_passes = session.runs(&runs).any(|(_, run)| !run.passes.is_empty());
-        let rows = if has_passes { session.passes(&runs).flat } else { Vec::new() };
+        let rows = if has_passes { session.passes_by_name(&runs).flat } else { Vec::new() };
         let passes = rows.into_iter().map(|row| row.name).collect();
         let programs = session.processes(0, &runs).into_iter().map(|part| part.name).collect();
         Filters { choices: session.choices(&runs), programs, passes }
@@ -121,23 +121,23 @@ fn about(info: &RunInfo) -> Figures {
 
 impl Answer for GetNotices {
     fn answer(self, document: &Document) -> Vec<String> {
-        let Self(scope, subject) = self;
+        let Self(scope, kind) = self;
         let (session, selection) = (document.session(&scope), &scope.selection);
         let mut notices = Vec::new();
-        let (data, ignored) = match subject {
+        let (data, ignored) = match kind {
             _ if selection.facets().is_empty() => return notices,
-            Subject::Overview => {
+            DataKind::Overview => {
                 return vec![
                     "The figures at the top are for the whole run. Each card follows the \
                      parts of the selection that its data can be selected by."
                         .into(),
                 ];
             }
-            Subject::Profile => {
+            DataKind::Profile => {
                 let ignored = session.samples(document.profile(&scope), selection, &mut |_, _| {});
                 ("this profile", ignored)
             }
-            Subject::Passes => {
+            DataKind::Passes => {
                 let passes = document.passes(&scope);
                 notices.extend(passes.incomplete.then(|| {
                     "The timeline of this run is thinned, so the selected time lacks short calls.".into()
@@ -145,10 +145,10 @@ impl Answer for GetNotices {
                 let shown = |facet: &&Facet| **facet != Facet::Pass;
                 ("these passes", passes.ignored.iter().filter(shown).copied().collect())
             }
-            Subject::Counters => ("counter totals", session.counters(selection).ignored),
-            Subject::Ops => ("op counts", selection.facets()),
-            Subject::Callsites => ("callsites", selection.facets()),
-            Subject::Metrics => ("metrics", selection.facets()),
+            DataKind::Counters => ("counter totals", session.counters(selection).ignored),
+            DataKind::Ops => ("op counts", selection.facets()),
+            DataKind::Callsites => ("callsites", selection.facets()),
+            DataKind::Metrics => ("metrics", selection.facets()),
         };
         let names: Vec<&str> = ignored.into_iter().map(Facet::label).collect();
         if !names.is_empty() {

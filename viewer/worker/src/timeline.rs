@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use perfolio_analysis::view::{CounterTrack, Order, Window, short_name};
+use perfolio_analysis::view::{CounterTrack, Window, short_name};
 use perfolio_viewer_protocol::*;
 
-use crate::Answer;
+use crate::context::Answer;
 use crate::document::Document;
 use crate::flame::category;
 
@@ -45,7 +45,7 @@ impl Answer for GetBlocks {
                     unfinished: block.unfinished,
                 }));
             }
-            blocks.order_by_key(|block| block.paint);
+            blocks.sort_by_key(|block| block.paint);
             LaneBlocks { lane: window.lane as u32, names, blocks }
         };
         self.windows.iter().map(lane).collect()

@@ -1,13 +1,16 @@
 //! The queries of the pass, callsite, counter, metric and source views.
 
-use perfolio_analysis::view::{Order, Pattern};
-use perfolio_analysis::{CounterTable, MetricRow, Selection, units};
+use perfolio_analysis::view::Pattern;
+use perfolio_analysis::{CounterTable, MetricRow, PassRow, Selection, units};
 use perfolio_viewer_protocol::*;
 
-use crate::Answer;
+use crate::context::Answer;
 use crate::document::Document;
-use crate::sheet::pass_key;
 use crate::summary::figures;
+
+fn pass_key(rows: &[PassRow], at: usize) -> String {
+    PassRow::path(rows, at).join(PATH_SEPARATOR)
+}
 
 impl Answer for GetPass {
     fn answer(self, document: &Document) -> Option<PassDetail> {
@@ -19,8 +22,9 @@ impl Answer for GetPass {
             .find(|at| pass_key(rows, *at) == self.key)
             .or_else(|| named().next())
             .unwrap_or(0);
-        let mut row = rows.get(at)?.clone();
-        row.threads.order_by_key(|thread| std::cmp::Reverse(thread.total_ns));
+        let row = rows.get(at)?.clone();
+        let mut details = table.details(document.session(&self.scope), &row);
+        details.threads.sort_by_key(|thread| std::cmp::Reverse(thread.total_ns));
         let figures = figures([
             ("Total", Some(units::duration(row.total_ns))),
             ("Self", row.self_ns.map(units::duration)),
@@ -29,10 +33,10 @@ impl Answer for GetPass {
             ("Waiting", row.waiting_ns.map(units::duration)),
             (
                 "Open at the end",
-                (row.unfinished > 0).then(|| units::counted(row.unfinished, "call")),
+                (details.unfinished > 0).then(|| units::counted(details.unfinished, "call")),
             ),
         ]);
-        Some(PassDetail { key: pass_key(rows, at), row, figures })
+        Some(PassDetail { key: pass_key(rows, at), row, details, figures })
     }
 }
 
@@ -44,7 +48,7 @@ impl Answer for GetCallsites {
             |row: &perfolio_analysis::CallsiteRow| row.lazy_candidates(self.threshold).len() as u32;
         rows.retain(|row| pattern.matches(&row.caller) && (!self.only_lazy || lazy(row) > 0));
         let (count, lazy_arguments) = (rows.len() as u32, rows.iter().map(lazy).sum());
-        rows.order_by_key(|row| lazy(row) == 0);
+        rows.sort_by_key(|row| lazy(row) == 0);
         rows.truncate(self.limit as usize);
         CallsitePage { rows, count, lazy_arguments }
     }

@@ -3,7 +3,8 @@
 use perfolio_analysis::diff::{Diff, DiffRow, DiffTable, Verdict};
 use serde_json::{Value, json};
 
-use super::Regression;
+/// A row that fails the gate, with its table.
+type Regression<'a> = (&'a DiffTable, &'a DiffRow);
 
 pub(super) fn document(diff: &Diff, regressions: &[Regression]) -> Value {
     json!({

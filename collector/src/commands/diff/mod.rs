@@ -9,8 +9,9 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use perfolio_analysis::Selection;
-use perfolio_analysis::diff::{Comparison, DiffRow, DiffTable};
+use perfolio_analysis::diff::Comparison;
 
+use self::text::DiffText;
 use crate::document::Style;
 use crate::input;
 use crate::output::{Output, tell};
@@ -61,8 +62,6 @@ fn percent(text: &str) -> Result<f64, &'static str> {
         .ok_or("it must be a number, 0 or more")
 }
 
-type Regression<'a> = (&'a DiffTable, &'a DiffRow);
-
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     if [&args.before, &args.after].iter().all(|path| path.as_os_str() == "-") {
         bail!("only one side can be standard input");
@@ -70,22 +69,26 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let load = |path| input::load(std::slice::from_ref(path));
     let diff =
         Comparison::new(&load(&args.before)?, &load(&args.after)?)?.diff(&Selection::default());
-    let regressions: Vec<Regression> =
+    let regressions: Vec<_> =
         args.fail_above.into_iter().flat_map(|percent| diff.regressions(percent)).collect();
+    let text = DiffText {
+        diff: &diff,
+        regressions: &regressions,
+        files: [&args.before, &args.after],
+        fail_above: args.fail_above,
+        normalise: args.normalise,
+    };
     let written = match args.format {
         Format::Json => Output::stdout().write_json(&json::document(&diff, &regressions)),
-        Format::Table => Output::stdout().write_bytes(args.document(
-            &diff,
-            &regressions,
-            Style::Terminal,
-            args.top,
-        )),
-        Format::Markdown => Output::stdout().write_bytes(args.comment(&diff, &regressions)),
+        Format::Table => {
+            Output::stdout().write(|out| Ok(text.write(out, Style::Terminal, args.top)?))
+        }
+        Format::Markdown => Output::stdout().write(|out| Ok(text.write_comment(out, args.top)?)),
     };
     if regressions.is_empty() {
         return written.map(|()| ExitCode::SUCCESS);
     }
     // The verdict stands even when nobody reads the table to its end.
-    tell(format_args!("perfolio: {}", args.verdict(&diff, &regressions)));
+    tell(format_args!("perfolio: {}", text.verdict()));
     Ok(ExitCode::from(REGRESSION))
 }

@@ -1,23 +1,37 @@
 //! A comparison for people: in a terminal, or as a pull-request comment.
 
-use perfolio_analysis::diff::{Diff, DiffRow, DiffTable, Topic, Verdict};
-use perfolio_analysis::units;
-use perfolio_formats::tables::{Table, diff_table};
+use std::io::{self, Write};
+use std::path::Path;
 
-use super::{Args, Regression};
+use perfolio_analysis::diff::{Diff, DiffRow, DiffTable, Topic, Verdict};
+use perfolio_analysis::tables::changes_table;
+use perfolio_analysis::units;
+use perfolio_formats::tables::Printout;
+
 use crate::document::{Document, Style};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const COMMENT_BYTES: usize = 60_000;
 const LONGEST_NAME_IN_COMMENT: usize = 160;
 
-impl Args {
-    pub(super) fn verdict(&self, diff: &Diff, regressions: &[Regression]) -> String {
-        let rows = || diff.tables.iter().flat_map(|table| &table.rows);
+/// A comparison, with what the command line says about showing it.
+pub(super) struct DiffText<'a> {
+    pub(super) diff: &'a Diff,
+    /// The rows that fail the gate, each with its table.
+    pub(super) regressions: &'a [(&'a DiffTable, &'a DiffRow)],
+    /// The files before and after.
+    pub(super) files: [&'a Path; 2],
+    pub(super) fail_above: Option<f64>,
+    pub(super) normalise: bool,
+}
+
+impl DiffText<'_> {
+    pub(super) fn verdict(&self) -> String {
+        let rows = || self.diff.tables.iter().flat_map(|table| &table.rows);
         let count = |verdict| rows().filter(|row| row.verdict == Some(verdict)).count() as u64;
         match (
             self.fail_above,
-            regressions.len() as u64,
+            self.regressions.len() as u64,
             count(Verdict::Slower),
             count(Verdict::Faster),
         ) {
@@ -33,62 +47,56 @@ impl Args {
         }
     }
 
-    /// Markdown with as many rows as fit a pull-request comment.
-    pub(super) fn comment(&self, diff: &Diff, regressions: &[Regression]) -> String {
-        let longest = diff.tables.iter().map(|table| table.rows.len()).sum();
-        let mut rows = if self.top == 0 { longest } else { self.top };
+    /// Markdown with at most `top` rows per table, and as many as fit a pull-request comment.
+    pub(super) fn write_comment(&self, out: &mut dyn Write, top: usize) -> io::Result<()> {
+        let all_rows = self.diff.tables.iter().map(|table| table.rows.len()).sum();
+        let mut rows = if top == 0 { all_rows } else { top };
         loop {
-            let text = self.document(diff, regressions, Style::Markdown, rows);
+            let mut text = Vec::new();
+            self.write(&mut text, Style::Markdown, rows)?;
             if text.len() <= COMMENT_BYTES || rows <= 1 {
-                return text;
+                return out.write_all(&text);
             }
             rows /= 2;
         }
     }
 
-    pub(super) fn document(
-        &self,
-        diff: &Diff,
-        regressions: &[Regression],
-        style: Style,
-        rows: usize,
-    ) -> String {
-        let mut document = Document::new(style);
-        document.heading(&self.verdict(diff, regressions));
+    /// Writes at most `top` rows per table, or all for 0.
+    pub(super) fn write(&self, out: &mut dyn Write, style: Style, top: usize) -> io::Result<()> {
+        let (diff, mut document) = (self.diff, Document::new(style, out));
+        document.heading(&self.verdict())?;
         let [before, after] = diff.repeats.map(|count| units::counted(count as u64, "run"));
-        document.paragraph(&format!(
-            "{} ({before}) against {} ({after})",
-            self.before.display(),
-            self.after.display()
-        ));
-        let placed = |(table, row): &Regression| DiffRow {
+        let [before_file, after_file] = self.files.map(Path::display);
+        document.paragraph(&format!("{before_file} ({before}) against {after_file} ({after})"))?;
+        let placed = |(table, row): &(&DiffTable, &DiffRow)| DiffRow {
             name: format!("{} ({})", row.name, table.title),
             ..(*row).clone()
         };
-        let failed: Vec<DiffRow> = regressions.iter().map(placed).collect();
+        let failed: Vec<DiffRow> = self.regressions.iter().map(placed).collect();
         let distinct = diff.tables.iter().filter(|table| !repeats_self_weights(diff, table));
         let sections = distinct.map(|table| (table.title.as_str(), worth_showing(table)));
-        for (title, shown) in [("Regressions", failed)]
-            .into_iter()
-            .chain(sections)
-            .filter(|(_, shown)| !shown.is_empty())
-        {
-            document.table(self.table(title, shown, style, rows));
-        }
-        document.list("Warnings", &diff.warnings);
-        document.list("Notes", diff.advice.as_slice());
-        document.finish()
-    }
-
-    fn table(&self, title: &str, mut rows: Vec<DiffRow>, style: Style, most: usize) -> Table {
-        for row in rows.iter_mut().filter(|_| style == Style::Markdown) {
-            if let Some((end, _)) = row.name.char_indices().nth(LONGEST_NAME_IN_COMMENT) {
-                row.name.replace_range(end.., "…");
+        for (title, mut rows) in [("Regressions", failed)].into_iter().chain(sections) {
+            if rows.is_empty() {
+                continue;
             }
+            if style == Style::Markdown {
+                rows.iter_mut().for_each(shorten_name);
+            }
+            let table = changes_table(title, rows, self.normalise);
+            document.table(Printout::for_report(&table).truncated(if top == 0 {
+                usize::MAX
+            } else {
+                top
+            }))?;
         }
-        let mut table = diff_table(title, &rows, self.normalise);
-        table.truncate(if most == 0 { usize::MAX } else { most });
-        table
+        document.list("Warnings", &diff.warnings)?;
+        document.list("Notes", diff.advice.as_slice())
+    }
+}
+
+fn shorten_name(row: &mut DiffRow) {
+    if let Some((end, _)) = row.name.char_indices().nth(LONGEST_NAME_IN_COMMENT) {
+        row.name.replace_range(end.., "…");
     }
 }
 

@@ -1,13 +1,13 @@
 //! Before, after, change and verdict for every row.
 
 use perfolio_bundle::Unit;
-use serde::{Deserialize, Serialize};
 
-use super::measure::{self, Nature, Observation};
+use super::comparison::Comparison;
+use super::key::Measured;
+use super::measure::{MeasuredRow, MeasuredTable};
 use super::stats::{self, Summary};
-use super::{Comparison, Topic};
+use super::topic::Topic;
 use crate::Selection;
-use crate::view::Order;
 
 /// The chance that two measurements of one program get any verdict of a change, over all rows.
 const ALPHA: f64 = 0.05;
@@ -15,7 +15,7 @@ const ALPHA: f64 = 0.05;
 const GATED_SHARE: f64 = 0.01;
 
 /// What the runs say about one row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// It grew by more than noise explains.
     Slower,
@@ -40,9 +40,11 @@ impl Verdict {
 }
 
 /// One value on both sides. Values are stored values per repeat: a trimmed mean from eight runs on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct DiffRow {
     /// What was measured.
+    pub key: Measured,
+    /// What to call it, which no other row of its table is called.
     pub name: String,
     /// The unit of its values.
     pub unit: Unit,
@@ -65,7 +67,7 @@ pub struct DiffRow {
 }
 
 /// The rows of one topic: changes with a verdict first, then by the size of the change.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct DiffTable {
     /// What it is about.
     pub topic: Topic,
@@ -78,7 +80,7 @@ pub struct DiffTable {
 }
 
 /// Everything that was compared.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Diff {
     /// How many times each side was measured.
     pub repeats: [usize; 2],
@@ -98,6 +100,20 @@ impl DiffRow {
 }
 
 impl Diff {
+    /// The wall time and each profile's total, the default profile first.
+    pub fn headlines(&self) -> Vec<&DiffRow> {
+        let rows = self
+            .tables
+            .iter()
+            .filter(|table| table.topic == Topic::Totals)
+            .flat_map(|table| &table.rows);
+        let mut rows: Vec<_> = rows
+            .filter(|row| matches!(row.key, Measured::WallTime | Measured::ProfileTotal(_)))
+            .collect();
+        rows.sort_by_key(|row| &row.key);
+        rows
+    }
+
     /// The gated rows that are slower, and by more than `percent`. What is new grew without bound.
     pub fn regressions(&self, percent: f64) -> impl Iterator<Item = (&DiffTable, &DiffRow)> {
         let fails = move |row: &DiffRow| {
@@ -114,22 +130,15 @@ impl Diff {
     }
 }
 
-/// One row's values on both sides, before they are judged.
-struct Measured<'a> {
-    name: &'a str,
-    nature: &'a Nature,
-    values: [Vec<u64>; 2],
-}
-
-impl Measured<'_> {
+impl MeasuredRow {
     /// A count is exact only if it really is the same in each repeat.
     fn is_exact(&self) -> bool {
-        self.nature.exact
+        self.behaviour.is_exact
             && self.values.iter().all(|values| values.windows(2).all(|pair| pair[0] == pair[1]))
     }
 
     fn judge(&self, topic: &Topic, wholes: [Option<f64>; 2], alpha: f64) -> DiffRow {
-        let summaries = [0, 1].map(|side| Summary::of(&self.values[side], self.nature.step));
+        let summaries = [0, 1].map(|side| Summary::of(&self.values[side], self.behaviour.step));
         let [before, after] = summaries.map(|summary| summary.map(|summary| summary.centre));
         let both = summaries[0].zip(summaries[1]);
         let interval = both
@@ -153,8 +162,9 @@ impl Measured<'_> {
             !topic.absent_is_zero() || self.values[side].iter().any(|value| *value > 0)
         };
         DiffRow {
-            name: self.name.into(),
-            unit: self.nature.unit.clone(),
+            key: self.key.clone(),
+            name: self.name.clone(),
+            unit: self.behaviour.unit.clone(),
             before: before.filter(|_| present(0) || !present(1)),
             after: after.filter(|_| present(1) || !present(0)),
             change,
@@ -164,43 +174,34 @@ impl Measured<'_> {
             shares,
             interval,
             verdict,
-            gated: self.nature.is_cost && (self.is_exact() || is_large),
+            gated: self.behaviour.is_cost && (self.is_exact() || is_large),
         }
     }
 }
 
 impl Comparison {
-    /// Compares every table. The selection's run is ignored; its other facets apply to both sides.
+    /// Compares the last group with the first.
     pub fn diff(&self, selection: &Selection) -> Diff {
-        let session = self.session();
-        let sides = [0..session.before_runs, session.before_runs..session.run_labels().len()];
-        let sides = sides.map(|runs| measure::observe(session, runs, selection));
-        let measured =
-            measure::all_rows(sides.iter().flatten()).into_iter().map(|(topic, rows)| {
-                let row = |(name, nature)| Measured {
-                    name,
-                    nature,
-                    values: sides.each_ref().map(|side| measure::series(side, topic, name)),
-                };
-                (topic, rows.into_iter().map(row).collect::<Vec<_>>())
-            });
-        let measured: Vec<_> = measured.collect();
-        let tested: Vec<(&Topic, usize)> = (measured.iter())
-            .map(|(topic, rows)| (*topic, rows.iter().filter(|row| !row.is_exact()).count()))
-            .collect();
-        let table = |((topic, rows), alpha): (&(&Topic, Vec<Measured>), f64)| {
-            let wholes = sides.each_ref().map(|side| whole(side, topic));
+        self.diff_groups([0, self.session().groups.len().saturating_sub(1)], selection)
+    }
+
+    /// Compares every table of two groups: before, then after. The selection's run is ignored.
+    pub fn diff_groups(&self, groups: [usize; 2], selection: &Selection) -> Diff {
+        let measured = self.measure(&groups, selection);
+        let risks = risks(&measured);
+        let mut tables = Vec::new();
+        for (MeasuredTable { topic, title, wholes, rows }, alpha) in measured.into_iter().zip(risks)
+        {
+            let wholes = [0, 1].map(|side| typical_whole(&wholes[side]));
             let mut rows: Vec<DiffRow> =
-                rows.iter().map(|row| row.judge(topic, wholes, alpha)).collect();
-            rows.order_by(|a, b| {
-                b.is_significant()
-                    .cmp(&a.is_significant())
-                    .then(size(b, topic).total_cmp(&size(a, topic)))
+                rows.iter().map(|row| row.judge(&topic, wholes, alpha)).collect();
+            rows.sort_by(|a, b| {
+                let by_size = size(b, &topic).total_cmp(&size(a, &topic));
+                b.is_significant().cmp(&a.is_significant()).then(by_size)
             });
-            let profile = topic.profile().map(|at| session.profiles()[at].name.clone());
-            DiffTable { topic: (*topic).clone(), profile, title: topic.title(session), rows }
-        };
-        let tables: Vec<DiffTable> = measured.iter().zip(risks(&tested)).map(table).collect();
+            let profile = topic.profile().map(|at| self.session().profiles()[at].name.clone());
+            tables.push(DiffTable { topic, profile, title, rows });
+        }
         let lacks_verdict = tables
             .iter()
             .flat_map(|table| &table.rows)
@@ -208,17 +209,20 @@ impl Comparison {
         let advice = lacks_verdict.then(|| {
             "One run cannot tell a change in time from noise. For verdicts, record each side with `perfolio record --repeat 10`.".into()
         });
-        let mut warnings = self.warnings();
+        let mut warnings = self.warnings(groups);
         if tables.iter().flat_map(|table| &table.rows).all(|row| row.change.is_none()) {
             warnings.push("The two sides measured nothing in common.".into());
         }
-        Diff { repeats: self.repeats(), tables, warnings, advice }
+        Diff { repeats: groups.map(|group| self.repeats(group)), tables, warnings, advice }
     }
 }
 
 /// The risk that each row of each table may take, by Bonferroni's correction. It goes by table
 /// first, and half to the passes, so that thousands of functions do not drown a dozen passes.
-fn risks(tested_rows: &[(&Topic, usize)]) -> Vec<f64> {
+fn risks(tables: &[MeasuredTable]) -> Vec<f64> {
+    let tested_rows: Vec<(&Topic, usize)> = (tables.iter())
+        .map(|table| (&table.topic, table.rows.iter().filter(|row| !row.is_exact()).count()))
+        .collect();
     let tested = || tested_rows.iter().filter(|(_, rows)| *rows > 0).map(|(topic, _)| *topic);
     let others = tested().filter(|topic| **topic != Topic::Passes).count().max(1);
     let weight = |topic: &Topic| if *topic == Topic::Passes { others } else { 1 };
@@ -229,10 +233,8 @@ fn risks(tested_rows: &[(&Topic, usize)]) -> Vec<f64> {
     tested_rows.iter().map(risk).collect()
 }
 
-fn whole(side: &[Observation], topic: &Topic) -> Option<f64> {
-    let wholes: Vec<u64> =
-        side.iter().filter_map(|observation| observation.0.get(topic)?.whole).collect();
-    Summary::of(&wholes, 1).map(|summary| summary.centre).filter(|whole| *whole > 0.0)
+fn typical_whole(wholes: &[u64]) -> Option<f64> {
+    Summary::of(wholes, 1).map(|summary| summary.centre).filter(|whole| *whole > 0.0)
 }
 
 /// Rows of different units can only be ranked by their relative change.

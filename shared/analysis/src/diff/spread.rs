@@ -1,13 +1,13 @@
 //! How much a bundle's repeated runs differ from each other.
 
 use perfolio_bundle::Unit;
-use serde::{Deserialize, Serialize};
 
-use super::{Topic, measure};
+use super::measure::{MeasuredRow, MeasuredTable, are_repeats, measure};
+use super::topic::Topic;
 use crate::{Selection, Session};
 
 /// One row over the repeats, in stored values.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Spread {
     /// What was measured: the name of the pass, function, op or event.
     pub name: String,
@@ -22,7 +22,7 @@ pub struct Spread {
 }
 
 /// The spread of one topic's rows, by name.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SpreadTable {
     /// What it is about.
     pub topic: Topic,
@@ -35,34 +35,33 @@ pub struct SpreadTable {
 impl Session {
     /// How many repeats of one command the bundle holds; `None` when its runs are not repeats.
     pub fn repeats(&self) -> Option<usize> {
-        measure::are_repeats(self.bundle().runs()).then(|| self.run_labels().len())
+        are_repeats(self.bundle().runs()).then(|| self.run_labels().len())
     }
 
     /// Every row's spread over all repeats; empty without repeats. Builds each repeat's call trees.
     pub fn spread(&self, selection: &Selection) -> Vec<SpreadTable> {
-        let observations = measure::observe(self, 0..self.repeats().unwrap_or(0), selection);
-        let table =
-            |(topic, rows): (&Topic, std::collections::BTreeMap<&str, &measure::Nature>)| {
-                let row = |(name, nature): (&str, &measure::Nature)| {
-                    let values = measure::series(&observations, topic, name);
-                    let count = values.len() as f64;
-                    let mean = values.iter().map(|value| *value as f64).sum::<f64>() / count;
-                    let squares: f64 =
-                        values.iter().map(|value| (*value as f64 - mean).powi(2)).sum();
-                    Spread {
-                        name: name.into(),
-                        unit: nature.unit.clone(),
-                        values,
-                        mean,
-                        deviation: (squares / (count - 1.0).max(1.0)).sqrt(),
-                    }
-                };
-                SpreadTable {
-                    topic: topic.clone(),
-                    title: topic.title(self),
-                    rows: rows.into_iter().map(row).collect(),
-                }
-            };
-        measure::all_rows(observations.iter()).into_iter().map(table).collect()
+        let runs = 0..self.repeats().unwrap_or(0);
+        let table = |MeasuredTable { topic, title, rows, .. }| SpreadTable {
+            topic,
+            title,
+            rows: rows.into_iter().map(Spread::of).collect(),
+        };
+        measure(self, &[runs], selection).into_iter().map(table).collect()
+    }
+}
+
+impl Spread {
+    fn of(row: MeasuredRow) -> Self {
+        let values = row.values.concat();
+        let count = values.len() as f64;
+        let mean = values.iter().map(|value| *value as f64).sum::<f64>() / count;
+        let squares: f64 = values.iter().map(|value| (*value as f64 - mean).powi(2)).sum();
+        let deviation = (squares / (count - 1.0).max(1.0)).sqrt();
+        Self { name: row.name, unit: row.behaviour.unit, values, mean, deviation }
+    }
+
+    /// The standard deviation as a share of the mean.
+    pub fn variation(&self) -> Option<f64> {
+        (self.mean > 0.0).then(|| self.deviation / self.mean)
     }
 }

@@ -1,11 +1,9 @@
 //! The tables of a comparison.
 
-use serde::{Deserialize, Serialize};
-
 use crate::Session;
 
 /// What a table of values is about.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
     /// The wall time of the run and its phases, and each profile's total.
     Totals,
@@ -33,6 +31,11 @@ impl Topic {
     /// Its name in JSON, which is promised.
     pub fn key(&self) -> &'static str {
         self.names().0
+    }
+
+    /// Whether its table is shown beside this profile. Each profile has function tables of its own.
+    pub fn goes_with(&self, profile: usize) -> bool {
+        !matches!(self, Self::Functions(at) | Self::FunctionTotals(at) if *at != profile)
     }
 
     pub(super) fn title(&self, session: &Session) -> String {

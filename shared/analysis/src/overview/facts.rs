@@ -1,6 +1,6 @@
 //! The headline figures.
 
-use super::Fact;
+use super::finding::Fact;
 use crate::counters::IPC;
 use crate::{CounterTable, Selection, Session, units};
 

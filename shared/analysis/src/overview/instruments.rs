@@ -1,20 +1,20 @@
 //! Findings in the program's own terms: passes, ops and callsites.
 
-use super::{BARS, Bar, Evidence, Finding};
+use super::finding::{BARS, Bar, Evidence, Finding};
 use crate::units::{self, counted, percent, share};
-use crate::view::{Order, short_name};
+use crate::view::short_name;
 use crate::{DEFAULT_LAZY_THRESHOLD, OpRow, PassRow, Selection, Session};
 
 impl Session {
     pub(super) fn top_passes(&self, selection: &Selection) -> Option<Finding> {
-        let table = self.passes(selection);
+        let table = self.passes_by_name(selection);
         let by_self = table.flat.iter().any(|row| row.self_ns.is_some());
         let mut rows: Vec<_> = table
             .flat
             .iter()
             .filter_map(|row| Some((row, if by_self { row.self_ns? } else { row.total_ns })))
             .collect();
-        rows.order_by_key(|(_, time)| std::cmp::Reverse(*time));
+        rows.sort_by_key(|(_, time)| std::cmp::Reverse(*time));
         let bar = |&(row, time): &(&PassRow, u64)| Bar {
             name: row.name.clone(),
             value: units::duration(time),

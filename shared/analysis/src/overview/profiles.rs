@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Frame, ProfileKind, StrId};
+use perfolio_bundle::{Frame, StrId};
 
-use super::{BARS, Bar, Evidence, Finding};
+use super::finding::{BARS, Bar, Evidence, Finding};
+use crate::kinds::WeightsAre;
 use crate::units::{self, counted, percent, share};
-use crate::view::{Order, short_name};
+use crate::view::short_name;
 use crate::{Part, ProfileInfo, Selection, Session};
 
 /// When no function has this share, the module with the most says more than any of them.
@@ -30,20 +31,20 @@ impl Session {
         let top = bars.first()?;
         let (name, part) = (short_name(&top.name), percent(top.share?));
         let total = in_words(whole, info);
-        let (title, mut sentence) = match info.kind {
-            ProfileKind::Waiting => (
+        let (title, mut sentence) = match info.meaning().weights {
+            WeightsAre::Waits => (
                 "Waiting",
                 format!(
                     "Summed over threads, {total} was spent off the CPU: {part} of it in {name}."
                 ),
             ),
-            ProfileKind::Exact => ("Costs", format!("{name} costs most: {part} of {total}.")),
+            WeightsAre::Costs => ("Costs", format!("{name} costs most: {part} of {total}.")),
             // Code without symbols is named after its file, in brackets.
-            _ if name.starts_with('[') && name.ends_with(']') => (
+            WeightsAre::Work if name.starts_with('[') && name.ends_with(']') => (
                 "Functions",
                 format!("{part} of {total} is in {name}, which names no single function."),
             ),
-            _ => (
+            WeightsAre::Work => (
                 "Functions",
                 format!("{name} is the hottest function: {part} of {total} is its own."),
             ),
@@ -83,7 +84,7 @@ impl Session {
             }
         }
         let mut sums: Vec<_> = sums.into_iter().collect();
-        sums.order_by_key(|&(text, weight)| (Reverse(weight), text));
+        sums.sort_by_key(|&(text, weight)| (Reverse(weight), text));
         sums
     }
 

@@ -1,7 +1,5 @@
 //! Pass totals under a selection: the stored ones, or sums over the spans in a stretch of time.
 
-use std::borrow::Cow;
-
 use hashbrown::HashMap;
 use perfolio_bundle::{Histogram, Instance, PassTimes, Run, Span, Tables};
 
@@ -9,18 +7,34 @@ use crate::selection::RunFilter;
 use crate::{Selection, TimeRange};
 
 /// How many of a pass's longest calls are shown.
-pub(crate) const SLOWEST: usize = 10;
+const SLOWEST: usize = 10;
 
-pub(crate) fn selected<'a>(
-    tables: &Tables,
-    run: &'a Run,
-    selection: &Selection,
-) -> Vec<Cow<'a, PassTimes>> {
-    let filter = RunFilter::new(run, selection);
-    if filter.restricts_time() {
-        return from_spans(tables, run, &filter).into_iter().map(Cow::Owned).collect();
+/// The pass totals of one run that a selection keeps. Stored totals are not copied.
+pub(crate) struct SelectedTimes {
+    filter: RunFilter,
+    /// Under a selected stretch of time, the sums over its spans, which replace the stored totals.
+    from_spans: Option<Vec<PassTimes>>,
+}
+
+impl SelectedTimes {
+    pub(crate) fn new(tables: &Tables, run: &Run, selection: &Selection) -> Self {
+        let filter = RunFilter::new(run, selection);
+        let from_spans = filter.restricts_time().then(|| from_spans(tables, run, &filter));
+        Self { filter, from_spans }
     }
-    run.passes.iter().filter(|pass| filter.has_thread(pass.thread)).map(Cow::Borrowed).collect()
+
+    /// The totals, each with the position that [`Self::get`] takes. `run` is the one given to `new`.
+    pub(crate) fn iter<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = (usize, &'a PassTimes)> {
+        self.all(run).iter().enumerate().filter(|(_, pass)| self.filter.has_thread(pass.thread))
+    }
+
+    pub(super) fn get<'a>(&'a self, run: &'a Run, position: usize) -> &'a PassTimes {
+        &self.all(run)[position]
+    }
+
+    fn all<'a>(&'a self, run: &'a Run) -> &'a [PassTimes] {
+        self.from_spans.as_deref().unwrap_or(&run.passes)
+    }
 }
 
 fn from_spans(tables: &Tables, run: &Run, filter: &RunFilter) -> Vec<PassTimes> {

@@ -39,13 +39,33 @@ fn by_name<S: Serializer>(ratios: &[Ratio], out: S) -> Result<S::Ok, S::Error> {
     out.collect_map(ratios.iter().map(|ratio| (&ratio.name, ratio.value)))
 }
 
-#[derive(Debug, Serialize)]
-pub struct Report {
+/// A list that may be long. Its entries are made while it is read, and never held together.
+pub struct Entries<'a, T>(Box<dyn Fn() -> Box<dyn Iterator<Item = T> + 'a> + 'a>);
+
+impl<'a, T> Entries<'a, T> {
+    pub(super) fn new<I: Iterator<Item = T> + 'a>(make: impl Fn() -> I + 'a) -> Self {
+        Self(Box::new(move || Box::new(make())))
+    }
+
+    /// Runs the query behind the list.
+    pub fn iter(&self) -> impl Iterator<Item = T> + use<'a, T> {
+        self.0()
+    }
+}
+
+impl<T: Serialize> Serialize for Entries<'_, T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0())
+    }
+}
+
+#[derive(Serialize)]
+pub struct Report<'a> {
     pub duration_ns: Option<u64>,
     pub runs: Vec<RunEntry>,
-    pub profiles: Vec<ProfileEntry>,
-    pub passes: Vec<PassEntry>,
-    pub pass_tree: Vec<PassNode>,
+    pub profiles: Vec<ProfileEntry<'a>>,
+    pub passes: Entries<'a, PassEntry>,
+    pub pass_tree: Entries<'a, PassNode>,
     pub ops: Vec<OpRow>,
     pub procedures: Vec<ProcedureRow>,
     pub callsites: Vec<CallsiteEntry>,
@@ -69,8 +89,8 @@ pub struct RunEntry {
     pub max_rss_bytes: Option<u64>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct ProfileEntry {
+#[derive(Serialize)]
+pub struct ProfileEntry<'a> {
     pub name: String,
     #[serde(serialize_with = "unit_name")]
     pub unit: Unit,
@@ -78,7 +98,7 @@ pub struct ProfileEntry {
     pub total: Number,
     pub samples: Option<u64>,
     pub lost_samples: Option<u64>,
-    pub functions: Vec<FunctionEntry>,
+    pub functions: Entries<'a, FunctionEntry>,
     pub processes: Vec<ProcessEntry>,
 }
 

@@ -2,22 +2,20 @@
 
 mod entries;
 
-use perfolio_bundle::{Exit, FrameKind, ProfileKind, Run, Severity};
+use perfolio_bundle::{Exit, FrameKind, Run, Severity};
 
 pub use self::entries::*;
 use crate::{
-    CallsiteRow, CounterValue, FunctionRow, MetricRow, Part, PassRow, PassThread, PhaseRow,
-    Selection, Session,
+    CallsiteRow, CounterValue, FunctionRow, MetricRow, Part, PassDetails, PassRow, PassThread,
+    PhaseRow, Selection, Session,
 };
 
-impl Report {
+impl<'a> Report<'a> {
     /// Reports on the selected runs. The selection's other facets restrict the profiles alone.
-    pub fn new(session: &Session, selection: &Selection, lazy_threshold: f64) -> Self {
+    pub fn new(session: &'a Session, selection: &Selection, lazy_threshold: f64) -> Self {
         let runs = &selection.runs_only();
-        let (warnings, notes): (Vec<_>, Vec<_>) =
-            session.notes(runs).into_iter().partition(|note| note.severity == Severity::Warning);
-        let mut warnings: Vec<String> = warnings.into_iter().map(|note| note.text).collect();
-        let (passes, ops) = (session.passes(runs), session.ops(runs));
+        let (warnings, notes) = session.warnings_and_notes(selection);
+        let ops = session.ops(runs);
         let callsite = |row: CallsiteRow| CallsiteEntry {
             lazy_candidates: row.lazy_candidates(lazy_threshold),
             caller: row.caller,
@@ -32,13 +30,6 @@ impl Report {
             unit: row.unit,
             values: row.distribution,
         };
-        let node = |PassRow { name, depth, calls, total_ns, self_ns, .. }| PassNode {
-            name,
-            depth,
-            calls,
-            total_ns,
-            self_ns,
-        };
         Self {
             duration_ns: session.wall_time_ns(runs),
             runs: session
@@ -46,18 +37,41 @@ impl Report {
                 .map(|(index, run)| run_entry(&session.run_labels()[index], run))
                 .collect(),
             profiles: (0..session.profiles().len())
-                .map(|at| profile_entry(session, at, selection, &mut warnings))
+                .map(|at| profile_entry(session, at, selection))
                 .collect(),
-            passes: passes.flat.into_iter().map(pass_entry).collect(),
-            pass_tree: passes.tree.into_iter().map(node).collect(),
+            passes: pass_entries(session, runs.clone()),
+            pass_tree: pass_nodes(session, runs.clone()),
             ops: ops.ops,
             procedures: ops.procedures,
             callsites: session.callsites(runs).rows.into_iter().map(callsite).collect(),
             instruments: session.metrics(runs).into_iter().map(instrument).collect(),
             phases: session.counters(runs).phases.into_iter().map(phase_entry).collect(),
             warnings,
-            notes: notes.into_iter().map(|note| note.text).collect(),
+            notes,
         }
+    }
+}
+
+impl Session {
+    /// What a report ends with: the texts of its warnings, and those of its other notes.
+    pub fn warnings_and_notes(&self, selection: &Selection) -> (Vec<String>, Vec<String>) {
+        let (mut warnings, mut notes) = (Vec::new(), Vec::new());
+        for note in self.notes(&selection.runs_only()) {
+            match note.severity {
+                Severity::Warning => warnings.push(note.text),
+                Severity::Info => notes.push(note.text),
+            }
+        }
+        for (profile, info) in self.profiles().iter().enumerate() {
+            for facet in self.limit_to_profile(profile, selection).1 {
+                warnings.push(format!(
+                    "Profile {} cannot be restricted to a {}, so it is shown whole.",
+                    info.name,
+                    facet.label()
+                ));
+            }
+        }
+        (warnings, notes)
     }
 }
 
@@ -77,25 +91,16 @@ fn run_entry(label: &str, run: &Run) -> RunEntry {
     }
 }
 
-fn profile_entry(
-    session: &Session,
+fn profile_entry<'a>(
+    session: &'a Session,
     profile: usize,
     selection: &Selection,
-    warnings: &mut Vec<String>,
-) -> ProfileEntry {
+) -> ProfileEntry<'a> {
     let info = &session.profiles()[profile];
-    let tree = session.call_tree(profile, selection, &[]);
-    for facet in tree.ignored() {
-        warnings.push(format!(
-            "Profile {} cannot be restricted to a {}, so it is shown whole.",
-            info.name,
-            facet.label()
-        ));
-    }
-    let samples = info.samples.map(|_| {
-        let mut count = 0;
-        session.samples(profile, selection, &mut |_, _| count += 1);
-        count
+    let (mut total, mut samples) = (0, 0);
+    session.samples(profile, selection, &mut |_, sample| {
+        total += sample.weight;
+        samples += 1;
     });
     let function = |row: FunctionRow| FunctionEntry {
         name: row.name,
@@ -104,6 +109,10 @@ fn profile_entry(
         kind: frame_kind(row.kind),
         module: row.module,
         file: row.file,
+    };
+    let selected = selection.clone();
+    let functions = move || {
+        session.call_tree(profile, &selected, &[]).functions(session).into_iter().map(function)
     };
     let process = |part: Part| ProcessEntry {
         name: part.name,
@@ -114,16 +123,11 @@ fn profile_entry(
     ProfileEntry {
         name: info.name.clone(),
         unit: info.unit.clone(),
-        kind: match info.kind {
-            ProfileKind::Sampled => "sampled",
-            ProfileKind::Timed => "timed",
-            ProfileKind::Waiting => "waiting",
-            ProfileKind::Exact => "exact",
-        },
-        total: Number::new(tree.total().all, &info.unit),
-        samples,
+        kind: info.meaning().name,
+        total: Number::new(total, &info.unit),
+        samples: info.samples.map(|_| samples),
         lost_samples: parts.filter_map(|(_, part)| part.quality.lost).reduce(u64::saturating_add),
-        functions: tree.functions(session).into_iter().map(function).collect(),
+        functions: Entries::new(functions),
         processes: session.processes(profile, selection).into_iter().map(process).collect(),
     }
 }
@@ -140,7 +144,28 @@ fn frame_kind(kind: FrameKind) -> &'static str {
     }
 }
 
-fn pass_entry(row: PassRow) -> PassEntry {
+fn pass_entries(session: &Session, runs: Selection) -> Entries<'_, PassEntry> {
+    Entries::new(move || {
+        let mut table = session.passes_by_name(&runs);
+        std::mem::take(&mut table.flat).into_iter().map(move |row| {
+            let details = table.details(session, &row);
+            pass_entry(row, details)
+        })
+    })
+}
+
+fn pass_nodes(session: &Session, runs: Selection) -> Entries<'_, PassNode> {
+    let node = |PassRow { name, depth, calls, total_ns, self_ns, .. }| PassNode {
+        name,
+        depth,
+        calls,
+        total_ns,
+        self_ns,
+    };
+    Entries::new(move || session.pass_tree(&runs).into_iter().map(node))
+}
+
+fn pass_entry(row: PassRow, details: PassDetails) -> PassEntry {
     let thread = |of: PassThread| PassThreadEntry {
         name: of.name,
         calls: of.calls,
@@ -154,10 +179,10 @@ fn pass_entry(row: PassRow) -> PassEntry {
         self_ns: row.self_ns,
         cpu_ns: row.cpu_ns,
         waiting_ns: row.waiting_ns,
-        unfinished: row.unfinished,
-        durations_ns: row.durations,
-        slowest: row.slowest,
-        threads: row.threads.into_iter().map(thread).collect(),
+        unfinished: details.unfinished,
+        durations_ns: details.durations,
+        slowest: details.slowest,
+        threads: details.threads.into_iter().map(thread).collect(),
     }
 }
 

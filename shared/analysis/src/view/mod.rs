@@ -2,12 +2,10 @@
 
 mod address;
 mod blocks;
-mod change;
 mod colours;
 mod flame;
 mod fold;
 mod histogram;
-mod order;
 mod outline;
 mod processes;
 mod search;
@@ -19,11 +17,9 @@ mod timeline;
 mod tracks;
 
 pub use blocks::{Block, Lane, Window};
-pub use change::Change;
 pub use colours::{COLOURS, ColourBy, Colours, digest};
 pub use flame::{FlameBox, Part, Viewport};
 pub use histogram::LogBars;
-pub use order::Order;
 pub use outline::{Outline, OutlineNode};
 pub use processes::{ProcessRow, ProcessTable};
 pub use search::{Matches, Pattern, PatternError};

@@ -8,7 +8,6 @@ use std::sync::OnceLock;
 
 use perfolio_bundle::FrameId;
 
-use super::Order;
 use crate::tree::ROOT;
 use crate::{CallTree, Session, Weight};
 
@@ -46,6 +45,8 @@ pub struct Outline {
     nodes: Vec<OutlineNode>,
     /// Inverted, each node owns a range of these, and opening it splits the range among its children.
     cursors: Option<Vec<Cursor>>,
+    /// In a comparison, one weight per group for each node in turn.
+    group_totals: Vec<u64>,
     max_depth: OnceLock<u32>,
 }
 
@@ -70,7 +71,8 @@ impl Outline {
             source,
             children: None,
         };
-        Self { tree, nodes: vec![root], cursors, max_depth: OnceLock::new() }
+        let group_totals = tree.groups.iter().map(|group| group.total[ROOT as usize]).collect();
+        Self { tree, nodes: vec![root], cursors, group_totals, max_depth: OnceLock::new() }
     }
 
     /// The top-down tree behind it.
@@ -86,6 +88,12 @@ impl Outline {
     /// A node that has been made.
     pub fn node(&self, id: u32) -> Option<&OutlineNode> {
         self.nodes.get(id as usize)
+    }
+
+    /// In a comparison, each group's part of a node's total; otherwise empty.
+    pub fn group_totals(&self, id: u32) -> &[u64] {
+        let groups = self.tree.groups.len();
+        self.group_totals.get(id as usize * groups..(id as usize + 1) * groups).unwrap_or_default()
     }
 
     pub(crate) fn made(&self, id: u32) -> &OutlineNode {
@@ -111,13 +119,23 @@ impl Outline {
         }
         let mut children =
             if self.is_inverted() { self.callers(session, id) } else { self.callees(id) };
-        children.order_by_key(|child| {
+        children.sort_by_key(|child| {
             (Reverse(child.total.all), child.frame.map(|frame| session.tables().frame_name(frame)))
         });
         let mut start = self.made(id).start;
         for child in &mut children {
             child.start = start;
             start += child.total.all;
+            for group in &self.tree.groups {
+                let (first, end) = (child.source.start as usize, child.source.end as usize);
+                self.group_totals.push(match &self.cursors {
+                    None => group.total[first],
+                    Some(cursors) => cursors[first..end]
+                        .iter()
+                        .map(|cursor| group.own[cursor.leaf as usize])
+                        .sum(),
+                });
+            }
         }
         let ids = self.nodes.len() as u32..(self.nodes.len() + children.len()) as u32;
         self.nodes.append(&mut children);

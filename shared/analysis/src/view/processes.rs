@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use crate::parts::{Strand, hull};
+use crate::parts::{ThreadWeight, covering_range};
 use crate::threads::{process_key, process_name, thread_key, thread_label};
 use crate::{Selection, Session, TimeRange};
 
@@ -42,37 +42,37 @@ enum Level {
 
 const LEVELS: [Level; 4] = [Level::Run, Level::Program, Level::Process, Level::Thread];
 
-/// The strands that are one row at some level, with its key in a selection.
-type Group<'a> = (Option<String>, Vec<Strand<'a>>);
+/// The threads that are one row at some level, with its key in a selection.
+type Group<'a> = (Option<String>, Vec<ThreadWeight<'a>>);
 
 impl Level {
-    fn key(self, session: &Session, strand: &Strand) -> Option<String> {
+    fn key(self, session: &Session, entry: &ThreadWeight) -> Option<String> {
         match self {
-            Self::Run => Some(session.run_labels()[strand.run].clone()),
-            Self::Program => strand.thread.map(|thread| process_name(thread).into()),
-            Self::Process => strand.thread.map(process_key),
-            Self::Thread => strand.thread.map(thread_key),
+            Self::Run => Some(session.run_labels()[entry.run].clone()),
+            Self::Program => entry.thread.map(|thread| process_name(thread).into()),
+            Self::Process => entry.thread.map(process_key),
+            Self::Thread => entry.thread.map(thread_key),
         }
     }
 
     /// Lightest first.
-    fn groups<'a>(self, session: &Session, strands: &[Strand<'a>]) -> Vec<Group<'a>> {
+    fn groups<'a>(self, session: &Session, entries: &[ThreadWeight<'a>]) -> Vec<Group<'a>> {
         let mut positions = HashMap::new();
         let mut groups: Vec<Group> = Vec::new();
-        for strand in strands {
-            let key = self.key(session, strand);
+        for entry in entries {
+            let key = self.key(session, entry);
             match *positions.entry(key.clone()).or_insert(groups.len()) {
-                at if at < groups.len() => groups[at].1.push(*strand),
-                _ => groups.push((key, vec![*strand])),
+                at if at < groups.len() => groups[at].1.push(*entry),
+                _ => groups.push((key, vec![*entry])),
             }
         }
         groups.reverse();
-        groups.sort_by_cached_key(|(_, strands)| weight(strands));
+        groups.sort_by_cached_key(|(_, entries)| weight(entries));
         groups
     }
 
-    fn row(self, (key, strands): &Group, mut selection: Selection) -> ProcessRow {
-        let name = match (self, key, strands[0].thread) {
+    fn row(self, (key, entries): &Group, mut selection: Selection) -> ProcessRow {
+        let name = match (self, key, entries[0].thread) {
             (_, None, _) => "no thread".into(),
             (Self::Process, Some(id), Some(thread)) => format!("{} ({id})", process_name(thread)),
             (Self::Thread, _, Some(thread)) => thread_label(thread),
@@ -84,23 +84,23 @@ impl Level {
             Self::Thread => &mut selection.thread,
         };
         facet.clone_from(key);
-        let in_runs = strands.chunk_by(|a, b| a.run == b.run).flat_map(active);
+        let in_runs = entries.chunk_by(|a, b| a.run == b.run).flat_map(active);
         let elapsed_ns = in_runs.map(TimeRange::duration_ns).reduce(u64::saturating_add);
-        let (weight, active) = (weight(strands), active(strands));
+        let (weight, active) = (weight(entries), active(entries));
         ProcessRow { name, parent: None, selection, weight, active, elapsed_ns }
     }
 }
 
-fn weight(strands: &[Strand]) -> u64 {
-    strands.iter().map(|strand| strand.weight).sum()
+fn weight(entries: &[ThreadWeight]) -> u64 {
+    entries.iter().map(|entry| entry.weight).sum()
 }
 
-fn active(strands: &[Strand]) -> Vec<TimeRange> {
+fn active(entries: &[ThreadWeight]) -> Vec<TimeRange> {
     let mut processes = HashMap::new();
-    for strand in strands {
-        let pid = strand.thread.map(|thread| thread.pid);
-        let range = processes.entry((strand.run, pid)).or_insert(None);
-        *range = hull(*range, strand.active);
+    for entry in entries {
+        let pid = entry.thread.map(|thread| thread.pid);
+        let range = processes.entry((entry.run, pid)).or_insert(None);
+        *range = covering_range(*range, entry.active);
     }
     TimeRange::union(processes.into_values().flatten().collect())
 }
@@ -119,10 +119,10 @@ impl Session {
         let run = selection.run.clone().filter(|_| !by_run);
         let around = Selection { run: run.clone(), ..Selection::default() };
         let everyone = Selection { run, process: None, thread: None, ..selection.clone() };
-        let strands = self.busy_strands(profile, &everyone);
-        let mut table = ProcessTable { rows: Vec::new(), total: weight(&strands) };
+        let entries = self.busy_threads(profile, &everyone);
+        let mut table = ProcessTable { rows: Vec::new(), total: weight(&entries) };
         let top = usize::from(!by_run);
-        let groups = LEVELS[top].groups(self, &strands).into_iter();
+        let groups = LEVELS[top].groups(self, &entries).into_iter();
         let mut pending: Vec<_> = groups.map(|group| (None::<usize>, top, group)).collect();
         while let Some((parent, level, group)) = pending.pop() {
             let around = parent.map_or(&around, |at| &table.rows[at].selection).clone();

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use perfolio_bundle::FrameId;
 use regex_lite::{Regex, RegexBuilder};
 
-use super::{Order, Outline};
+use super::Outline;
 use crate::Session;
 use crate::session::frame_ids;
 
@@ -91,7 +91,7 @@ impl Outline {
             weight += if inside[id] { node.own.all } else { 0 };
             stops.extend(matched.then_some(id as u32));
         }
-        stops.order_by_key(|id| Reverse(tree.node(*id).total.all));
+        stops.sort_by_key(|id| Reverse(tree.node(*id).total.all));
         if self.is_inverted() {
             let mut seen = vec![false; frames.len()];
             stops.retain(|id| {

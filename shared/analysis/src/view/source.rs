@@ -6,7 +6,6 @@ use hashbrown::HashMap;
 use perfolio_bundle::{Frame, FrameId, SourceFile};
 use serde::{Deserialize, Serialize};
 
-use super::Order;
 use crate::functions::Sums;
 use crate::session::frame_ids;
 use crate::{Facet, Selection, Session, Transform};
@@ -63,7 +62,7 @@ impl Session {
             SourceEntry { path: self.tables().string(source.path).into(), own, total }
         };
         let mut entries: Vec<SourceEntry> = self.bundle().sources().iter().map(entry).collect();
-        entries.order_by_key(|entry| std::cmp::Reverse((entry.own, entry.total)));
+        entries.sort_by_key(|entry| std::cmp::Reverse((entry.own, entry.total)));
         entries
     }
 
@@ -90,7 +89,7 @@ impl Session {
             })
         };
         let mut lines: Vec<LineCost> = sums.iter().filter_map(cost).collect();
-        lines.order_by_key(|cost| cost.line);
+        lines.sort_by_key(|cost| cost.line);
         Some(SourceText { text: source.text.clone(), lines, total, ignored })
     }
 

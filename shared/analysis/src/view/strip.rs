@@ -1,6 +1,6 @@
 //! A run over time at a glance: its activity and its phases.
 
-use perfolio_bundle::{ProfileKind, Run};
+use perfolio_bundle::Run;
 use serde::{Deserialize, Serialize};
 
 use super::slices::Slices;
@@ -93,7 +93,7 @@ impl Session {
         let timed = self
             .profiles()
             .iter()
-            .position(|info| info.samples.is_some() && info.kind != ProfileKind::Waiting);
+            .position(|info| info.samples.is_some() && !info.meaning().samples_are_waits);
         if let Some(profile) = timed {
             let lasts = self.profiles()[profile].unit.is_time();
             self.samples(profile, selection, &mut |_, sample| {

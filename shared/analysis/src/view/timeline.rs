@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use perfolio_bundle::{ProfileKind, Run, Sample, Span, StackId, Tables, Thread};
+use perfolio_bundle::{Run, Sample, Span, StackId, Tables, Thread};
 use serde::{Deserialize, Serialize};
 
+use super::PhaseBand;
 use super::strip::{phase_bands, time_axis};
-use super::{Order, PhaseBand};
-use crate::parts::{sample_range, slot};
+use crate::parts::{sample_range, thread_position};
 use crate::selection::RunFilter;
 use crate::threads::{thread_key, thread_label};
 use crate::{ProfileInfo, Selection, Session, TimeRange};
@@ -84,7 +84,7 @@ impl Timeline {
         }
         let is_ranked = lanes.len() > FEW_LANES;
         if is_ranked {
-            lanes.order_by_key(|(info, track)| Reverse((info.busy_ns, track.samples.len())));
+            lanes.sort_by_key(|(info, track)| Reverse((info.busy_ns, track.samples.len())));
         }
         let (lanes, tracks) = lanes.into_iter().unzip();
         Some(Self { run: label, duration_ns, phases: phase_bands(run), lanes, is_ranked, tracks })
@@ -103,16 +103,16 @@ fn tracks(
     let (filter, inside) = (RunFilter::new(run, selection), session.inside_pass(&selection.pass));
     for span in run.spans.iter().filter(|span| filter.has_thread(Some(span.thread))) {
         if inside.as_ref().is_none_or(|inside| inside[span.path.index()]) {
-            let rows = &mut tracks[slot(Some(span.thread))].spans;
+            let rows = &mut tracks[thread_position(Some(span.thread))].spans;
             let depth = depths[span.path.index()] as usize;
             rows.resize_with(rows.len().max(depth), Vec::new);
             rows[depth - 1].push(span);
         }
     }
     for (at, info) in session.profiles().iter().enumerate() {
-        if info.samples.is_some() && (at == profile || info.kind == ProfileKind::Waiting) {
+        if info.samples.is_some() && (at == profile || info.meaning().samples_are_waits) {
             session.samples(at, selection, &mut |_, sample| {
-                tracks[slot(sample.thread)].add(&sample, info);
+                tracks[thread_position(sample.thread)].add(&sample, info);
             });
         }
     }
@@ -138,7 +138,7 @@ fn depths(session: &Session) -> Vec<u32> {
 impl Track {
     fn add(&mut self, sample: &Sample, of: &ProfileInfo) {
         let Some(range) = sample_range(sample, of) else { return };
-        if of.kind == ProfileKind::Waiting {
+        if of.meaning().samples_are_waits {
             return self.waits.push((range, sample.stack));
         }
         self.samples.push((range, sample.stack));
@@ -150,9 +150,9 @@ impl Track {
     fn sort(&mut self) {
         self.spans
             .iter_mut()
-            .for_each(|row| row.order_by_key(|span| (span.start_ns, span.duration_ns)));
-        self.waits.order_by(Ord::cmp);
-        self.samples.order_by(Ord::cmp);
+            .for_each(|row| row.sort_by_key(|span| (span.start_ns, span.duration_ns)));
+        self.waits.sort_by(Ord::cmp);
+        self.samples.sort_by(Ord::cmp);
         // Samples come with jitter: one lasts until the next, unless a whole period lies between.
         for at in 1..self.samples.len() {
             let (next, range) = (self.samples[at].0.start_ns, &mut self.samples[at - 1].0);
@@ -169,7 +169,7 @@ impl Track {
         let shared =
             |pair: &[Vec<&str>]| pair[0].iter().zip(&pair[1]).take_while(|(a, b)| a == b).count();
         let mut depths: Vec<usize> = probes.windows(2).map(shared).collect();
-        depths.order_by(Ord::cmp);
+        depths.sort_by(Ord::cmp);
         depths.get(depths.len() / 4).map_or(0, |depth| *depth as u32)
     }
 

@@ -1,5 +1,7 @@
 //! Every query on the deepest stacks and the largest values that a bundle can hold.
 
+use perfolio_analysis::table::{ColumnType, Nesting, Value};
+use perfolio_analysis::tables::{Input, TableId};
 use perfolio_analysis::view::{Outline, Pattern, Timeline, Viewport};
 use perfolio_analysis::{Report, Selection, Session, TimeRange, Transform};
 use perfolio_bundle::*;
@@ -9,8 +11,39 @@ use crate::timeline::window;
 
 const MAX: u64 = u64::MAX;
 
+/// Works out every cell of each table's first rows, which must be of its column's type.
+fn ask_every_table(session: &Session, selection: &Selection) {
+    for id in TableId::ALL {
+        let table = id.make(&Input::new(session, selection.clone()));
+        let rows = match &table.nesting {
+            Nesting::Unfolding { children, .. } => children(None),
+            _ => (0..table.row_count().min(50)).collect(),
+        };
+        for (at, column) in table.columns().iter().enumerate() {
+            for value in rows.iter().map(|row| table.value(*row, at)) {
+                let fits = match (&column.holds, &value) {
+                    (ColumnType::Amount(unit) | ColumnType::Part(unit), Value::Amount(_, its)) => {
+                        *unit == **its
+                    }
+                    (ColumnType::Name, value) => matches!(value, Value::Text(_)),
+                    (ColumnType::Mixed, _)
+                    | (_, Value::Missing)
+                    | (ColumnType::Text, Value::Text(_))
+                    | (ColumnType::Count, Value::Count(_))
+                    | (ColumnType::Share, Value::Share(_))
+                    | (ColumnType::Ratio, Value::Ratio(_))
+                    | (ColumnType::Activity(_), Value::Activity(_)) => true,
+                    _ => false,
+                };
+                assert!(fits, "{id:?}, {}: {}", column.id, value.readable());
+            }
+        }
+    }
+}
+
 /// Asks everything, and checks that all views of a profile agree on its total.
-fn ask_everything(session: &Session, selection: &Selection) -> Report {
+fn ask_everything<'a>(session: &'a Session, selection: &Selection) -> Report<'a> {
+    ask_every_table(session, selection);
     let report = Report::new(session, selection, 0.4);
     session.overview(selection);
     session.choices(selection);
@@ -75,12 +108,13 @@ fn on_a_small_stack(test: impl FnOnce() + Send + 'static) {
 #[test]
 fn a_stack_30_000_deep_works_in_every_view() {
     on_a_small_stack(|| {
+        let session = deep();
         let report =
-            ask_everything(&deep(), &Selection { pass: vec!["e".into()], ..between(0, 5) });
+            ask_everything(&session, &Selection { pass: vec!["e".into()], ..between(0, 5) });
         assert!(report.profiles[0].functions.iter().map(|row| row.total.stored).eq([7; 5]));
         let figures = report.passes.iter().map(|row| (row.calls, row.total_ns, row.cpu_ns));
         assert!(figures.eq([(Some(6000), 9, Some(7)); 5]));
-        assert_eq!(report.pass_tree.last().unwrap().depth, 29_999);
+        assert_eq!(report.pass_tree.iter().last().unwrap().depth, 29_999);
     });
 }
 
@@ -165,7 +199,7 @@ fn the_largest_values_stay_exact_and_overflow_nowhere() {
         let session = open(builder, runs);
         let report = ask_everything(&session, &all());
         assert!(report.profiles.iter().map(|profile| profile.total.stored).eq([MAX; 3]));
-        let pass = &report.passes[0];
+        let pass = report.passes.iter().next().unwrap();
         assert_eq!((pass.calls, pass.total_ns, pass.cpu_ns), (Some(MAX), MAX, Some(MAX)));
         assert_eq!(report.ops[0].count, MAX);
         let in_phase = Selection { phase: Some("p".into()), cpu: Some(u32::MAX), ..all() };
@@ -182,9 +216,9 @@ fn nothing_at_all_is_answered_with_nothing() {
     for session in [open(Builder::new(), Vec::new()), no_samples, only_empty_stacks] {
         for selection in [all(), of_run("absent")] {
             let report = ask_everything(&session, &selection);
-            assert!(report.profiles.iter().all(|profile| profile.functions.is_empty()));
+            assert!(report.profiles.iter().all(|profile| profile.functions.iter().count() == 0));
             assert_eq!(
-                (report.duration_ns, report.passes.len(), report.phases.len()),
+                (report.duration_ns, report.passes.iter().count(), report.phases.len()),
                 (None, 0, 0)
             );
         }

@@ -1,5 +1,6 @@
 //! Every query against a naive reference over lists of names, and against worked examples.
 
+mod changes;
 mod counters;
 mod extremes;
 mod flame;
@@ -11,9 +12,9 @@ mod overview;
 mod parts;
 mod passes;
 mod process_table;
-mod readings;
 mod selections;
 mod source;
+mod tables;
 mod text;
 mod timeline;
 mod trees;

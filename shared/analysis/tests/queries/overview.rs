@@ -81,16 +81,12 @@ fn a_pass_or_phase_restricts_the_reports_profiles_and_nothing_else() {
     for selection in [in_pass, Selection { phase: Some("back".into()), ..all() }] {
         let report = Report::new(&session, &selection, DEFAULT_LAZY_THRESHOLD);
         let cpu = &report.profiles[0];
-        let functions: Vec<_> = cpu
-            .functions
-            .iter()
-            .map(|row| (row.name.as_str(), row.own.stored, row.total.stored))
-            .collect();
-        assert_eq!(functions, [("write", 10 * MS, 10 * MS), ("main", 0, 10 * MS)]);
+        let functions: Vec<_> =
+            cpu.functions.iter().map(|row| (row.name, row.own.stored, row.total.stored)).collect();
+        assert_eq!(functions, [("write".into(), 10 * MS, 10 * MS), ("main".into(), 0, 10 * MS)]);
         assert_eq!((cpu.total.stored, cpu.samples, cpu.lost_samples), (10 * MS, Some(1), None));
-        let passes: Vec<_> =
-            report.passes.iter().map(|row| (row.name.as_str(), row.cpu_ns)).collect();
-        assert_eq!(passes, [("link", Some(10 * MS)), ("parse", Some(30 * MS))]);
+        let passes: Vec<_> = report.passes.iter().map(|row| (row.name, row.cpu_ns)).collect();
+        assert_eq!(passes, [("link".into(), Some(10 * MS)), ("parse".into(), Some(30 * MS))]);
         assert_eq!((report.phases.len(), report.ops.len()), (2, 1));
         assert_eq!(report.callsites[0].lazy_candidates, [1]);
         // The passes have no spans, so their profile cannot be cut to a phase.

@@ -153,9 +153,11 @@ fn pass_times_agree_with_a_count_of_every_nanosecond() {
 fn a_threads_part_is_what_selecting_that_thread_gives() {
     for (seed, mut rng) in seeded(25) {
         let session = recorded(&calls(&mut rng));
-        for row in session.passes(&all()).flat {
-            assert_eq!(row.threads.iter().map(|part| part.total_ns).sum::<u64>(), row.total_ns);
-            for part in row.threads {
+        let passes = session.passes(&all());
+        for row in &passes.flat {
+            let threads = passes.details(&session, row).threads;
+            assert_eq!(threads.iter().map(|part| part.total_ns).sum::<u64>(), row.total_ns);
+            for part in threads {
                 let table = session.passes(&Selection { thread: Some(part.key), ..all() });
                 let alone = table.flat.iter().find(|alone| alone.name == row.name).unwrap();
                 let expected = (alone.calls, alone.total_ns, alone.self_ns);
@@ -230,9 +232,10 @@ fn the_slowest_calls_come_with_their_subjects() {
             run.spans.push(Span { subject, unfinished: at == 14, ..span(path, at * 100, at + 1) });
         }
     });
-    let row = &session.passes(&between(0, 1500)).flat[0];
-    let slowest = row.slowest.iter().map(|call| (call.subject.clone(), call.duration_ns));
+    let table = session.passes(&between(0, 1500));
+    let details = table.details(&session, &table.flat[0]);
+    let slowest = details.slowest.iter().map(|call| (call.subject.clone(), call.duration_ns));
     assert!(slowest.eq((5..15).rev().map(|at| (Some(format!("f{at}")), at + 1))));
-    let durations = row.durations.as_ref().unwrap();
-    assert_eq!((durations.min, durations.p50, durations.max, row.unfinished), (1, 8, 15, 1));
+    let durations = details.durations.as_ref().unwrap();
+    assert_eq!((durations.min, durations.p50, durations.max, details.unfinished), (1, 8, 15, 1));
 }

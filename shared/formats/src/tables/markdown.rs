@@ -1,22 +1,29 @@
 //! Markdown tables, as GitHub draws them.
 
-use super::{Table, printable};
+use std::fmt::{self, Display};
 
-impl Table {
+use super::printable::printable;
+use super::printout::Printout;
+
+impl Printout<'_, '_> {
     /// The header and rows as a Markdown table.
-    pub fn markdown(&self) -> String {
-        let rule =
-            (0..self.columns.len()).map(|at| if self.is_text(at) { "---" } else { "---:" }.into());
-        let mut out = line(self.columns.iter().map(|name| escape(name))) + &line(rule);
-        for row in &self.rows {
-            out += &line(row.iter().map(|cell| escape(&cell.readable())));
-        }
-        out + &self.omission().map(|omission| format!("\n{omission}\n")).unwrap_or_default()
+    pub fn markdown(&self) -> impl Display {
+        fmt::from_fn(|out| {
+            for (at, line) in self.readable_lines().enumerate() {
+                let cells: Vec<String> = line.iter().map(|cell| escape(cell)).collect();
+                writeln!(out, "| {} |", cells.join(" | "))?;
+                if at == 0 {
+                    let rule = |is_text| if is_text { "---" } else { "---:" };
+                    let rules: Vec<&str> = self.are_text().into_iter().map(rule).collect();
+                    writeln!(out, "| {} |", rules.join(" | "))?;
+                }
+            }
+            match self.omission() {
+                Some(omission) => writeln!(out, "\n{omission}"),
+                None => Ok(()),
+            }
+        })
     }
-}
-
-fn line(cells: impl Iterator<Item = String>) -> String {
-    format!("| {} |\n", cells.collect::<Vec<_>>().join(" | "))
 }
 
 /// Text that Markdown shows as it is: no markup, HTML, link or end of a cell.

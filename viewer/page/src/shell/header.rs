@@ -41,7 +41,7 @@ fn title(opened: &Opened) -> AnyView {
 pub(super) fn view(app: App, is_blank: Memo<bool>) -> AnyView {
     let on_files = move |event: web_sys::Event| {
         let input: HtmlInputElement = event_target(&event);
-        app.open_files(super::files(input.files()), PICKING.replace(Placement::Alone));
+        app.open_files(browser::files(input.files()), PICKING.replace(Placement::Alone));
         // Choosing the same file again must load it again.
         input.set_value("");
     };

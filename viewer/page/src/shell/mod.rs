@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use perfolio_viewer_protocol::{Opened, Side};
-use web_sys::{DragEvent, FileList};
+use web_sys::DragEvent;
 
 use crate::browser;
 use crate::state::{App, Dialog, Placement};
@@ -95,10 +95,6 @@ fn shortcuts(app: App) {
     });
 }
 
-fn files(list: Option<FileList>) -> Vec<web_sys::File> {
-    list.map(|list| (0..list.length()).filter_map(|at| list.get(at)).collect()).unwrap_or_default()
-}
-
 fn drop_target(app: App) -> AnyView {
     let hovering = RwSignal::new(false);
     window_event_listener(leptos::ev::dragover, move |event: DragEvent| {
@@ -114,7 +110,7 @@ fn drop_target(app: App) -> AnyView {
         event.prevent_default();
         hovering.set(false);
         app.open_files(
-            files(event.data_transfer().and_then(|data| data.files())),
+            browser::files(event.data_transfer().and_then(|data| data.files())),
             Placement::Alone,
         );
     });

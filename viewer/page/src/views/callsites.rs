@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use perfolio_analysis::{CallsiteRow, DEFAULT_LAZY_THRESHOLD, units};
-use perfolio_viewer_protocol::{CallsitePage, GetCallsites, Key, Subject, Summary};
+use perfolio_viewer_protocol::{CallsitePage, DataKind, GetCallsites, Key, Summary};
 
 use super::notices;
 use crate::state::App;
@@ -29,7 +29,7 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
         })
     });
     let percent = move || format!("{:.0}%", threshold.get() * 100.0);
-    let tally = move || page.get().map(|page| tally(&page));
+    let counts = move || page.get().map(|page| counts(&page));
     let cards = move || {
         let page = page.get()?;
         let more = (page.count as usize > page.rows.len()).then(|| {
@@ -51,11 +51,11 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
                     on:input=move |event| setting.set.run(event_target_value(&event)) />
                 <strong class="number">{percent}</strong>
             </label>
-            <span class="muted" role="status">{tally}</span>
+            <span class="muted" role="status">{counts}</span>
             <span class="spacer" />
             {search_field("Filter", filter)}
         </div>
-        {notices(app, Subject::Callsites)}
+        {notices(app, DataKind::Callsites)}
         <div class="scroll" tabindex="0" style=move || format!("--threshold:{}", percent())>
             <div class="stack">{cards}</div>
         </div>
@@ -63,7 +63,7 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     .into_any()
 }
 
-fn tally(page: &CallsitePage) -> String {
+fn counts(page: &CallsitePage) -> String {
     let candidates = units::counted(page.lazy_arguments.into(), "lazy candidate");
     format!("{candidates} in {}", units::counted(page.count.into(), "callsite"))
 }

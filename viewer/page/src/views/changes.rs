@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use perfolio_viewer_protocol::{
-    Cell, DiffPage, GetDiff, Key, Listing, Row, Scope, Subject, Summary, Tone, ViewId,
+    Cell, DataKind, DiffPage, GetDiff, Key, Listing, Row, Scope, Summary, TableId, Tone, ViewId,
 };
 
 use super::flame::Flame;
@@ -32,7 +32,7 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     view! {
         {move || page.get().map(|page| summary(app, &page))}
         {note_when(app, |scope| scope.selection.run.is_some(), "A comparison always takes all runs.")}
-        {notices(app, Subject::Profile)}
+        {notices(app, DataKind::Profile)}
         <div class="parts" role="group" aria-label="What to compare">{buttons}</div>
         {move || part.get().map(|topic| body(app, scope, topic))}
     }
@@ -56,7 +56,11 @@ fn body(app: App, scope: Memo<Scope>, topic: String) -> AnyView {
         _ => None,
     };
     let normalised = app.flag(Key::Normalised);
-    let listing = move || Listing::Diff { topic: topic.clone(), normalised: normalised.get() };
+    let listing = move || Listing {
+        table: TableId::Changes,
+        item: Some(topic.clone()),
+        normalised: normalised.get(),
+    };
     let mut table = DataTable::main(app, "Changes", scope, Signal::derive(listing));
     if let Some(open) = open {
         let open = Callback::new(move |row: Row| open(app, &row.name));

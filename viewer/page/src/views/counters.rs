@@ -3,7 +3,9 @@
 use leptos::prelude::*;
 use perfolio_analysis::view::CounterTrack;
 use perfolio_analysis::{CounterTable, CounterValue, Facet, PhaseRow, units};
-use perfolio_viewer_protocol::{GetCounters, GetTracks, Key, Listing, Row, Subject, Summary};
+use perfolio_viewer_protocol::{
+    DataKind, GetCounters, GetTracks, Key, Listing, Row, Summary, TableId,
+};
 
 use super::{Join, notices, tracks};
 use crate::state::App;
@@ -17,7 +19,8 @@ const TRACK_SLICES: u32 = 240;
 
 pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     let counters = app.watch(move || Some(GetCounters(app.scope.get())));
-    let mut table = DataTable::main(app, "Phases", app.scope, Signal::stored(Listing::Phases));
+    let mut table =
+        DataTable::main(app, "Phases", app.scope, Signal::stored(Listing::of(TableId::Phases)));
     if let Some(join) = Join::new(app, summary, Facet::Phase) {
         table = table.opening(
             Some("Show the flamegraph of this phase"),
@@ -43,7 +46,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     let has_runs = summary.runs.len() > 1;
     let is_partial = move || has_runs && app.scope.read().selection.run.is_none();
     view! {
-        {notices(app, Subject::Counters)}
+        {notices(app, DataKind::Counters)}
         <div class="scroll" tabindex="0">
             <div class="stack">
                 <div class="headline">

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use perfolio_viewer_protocol::{
-    FunctionDetail, GetFunction, Key, Listing, Row, Subject, Summary, ViewId,
+    DataKind, FunctionDetail, GetFunction, Key, Listing, Row, Summary, TableId, ViewId,
 };
 
 use super::{function_menu, notices};
@@ -16,22 +16,22 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     let name =
         Memo::new(move |_| detail.get().map(|detail| detail.function.name).unwrap_or_default());
     let listing = Memo::new(move |_| match mode.value.get().as_str() {
-        "tree" => Listing::CallTree { inverted: false },
-        "inverted" => Listing::CallTree { inverted: true },
-        _ => Listing::Functions,
+        "tree" => Listing::of(TableId::CallTree),
+        "inverted" => Listing::of(TableId::InvertedCallTree),
+        _ => Listing::of(TableId::Functions),
     });
     // A function has many rows in a tree, so there the cursor marks the chosen one.
     let selected = Signal::derive(move || {
-        if listing.get() == Listing::Functions { name.get() } else { String::new() }
+        if listing.read().table == TableId::Functions { name.get() } else { String::new() }
     });
     let choose = Callback::new(move |row: Row| item.set.run(row.name));
     let open = Callback::new(move |row: Row| function_menu::find_in(app, ViewId::Flame, &row.name));
     let table = DataTable::main(app, "Functions", app.scope, listing.into())
         .selecting(selected, choose)
         .opening(None, open);
-    let neighbours = |label, listing: fn(String) -> Listing| {
+    let neighbours = |label, table: TableId| {
         let follow = Callback::new(move |row: Row| app.choose(Key::Item, &row.name, &[]));
-        DataTable::side(app, label, Signal::derive(move || listing(name.get())))
+        DataTable::side(app, label, Signal::derive(move || Listing::about(table, Some(name.get()))))
             .opening(None, follow)
             .view("table")
     };
@@ -45,13 +45,13 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
             {segments("Layout", &[("", "Table"), ("tree", "Call tree"), ("inverted", "Inverted")], mode)}
             {table.tools()}
         </div>
-        {notices(app, Subject::Profile)}
+        {notices(app, DataKind::Profile)}
         <div class="split">
             <div class="pane">{table.view("table")}</div>
             <aside class="side" aria-label="The chosen function">
                 {move || detail.get().map(|detail| about(app, detail))}
-                {neighbours("Callers", Listing::Callers)}
-                {neighbours("Callees", Listing::Callees)}
+                {neighbours("Callers", TableId::Callers)}
+                {neighbours("Callees", TableId::Callees)}
             </aside>
         </div>
     }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use perfolio_analysis::{MetricRow, units};
-use perfolio_viewer_protocol::{GetMetrics, Subject, Summary};
+use perfolio_viewer_protocol::{DataKind, GetMetrics, Summary};
 
 use super::notices;
 use crate::state::App;
@@ -11,7 +11,7 @@ use crate::widgets::{Icon, card, figures, histogram};
 pub(super) fn view(app: App, _: &Summary) -> AnyView {
     let metrics = app.watch(move || Some(GetMetrics(app.scope.get())));
     view! {
-        {notices(app, Subject::Metrics)}
+        {notices(app, DataKind::Metrics)}
         <div class="scroll" tabindex="0">
             <div class="stack">{move || metrics.get().map(|metrics| cards(&metrics))}</div>
         </div>

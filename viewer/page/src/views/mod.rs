@@ -18,7 +18,7 @@ mod tracks;
 
 use leptos::prelude::*;
 use perfolio_analysis::Facet;
-use perfolio_viewer_protocol::{GetNotices, Key, Scope, Subject, Summary, ViewId};
+use perfolio_viewer_protocol::{DataKind, GetNotices, Key, Scope, Summary, ViewId};
 
 use crate::state::App;
 use crate::widgets::{Icon, note};
@@ -71,8 +71,8 @@ tabs! {
 }
 
 /// Says which parts of the selection do not apply to a view.
-fn notices(app: App, subject: Subject) -> AnyView {
-    let notices = app.watch(move || Some(GetNotices(app.scope.get(), subject)));
+fn notices(app: App, kind: DataKind) -> AnyView {
+    let notices = app.watch(move || Some(GetNotices(app.scope.get(), kind)));
     (move || {
         notices.get().map(|all| all.iter().map(|text| note(true, text.clone())).collect::<Vec<_>>())
     })

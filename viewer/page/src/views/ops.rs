@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use perfolio_analysis::view::short_name;
-use perfolio_viewer_protocol::{Key, Listing, Row, Subject, Summary};
+use perfolio_viewer_protocol::{DataKind, Key, Listing, Row, Summary, TableId};
 
 use super::notices;
 use crate::state::App;
@@ -23,14 +23,14 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         app,
         "Ops",
         app.scope,
-        Signal::derive(move || Listing::Ops(chosen(procedure))),
+        Signal::derive(move || Listing::about(TableId::Ops, chosen(procedure))),
     )
     .selecting(op.value.into(), choose(op));
     let procedures = summary.has.procedures.then(|| {
         let table = DataTable::side(
             app,
             "Procedures",
-            Signal::derive(move || Listing::Procedures(chosen(op))),
+            Signal::derive(move || Listing::about(TableId::Procedures, chosen(op))),
         )
         .selecting(procedure.value.into(), choose(procedure));
         view! {
@@ -48,7 +48,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     let advice =
         if summary.has.procedures { "Click one to see which procedures run it." } else { "" };
     view! {
-        {notices(app, Subject::Ops)}
+        {notices(app, DataKind::Ops)}
         <div class="split">
             <div class="pane">
                 <div class="toolbar">

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use perfolio_analysis::view::short_name;
 use perfolio_analysis::{Bar, Evidence, Facet, Finding, units};
 use perfolio_bundle::{Note, Severity};
-use perfolio_viewer_protocol::{GetOverview, Key, OverviewPage, Scope, Subject, Summary, ViewId};
+use perfolio_viewer_protocol::{DataKind, GetOverview, Key, OverviewPage, Scope, Summary, ViewId};
 
 use super::{Join, flame, notices};
 use crate::state::App;
@@ -162,7 +162,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         Some(cards)
     };
     view! {
-        {notices(app, Subject::Overview)}
+        {notices(app, DataKind::Overview)}
         <div class="scroll" tabindex="0">
             <div class="stack">
                 <div class="headline">{move || page.get().map(|page| headline(&page))}</div>

@@ -5,7 +5,7 @@ use perfolio_analysis::view::short_name;
 use perfolio_analysis::{Facet, PassRow, PassThread, SlowCall, TimeRange, units};
 use perfolio_bundle::Unit;
 use perfolio_viewer_protocol::{
-    GetPass, Key, Listing, PassDetail, Row, Subject, Summary, ViewId, time_text,
+    DataKind, GetPass, Key, Listing, PassDetail, Row, Summary, TableId, ViewId, time_text,
 };
 
 use super::{Join, notices};
@@ -27,7 +27,9 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     let selected = Signal::derive(move || {
         detail.with(|detail| detail.as_ref().map(|detail| detail.key.clone()).unwrap_or_default())
     });
-    let listing = Signal::derive(move || Listing::Passes { nested: nested() });
+    let listing = Signal::derive(move || {
+        Listing::of(if nested() { TableId::PassTree } else { TableId::Passes })
+    });
     let mut table = DataTable::main(app, "Passes", app.scope, listing)
         .selecting(selected, Callback::new(move |row: Row| item.set.run(row.key)));
     if let Some(join) = join {
@@ -46,7 +48,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
             })}
             {table.tools()}
         </div>
-        {notices(app, Subject::Passes)}
+        {notices(app, DataKind::Passes)}
         <div class="split">
             <div class="pane">{table.view("table")}</div>
             <aside class="side" aria-label="The chosen pass" tabindex="0">
@@ -86,7 +88,7 @@ struct Runs {
 }
 
 /// A slow call, which leads to the timeline around it.
-fn slow_call(app: App, call: &SlowCall, pass: &PassRow, runs: Runs) -> AnyView {
+fn slow_call(app: App, call: &SlowCall, pass: &PassRow, longest_ns: u64, runs: Runs) -> AnyView {
     let run = if runs.are_several { call.run.clone() } else { String::new() };
     let name = match (&call.subject, call.start_ns) {
         (Some(subject), _) => subject.clone(),
@@ -101,12 +103,12 @@ fn slow_call(app: App, call: &SlowCall, pass: &PassRow, runs: Runs) -> AnyView {
         act(move || app.show(ViewId::Timeline, &[(Key::Window, &window), (Key::Run, &run)]))
     });
     let share = units::percent(units::share(call.duration_ns, pass.total_ns));
-    ranked(name, call.duration_ns, pass.slowest[0].duration_ns, share, show)
+    ranked(name, call.duration_ns, longest_ns, share, show)
 }
 
 fn about(app: App, detail: PassDetail, join: Option<Join>, runs: Runs) -> AnyView {
-    let PassDetail { key, row, figures: values } = detail;
-    let call = |call: &SlowCall| slow_call(app, call, &row, runs);
+    let PassDetail { key, row, details, figures: values } = detail;
+    let call = |call: &SlowCall| slow_call(app, call, &row, details.slowest[0].duration_ns, runs);
     let thread = |thread: &PassThread| {
         let (key, share) =
             (thread.key.clone(), units::percent(units::share(thread.total_ns, row.total_ns)));
@@ -133,13 +135,13 @@ fn about(app: App, detail: PassDetail, join: Option<Join>, runs: Runs) -> AnyVie
                 </div>
             })}
         </section>
-        {row.durations.as_ref().filter(|durations| durations.count > 1).map(|durations| view! {
+        {details.durations.as_ref().filter(|durations| durations.count > 1).map(|durations| view! {
             <section>
                 <h3>"Duration of one call"</h3>{histogram(durations, &Unit::nanoseconds())}
             </section>
         })}
-        {(!row.slowest.is_empty()).then(|| list("Slowest calls", row.slowest.iter().map(call).collect()))}
-        {(row.threads.len() > 1).then(|| list("By thread", row.threads.iter().take(256).map(thread).collect()))}
+        {(!details.slowest.is_empty()).then(|| list("Slowest calls", details.slowest.iter().map(call).collect()))}
+        {(details.threads.len() > 1).then(|| list("By thread", details.threads.iter().take(256).map(thread).collect()))}
     }
     .into_any()
 }

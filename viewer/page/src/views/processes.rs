@@ -1,7 +1,7 @@
 //! Which run, program, process or thread took how much, and when.
 
 use leptos::prelude::*;
-use perfolio_viewer_protocol::{Key, Listing, Route, Row, Subject, Summary, ViewId};
+use perfolio_viewer_protocol::{DataKind, Key, Listing, Route, Row, Summary, TableId, ViewId};
 
 use super::{notices, untransformed};
 use crate::state::App;
@@ -15,15 +15,20 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     };
     let selected =
         Signal::derive(move || Route::of_threads(&app.scope.read().selection).fragment());
-    let table = DataTable::main(app, "Processes", app.scope, Signal::stored(Listing::Processes))
-        .marking(selected)
-        .opening(Some("Show its flamegraph"), Callback::new(open));
+    let table = DataTable::main(
+        app,
+        "Processes",
+        app.scope,
+        Signal::stored(Listing::of(TableId::ProcessTree)),
+    )
+    .marking(selected)
+    .opening(Some("Show its flamegraph"), Callback::new(open));
     view! {
         <div class="toolbar">
             <span class="muted wide-only">"Click a row for its flamegraph."</span>
             {table.tools()}
         </div>
-        {notices(app, Subject::Profile)}
+        {notices(app, DataKind::Profile)}
         {untransformed(app)}
         {table.view("table")}
     }

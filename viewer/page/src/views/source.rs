@@ -5,10 +5,10 @@ use std::sync::Arc;
 use leptos::html::Div;
 use leptos::prelude::*;
 use perfolio_analysis::units;
-use perfolio_analysis::view::{LineCost, Order};
+use perfolio_analysis::view::LineCost;
 use perfolio_bundle::Unit;
 use perfolio_viewer_protocol::{
-    GetSource, GetSourceProfile, Key, Listing, Row, SourcePage, Subject, Summary,
+    DataKind, GetSource, GetSourceProfile, Key, Listing, Row, SourcePage, Summary, TableId,
 };
 
 use super::notices;
@@ -30,15 +30,16 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     let page = Memo::new(move |_| page.get().and_then(|page| (*page).clone()).map(Arc::new));
     let path = Signal::derive(move || page.get().map(|page| page.path.clone()).unwrap_or_default());
     let choose = Callback::new(move |row: Row| app.choose(Key::Item, &row.key, &[Key::Line]));
-    let files = DataTable::side(app, "Source files", Signal::stored(Listing::SourceFiles))
-        .selecting(path, choose);
+    let files =
+        DataTable::side(app, "Source files", Signal::stored(Listing::of(TableId::SourceFiles)))
+            .selecting(path, choose);
     let unit = Memo::new(move |_| {
         summary
             .profile(&app.scope.read().profile)
             .map_or_else(Unit::count, |profile| profile.unit.clone())
     });
     view! {
-        {notices(app, Subject::Profile)}
+        {notices(app, DataKind::Profile)}
         <div class="split">
             <aside class="side leading" aria-label="Files">{files.view("table")}</aside>
             <div class="pane">{move || page.get().map(|page| listing(app, page, unit.get()))}</div>
@@ -50,7 +51,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
 /// The line that is marked, which stays on screen, and a way to the next hottest.
 fn marked_line(app: App, costs: &[LineCost], node: NodeRef<Div>) -> (Memo<Option<u32>>, Action) {
     let mut hottest = costs.to_vec();
-    hottest.order_by_key(|cost| std::cmp::Reverse((cost.own, cost.total)));
+    hottest.sort_by_key(|cost| std::cmp::Reverse((cost.own, cost.total)));
     let (line, first) = (app.setting(Key::Line), hottest.first().map(|cost| cost.line));
     let current = Memo::new(move |_| line.value.read().parse().ok().or(first));
     Effect::new(move |_| {

@@ -1,7 +1,7 @@
 //! How much each value varies over repeated runs.
 
 use leptos::prelude::*;
-use perfolio_viewer_protocol::{GetSpread, Key, Listing, Summary};
+use perfolio_viewer_protocol::{GetSpread, Key, Listing, Summary, TableId};
 
 use crate::state::App;
 use crate::widgets::{Binding, DataTable, select};
@@ -16,7 +16,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     });
     let picker =
         move || Some(select("Table", tables.get()?.to_vec(), Binding { value: topic, ..mode }));
-    let listing = Signal::derive(move || Listing::Spread(topic.get()));
+    let listing = Signal::derive(move || Listing::about(TableId::Spread, Some(topic.get())));
     let table = DataTable::main(app, "Spread", app.scope, listing);
     let about = format!(
         "One run’s value, over {} runs. The other views add the runs up.",

@@ -23,7 +23,7 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     let flame = Flame::new(app, app.scope);
     view! {
         <div class="toolbar">{flame.controls()}</div>
-        {super::notices(app, Subject::Profile)}
+        {super::notices(app, DataKind::Profile)}
         {flame.chart()}
     }
     .into_any()

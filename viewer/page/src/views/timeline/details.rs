@@ -5,11 +5,11 @@ use perfolio_analysis::units;
 use perfolio_analysis::view::CounterTrack;
 use perfolio_viewer_protocol::{BlockKind, Key, ViewId, time_text};
 
-use super::Timeline;
+use super::TimelineView;
 use super::input::Hit;
 use crate::widgets::{Tip, act, menu_item, time_label};
 
-impl Timeline {
+impl TimelineView {
     pub(super) fn tip(self) -> Option<Tip> {
         let (point, axis) =
             (self.pointer.get().filter(|_| self.menu.read().is_none())?, self.axis.get()?);

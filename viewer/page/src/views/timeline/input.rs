@@ -5,7 +5,7 @@ use perfolio_analysis::TimeRange;
 use perfolio_viewer_protocol::{Key, TimeBlock, time_text};
 
 use super::layout::Spot;
-use super::{Scroll, Timeline};
+use super::{Scroll, TimelineView};
 use crate::widgets::{Gesture, Point, key_gesture, on_shortcut};
 
 /// The pointer hits a block from this far away, and the keyboard passes over thinner ones.
@@ -22,7 +22,7 @@ pub(super) struct Hit {
     pub(super) thread: Option<String>,
 }
 
-impl Timeline {
+impl TimelineView {
     pub(super) fn listen(self) {
         self.surface
             .on_gesture(&["wheel", "contextmenu"], move |gesture| _ = self.gesture(gesture));

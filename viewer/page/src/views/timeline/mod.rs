@@ -33,7 +33,7 @@ struct Scroll {
 }
 
 #[derive(Clone, Copy)]
-struct Timeline {
+struct TimelineView {
     app: App,
     surface: Surface,
     has_runs: bool,
@@ -95,7 +95,7 @@ fn arrange(
     (scroll, placed)
 }
 
-impl Timeline {
+impl TimelineView {
     fn new(app: App, has_runs: bool) -> Self {
         let (surface, colour_by) = (Surface::new(), app.colour_by());
         let scope = Memo::new(move |_| Scope {
@@ -226,7 +226,7 @@ impl Timeline {
 }
 
 pub(super) fn view(app: App, summary: &Summary) -> AnyView {
-    let timeline = Timeline::new(app, summary.runs.len() > 1);
+    let timeline = TimelineView::new(app, summary.runs.len() > 1);
     let surface = timeline.surface;
     surface.paint(app, move |painter| _ = timeline.draw(painter));
     timeline.listen();

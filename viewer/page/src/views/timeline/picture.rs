@@ -2,11 +2,11 @@
 
 use leptos::prelude::*;
 
-use super::{AXIS_HEIGHT, PHASES_HEIGHT, Scroll, Timeline};
+use super::{AXIS_HEIGHT, PHASES_HEIGHT, Scroll, TimelineView};
 use crate::views::tracks;
 use crate::widgets::{Painter, TimeAxis};
 
-impl Timeline {
+impl TimelineView {
     pub(super) fn draw(self, painter: &Painter) -> Option<()> {
         let (axis, (top, bottom)) = (self.axis.get()?, self.area.get());
         let (blocks, placed) = (self.blocks.get().unwrap_or_default(), self.placed.read());

@@ -21,7 +21,7 @@ const STEP: u32 = 12;
 pub(crate) struct DataTable {
     app: App,
     label: &'static str,
-    query: Memo<Table>,
+    query: Memo<TableQuery>,
     sort: Binding,
     /// The key of the selected row.
     selected: Signal<String>,
@@ -74,7 +74,7 @@ impl DataTable {
         filter: Option<Memo<String>>,
     ) -> Self {
         let (toggled, colour_by) = (app.toggled(), app.colour_by());
-        let query = Memo::new(move |_| Table {
+        let query = Memo::new(move |_| TableQuery {
             listing: listing.get(),
             scope: scope.get(),
             colour_by: colour_by.get(),

@@ -1,7 +1,7 @@
 //! The headings, rows and cells of a [`DataTable`].
 
 use leptos::prelude::*;
-use perfolio_viewer_protocol::{Cell, Column, ColumnKind, Need, Row, Sort, Tone};
+use perfolio_viewer_protocol::{Cell, Column, ColumnKind, Importance, Row, Sort, Tone};
 
 use super::DataTable;
 use crate::browser::began_in;
@@ -18,12 +18,12 @@ fn classes(column: &Column) -> String {
         ColumnKind::Time => "time",
         ColumnKind::Verdict => "verdict",
     };
-    let need = match column.need {
-        Need::Always => "",
-        Need::Lesser => " lesser",
-        Need::Minor => " minor",
+    let importance = match column.importance {
+        Importance::Always => "",
+        Importance::Lesser => " lesser",
+        Importance::Minor => " minor",
     };
-    [kind, need].concat()
+    [kind, importance].concat()
 }
 
 pub(super) fn heading(table: DataTable, column: Column, sort: Option<&Sort>) -> AnyView {

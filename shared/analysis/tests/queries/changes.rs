@@ -20,13 +20,13 @@ fn a_change_is_read_as_amounts_or_as_shares() {
     let (before, after) = (timed_run(50, [10, 30]), timed_run(90, [40, 40]));
     let both = Comparison::new(before.bundle(), after.bundle()).unwrap();
     let diff = both.diff(&all());
-    let headlines: Vec<_> = diff.headlines(both.session()).map(|row| row.change).collect();
+    let headlines: Vec<_> = diff.headlines().into_iter().map(|row| row.change).collect();
     assert_eq!(headlines, [Some(40.0), Some(40.0)]);
 
     let mut rows = diff.tables.iter().flat_map(|table| &table.rows);
     let emit = rows.find(|row| row.name == "emit").unwrap();
-    assert_eq!((emit.reading(false).amount, emit.reading(false).strength()), (Some(10.0), 0.5));
-    let shares = emit.reading(true);
+    assert_eq!((emit.as_change(false).amount, emit.as_change(false).strength()), (Some(10.0), 0.5));
+    let shares = emit.as_change(true);
     assert_eq!((shares.sides, shares.relative()), ([Some(0.75), Some(0.5)], Some(-1.0 / 3.0)));
 }
 

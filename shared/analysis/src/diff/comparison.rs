@@ -1,0 +1,127 @@
+//! Several bundles as one session, in which each bundle's runs are a group.
+
+use perfolio_bundle::{Builder, Bundle, Exit, Invalid, Rewriter, Run};
+
+use super::measure::{MeasuredTable, are_repeats, measure};
+use super::names;
+use crate::{Selection, Session, align_decimals, units};
+
+/// Groups of runs to compare, such as before and after a change, with their names made to match.
+///
+/// Its call trees hold the weight of all groups, so a flamegraph also shows what only one of them
+/// has. [`Outline::group_totals`](crate::view::Outline::group_totals) gives each group's part.
+#[derive(Debug)]
+pub struct Comparison {
+    session: Session,
+}
+
+impl Comparison {
+    /// The comparison of two groups.
+    pub fn new(before: &Bundle, after: &Bundle) -> Result<Self, Invalid> {
+        Self::of_groups(&[before, after])
+    }
+
+    /// Makes a group of each bundle's runs, in time linear in their size.
+    pub fn of_groups(bundles: &[&Bundle]) -> Result<Self, Invalid> {
+        let mut builder = Builder::new();
+        let (mut runs, mut groups) = (Vec::new(), Vec::new());
+        for bundle in bundles {
+            let mut rewriter =
+                Rewriter::new(bundle.tables(), &mut builder).editing_text(&names::stable);
+            groups.push(runs.len()..runs.len() + bundle.runs().len());
+            runs.extend(bundle.runs().iter().map(|run| rewriter.run(run)));
+        }
+        let (earlier, last) = runs.split_at_mut(groups.last().map_or(0, |last| last.start));
+        pair_lone_profiles(earlier, last);
+        align_decimals(&mut runs)?;
+        let mut session = Session::new(builder.finish(runs)?);
+        session.groups = groups;
+        Ok(Self { session })
+    }
+
+    /// All groups, for call trees and flamegraphs.
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// How many times a group was measured.
+    pub fn repeats(&self, group: usize) -> usize {
+        let runs = self.runs(group);
+        if are_repeats(runs) { runs.len() } else { 1 }
+    }
+
+    /// Every comparable value in each repeat of these groups, which are given by position.
+    ///
+    /// The selection's run is ignored, and its other facets apply to every group.
+    pub fn measure(&self, groups: &[usize], selection: &Selection) -> Vec<MeasuredTable> {
+        let runs: Vec<_> = groups.iter().map(|group| self.group(*group)).collect();
+        measure(&self.session, &runs, selection)
+    }
+
+    /// Why two groups may not be comparable.
+    pub(super) fn warnings(&self, groups: [usize; 2]) -> Vec<String> {
+        let sides = groups.map(|group| self.runs(group));
+        type Property = (&'static str, fn(&Run) -> Option<String>);
+        let properties: [Property; 6] = [
+            ("sampled events", |run| run.profiles.first().map(|profile| profile.name.clone())),
+            ("units", |run| run.profiles.first().map(|profile| profile.unit.name.clone())),
+            ("sampling rates", |run| {
+                Some(format!("{} Hz", run.profiles.first()?.quality.frequency_hz?))
+            }),
+            ("hosts", |run| run.info.host.name.clone()),
+            ("processors", |run| run.info.host.processor.clone()),
+            ("commands", |run| {
+                Some(units::command_line(&run.info.command)).filter(|line| !line.is_empty())
+            }),
+        ];
+        let differs = |(what, of): Property| {
+            let [before, after] = sides.map(|runs| runs.first().and_then(of));
+            let (before, after) = before.zip(after).filter(|(before, after)| before != after)?;
+            Some(format!("The {what} differ: {before} before, {after} after."))
+        };
+        let mut warnings: Vec<String> = properties.into_iter().filter_map(differs).collect();
+        for (side, runs) in ["Before", "After"].into_iter().zip(sides) {
+            warnings.extend(
+                DOUBTS
+                    .iter()
+                    .filter(|(_, holds)| runs.iter().any(holds))
+                    .map(|(doubt, _)| format!("{side}, {doubt}.")),
+            );
+        }
+        warnings
+    }
+
+    fn runs(&self, group: usize) -> &[Run] {
+        &self.session.bundle().runs()[self.group(group)]
+    }
+
+    /// The positions of a group's runs. A group that does not exist has none.
+    fn group(&self, group: usize) -> std::ops::Range<usize> {
+        self.session.groups.get(group).cloned().unwrap_or_default()
+    }
+}
+
+/// A reason to distrust a group, and whether a run gives it.
+type Doubt = (&'static str, fn(&Run) -> bool);
+
+const DOUBTS: [Doubt; 3] = [
+    ("the command failed", |run| run.info.exit.is_some_and(|exit| exit != Exit::Code(0))),
+    ("samples were lost", |run| {
+        run.profiles.iter().any(|profile| profile.quality.lost.is_some_and(|lost| lost > 0))
+    }),
+    ("light stacks were folded to fit a link", |run| run.info.abridged),
+];
+
+/// Files that name their only profile after themselves would otherwise have nothing in common.
+fn pair_lone_profiles(earlier: &mut [Run], last: &[Run]) {
+    let Some([wanted]) = last.first().map(|run| run.profiles.as_slice()) else { return };
+    for run in earlier {
+        if let [only] = run.profiles.as_mut_slice()
+            && only.unit.name == wanted.unit.name
+            && only.quality.frequency_hz.is_none()
+            && only.unit.is_time()
+        {
+            only.name.clone_from(&wanted.name);
+        }
+    }
+}

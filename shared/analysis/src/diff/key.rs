@@ -1,0 +1,47 @@
+//! What a row of a comparison is about.
+
+use crate::{Session, units};
+
+/// What was measured. Values of different runs belong together when this is equal, whatever they
+/// are called: a profile named `ops` is not the total of the ops.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs, reason = "each variant's comment names its fields")]
+pub enum Measured {
+    /// The wall time of the run.
+    WallTime,
+    /// The wall time of the phases with this name.
+    PhaseTime(String),
+    /// The count of all ops.
+    OpTotal,
+    /// The total of the profile at this position.
+    ProfileTotal(usize),
+    /// The pass, process, function, op or procedure with this name; the table tells which.
+    Named(String),
+    /// The calls at one callsite of a caller.
+    Calls { caller: String, id: i64 },
+    /// The evaluations of one argument at such a callsite.
+    Evaluations { caller: String, id: i64, argument: usize },
+    /// An instrument that the program named, in a unit with so many decimals.
+    Instrument { name: String, unit: String, decimals: u8 },
+    /// An event's count in one phase, or in the whole run, in a unit with so many decimals.
+    Event { phase: Option<String>, event: String, unit: String, decimals: u8 },
+}
+
+impl Measured {
+    /// What to call it. Two keys may give the same words.
+    pub(super) fn name(&self, session: &Session) -> String {
+        match self {
+            Self::WallTime => "wall time".into(),
+            Self::PhaseTime(phase) => format!("wall time in {phase}"),
+            Self::OpTotal => "ops".into(),
+            Self::ProfileTotal(profile) => session.profiles()[*profile].name.clone(),
+            Self::Named(name) | Self::Instrument { name, .. } => name.clone(),
+            Self::Calls { caller, id } => format!("{}: calls", units::callsite(caller, *id)),
+            Self::Evaluations { caller, id, argument } => {
+                format!("{}: evaluations of argument {argument}", units::callsite(caller, *id))
+            }
+            Self::Event { phase: None, event, .. } => event.clone(),
+            Self::Event { phase: Some(phase), event, .. } => format!("{event} in {phase}"),
+        }
+    }
+}

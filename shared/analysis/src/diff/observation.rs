@@ -1,0 +1,184 @@
+//! Everything comparable in one measurement of a program.
+
+use std::collections::BTreeMap;
+
+use perfolio_bundle::{Phase, Unit};
+
+use super::key::Measured;
+use super::topic::Topic;
+use crate::counters::perf_name;
+use crate::kinds::{AcrossRuns, Precision};
+use crate::{PhaseRow, Selection, Session};
+
+/// How a value behaves from run to run, which decides how a change in it is judged.
+#[derive(Clone, Debug)]
+pub(super) struct Behaviour {
+    pub(super) unit: Unit,
+    /// Whether it is a count that needs no repeats.
+    pub(super) is_exact: bool,
+    /// The least step that it can take, such as one sample's weight.
+    pub(super) step: u64,
+    /// Whether more of it is the program's doing, rather than the machine's.
+    pub(super) is_cost: bool,
+    across_runs: AcrossRuns,
+}
+
+impl Behaviour {
+    fn noisy(unit: Unit) -> Self {
+        Self { unit, is_exact: false, step: 1, is_cost: true, across_runs: AcrossRuns::Add }
+    }
+
+    fn exact_count() -> Self {
+        Self { is_exact: true, ..Self::noisy(Unit::count()) }
+    }
+}
+
+/// The values of one topic in one observation.
+#[derive(Default)]
+pub(super) struct Values {
+    /// What the rows are shares of, where that means something.
+    pub(super) whole: Option<u64>,
+    pub(super) rows: BTreeMap<Measured, (u64, Behaviour)>,
+}
+
+/// One measurement of a program: one repeat, or all runs of a group that has no repeats.
+#[derive(Default)]
+pub(super) struct Observation(pub(super) BTreeMap<Topic, Values>);
+
+impl Observation {
+    /// Adds the run at this position. The selection's own run is ignored.
+    pub(super) fn add_run(&mut self, session: &Session, run: usize, selection: &Selection) {
+        let selection =
+            Selection { run: Some(session.run_labels()[run].clone()), ..selection.clone() };
+        self.add_profiles(session, run, &selection);
+        self.add_passes(session, &selection);
+        self.add_instruments(session, &selection);
+        self.add_counters(session, run, &selection);
+    }
+
+    fn add(&mut self, topic: Topic, key: Measured, value: u64, behaviour: &Behaviour) {
+        let rows = &mut self.0.entry(topic).or_default().rows;
+        let (known, _) = rows.entry(key).or_insert_with(|| (0, behaviour.clone()));
+        *known = match behaviour.across_runs {
+            AcrossRuns::Add => known.saturating_add(value),
+        };
+    }
+
+    fn add_whole(&mut self, topic: Topic, value: u64) {
+        let whole = self.0.entry(topic).or_default().whole.get_or_insert(0);
+        *whole = whole.saturating_add(value);
+    }
+
+    fn add_profiles(&mut self, session: &Session, run: usize, selection: &Selection) {
+        for (profile, info) in session.profiles().iter().enumerate() {
+            // The pass table says all that the profile derived from it would.
+            let Some((_, part)) = session.parts(profile).find(|(owner, _)| *owner == run) else {
+                continue;
+            };
+            let meaning = info.meaning();
+            let weights = part.samples.iter().map(|sample| sample.weight);
+            let (is_exact, step) = match meaning.precision {
+                Precision::Exact => (true, 1),
+                Precision::Measured => (false, 1),
+                Precision::Sampled => {
+                    (false, weights.filter(|weight| *weight > 0).min().unwrap_or(1))
+                }
+            };
+            let (is_cost, across_runs) = (meaning.is_cost, meaning.across_runs);
+            let behaviour =
+                Behaviour { unit: info.unit.clone(), is_exact, step, is_cost, across_runs };
+            if profile == 0 && session.has_several_programs() {
+                for part in session.processes(profile, selection) {
+                    self.add_whole(Topic::Processes, part.weight);
+                    self.add(Topic::Processes, Measured::Named(part.name), part.weight, &behaviour);
+                }
+            }
+            let tree = session.call_tree(profile, selection, &[]);
+            let total = tree.total().all;
+            self.add(Topic::Totals, Measured::ProfileTotal(profile), total, &behaviour);
+            self.add_whole(Topic::Functions(profile), total);
+            self.add_whole(Topic::FunctionTotals(profile), total);
+            for row in tree.functions(session) {
+                let key = Measured::Named(row.name);
+                if row.own > 0 {
+                    self.add(Topic::Functions(profile), key.clone(), row.own, &behaviour);
+                }
+                self.add(Topic::FunctionTotals(profile), key, row.total, &behaviour);
+            }
+        }
+    }
+
+    fn add_passes(&mut self, session: &Session, selection: &Selection) {
+        let (passes, time) =
+            (session.passes_by_name(selection), Behaviour::noisy(Unit::nanoseconds()));
+        if let Some(longest) = passes.flat.first() {
+            self.add_whole(Topic::Passes, passes.total_ns.unwrap_or(longest.total_ns));
+        }
+        for row in passes.flat {
+            self.add(Topic::Passes, Measured::Named(row.name), row.total_ns, &time);
+        }
+    }
+
+    fn add_instruments(&mut self, session: &Session, selection: &Selection) {
+        let (ops, count) = (session.ops(selection), Behaviour::exact_count());
+        if !ops.ops.is_empty() {
+            self.add(Topic::Totals, Measured::OpTotal, ops.total, &count);
+            self.add_whole(Topic::Ops, ops.total);
+        }
+        for row in ops.ops {
+            self.add(Topic::Ops, Measured::Named(row.name), row.count, &count);
+        }
+        for row in ops.procedures {
+            self.add_whole(Topic::Procedures, row.total);
+            self.add(Topic::Procedures, Measured::Named(row.name), row.total, &count);
+        }
+        for site in session.callsites(selection).rows {
+            let (caller, id) = (site.caller, site.id);
+            for (argument, evaluations) in site.total_evals.into_iter().enumerate() {
+                let key = Measured::Evaluations { caller: caller.clone(), id, argument };
+                self.add(Topic::Callsites, key, evaluations, &count);
+            }
+            self.add(Topic::Callsites, Measured::Calls { caller, id }, site.calls, &count);
+        }
+        for metric in session.metrics(selection) {
+            let Unit { name: unit, decimals } = metric.unit.clone();
+            // Whether more of it is worse is the program's own knowledge.
+            let behaviour = Behaviour { is_cost: false, ..Behaviour::noisy(metric.unit) };
+            let key = Measured::Instrument { name: metric.name, unit, decimals };
+            self.add(Topic::Instruments, key, metric.total, &behaviour);
+        }
+    }
+
+    fn add_counters(&mut self, session: &Session, run: usize, selection: &Selection) {
+        let time = Behaviour::noisy(Unit::nanoseconds());
+        if let Some(duration) = session.bundle().runs()[run].info.duration_ns {
+            self.add(Topic::Totals, Measured::WallTime, duration, &time);
+        }
+        let table = session.counters(selection);
+        for phase in table.phases.iter().filter(|phase| phase.name != Phase::WHOLE_RUN) {
+            if let Some(duration) = phase.duration_ns {
+                self.add(Topic::Totals, Measured::PhaseTime(phase.name.clone()), duration, &time);
+            }
+            self.add_events(phase, Some(&phase.name));
+        }
+        self.add_events(&table.whole, None);
+    }
+
+    fn add_events(&mut self, row: &PhaseRow, phase: Option<&String>) {
+        for counter in &row.counters {
+            let Some(total) = counter.total else { continue };
+            let is_scheduling = ["context-switches", "cpu-migrations"]
+                .contains(&perf_name(&counter.event).as_str());
+            let is_cost = phase.is_none() && !is_scheduling;
+            let behaviour = Behaviour { is_cost, ..Behaviour::noisy(counter.unit.clone()) };
+            let Unit { name: unit, decimals } = counter.unit.clone();
+            let key = Measured::Event {
+                phase: phase.cloned(),
+                event: counter.event.clone(),
+                unit,
+                decimals,
+            };
+            self.add(Topic::Counters, key, total, &behaviour);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! What each kind of profile means. No query looks at a [`ProfileKind`] itself: it asks here.
+
+use perfolio_bundle::ProfileKind;
+
+/// What the weights of one kind of profile say, and what may be done with them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct KindMeaning {
+    /// Its name in JSON, which is promised.
+    pub(crate) name: &'static str,
+    pub(crate) weights: WeightsAre,
+    pub(crate) precision: Precision,
+    pub(crate) across_runs: AcrossRuns,
+    /// Which part of its threads' time it measures, when its unit is a time.
+    pub(crate) thread_time: Option<ThreadTime>,
+    /// Whether a sample is a wait, which begins at its time and lasts as long as its weight.
+    pub(crate) samples_are_waits: bool,
+    /// Whether more of it is the program's doing rather than the machine's, and can fail the gate.
+    pub(crate) is_cost: bool,
+}
+
+/// What the overview calls a profile's weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WeightsAre {
+    /// What the machine did, in which a function can be hot.
+    Work,
+    /// Time off the CPU.
+    Waits,
+    /// What the program counted in its own terms, such as gates.
+    Costs,
+}
+
+/// How far the weights of two runs of one program agree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Precision {
+    /// They are equal, so one run is enough for a verdict.
+    Exact,
+    /// They differ by noise.
+    Measured,
+    /// They differ by noise, and cannot be known more closely than one sample's weight.
+    Sampled,
+}
+
+/// How the weights of several runs become one figure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AcrossRuns {
+    /// Their sum means something.
+    Add,
+}
+
+/// The two ways in which a thread spends time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ThreadTime {
+    OnCpu,
+    OffCpu,
+}
+
+impl KindMeaning {
+    pub(crate) fn of(kind: ProfileKind) -> Self {
+        match kind {
+            ProfileKind::Sampled => Self {
+                name: "sampled",
+                weights: WeightsAre::Work,
+                precision: Precision::Sampled,
+                across_runs: AcrossRuns::Add,
+                thread_time: Some(ThreadTime::OnCpu),
+                samples_are_waits: false,
+                is_cost: true,
+            },
+            ProfileKind::Timed => Self {
+                name: "timed",
+                weights: WeightsAre::Work,
+                precision: Precision::Measured,
+                across_runs: AcrossRuns::Add,
+                thread_time: None,
+                samples_are_waits: false,
+                is_cost: true,
+            },
+            ProfileKind::Waiting => Self {
+                name: "waiting",
+                weights: WeightsAre::Waits,
+                precision: Precision::Measured,
+                across_runs: AcrossRuns::Add,
+                thread_time: Some(ThreadTime::OffCpu),
+                samples_are_waits: true,
+                is_cost: false,
+            },
+            ProfileKind::Exact => Self {
+                name: "exact",
+                weights: WeightsAre::Costs,
+                precision: Precision::Exact,
+                across_runs: AcrossRuns::Add,
+                thread_time: None,
+                samples_are_waits: false,
+                is_cost: true,
+            },
+        }
+    }
+}
+
+/// The kind of a profile that runs give different kinds: the one for weights of unknown origin.
+pub(crate) fn common_kind(a: ProfileKind, b: ProfileKind) -> ProfileKind {
+    if a == b { a } else { ProfileKind::Sampled }
+}

@@ -1,0 +1,96 @@
+//! The costly figures of one pass, which are worked out only for the rows that are looked at.
+
+use std::collections::BTreeMap;
+
+use perfolio_bundle::{Histogram, Instance, ThreadId};
+use serde::{Deserialize, Serialize};
+
+use super::rows::{PassRow, PassTable, Times};
+use super::times::keep_slowest;
+use crate::threads::{thread_key, thread_label};
+use crate::{Distribution, Session};
+
+/// What is known of a pass beyond its totals.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PassDetails {
+    /// Calls that were still open at the end.
+    pub unfinished: u64,
+    /// The durations of its calls.
+    pub durations: Option<Distribution>,
+    /// Its longest calls, longest first.
+    pub slowest: Vec<SlowCall>,
+    /// Its split by thread.
+    pub threads: Vec<PassThread>,
+}
+
+/// One long call of a pass.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SlowCall {
+    /// What it worked on.
+    pub subject: Option<String>,
+    /// The label of its run.
+    pub run: String,
+    /// When it began.
+    pub start_ns: Option<u64>,
+    /// How long it lasted.
+    pub duration_ns: u64,
+}
+
+/// One thread's part of a pass.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PassThread {
+    /// The thread's key in a selection.
+    pub key: String,
+    /// The thread's name and id.
+    pub name: String,
+    /// How often it ran the pass.
+    pub calls: Option<u64>,
+    /// Wall time, with the passes inside it.
+    pub total_ns: u64,
+    /// Wall time, without them.
+    pub self_ns: Option<u64>,
+}
+
+impl PassTable {
+    /// The details of one of its rows, in time linear in that pass's threads, runs and places.
+    pub fn details(&self, session: &Session, row: &PassRow) -> PassDetails {
+        let (mut unfinished, mut durations) = (0, Histogram::default());
+        let mut slowest: Vec<(usize, Instance)> = Vec::new();
+        let mut threads: BTreeMap<(usize, ThreadId), Times> = BTreeMap::new();
+        for (run, pass, counts_in_total) in self.times_of(session, row) {
+            unfinished += pass.unfinished;
+            if let Some(more) = &pass.durations {
+                durations.merge(more);
+            }
+            for call in &pass.slowest {
+                keep_slowest(&mut slowest, (run, *call), |(_, call)| call.duration_ns);
+            }
+            if let Some(thread) = pass.thread {
+                threads.entry((run, thread)).or_insert(Times::ZERO).add(pass, counts_in_total);
+            }
+        }
+        let slow_call = |(run, call): (usize, Instance)| SlowCall {
+            subject: call.subject.map(|subject| session.tables().string(subject).into()),
+            run: session.run_labels()[run].clone(),
+            start_ns: call.start_ns,
+            duration_ns: call.duration_ns,
+        };
+        let thread = |((run, thread), times): ((usize, ThreadId), Times)| {
+            let thread = &session.bundle().runs()[run].threads[thread.index()];
+            let Times { calls, total_ns, self_ns } = times;
+            PassThread {
+                key: thread_key(thread),
+                name: thread_label(thread),
+                calls,
+                total_ns,
+                self_ns,
+            }
+        };
+        PassDetails {
+            unfinished,
+            durations: Distribution::of(&durations),
+            slowest: slowest.into_iter().map(slow_call).collect(),
+            threads: threads.into_iter().map(thread).collect(),
+        }
+    }
+}

@@ -1,0 +1,285 @@
+//! Adding up pass totals over threads and runs: by place in the tree of passes, and by name.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use hashbrown::HashSet;
+use perfolio_bundle::StackId;
+
+use super::rows::{PassRow, PassTable, RowSource, Times, add_known};
+use super::times::SelectedTimes;
+use crate::kinds::ThreadTime;
+use crate::session::has_self_times;
+use crate::tree::{ROOT, Sketch};
+use crate::{CallTree, Facet, Selection, Session};
+
+impl Session {
+    /// The passes under a selection, as a tree and by name.
+    pub fn passes(&self, selection: &Selection) -> PassTable {
+        let sums = NodeSums::new(self, selection);
+        PassTable { tree: sums.tree_rows(), flat: sums.flat_rows(), ..sums.table }
+    }
+
+    /// Like [`Session::passes`], with the tree left empty.
+    pub fn passes_by_name(&self, selection: &Selection) -> PassTable {
+        let sums = NodeSums::new(self, selection);
+        PassTable { flat: sums.flat_rows(), ..sums.table }
+    }
+
+    /// The tree of [`Session::passes`] alone.
+    pub(crate) fn pass_tree(&self, selection: &Selection) -> Vec<PassRow> {
+        NodeSums::new(self, selection).tree_rows()
+    }
+}
+
+/// The selected pass totals, sorted into the nodes of the tree of passes. Each list is by node.
+struct NodeSums<'a> {
+    session: &'a Session,
+    /// The table, still without rows.
+    table: PassTable,
+    tree: CallTree,
+    is_outermost: Vec<bool>,
+    /// The node's part of the table's sources.
+    sources: Vec<Range<u32>>,
+    total_ns: Vec<u64>,
+    /// `None` when no profile has that time by pass.
+    cpu_ns: Option<Vec<Option<u64>>>,
+    waiting_ns: Option<Vec<Option<u64>>>,
+}
+
+impl<'a> NodeSums<'a> {
+    fn new(session: &'a Session, selection: &Selection) -> Self {
+        let (mut table, selection) = empty_table(session, selection);
+        let all_times = || {
+            table.runs.iter().enumerate().flat_map(|(at, (run, times))| {
+                times
+                    .iter(&session.bundle().runs()[*run])
+                    .map(move |(position, pass)| (at, position, pass))
+            })
+        };
+        let mut sketch = Sketch::new(session, &[]);
+        all_times().for_each(|(_, _, pass)| sketch.add(pass.path, Default::default()));
+        let (tree, node_of) = sketch.merge(&session.function_of);
+        let is_outermost = tree.outermost(&session.function_of);
+
+        let (mut sources, mut total_ns) = (Vec::new(), vec![0; tree.nodes.len()]);
+        for (run, position, pass) in all_times() {
+            let node = node_of[pass.path.index()];
+            total_ns[node as usize] += pass.total_ns;
+            let is_outermost = is_outermost[node as usize];
+            sources.push(RowSource {
+                run: run as u32,
+                position: position as u32,
+                node,
+                is_outermost,
+            });
+        }
+        sources.sort_unstable_by_key(|source| {
+            (session.function(tree.node(source.node).frame), source.node)
+        });
+        let (mut ranges, mut start) = (vec![0..0; tree.nodes.len()], 0);
+        for of_node in sources.chunk_by(|a, b| a.node == b.node) {
+            let end = start + of_node.len() as u32;
+            ranges[of_node[0].node as usize] = start..end;
+            start = end;
+        }
+        table.sources = sources;
+
+        let mut sums = Self {
+            session,
+            table,
+            tree,
+            is_outermost,
+            sources: ranges,
+            total_ns,
+            cpu_ns: None,
+            waiting_ns: None,
+        };
+        sums.infer_missing_totals();
+        sums.cpu_ns = sums.sampled_time(ThreadTime::OnCpu, &selection, &node_of);
+        sums.waiting_ns = sums.sampled_time(ThreadTime::OffCpu, &selection, &node_of);
+        sums.table.total_ns = sums.time_in_passes();
+        sums
+    }
+
+    fn sources_in(&self, range: &Range<u32>) -> &[RowSource] {
+        &self.table.sources[range.start as usize..range.end as usize]
+    }
+
+    fn name(&self, node: u32) -> &'a str {
+        self.session.tables().frame_name(self.tree.node(node).frame)
+    }
+
+    /// A pass known only by those inside it, as on a thinned timeline, lasted at least as long as
+    /// they did.
+    fn infer_missing_totals(&mut self) {
+        for (id, node) in self.tree.nodes.iter().enumerate().skip(1).rev() {
+            let parent = node.parent as usize;
+            if self.sources[parent].is_empty() {
+                self.total_ns[parent] += self.total_ns[id];
+            }
+        }
+    }
+
+    /// The base for shares: all self times, or the runs' wall time where those are not known.
+    fn time_in_passes(&self) -> Option<u64> {
+        let runs = || self.table.runs.iter().map(|(run, _)| &self.session.bundle().runs()[*run]);
+        if self.table.runs.is_empty() {
+            return None;
+        }
+        if !runs().all(has_self_times) {
+            return runs().try_fold(0u64, |sum, run| sum.checked_add(run.info.duration_ns?));
+        }
+        Some(self.sources_by_name().filter_map(|sources| self.times(&sources).self_ns).sum())
+    }
+
+    /// Per node, the time that the first profile which measures it has inside that pass; `None` for
+    /// a node that also ran in a run without that profile.
+    fn sampled_time(
+        &self,
+        time: ThreadTime,
+        selection: &Selection,
+        node_of: &[u32],
+    ) -> Option<Vec<Option<u64>>> {
+        let session = self.session;
+        if self.table.sources.is_empty() {
+            return None;
+        }
+        let mut profiles = session.profiles().iter();
+        let profile =
+            profiles.position(|info| info.measures(time) && info.facets.contains(&Facet::Pass))?;
+        let mut totals = vec![Some(0); self.tree.nodes.len()];
+        let ignored = session.samples(profile, selection, &mut |_, sample| {
+            // A pass that a thinned timeline leaves out still counts for those around it.
+            let mut path = sample.pass.unwrap_or(StackId::EMPTY);
+            while let (ROOT, Some((parent, _))) =
+                (node_of[path.index()], session.tables().split(path))
+            {
+                path = parent;
+            }
+            let total = &mut totals[node_of[path.index()] as usize];
+            *total = add_known(*total, Some(sample.weight));
+        });
+        let sampled: HashSet<usize> = session.parts(profile).map(|(run, _)| run).collect();
+        for source in &self.table.sources {
+            if !sampled.contains(&self.table.runs[source.run as usize].0) {
+                totals[source.node as usize] = None;
+            }
+        }
+        for node in (1..totals.len()).rev() {
+            let parent = self.tree.nodes[node].parent as usize;
+            totals[parent] = add_known(totals[parent], totals[node]);
+        }
+        ignored.is_empty().then_some(totals)
+    }
+
+    /// The calls and self time of some sources.
+    fn times(&self, sources: &Range<u32>) -> Times {
+        let mut times = Times::ZERO;
+        for source in self.sources_in(sources) {
+            times.add(self.table.source(self.session, *source).1, false);
+        }
+        times
+    }
+
+    /// For each pass name, its part of the table's sources.
+    fn sources_by_name(&self) -> impl Iterator<Item = Range<u32>> {
+        let pass = |source: &RowSource| self.session.function(self.tree.node(source.node).frame);
+        let mut end = 0;
+        self.table.sources.chunk_by(move |a, b| pass(a) == pass(b)).map(move |of_name| {
+            let start = end;
+            end += of_name.len() as u32;
+            start..end
+        })
+    }
+
+    fn flat_rows(&self) -> Vec<PassRow> {
+        let pass_of = |node: u32| self.session.function(self.tree.node(node).frame).index();
+        let mut rows = Vec::with_capacity(self.sources_by_name().count());
+        let mut row_of_pass = vec![None; self.session.function_of.len()];
+        for sources in self.sources_by_name() {
+            let (node, times) = (self.sources_in(&sources)[0].node, self.times(&sources));
+            row_of_pass[pass_of(node)] = Some(rows.len() as u32);
+            rows.push(PassRow {
+                name: self.name(node).into(),
+                parent: None,
+                depth: 0,
+                calls: times.calls,
+                total_ns: 0,
+                self_ns: times.self_ns,
+                cpu_ns: self.cpu_ns.as_ref().map(|_| 0),
+                waiting_ns: self.waiting_ns.as_ref().map(|_| 0),
+                sources,
+                is_in_tree: false,
+            });
+        }
+        for node in (1..self.tree.nodes.len()).filter(|node| self.is_outermost[*node]) {
+            let Some(at) = row_of_pass[pass_of(node as u32)] else { continue };
+            let row = &mut rows[at as usize];
+            row.total_ns += self.total_ns[node];
+            row.cpu_ns = add_known(row.cpu_ns, self.cpu_ns.as_ref().and_then(|all| all[node]));
+            row.waiting_ns =
+                add_known(row.waiting_ns, self.waiting_ns.as_ref().and_then(|all| all[node]));
+        }
+        rows.sort_unstable_by(|a, b| (b.total_ns, &a.name).cmp(&(a.total_ns, &b.name)));
+        rows
+    }
+
+    fn tree_rows(&self) -> Vec<PassRow> {
+        let mut rows: Vec<PassRow> = Vec::with_capacity(self.tree.nodes.len() - 1);
+        let mut pending = vec![(ROOT, None::<usize>)];
+        while let Some((node, parent)) = pending.pop() {
+            let mut position = None;
+            if node != ROOT {
+                position = Some(rows.len());
+                let depth = parent.map_or(0, |parent| rows[parent].depth + 1);
+                rows.push(self.tree_row(node as usize, parent, depth));
+            }
+            let mut children: Vec<u32> = self.tree.children(node).collect();
+            children
+                .sort_by_key(|child| (self.total_ns[*child as usize], Reverse(self.name(*child))));
+            pending.extend(children.into_iter().map(|child| (child, position)));
+        }
+        rows
+    }
+
+    fn tree_row(&self, node: usize, parent: Option<usize>, depth: u32) -> PassRow {
+        let sources = self.sources[node].clone();
+        let times = (!sources.is_empty()).then(|| self.times(&sources));
+        PassRow {
+            name: self.name(node as u32).into(),
+            parent,
+            depth,
+            calls: times.and_then(|times| times.calls),
+            total_ns: self.total_ns[node],
+            self_ns: times.and_then(|times| times.self_ns),
+            cpu_ns: self.cpu_ns.as_ref().and_then(|all| all[node]),
+            waiting_ns: self.waiting_ns.as_ref().and_then(|all| all[node]),
+            sources,
+            is_in_tree: true,
+        }
+    }
+}
+
+/// A table with its runs but no rows, and the selection cut down to what passes can be selected by.
+fn empty_table(session: &Session, selection: &Selection) -> (PassTable, Selection) {
+    let runs = || session.runs(selection).filter(|(_, run)| !run.passes.is_empty());
+    if runs().next().is_none() {
+        return (PassTable::default(), selection.clone());
+    }
+    let has_threads = runs().flat_map(|(_, run)| &run.passes).any(|pass| pass.thread.is_some());
+    let has_spans = runs().any(|(_, run)| !run.spans.is_empty());
+    let supported = Facet::supported(has_spans, has_threads, false, true);
+    let (limited, ignored) =
+        Selection { pass: Vec::new(), ..selection.clone() }.limited_to(&supported);
+    let is_timed = limited.time.is_some() || limited.phase.is_some();
+    let table = PassTable {
+        incomplete: is_timed && runs().any(|(_, run)| run.spans.dropped > 0),
+        ignored,
+        runs: runs()
+            .map(|(at, run)| (at, SelectedTimes::new(session.tables(), run, &limited)))
+            .collect(),
+        ..PassTable::default()
+    };
+    (table, limited)
+}

@@ -1,0 +1,61 @@
+//! The functions of a profile, and the callers and callees of one.
+
+use super::input::Input;
+use super::spread::variation_by_name;
+use crate::diff::Topic;
+use crate::table::{Column, Table, TableBuilder, Whole};
+use crate::{FunctionRow, Neighbours, units};
+
+pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
+    let (outline, unit) = (input.top_down(), input.unit());
+    let total = outline.borrow().tree().total().all;
+    let rows = input.results.functions(input, &outline.borrow());
+    let whole = Whole { unit: &unit, amount: Some(total) };
+    let title =
+        format!("Profile {}: {}", input.profile_name(), units::amount_with_unit(total, &unit));
+    let variation = variation_by_name(input, Topic::Functions(input.profile));
+    TableBuilder::of_rows(title, rows)
+        .name("Function", |rows, at| rows[at].name.clone())
+        .part(Column::new("self", "Self").self_weight(), Some("self %"), whole, |rows, at| {
+            Some(rows[at].own)
+        })
+        .part(Column::new("total", "Total").lesser(), Some("total %"), whole, |rows, at| {
+            Some(rows[at].total)
+        })
+        .share(Column::new("self-spread", "Self ±").minor().not_in_report(), move |rows, at| {
+            variation(&rows[at].name)
+        })
+        .text(Column::new("library", "Library").in_report_as("module").minor(), |rows, at| {
+            rows[at].module.clone()
+        })
+        .sorted_by("self")
+        .finish()
+}
+
+/// The functions that call the input's item.
+pub(super) fn callers<'a>(input: &Input<'a>) -> Table<'a> {
+    neighbours(input, "Called by", |all| all.callers)
+}
+
+/// The functions that the input's item calls.
+pub(super) fn callees<'a>(input: &Input<'a>) -> Table<'a> {
+    neighbours(input, "Calls", |all| all.callees)
+}
+
+fn neighbours<'a>(
+    input: &Input<'a>,
+    label: &str,
+    side: fn(Neighbours) -> Vec<FunctionRow>,
+) -> Table<'a> {
+    let outline = input.top_down();
+    let outline = outline.borrow();
+    let rows = side(outline.tree().neighbours(input.session, input.item.unwrap_or_default()));
+    let whole = Whole { unit: &input.unit(), amount: Some(outline.tree().total().all) };
+    TableBuilder::of_rows(label, rows)
+        .name(label, |rows, at| rows[at].name.clone())
+        .part(Column::new("total", "Total"), Some("total %"), whole, |rows, at| {
+            Some(rows[at].total)
+        })
+        .sorted_by("total")
+        .finish()
+}

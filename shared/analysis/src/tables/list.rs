@@ -1,0 +1,135 @@
+//! The list of all tables, and which of them make a report.
+
+use serde::{Deserialize, Serialize};
+
+use super::input::Input;
+use super::{
+    callsites, calltree, changes, counters, functions, instruments, ops, passes, processes, runs,
+    sources, spread,
+};
+use crate::table::Table;
+use crate::{Selection, Session};
+
+macro_rules! tables {
+    ($($id:ident => $make:path, $in_report:expr;)*) => {
+        /// One kind of table.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[allow(missing_docs, reason = "the function that makes each says what it shows")]
+        pub enum TableId { $($id,)* }
+
+        impl TableId {
+            /// Every kind of table.
+            pub const ALL: &[Self] = &[$(Self::$id,)*];
+
+            /// Runs the table's queries. Its cells are worked out later, as they are asked for.
+            pub fn make<'a>(self, input: &Input<'a>) -> Table<'a> {
+                match self { $(Self::$id => $make(input),)* }
+            }
+
+            fn in_report(self) -> Option<InReport> {
+                match self { $(Self::$id => $in_report,)* }
+            }
+        }
+    };
+}
+
+// In the order of a report. The names are those of `--table`, and are promised.
+tables! {
+    Runs => runs::table, report_if_several("runs", Covers::Runs);
+    Passes => passes::by_name, report("passes", Covers::Runs);
+    SlowestCalls => passes::slowest_calls, report("slowest", Covers::Runs);
+    Programs => processes::by_name, report_if_several("processes", Covers::FirstProfile);
+    Functions => functions::table, report("functions", Covers::EachProfile);
+    Ops => ops::table, report("ops", Covers::Runs);
+    OpsPerProcedure => ops::per_procedure, report("procedures", Covers::Runs);
+    Callsites => callsites::table, report("callsites", Covers::Runs);
+    Instruments => instruments::table, report("instruments", Covers::Runs);
+    Counters => counters::by_event, report("counters", Covers::Runs);
+    Callers => functions::callers, None;
+    Callees => functions::callees, None;
+    CallTree => calltree::top_down, None;
+    InvertedCallTree => calltree::inverted, None;
+    PassTree => passes::tree, None;
+    Procedures => ops::procedures, None;
+    ProcessTree => processes::tree, None;
+    Phases => counters::by_phase, None;
+    SourceFiles => sources::table, None;
+    Changes => changes::table, None;
+    Spread => spread::table, None;
+}
+
+/// How a report shows a kind of table.
+struct InReport {
+    name: &'static str,
+    covers: Covers,
+    /// A report of all tables leaves it out when it has fewer rows.
+    least_rows: usize,
+}
+
+/// What one table of a report is about.
+enum Covers {
+    /// The whole of the selected runs.
+    Runs,
+    /// The selected part of the first profile.
+    FirstProfile,
+    /// The selected part of one profile. Each has such a table.
+    EachProfile,
+}
+
+fn report(name: &'static str, covers: Covers) -> Option<InReport> {
+    Some(InReport { name, covers, least_rows: 1 })
+}
+
+/// For a table whose only row would repeat the report's heading.
+fn report_if_several(name: &'static str, covers: Covers) -> Option<InReport> {
+    Some(InReport { name, covers, least_rows: 2 })
+}
+
+/// The names of the kinds of table that a report can hold, in its order.
+pub fn report_table_names() -> impl Iterator<Item = &'static str> {
+    TableId::ALL.iter().filter_map(|id| Some(id.in_report()?.name))
+}
+
+/// What a report is about.
+#[derive(Clone, Copy)]
+pub struct ReportOptions<'a> {
+    /// The runs. Its other facets restrict the profiles alone.
+    pub selection: &'a Selection,
+    /// The position of the one profile to show; `None` for all.
+    pub profile: Option<usize>,
+    /// The name of the one kind of table to show; `None` for all.
+    pub only: Option<&'a str>,
+    /// See [`Input::lazy_threshold`].
+    pub lazy_threshold: f64,
+}
+
+/// The tables of a report that have rows. Each is made when it is reached, so that only one need
+/// be in memory.
+pub fn report_tables<'a>(
+    session: &'a Session,
+    options: ReportOptions<'a>,
+) -> impl Iterator<Item = Table<'a>> {
+    let profiles = options.profile.map_or(0..session.profiles().len(), |at| at..at + 1);
+    let mut wanted = Vec::new();
+    for id in TableId::ALL {
+        let Some(InReport { name, covers, least_rows }) = id.in_report() else { continue };
+        let least_rows = match options.only {
+            None => least_rows,
+            Some(only) if only == name => 1,
+            Some(_) => continue,
+        };
+        let (selection, profiles) = match covers {
+            Covers::Runs => (options.selection.runs_only(), 0..1),
+            Covers::FirstProfile => {
+                (options.selection.clone(), profiles.start..profiles.end.min(profiles.start + 1))
+            }
+            Covers::EachProfile => (options.selection.clone(), profiles.clone()),
+        };
+        let input =
+            Input { lazy_threshold: options.lazy_threshold, ..Input::new(session, selection) };
+        wanted.extend(profiles.map(|profile| (id, Input { profile, ..input.clone() }, least_rows)));
+    }
+    wanted.into_iter().filter_map(|(id, input, least_rows)| {
+        Some(id.make(&input)).filter(|table| table.row_count() >= least_rows)
+    })
+}
