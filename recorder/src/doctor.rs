@@ -3,7 +3,7 @@
 use perfolio_bundle::Counter;
 
 use crate::catalog::{Catalog, EventChoice, EventSpec};
-use crate::kernel::RaisedLimits;
+use crate::kernel::{Child, RaisedLimits, Signals, ptrace};
 use crate::name::kernel_symbols;
 use crate::perf_event::{CounterSet, Rings, Sampling, Scope, explain};
 use crate::sysfs::Sysfs;
@@ -52,14 +52,16 @@ pub fn diagnose() -> Result<Vec<Finding>, Error> {
     let hidden = || "the kernel hides its addresses, so its frames are one [kernel]".into();
     let names =
         kernel_symbols().has_names().then(|| "from /proc/kallsyms".into()).ok_or_else(hidden);
+    let by_perf_event = doctor.sampling();
     Ok(vec![
+        sampler(by_perf_event.works),
         finding("Instruments and phases", Ok("need no permission".into()), None),
         finding(
-            "Software counters",
+            "Software counters per CPU",
             doctor.counted(&["task-clock", "page-faults"]),
             doctor.permit(2),
         ),
-        doctor.sampling(),
+        by_perf_event,
         deep_stacks(),
         doctor.hardware(),
         finding("Kernel stacks", kernel, doctor.permit(1)),
@@ -88,6 +90,43 @@ fn finding(
     }
 }
 
+/// Which sampler `record` takes if it is not told.
+fn sampler(has_perf_event: bool) -> Finding {
+    let outcome = if has_perf_event {
+        Ok("perf_event".into())
+    } else {
+        match may_trace_a_child() {
+            Ok(()) => Ok("tracing, since perf_event is refused".into()),
+            Err(reason) => Err(format!("none: perf_event is refused, and {reason}")),
+        }
+    };
+    let remedy = match procfs::kernel_setting("yama/ptrace_scope") {
+        Some(2) => "sysctl kernel.yama.ptrace_scope=1, or allow perf_event as below",
+        Some(3) => "allow perf_event as below",
+        _ => "allow ptrace in the seccomp profile, or perf_event as below",
+    };
+    finding("Sampler", outcome, Some(remedy.into()))
+}
+
+/// The child is never released, so it runs no program.
+fn may_trace_a_child() -> Result<(), String> {
+    let child = Signals::catch()
+        .and_then(|signals| Child::suspended(&["true".into()], [], None, &signals))
+        .map_err(|error| format!("no process can be started: {error}"))?;
+    Ok(ptrace::check_allowed(child.pid())?)
+}
+
+/// What would grant the rights of a level of `perf_event_paranoid`, which is `now`.
+fn permit(level: i64, now: Option<i64>, is_refused: bool) -> String {
+    match now {
+        None => "use a kernel built with CONFIG_PERF_EVENTS".into(),
+        Some(..=2) if is_refused => CONTAINER.into(),
+        Some(..=2) => format!("sysctl kernel.perf_event_paranoid={level}, or run with CAP_PERFMON"),
+        // The levels that Debian and Ubuntu have added do not know CAP_PERFMON.
+        Some(_) => format!("sysctl kernel.perf_event_paranoid={level}, or run with CAP_SYS_ADMIN"),
+    }
+}
+
 /// Completing a deep stack reads the thread's memory, which Yama may restrict.
 fn deep_stacks() -> Finding {
     let is_root = rustix::process::geteuid().is_root();
@@ -111,19 +150,12 @@ struct Doctor {
 }
 
 impl Doctor {
-    /// What would grant the rights of a level of `perf_event_paranoid`.
     fn permit(&self, level: i64) -> Option<String> {
-        Some(match procfs::kernel_setting("perf_event_paranoid") {
-            None => "use a kernel built with CONFIG_PERF_EVENTS".into(),
-            Some(now) if self.access.is_err() && now <= 2 => CONTAINER.into(),
-            Some(_) => {
-                format!("sysctl kernel.perf_event_paranoid={level}, or run with CAP_PERFMON")
-            }
-        })
+        Some(permit(level, procfs::kernel_setting("perf_event_paranoid"), self.access.is_err()))
     }
 
     fn open(&self, specs: &[EventSpec]) -> Vec<Counter> {
-        CounterSet::open(specs, &self.scope, self.access.clone(), false).into_counters()
+        CounterSet::open(specs, &self.scope, self.access.clone(), false, None).into_counters()
     }
 
     /// The names that can be counted, or the first reason why none can.
@@ -168,7 +200,7 @@ impl Doctor {
             Ok(ROOMY_RING_BYTES..) => None,
             _ => Some(more_memory),
         };
-        Finding { remedy, ..finding("Stacks and waits", detail, None) }
+        Finding { remedy, ..finding("Stacks and waits by perf_event", detail, None) }
     }
 
     fn hardware(&self) -> Finding {
@@ -190,7 +222,9 @@ impl Doctor {
                 Some("mount -t tracefs tracefs /sys/kernel/tracing".into())
             }
             Err(reason) if reason.contains("may not read") => {
-                Some("mount -o remount,mode=755 /sys/kernel/tracing".into())
+                // `mode` opens the top folder only. The files in it are readable by their group.
+                let group = rustix::process::getegid().as_raw();
+                Some(format!("mount -o remount,mode=750,gid={group} /sys/kernel/tracing"))
             }
             _ => self.permit(1),
         };
@@ -201,5 +235,18 @@ impl Doctor {
         let names = self.catalog.energy_names();
         let names: Vec<_> = names.iter().map(String::as_str).collect();
         finding("Energy (RAPL)", self.counted(&names), self.permit(0).filter(|_| !names.is_empty()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn above_level_two_only_the_administrators_capability_is_advised() {
+        assert!(permit(1, Some(2), false).ends_with("CAP_PERFMON"));
+        for now in [3, 4] {
+            assert!(permit(2, Some(now), true).ends_with("paranoid=2, or run with CAP_SYS_ADMIN"));
+        }
     }
 }

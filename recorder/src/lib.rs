@@ -14,6 +14,7 @@
 //! [`import_perf_data`] from a file.
 #![cfg(target_os = "linux")]
 
+mod accounting;
 mod arch;
 mod assemble;
 mod binary;
@@ -45,6 +46,6 @@ pub use doctor::{Finding, diagnose, event_names};
 pub use error::Error;
 pub use import::import_perf_data;
 pub use observer::{Observer, Progress};
-pub use options::{Options, Target};
+pub use options::{Options, SamplerChoice, Target};
 pub use session::{Recording, record};
 pub use source::perf_data::is_perf_data;

@@ -5,6 +5,19 @@ use std::time::Duration;
 
 /// Off the round numbers at which timers fire.
 const DEFAULT_FREQUENCY_HZ: u32 = 999;
+/// A sample by tracing costs several times as much. At this rate a compile takes under 10% longer.
+const DEFAULT_TRACE_FREQUENCY_HZ: u32 = 199;
+
+/// How stacks are sampled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SamplerChoice {
+    /// By `perf_event` where the host allows it, and otherwise by tracing.
+    Auto,
+    /// By `perf_event` or not at all.
+    Perf,
+    /// By stopping each running thread for a moment, as a debugger does.
+    Trace,
+}
 
 /// Whose threads are recorded.
 #[derive(Clone, Debug)]
@@ -26,8 +39,12 @@ pub struct Options {
     pub target: Target,
     /// Whether to sample stacks and waits, or only to count.
     pub sample: bool,
-    /// Samples a second on each busy CPU.
+    /// How to sample.
+    pub sampler: SamplerChoice,
+    /// Samples a second on each busy CPU, by `perf_event`.
     pub frequency_hz: u32,
+    /// The same by tracing.
+    pub trace_frequency_hz: u32,
     /// How much of the stack each sample copies; by default, as much as the buffers have room for.
     pub stack_bytes: Option<u32>,
     /// Comma-separated lists of events to count beside the usual ones. The first event is sampled.
@@ -50,7 +67,9 @@ impl Options {
         Self {
             target,
             sample: true,
+            sampler: SamplerChoice::Auto,
             frequency_hz: DEFAULT_FREQUENCY_HZ,
+            trace_frequency_hz: DEFAULT_TRACE_FREQUENCY_HZ,
             stack_bytes: None,
             events: Vec::new(),
             phase_tokens: None,

@@ -9,7 +9,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{ArgGroup, value_parser};
+use clap::{ArgGroup, ValueEnum, value_parser};
 
 #[cfg(target_os = "linux")]
 pub(crate) use self::linux::run;
@@ -32,9 +32,12 @@ pub(crate) struct Args {
     /// Where to write the bundle
     #[arg(short, long, value_name = "FILE", default_value = "run.perfolio")]
     output: PathBuf,
-    /// Samples a second on each busy CPU [default: 999]
+    /// Samples a second on each busy CPU [default: 999, or 199 by tracing]
     #[arg(short = 'F', long, value_name = "HZ", value_parser = value_parser!(u32).range(1..), conflicts_with = "no_sample")]
     frequency: Option<u32>,
+    /// How to sample stacks
+    #[arg(long, value_enum, default_value_t = Sampler::Auto, conflicts_with = "no_sample")]
+    sampler: Sampler,
     /// Events to count beside the usual ones; the first is sampled instead of the clock
     #[arg(short, long, value_name = "EVENT,...")]
     events: Vec<String>,
@@ -71,6 +74,16 @@ pub(crate) struct Args {
     /// The command to run and record
     #[arg(group = "target", trailing_var_arg = true)]
     command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Sampler {
+    /// By perf_event where this user may use it, and otherwise by tracing
+    Auto,
+    /// By perf_event only
+    Perf,
+    /// By stopping each running thread for a moment, as a debugger does
+    Trace,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -1,6 +1,7 @@
 //! From readings of counters to phases and time series. Nothing here talks to `perf_event`.
 
 mod counts;
+mod family;
 mod ledger;
 mod phases;
 mod switches;
@@ -8,5 +9,6 @@ mod switches;
 mod tests;
 
 pub(crate) use self::counts::{Count, Gauge, GaugeKind, Snapshot};
+pub(crate) use self::family::{Family, Quantity, Stops};
 pub(crate) use self::ledger::Ledger;
 pub(crate) use self::phases::PhaseCounts;

@@ -1,9 +1,12 @@
-//! What the collector asks of the kernel as a process: a child, signals and limits.
+//! What the collector asks of the kernel as a process: a child, signals, limits and tracing.
 
 mod child;
+mod cpu_clock;
 mod limits;
+pub(crate) mod ptrace;
 mod signals;
 
 pub(crate) use self::child::Child;
+pub(crate) use self::cpu_clock::process_cpu_ns;
 pub(crate) use self::limits::RaisedLimits;
 pub(crate) use self::signals::{Caught, Signals};

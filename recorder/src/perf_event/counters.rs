@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io;
 use std::time::Duration;
 
-use perfolio_bundle::Counter;
+use perfolio_bundle::{Counter, Usage};
 
 use super::open::{self, Scope};
 use crate::catalog::{Encoding, EventSpec, Modes, generic};
-use crate::counting::{Count, Gauge, GaugeKind, Ledger, Snapshot};
+use crate::counting::{Count, Family, Gauge, GaugeKind, Ledger, Quantity, Snapshot};
 use crate::powercap::Meter;
 
 /// File descriptors that counters leave free for binaries and the bundle.
@@ -20,6 +20,7 @@ enum Reader {
     Perf(Vec<Option<perf_event::Counter>>),
     Energy(Meter),
     SwitchRecords,
+    Family(Quantity),
 }
 
 pub(crate) struct CounterSet {
@@ -27,6 +28,8 @@ pub(crate) struct CounterSet {
     /// Whether the kernel may be watched, or why nothing may.
     access: Result<bool, String>,
     has_switch_records: bool,
+    /// What counts CPU time, faults and switches if the kernel refuses their events.
+    family: Option<Family>,
     counters: Vec<Counter>,
     gauges: Vec<Gauge>,
     readers: Vec<Reader>,
@@ -39,11 +42,19 @@ impl CounterSet {
         scope: &Scope,
         access: Result<bool, String>,
         has_switch_records: bool,
+        family: Option<Family>,
     ) -> Self {
         let _reserved: Vec<_> = (0..RESERVED_FILES).map(|_| File::open("/")).collect();
         let (counters, gauges, readers) = Default::default();
-        let mut set =
-            Self { scope: scope.clone(), access, has_switch_records, counters, gauges, readers };
+        let mut set = Self {
+            scope: scope.clone(),
+            access,
+            has_switch_records,
+            family,
+            counters,
+            gauges,
+            readers,
+        };
         for spec in in_opening_order(specs) {
             let unavailable = set.add(spec).err();
             if unavailable.is_none() || !spec.is_optional {
@@ -72,14 +83,26 @@ impl CounterSet {
     }
 
     pub(crate) fn read(&mut self, time_ns: u64) -> Snapshot {
+        let uses_family = self.readers.iter().any(|reader| matches!(reader, Reader::Family(_)));
+        if let (true, Some(family)) = (uses_family, &mut self.family) {
+            family.update();
+        }
         let read = |reader: &mut Reader| match reader {
             Reader::Perf(events) => {
                 events.iter_mut().flatten().try_fold(Count::default(), add_event)
             }
             Reader::Energy(meter) => meter.read().map(Count::exact),
             Reader::SwitchRecords => None,
+            Reader::Family(quantity) => Some(Count::exact(self.family.as_ref()?.total(*quantity))),
         };
         Snapshot { time_ns, counts: self.readers.iter_mut().map(read).collect() }
+    }
+
+    /// Says that the command has been waited for, so that `/proc` no longer tells of it.
+    pub(crate) fn command_ended(&mut self, usage: &Usage) {
+        if let Some(family) = &mut self.family {
+            family.end(usage);
+        }
     }
 
     /// Adds all of an event's gauges, or none.
@@ -97,6 +120,12 @@ impl CounterSet {
             return Ok(());
         }
         let opened = self.add_perf(spec);
+        if let (Err(_), Some(_), Some(quantity)) =
+            (&opened, &self.family, Quantity::of_event(&spec.name))
+        {
+            self.push(None, GaugeKind::Exact, None, Reader::Family(quantity));
+            return Ok(());
+        }
         if spec.zones.is_empty() || opened.is_ok() && !spec.cpus.is_empty() {
             return opened;
         }
@@ -213,7 +242,8 @@ mod tests {
             (counter, "700"),
         ]);
         let specs = EventChoice::new(&Catalog::new(&sysfs), &[]).unwrap().counted;
-        let mut set = CounterSet::open(&specs, &Scope::System, Err("forbidden".into()), false);
+        let mut set =
+            CounterSet::open(&specs, &Scope::System, Err("forbidden".into()), false, None);
         let mut ledger = set.start().unwrap();
         std::fs::write(sysfs.path(counter), "950").unwrap();
         ledger.mark("parsed".into(), set.read(1));

@@ -87,6 +87,10 @@ impl Command {
         }
     }
 
+    pub(super) fn usage(&self) -> Option<Usage> {
+        self.ended.map(|(_, usage)| usage)
+    }
+
     pub(super) fn conclude(self, run: &mut Run) -> Outcome {
         (run.info.exit, run.info.usage) = self.ended.unzip();
         let left = self.descendants.iter().filter(|pid| procfs::is_running(**pid)).count();

@@ -1,6 +1,6 @@
 //! The job of a run: what is being recorded, and when its recording ends.
 
-use perfolio_bundle::Run;
+use perfolio_bundle::{Run, Usage};
 use perfolio_instrument_host::Host;
 use regex_lite::Regex;
 
@@ -37,6 +37,15 @@ impl Job {
                 pid.map(Self::Process).ok_or(Error::NoProcess(*id))
             }
             Target::System => Ok(Self::System),
+        }
+    }
+
+    /// The process that all the job's others descend from.
+    pub(super) fn root(&self) -> Option<i32> {
+        match self {
+            Self::Command(command) => Some(command.pid()),
+            Self::Process(pid) => Some(*pid),
+            Self::System => None,
         }
     }
 
@@ -108,6 +117,11 @@ impl Job {
     pub(super) fn last_tokens(&mut self) -> Vec<String> {
         let Self::Command(command) = self else { return Vec::new() };
         command.tokens.take().map(Tokens::finish).unwrap_or_default()
+    }
+
+    /// What the kernel charged a command that has ended.
+    pub(super) fn usage(&self) -> Option<Usage> {
+        if let Self::Command(command) = self { command.usage() } else { None }
     }
 
     /// Says in `run` how the job ended.

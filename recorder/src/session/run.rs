@@ -63,7 +63,7 @@ impl<'a> Setup<'a> {
         let (host, marks) = offer_instruments(options, &mut base).unzip();
         let mut job = Job::prepare(options, host.as_ref(), self.tokens.as_ref(), &self.signals)?;
         let _limits = RaisedLimits::new();
-        let Watchers { mut sampler, mut counters } =
+        let Watchers { mut sampler, mut counters, is_traced } =
             Watchers::open(options, &self.events, &self.cpus, &job, &mut base)?;
         base.info = describe(options, &job, number);
 
@@ -77,7 +77,7 @@ impl<'a> Setup<'a> {
         pipeline.run(sampler.profiles(), start_ns, &hooks, |intake| {
             let mut running = job.running_processes(start_ns, options.sample);
             // A large system takes longer to read than the sampler's buffers take to fill.
-            while intake.pull(&mut running)? == Flow::Continues {
+            while !is_traced && intake.pull(&mut running)? == Flow::Continues {
                 intake.pull(sampler.as_mut())?;
             }
             job.release()?;

@@ -175,6 +175,9 @@ impl<'a, 'b> Turns<'a, 'b> {
     }
 
     fn finish(mut self) -> Result<(Draft, Outcome), Error> {
+        if let Some(usage) = self.watched.job.usage() {
+            self.watched.counters.command_ended(&usage);
+        }
         let end = self.snapshot();
         self.watched.sampler.stop();
         self.watched.marks = None;

@@ -4,5 +4,6 @@ mod contract;
 pub(crate) mod perf_data;
 pub(crate) mod perf_event;
 pub(crate) mod running;
+pub(crate) mod trace;
 
 pub(crate) use self::contract::{Flow, Losses, Sampler, Source};

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use perfolio_bundle::Bundle;
-use perfolio_recorder::{Observer, Options, Progress, Target};
+use perfolio_recorder::{Observer, Options, Progress, SamplerChoice, Target};
 
-use super::Args;
 use super::saving::Destination;
+use super::{Args, Sampler};
 use crate::commands::view;
 use crate::output::tell;
 use crate::summary;
@@ -47,7 +47,14 @@ fn options(args: &Args) -> Options {
         None => Target::Command(args.command.clone()),
     });
     options.sample = !args.no_sample;
-    options.frequency_hz = args.frequency.unwrap_or(options.frequency_hz);
+    options.sampler = match args.sampler {
+        Sampler::Auto => SamplerChoice::Auto,
+        Sampler::Perf => SamplerChoice::Perf,
+        Sampler::Trace => SamplerChoice::Trace,
+    };
+    if let Some(frequency_hz) = args.frequency {
+        (options.frequency_hz, options.trace_frequency_hz) = (frequency_hz, frequency_hz);
+    }
     options.stack_bytes = args.stack_size;
     options.events.clone_from(&args.events);
     options.phase_tokens.clone_from(&args.phase_tokens);

@@ -1,0 +1,150 @@
+//! What the kernel has charged to threads and processes. It tells this to any user, on any host.
+
+use std::fs::File;
+use std::io::Read;
+
+use crate::kernel::process_cpu_ns;
+use crate::procfs;
+use crate::task::Task;
+
+/// More than `stat`, `schedstat` and `status` hold, so that one read takes all.
+const FILE_BYTES: usize = 8192;
+
+/// How long a thread has run.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Runtime {
+    /// While the thread is on a CPU, this lags by up to one tick of the scheduler.
+    pub(crate) cpu_ns: u64,
+    /// How often it has been given a CPU.
+    pub(crate) turns: u64,
+}
+
+impl Runtime {
+    pub(crate) fn read(task: Task) -> Option<Self> {
+        let text = read(task, "schedstat")?;
+        let mut numbers = text.split_whitespace().map(|number| number.parse().ok());
+        Some(Self { cpu_ns: numbers.next()??, turns: numbers.nth(1)?? })
+    }
+}
+
+/// A thread's or a process's `stat` file.
+pub(crate) struct Stat {
+    pub(crate) name: String,
+    /// Whether it is on a CPU, or waits for nothing but one.
+    pub(crate) is_runnable: bool,
+    /// The CPU that it ran on last.
+    pub(crate) cpu: u32,
+    /// Where its program's code and stack begin, which an `exec` changes. `None` once it is ending.
+    pub(crate) layout: Option<[u64; 2]>,
+    /// Its own, and those of the children that it has waited for.
+    faults: u64,
+    /// The CPU time of those children, in the ticks of `sysconf`.
+    children_ticks: u64,
+}
+
+impl Stat {
+    pub(crate) fn read(task: Task) -> Option<Self> {
+        Self::parse(&read(task, "stat")?)
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let (name, rest) = text.split_once('(')?.1.rsplit_once(") ")?;
+        let fields: Vec<_> = rest.split(' ').collect();
+        // By their numbers in proc_pid_stat(5), where the state is the third.
+        let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
+        let layout = [field(26)?, field(28)?];
+        Some(Self {
+            name: name.into(),
+            is_runnable: fields[0] == "R",
+            cpu: field(39)? as u32,
+            layout: (layout[0] != 0).then_some(layout),
+            faults: field(10)? + field(11)? + field(12)? + field(13)?,
+            children_ticks: field(16)? + field(17)?,
+        })
+    }
+}
+
+/// A thread's `status` file.
+pub(crate) struct Status(String);
+
+impl Status {
+    pub(crate) fn read(task: Task) -> Option<Self> {
+        read(task, "status").map(Self)
+    }
+
+    /// How often it has left a CPU.
+    pub(crate) fn switches(&self) -> Option<u64> {
+        Some(
+            self.number("voluntary_ctxt_switches", 10)?
+                + self.number("nonvoluntary_ctxt_switches", 10)?,
+        )
+    }
+
+    /// How much of its memory is code.
+    pub(crate) fn code_kilobytes(&self) -> Option<u64> {
+        Some(self.number("VmExe", 10)? + self.number("VmLib", 10)?)
+    }
+
+    /// Whether a signal waits for it that would run a handler, stop it or end it.
+    pub(crate) fn has_signal(&self) -> bool {
+        let set = |key| self.number(key, 16).unwrap_or(0);
+        let harmless = [libc::SIGCHLD, libc::SIGCONT, libc::SIGURG, libc::SIGWINCH];
+        let harmless: u64 = harmless.into_iter().map(|signal| 1 << (signal - 1)).sum();
+        let ignored = set("SigIgn") | (harmless & !set("SigCgt"));
+        (set("SigPnd") | set("ShdPnd")) & !set("SigBlk") & !ignored != 0
+    }
+
+    fn number(&self, key: &str, radix: u32) -> Option<u64> {
+        let value = self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+        u64::from_str_radix(value.split_whitespace().next()?, radix).ok()
+    }
+}
+
+/// The CPU time and the page faults of a process, with the children that it has waited for.
+pub(crate) fn cpu_ns_and_faults(pid: i32) -> Option<(u64, u64)> {
+    let stat = std::fs::read(procfs::path(pid, "stat")).ok()?;
+    let stat = Stat::parse(&String::from_utf8_lossy(&stat))?;
+    let tick_ns = 1_000_000_000 / rustix::param::clock_ticks_per_second();
+    Some((process_cpu_ns(pid)? + stat.children_ticks * tick_ns, stat.faults))
+}
+
+/// The processes that a thread has started and not yet waited for.
+pub(crate) fn children(task: Task) -> Vec<i32> {
+    let list = std::fs::read_to_string(path(task, "children")).unwrap_or_default();
+    list.split_whitespace().filter_map(|pid| pid.parse().ok()).collect()
+}
+
+fn path(task: Task, name: &str) -> String {
+    format!("/proc/{}/task/{}/{name}", task.pid, task.tid)
+}
+
+/// These files are read hundreds of times a second, so each takes as few system calls as it can.
+fn read(task: Task, name: &str) -> Option<String> {
+    let mut bytes = [0; FILE_BYTES];
+    let count = File::open(path(task, name)).ok()?.read(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes[..count]).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_may_hold_spaces_and_brackets() {
+        let fields: Vec<_> = (4..=52).map(|number| number.to_string()).collect();
+        let stat = Stat::parse(&format!("7 (a) S (b) R {}\n", fields.join(" "))).unwrap();
+        assert_eq!((stat.name.as_str(), stat.is_runnable, stat.cpu), ("a) S (b", true, 39));
+        assert_eq!((stat.layout, stat.faults, stat.children_ticks), (Some([26, 28]), 46, 33));
+    }
+
+    #[test]
+    fn only_a_signal_that_would_act_counts() {
+        let with = |pending: u64, caught: u64, blocked: u64| {
+            Status(format!("ShdPnd:\t{pending:x}\nSigBlk:\t{blocked:x}\nSigCgt:\t{caught:x}\n"))
+                .has_signal()
+        };
+        let (child, term) = (1 << (libc::SIGCHLD - 1), 1 << (libc::SIGTERM - 1));
+        assert!(with(term, 0, 0) && with(child, child, 0));
+        assert!(!with(child, 0, 0) && !with(term, 0, term));
+    }
+}

@@ -1,0 +1,137 @@
+//! Samples by tracing, for the hosts that refuse `perf_event`.
+//!
+//! # The problem
+//!
+//! A plain user may still trace their own children, as a debugger does. But a process that stays
+//! traced is not quite itself: signals that it ignores interrupt its waits, a set-user-ID program
+//! that it starts gets no privilege, and neither a debugger nor a leak checker can attach to it.
+//!
+//! # The approach
+//!
+//! So nothing stays traced. One thread watches the job through `/proc`. When it sees a thread
+//! running, a worker attaches to that thread for a fraction of a millisecond:
+//!
+//! ```text
+//!   watcher   look .. sleep .......... look .. sleep .......... look
+//!                \                        \
+//!   worker        stop, copy, release      stop, copy, release
+//!   the job   ━━━━━━┅┅┅━━━━━━━━━━━━━━━━━━━━━━━┅┅┅━━━━━ asleep, and left alone ....
+//! ```
+//!
+//! | file | job |
+//! | --- | --- |
+//! | `watcher`, `process`, `thread`, `code` | follow the processes, their threads and their mappings |
+//! | `caution` | knows the programs that even a short stop could disturb |
+//! | `workers`, `sample` | stop a thread and copy its stack |
+//! | `repair`, `transfer` | undo what a stop did to a system call |
+//!
+//! A sample weighs the CPU time that its thread has used since the sample before.
+
+mod caution;
+mod code;
+mod outbox;
+mod process;
+mod repair;
+mod sample;
+mod thread;
+mod transfer;
+mod watcher;
+mod workers;
+
+use std::os::fd::BorrowedFd;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use perfolio_bundle::{Profile, ProfileKind, Run, Unit};
+
+use self::outbox::Outbox;
+use self::thread::Settings;
+use self::watcher::Watcher;
+use super::contract::{Flow, Losses, Receiver, Sampler, Source};
+use crate::clock::now_ns;
+use crate::counting::Stops;
+use crate::kernel::ptrace;
+use crate::{Error, Options};
+
+/// As much as `perf_event` copies at most, so that both samplers give the same stacks.
+const STACK_BYTES: u32 = 65_528;
+
+pub(crate) struct Tracer {
+    root: i32,
+    frequency_hz: u32,
+    settings: Settings,
+    outbox: Arc<Outbox>,
+    watching: Option<JoinHandle<Watcher>>,
+    last_drain_ns: u64,
+}
+
+impl Tracer {
+    /// For a process and its descendants, or the reason why this user may not trace it.
+    pub(crate) fn open(root: i32, options: &Options, stops: Stops) -> Result<Self, String> {
+        ptrace::check_allowed(root)?;
+        let frequency_hz = options.trace_frequency_hz;
+        let settings = Settings {
+            period_ns: 1_000_000_000 / u64::from(frequency_hz),
+            stack_bytes: options.stack_bytes.unwrap_or(STACK_BYTES) as usize,
+        };
+        let outbox = Arc::new(Outbox::new(stops).map_err(|error| error.to_string())?);
+        Ok(Self { root, frequency_hz, settings, outbox, watching: None, last_drain_ns: 0 })
+    }
+}
+
+impl Source for Tracer {
+    fn profiles(&self) -> Vec<Profile> {
+        let mut profile = Profile::new("cpu-clock", Unit::nanoseconds(), ProfileKind::Sampled);
+        profile.quality.frequency_hz = Some(self.frequency_hz);
+        profile.quality.cut = Some(0);
+        vec![profile]
+    }
+
+    fn drain(&mut self, receive: Receiver) -> Result<Flow, Error> {
+        self.last_drain_ns = now_ns();
+        self.outbox.take().into_iter().for_each(receive);
+        Ok(Flow::Continues)
+    }
+
+    /// It drops no sample. The time that it could not sample is in the profile, marked as that.
+    fn losses(&mut self, run: &mut Run) -> Vec<Losses> {
+        self.outbox.add_notes(run);
+        vec![Losses::default()]
+    }
+}
+
+impl Sampler for Tracer {
+    fn start(&mut self) -> Result<(), Error> {
+        self.last_drain_ns = now_ns();
+        let watcher = Watcher::new(self.root, self.settings, Arc::clone(&self.outbox));
+        let thread = std::thread::Builder::new().name("watcher".into());
+        self.watching =
+            Some(thread.spawn(|| watcher.run()).map_err(Error::during("start a thread"))?);
+        Ok(())
+    }
+
+    fn stop(&mut self) {
+        let Some(watching) = self.watching.take() else { return };
+        self.outbox.close();
+        watching.thread().unpark();
+        if let Ok(watcher) = watching.join() {
+            // The run has ended already, and an event after its end would be left out.
+            watcher.finish(self.last_drain_ns);
+        }
+    }
+
+    fn descriptors(&self) -> Vec<BorrowedFd<'_>> {
+        vec![self.outbox.descriptor()]
+    }
+
+    /// A thread that is in the kernel stops when it leaves, so that time goes to its caller.
+    fn misses_kernel(&self) -> bool {
+        false
+    }
+}
+
+impl Drop for Tracer {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}

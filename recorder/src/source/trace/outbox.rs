@@ -1,0 +1,83 @@
+//! Where the tracer's threads leave what they have found, until the pipeline drains it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use perfolio_bundle::Run;
+use rustix::event::{EventfdFlags, eventfd};
+
+use super::caution::Reason;
+use crate::counting::Stops;
+use crate::shared::Shared;
+use crate::stream::{Capture, Event};
+
+/// How many programs a warning names.
+const NAMED_PROGRAMS: usize = 5;
+/// If the pipeline is this many events behind, no thread is stopped for more.
+const MAX_EVENTS: usize = 2048;
+
+pub(super) struct Outbox {
+    events: Shared<Vec<Event<Capture>>>,
+    /// The names of the programs that were left unsampled.
+    left_alone: Shared<BTreeMap<Reason, BTreeSet<String>>>,
+    pub(super) stops: Stops,
+    /// Readable when the events should be taken at once.
+    bell: OwnedFd,
+    is_closed: AtomicBool,
+}
+
+impl Outbox {
+    pub(super) fn new(stops: Stops) -> io::Result<Self> {
+        let bell = eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?;
+        let (events, left_alone, is_closed) = Default::default();
+        Ok(Self { events, left_alone, stops, bell, is_closed })
+    }
+
+    pub(super) fn push(&self, event: Event<Capture>) {
+        self.events.lock().push(event);
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.events.lock().len() >= MAX_EVENTS
+    }
+
+    /// Asks for the events to be taken before their turn.
+    pub(super) fn ring(&self) {
+        // It fails only when the bell has been rung 2^64 times unheard.
+        let _ = rustix::io::write(&self.bell, &1u64.to_ne_bytes());
+    }
+
+    pub(super) fn descriptor(&self) -> BorrowedFd<'_> {
+        self.bell.as_fd()
+    }
+
+    pub(super) fn take(&self) -> Vec<Event<Capture>> {
+        let _ = rustix::io::read(&self.bell, &mut [0; 8]);
+        std::mem::take(&mut self.events.lock())
+    }
+
+    /// Tells the tracer's threads that the run has ended.
+    pub(super) fn close(&self) {
+        self.is_closed.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.is_closed.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn note_left_alone(&self, program: &str, reason: Reason) {
+        self.left_alone.lock().entry(reason).or_default().insert(program.into());
+    }
+
+    pub(super) fn add_notes(&self, run: &mut Run) {
+        for (reason, programs) in &*self.left_alone.lock() {
+            let mut names: Vec<_> = programs.iter().take(NAMED_PROGRAMS).cloned().collect();
+            if programs.len() > NAMED_PROGRAMS {
+                names.push(format!("and {} more", programs.len() - NAMED_PROGRAMS));
+            }
+            run.warn(format!("Left unsampled: {} ({}).", names.join(", "), reason.text()));
+        }
+    }
+}
