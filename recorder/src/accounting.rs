@@ -36,10 +36,12 @@ pub(crate) struct Stat {
     pub(crate) cpu: u32,
     /// Where its program's code and stack begin, which an `exec` changes. `None` once it is ending.
     pub(crate) layout: Option<[u64; 2]>,
+    /// Its CPU time in the kernel. This is an estimate, from the scheduler's ticks.
+    pub(crate) kernel_ns: u64,
     /// Its own, and those of the children that it has waited for.
     faults: u64,
-    /// The CPU time of those children, in the ticks of `sysconf`.
-    children_ticks: u64,
+    /// The CPU time of those children.
+    children_cpu_ns: u64,
 }
 
 impl Stat {
@@ -52,14 +54,16 @@ impl Stat {
         let fields: Vec<_> = rest.split(' ').collect();
         // By their numbers in proc_pid_stat(5), where the state is the third.
         let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
+        let tick_ns = 1_000_000_000 / rustix::param::clock_ticks_per_second();
         let layout = [field(26)?, field(28)?];
         Some(Self {
             name: name.into(),
             is_runnable: fields[0] == "R",
             cpu: field(39)? as u32,
             layout: (layout[0] != 0).then_some(layout),
+            kernel_ns: field(15)? * tick_ns,
             faults: field(10)? + field(11)? + field(12)? + field(13)?,
-            children_ticks: field(16)? + field(17)?,
+            children_cpu_ns: (field(16)? + field(17)?) * tick_ns,
         })
     }
 }
@@ -78,6 +82,11 @@ impl Status {
             self.number("voluntary_ctxt_switches", 10)?
                 + self.number("nonvoluntary_ctxt_switches", 10)?,
         )
+    }
+
+    /// The thread that traces it.
+    pub(crate) fn tracer(&self) -> Option<i32> {
+        self.number("TracerPid", 10).filter(|tid| *tid != 0).map(|tid| tid as i32)
     }
 
     /// How much of its memory is code.
@@ -104,8 +113,7 @@ impl Status {
 pub(crate) fn cpu_ns_and_faults(pid: i32) -> Option<(u64, u64)> {
     let stat = std::fs::read(procfs::path(pid, "stat")).ok()?;
     let stat = Stat::parse(&String::from_utf8_lossy(&stat))?;
-    let tick_ns = 1_000_000_000 / rustix::param::clock_ticks_per_second();
-    Some((process_cpu_ns(pid)? + stat.children_ticks * tick_ns, stat.faults))
+    Some((process_cpu_ns(pid)? + stat.children_cpu_ns, stat.faults))
 }
 
 /// The processes that a thread has started and not yet waited for.
@@ -134,7 +142,8 @@ mod tests {
         let fields: Vec<_> = (4..=52).map(|number| number.to_string()).collect();
         let stat = Stat::parse(&format!("7 (a) S (b) R {}\n", fields.join(" "))).unwrap();
         assert_eq!((stat.name.as_str(), stat.is_runnable, stat.cpu), ("a) S (b", true, 39));
-        assert_eq!((stat.layout, stat.faults, stat.children_ticks), (Some([26, 28]), 46, 33));
+        assert_eq!((stat.layout, stat.faults), (Some([26, 28]), 46));
+        assert_eq!(stat.children_cpu_ns * 15, stat.kernel_ns * 33);
     }
 
     #[test]

@@ -3,9 +3,10 @@
 use perfolio_bundle::Counter;
 
 use crate::catalog::{Catalog, EventChoice, EventSpec};
-use crate::kernel::{Child, RaisedLimits, Signals, ptrace};
+use crate::kernel::{Child, RaisedLimits, Signals};
 use crate::name::kernel_symbols;
 use crate::perf_event::{CounterSet, Rings, Sampling, Scope, explain};
+use crate::source::trace;
 use crate::sysfs::Sysfs;
 use crate::{Error, procfs};
 
@@ -96,7 +97,7 @@ fn sampler(has_perf_event: bool) -> Finding {
         Ok("perf_event".into())
     } else {
         match may_trace_a_child() {
-            Ok(()) => Ok("tracing, since perf_event is refused".into()),
+            Ok(()) => Ok("tracing: stacks, CPU time, faults and switches, but no waits".into()),
             Err(reason) => Err(format!("none: perf_event is refused, and {reason}")),
         }
     };
@@ -113,7 +114,7 @@ fn may_trace_a_child() -> Result<(), String> {
     let child = Signals::catch()
         .and_then(|signals| Child::suspended(&["true".into()], [], None, &signals))
         .map_err(|error| format!("no process can be started: {error}"))?;
-    Ok(ptrace::check_allowed(child.pid())?)
+    Ok(trace::check_allowed(child.pid())?)
 }
 
 /// What would grant the rights of a level of `perf_event_paranoid`, which is `now`.

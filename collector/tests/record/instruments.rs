@@ -7,7 +7,7 @@ use perfolio_instrument as perfolio;
 use crate::harness::{Stage, as_each_user, stderr};
 use crate::recorded::{assert_near, weight};
 
-const PROGRAM: &str = "./tests --ignored --exact --quiet instruments::program";
+pub(crate) const PROGRAM: &str = "./tests --ignored --exact --quiet instruments::program";
 
 #[inline(never)]
 fn compute() {
@@ -43,7 +43,7 @@ fn program() {
     }
 }
 
-fn bring_program(stage: &Stage) {
+pub(crate) fn bring_program(stage: &Stage) {
     stage.bring(&std::env::current_exe().expect("a path"), "tests");
 }
 
@@ -89,15 +89,16 @@ fn instruments_are_chosen_by_name() {
 fn without_permission_instruments_phases_and_usage_remain() {
     as_each_user(|stage| {
         bring_program(stage);
-        stage.build("forbid", "");
+        stage.build("forbid", "-DTRACING_TOO");
         let recorded = stage.record_by(&format!("./forbid perfolio record {PROGRAM}"));
         assert_eq!((recorded.run().passes.len(), recorded.phases().len()), (2, 3));
         assert!(
-            recorded.run().info.usage.unwrap().user_ns > 0
-                && recorded.readings("task-clock", 0).is_empty()
+            recorded.run().info.usage.unwrap().user_ns > 0 && recorded.run().profiles.is_empty()
         );
-        assert!(recorded.unavailable("task-clock").unwrap().contains("forbidden"));
-        recorded.assert_notes("No samples and no counters");
+        assert!(recorded.count("page-faults", 1) >= 2000 && recorded.count("task-clock", 0) > 0);
+        assert!(recorded.unavailable("cycles").unwrap().contains("forbidden"));
+        recorded.assert_notes("No samples: perf_event_open is forbidden");
+        recorded.assert_notes("ptrace is forbidden");
         assert!(stderr(&stage.run("./forbid perfolio record -p $$; true")).contains("forbidden"));
     });
 }

@@ -144,7 +144,7 @@ fn doctor_says_what_works_and_what_would_help() {
             line.trim_start().starts_with("yes")
         };
         let report = succeed(&mut stage.shell("perfolio doctor"));
-        assert!(verdict(&report, "Stacks and waits"));
+        assert!(verdict(&report, "Stacks and waits by perf_event"));
         let works = stage.run("perfolio record -a --no-sample --duration 0.01").status.success();
         assert_eq!(verdict(&report, "Whole system"), works);
         assert_eq!(report.contains("perf_event_paranoid=0"), !works);
@@ -152,7 +152,8 @@ fn doctor_says_what_works_and_what_would_help() {
         stage.build("forbid", "");
         let report = succeed(&mut stage.shell("./forbid perfolio doctor"));
         assert!(
-            verdict(&report, "Instruments and phases") && !verdict(&report, "Stacks and waits")
+            verdict(&report, "Instruments and phases")
+                && !verdict(&report, "Stacks and waits by perf_event")
         );
         assert!(report.contains("--cap-add PERFMON"));
         assert!(succeed(&mut stage.shell("perfolio doctor --events")).contains("\npage-faults\n"));

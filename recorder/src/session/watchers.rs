@@ -86,7 +86,7 @@ fn announce_tracing(
     refusal: Option<String>,
     run: &mut Run,
 ) {
-    let cause = refusal.map(|reason| format!(", since perf_event is refused: {reason}"));
+    let cause = refusal.map(|reason| format!(", in place of perf_event: {reason}"));
     let frequency_hz = options.trace_frequency_hz;
     run.inform(format!("Sampled by tracing at {frequency_hz} Hz{}.", cause.unwrap_or_default()));
     if let Some(event) = events.sampled.first().filter(|event| !event.unit.is_time()) {

@@ -22,16 +22,19 @@
 //! | --- | --- |
 //! | `watcher`, `process`, `thread`, `code` | follow the processes, their threads and their mappings |
 //! | `caution` | knows the programs that even a short stop could disturb |
-//! | `workers`, `sample` | stop a thread and copy its stack |
+//! | `workers`, `request`, `sample` | stop a thread and copy its stack |
+//! | `bias` | drops the samples that show where a thread waited, and not where it ran |
 //! | `repair`, `transfer` | undo what a stop did to a system call |
 //!
 //! A sample weighs the CPU time that its thread has used since the sample before.
 
+mod bias;
 mod caution;
 mod code;
 mod outbox;
 mod process;
 mod repair;
+mod request;
 mod sample;
 mod thread;
 mod transfer;
@@ -48,9 +51,11 @@ use self::outbox::Outbox;
 use self::thread::Settings;
 use self::watcher::Watcher;
 use super::contract::{Flow, Losses, Receiver, Sampler, Source};
+use crate::accounting::Runtime;
 use crate::clock::now_ns;
 use crate::counting::Stops;
 use crate::kernel::ptrace;
+use crate::task::Task;
 use crate::{Error, Options};
 
 /// As much as `perf_event` copies at most, so that both samplers give the same stacks.
@@ -65,10 +70,19 @@ pub(crate) struct Tracer {
     last_drain_ns: u64,
 }
 
+/// Tells, without disturbing a process, whether it can be sampled by tracing.
+pub(crate) fn check_allowed(pid: i32) -> Result<(), &'static str> {
+    ptrace::check_allowed(pid)?;
+    match Runtime::read(Task::leader(pid)) {
+        Some(_) => Ok(()),
+        None => Err("this kernel does not tell how long a thread has run"),
+    }
+}
+
 impl Tracer {
     /// For a process and its descendants, or the reason why this user may not trace it.
     pub(crate) fn open(root: i32, options: &Options, stops: Stops) -> Result<Self, String> {
-        ptrace::check_allowed(root)?;
+        check_allowed(root)?;
         let frequency_hz = options.trace_frequency_hz;
         let settings = Settings {
             period_ns: 1_000_000_000 / u64::from(frequency_hz),

@@ -12,7 +12,7 @@ use hashbrown::HashMap;
 use super::caution::{self, Caution, Reason, Verdict};
 use super::code::Code;
 use super::outbox::Outbox;
-use super::sample::Request;
+use super::request::Request;
 use super::thread::{Settings, Thread};
 use super::workers::Workers;
 use crate::accounting::{self, Runtime, Stat};
@@ -50,7 +50,7 @@ pub(super) struct Process {
 #[derive(Default)]
 struct Program {
     layout: Option<[u64; 2]>,
-    name: String,
+    name: Arc<str>,
     verdict: Verdict,
     code: Code,
 }
@@ -172,15 +172,16 @@ impl Process {
             tools.outbox.push(Event::new(
                 now_ns(),
                 task,
-                Kind::Name { name: stat.name, exec: false },
+                Kind::Name { name: stat.name.clone(), exec: false },
             ));
         }
         if thread.account.is_busy.load(Ordering::Acquire) {
             return;
         }
         thread.write_off_excess(tools.settings.period_ns, now_ns(), &tools.outbox);
-        if stat.is_runnable && stat.layout.is_some() && self.explained_ns >= YOUNG_CPU_NS {
-            self.sample(task, stat.cpu, tools);
+        let is_running = stat.is_runnable && stat.layout.is_some() && thread.has_run_since_stop();
+        if is_running && self.explained_ns >= YOUNG_CPU_NS {
+            self.sample(task, &stat, tools);
         }
     }
 
@@ -198,14 +199,15 @@ impl Process {
             Kind::Name { name: name.clone(), exec: true },
         ));
         let verdict = tools.caution.verdict(task.tid);
-        self.program = Program { layout: stat.layout, name, verdict, code: Code::default() };
+        self.program =
+            Program { layout: stat.layout, name: name.into(), verdict, code: Code::default() };
         // The pipeline forgets a process's threads at an `exec`, and learns them from their names.
         for thread in self.threads.values_mut().filter(|thread| thread.task != leader) {
             thread.name.clear();
         }
     }
 
-    fn sample(&mut self, task: Task, cpu: u32, tools: &mut Tools) {
+    fn sample(&mut self, task: Task, stat: &Stat, tools: &mut Tools) {
         if self.reason_to_leave_alone().is_none() {
             self.update_code(task, &tools.outbox);
         }
@@ -213,14 +215,12 @@ impl Process {
             return tools.outbox.note_left_alone(&self.program.name, reason);
         }
         let Some(thread) = self.threads.get(&task.tid) else { return };
-        // A thread that is ending is refused too, but is not seen here again.
-        if thread.account.was_refused.load(Ordering::Relaxed) {
-            tools.outbox.note_left_alone(&self.program.name, Reason::Refused);
-        }
         if !tools.outbox.is_full() {
             tools.workers.send(Request {
                 task,
-                cpu,
+                program: Arc::clone(&self.program.name),
+                cpu: stat.cpu,
+                kernel_ns: stat.kernel_ns,
                 runtime: thread.runtime,
                 account: Arc::clone(&thread.account),
                 code: Arc::clone(&self.program.code.known),

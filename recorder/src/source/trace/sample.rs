@@ -3,49 +3,30 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use super::code::KnownCode;
+use super::caution::Reason;
 use super::outbox::Outbox;
-use super::thread::{Account, Settings};
-use super::{repair, transfer};
-use crate::accounting::Runtime;
+use super::request::Request;
+use super::thread::Settings;
+use super::{bias, repair, transfer};
+use crate::accounting::{Runtime, Status};
 use crate::clock::now_ns;
-use crate::kernel::ptrace::{StopError, SystemCall, Tracee, UserRegisters};
+use crate::kernel::ptrace::{StopError, Tracee, UserRegisters};
+use crate::procfs;
 use crate::stream::{Capture, Event, Kind, Sample};
 use crate::task::Task;
-
-/// The calls that use next to no CPU time, however long they take.
-const WAITING_CALLS: [libc::c_long; 10] = [
-    libc::SYS_futex,
-    libc::SYS_nanosleep,
-    libc::SYS_clock_nanosleep,
-    libc::SYS_ppoll,
-    libc::SYS_pselect6,
-    libc::SYS_epoll_pwait,
-    libc::SYS_wait4,
-    libc::SYS_waitid,
-    libc::SYS_rt_sigtimedwait,
-    libc::SYS_rt_sigsuspend,
-];
-/// A thread that is found in those calls for this many periods on end does spend its time there.
-const WAITING_PERIODS: u64 = 6;
-
-/// A thread that the watcher has just seen running, or ready to run.
-pub(super) struct Request {
-    pub(super) task: Task,
-    pub(super) cpu: u32,
-    pub(super) runtime: Runtime,
-    pub(super) account: Arc<Account>,
-    pub(super) code: Arc<KnownCode>,
-}
 
 pub(super) fn take(
     request: &Request,
     settings: Settings,
     outbox: &Outbox,
 ) -> Result<(), StopError> {
-    let tracee = Tracee::stop(request.task.tid)?;
+    let stopped = Tracee::stop(request.task.tid);
+    if matches!(stopped, Err(StopError::Refused)) && is_out_of_reach(request.task) {
+        outbox.note_left_alone(&request.program, Reason::Refused);
+    }
+    let tracee = stopped?;
     outbox.stops.add_one();
     // Whatever fails here, the thread's time goes to its next sample.
     let _ = visit(&tracee, request, settings, outbox);
@@ -67,9 +48,9 @@ fn visit(
         repair::repeat_if_interrupted(tracee, &mut registers, call)?;
     }
     // Now that the thread is off its CPU, this is exact.
-    if let Some(runtime) = Runtime::read(request.task)
-        && request.code.check(unwinding.pc)
-        && !has_only_woken(call, runtime, request, settings)
+    let runtime = Runtime::read(request.task).unwrap_or(request.runtime);
+    request.account.turns_at_stop.store(runtime.turns, Ordering::Relaxed);
+    if request.code.check(unwinding.pc) && bias::admits(call, runtime, request, settings.period_ns)
     {
         let memory = copy_stack(&memory, unwinding.sp, settings.stack_bytes);
         let stack = Capture { registers: Some(unwinding), memory, ..Capture::default() };
@@ -86,18 +67,16 @@ fn visit(
     }
 }
 
-/// A thread that has woken up looks as runnable as one that runs, while it waits for a CPU. Its CPU
-/// time was not spent in the call that it slept in.
-fn has_only_woken(
-    call: Option<SystemCall>,
-    runtime: Runtime,
-    request: &Request,
-    settings: Settings,
-) -> bool {
-    let mut waiting = WAITING_CALLS.iter().chain(UserRegisters::OWN_WAITING_CALLS);
-    call.is_some_and(|call| waiting.any(|number| *number == call.number))
-        && runtime.turns != request.runtime.turns
-        && request.account.unclaimed_ns(runtime.cpu_ns) < WAITING_PERIODS * settings.period_ns
+/// Whether the kernel refused for good. It also refuses a thread that is ending, and one that
+/// another of our workers has not quite let go of.
+fn is_out_of_reach(task: Task) -> bool {
+    let tracer = Status::read(task).and_then(|status| status.tracer());
+    let has_other_tracer = tracer.is_some_and(|tid| {
+        procfs::process_of(tid).is_some_and(|pid| pid as u32 != std::process::id())
+    });
+    let is_guarded = File::open(procfs::path(task.tid, "mem"))
+        .is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied);
+    has_other_tracer || is_guarded && procfs::has_memory(task.tid)
 }
 
 /// The copy is shorter where the stack ends sooner.

@@ -34,10 +34,12 @@ pub(super) struct Thread {
 pub(super) struct Account {
     /// The thread's CPU time up to here is in the profile, sampled or marked as unsampled.
     claimed_ns: AtomicU64,
+    /// How many turns on a CPU it had had when it was last stopped.
+    pub(super) turns_at_stop: AtomicU64,
     /// Whether a worker is dealing with it.
     pub(super) is_busy: AtomicBool,
-    /// Whether the kernel refused the last attempt to stop it.
-    pub(super) was_refused: AtomicBool,
+    /// The weight of its samples that are in system calls.
+    pub(super) in_calls_ns: AtomicU64,
 }
 
 impl Account {
@@ -56,6 +58,12 @@ impl Thread {
     pub(super) fn new(task: Task, runtime: Runtime) -> Self {
         let account = Account { claimed_ns: runtime.cpu_ns.into(), ..Account::default() };
         Self { task, name: String::new(), runtime, is_active: true, account: Arc::new(account) }
+    }
+
+    /// On a crowded machine, a thread that was stopped again and again before it got a CPU would
+    /// never get on.
+    pub(super) fn has_run_since_stop(&self) -> bool {
+        self.runtime.turns > self.account.turns_at_stop.load(Ordering::Relaxed)
     }
 
     /// Marks as unsampled the time that its next sample must not stand for.

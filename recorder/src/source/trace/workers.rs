@@ -10,7 +10,8 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::outbox::Outbox;
-use super::sample::{self, Request};
+use super::request::Request;
+use super::sample;
 use super::thread::Settings;
 use crate::kernel::ptrace::StopError;
 use crate::shared::Shared;
@@ -78,8 +79,6 @@ impl Workers {
 fn work(mut request: Request, settings: Settings, outbox: &Outbox, idle: &Idle) {
     loop {
         let result = sample::take(&request, settings, outbox);
-        let was_refused = matches!(result, Err(StopError::Refused));
-        request.account.was_refused.store(was_refused, Ordering::Relaxed);
         request.account.is_busy.store(false, Ordering::Release);
         if let Err(StopError::EndedWhileTraced) = result {
             // Ending this thread hands the dead one back to its parent.

@@ -1,0 +1,21 @@
+//! What the watcher tells a worker.
+
+use std::sync::Arc;
+
+use super::code::KnownCode;
+use super::thread::Account;
+use crate::accounting::Runtime;
+use crate::task::Task;
+
+/// A thread that the watcher has just seen running, or ready to run.
+pub(super) struct Request {
+    pub(super) task: Task,
+    /// The name of its program.
+    pub(super) program: Arc<str>,
+    pub(super) cpu: u32,
+    pub(super) runtime: Runtime,
+    /// How much of that was in the kernel, roughly.
+    pub(super) kernel_ns: u64,
+    pub(super) account: Arc<Account>,
+    pub(super) code: Arc<KnownCode>,
+}
