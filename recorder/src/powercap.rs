@@ -17,11 +17,12 @@ pub(crate) struct Zone {
 
 pub(crate) fn zones(sysfs: &Sysfs) -> Vec<Zone> {
     let class = sysfs.path("class/powercap");
+    let has_cores = !is_amd(sysfs);
     let zone = |entry: String| {
         let directory = class.join(entry);
         let event = match sysfs::text(&directory.join("name"))?.split('-').next()? {
             "package" => "power/energy-pkg/",
-            "core" => "power/energy-cores/",
+            "core" if has_cores => "power/energy-cores/",
             "uncore" => "power/energy-gpu/",
             "dram" => "power/energy-ram/",
             "psys" => "power/energy-psys/",
@@ -33,6 +34,12 @@ pub(crate) fn zones(sysfs: &Sysfs) -> Vec<Zone> {
     // `intel-rapl-mmio` shows the same packages a second time.
     let entries = sysfs::entries(&class).into_iter();
     entries.filter(|entry| entry.starts_with("intel-rapl:")).filter_map(zone).collect()
+}
+
+/// On AMD's processors, and Hygon's, the zone `core` is one core and not all of them.
+fn is_amd(sysfs: &Sysfs) -> bool {
+    let processor = sysfs::text(&sysfs.path("devices/system/cpu/modalias")).unwrap_or_default();
+    ["x86,ven0002", "x86,ven0009"].iter().any(|vendor| processor.contains(vendor))
 }
 
 impl Zone {

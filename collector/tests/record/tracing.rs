@@ -153,7 +153,8 @@ fn a_set_user_id_child_keeps_its_privilege_and_is_left_unsampled() {
 #[test]
 fn leak_sanitizer_finds_its_leak_and_is_left_unsampled() {
     as_each_user(|stage| {
-        for flags in ["-fsanitize=leak", "-fsanitize=leak -static-liblsan", "-fsanitize=address"] {
+        for flags in ["-fsanitize=leak", "-fsanitize=address", "-fsanitize=address -static-libasan"]
+        {
             stage.build("fragile", flags);
             let plain = stage.run("./fragile leaks 0");
             let output = stage.run(&format!("{EAGERLY} ./fragile leaks 0"));

@@ -111,6 +111,9 @@ impl Catalog {
     }
 
     /// A hybrid processor must be told which core type's PMU a generic event or a raw code is for.
+    ///
+    /// Only Intel's, whose PMUs are named `cpu_core` and the like, are told so for a generic event.
+    /// Arm's driver goes by the event's CPU, and before Linux 6.6 refuses an event that tells it.
     fn on_every_core(&self, encoding: Encoding) -> Vec<(u32, Encoding)> {
         let cores: Vec<_> = self.pmus.iter().filter(|pmu| pmu.cpus.is_some()).collect();
         let place = |cpu: &u32| {
@@ -118,7 +121,7 @@ impl Catalog {
                 cores.iter().find(|pmu| pmu.cpus.iter().flatten().any(|listed| listed == cpu));
             let mut encoding = encoding;
             match (own.filter(|_| cores.len() > 1), encoding.kind) {
-                (Some(pmu), generic::HARDWARE | generic::CACHE) => {
+                (Some(pmu), generic::HARDWARE | generic::CACHE) if pmu.name.starts_with("cpu_") => {
                     encoding.config[0] |= u64::from(pmu.kind) << 32;
                 }
                 (Some(pmu), generic::RAW) => encoding.kind = pmu.kind,

@@ -46,6 +46,20 @@ fn each_online_cpu_gets_the_event_of_its_own_core_type() {
 }
 
 #[test]
+fn a_generic_event_does_not_name_its_pmu_on_arm() {
+    let (sysfs, _files) = Sysfs::fixture(&[
+        ("devices/system/cpu/online", "0-1"),
+        ("bus/event_source/devices/armv8_cortex_a55/type", "8"),
+        ("bus/event_source/devices/armv8_cortex_a55/cpus", "0"),
+        ("bus/event_source/devices/armv8_cortex_a76/type", "9"),
+        ("bus/event_source/devices/armv8_cortex_a76/cpus", "1"),
+    ]);
+    let catalog = Catalog::new(&sysfs);
+    assert_eq!(placed(&catalog, "instructions"), [(0, 0, 1), (1, 0, 1)]);
+    assert_eq!(placed(&catalog, "r8"), [(0, 8, 8), (1, 9, 8)]);
+}
+
+#[test]
 fn terms_are_spread_over_their_bits() {
     let (catalog, _files) = hybrid();
     let config = 1 << 32 | 1 << 18 | 0x03c2;

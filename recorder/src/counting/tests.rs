@@ -120,3 +120,15 @@ fn powercap_packages_wrap_one_by_one() {
     std::fs::write(sysfs.path("class/powercap/intel-rapl:1/energy_uj"), "910").unwrap();
     assert_eq!((zones.len(), meter.read()), (2, Some(160)));
 }
+
+#[test]
+fn the_core_zone_is_taken_only_where_it_covers_all_cores() {
+    for (vendor, zones) in [("0000", 1), ("0002", 0), ("0009", 0)] {
+        let (sysfs, _directory) = Sysfs::fixture(&[
+            ("devices/system/cpu/modalias", &*format!("cpu:type:x86,ven{vendor}fam0019mod0001")),
+            ("class/powercap/intel-rapl:0:0/name", "core"),
+            ("class/powercap/intel-rapl:0:0/max_energy_range_uj", "1000"),
+        ]);
+        assert_eq!(powercap::zones(&sysfs).len(), zones, "{vendor}");
+    }
+}

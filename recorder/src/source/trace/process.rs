@@ -50,7 +50,7 @@ pub(super) struct Process {
 #[derive(Default)]
 struct Program {
     layout: Option<[u64; 2]>,
-    name: Arc<str>,
+    name: String,
     verdict: Verdict,
     code: Code,
 }
@@ -199,8 +199,7 @@ impl Process {
             Kind::Name { name: name.clone(), exec: true },
         ));
         let verdict = tools.caution.verdict(task.tid);
-        self.program =
-            Program { layout: stat.layout, name: name.into(), verdict, code: Code::default() };
+        self.program = Program { layout: stat.layout, name, verdict, code: Code::default() };
         // The pipeline forgets a process's threads at an `exec`, and learns them from their names.
         for thread in self.threads.values_mut().filter(|thread| thread.task != leader) {
             thread.name.clear();
@@ -218,7 +217,6 @@ impl Process {
         if !tools.outbox.is_full() {
             tools.workers.send(Request {
                 task,
-                program: Arc::clone(&self.program.name),
                 cpu: stat.cpu,
                 kernel_ns: stat.kernel_ns,
                 runtime: thread.runtime,

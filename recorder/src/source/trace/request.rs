@@ -10,8 +10,6 @@ use crate::task::Task;
 /// A thread that the watcher has just seen running, or ready to run.
 pub(super) struct Request {
     pub(super) task: Task,
-    /// The name of its program.
-    pub(super) program: Arc<str>,
     pub(super) cpu: u32,
     pub(super) runtime: Runtime,
     /// How much of that was in the kernel, roughly.

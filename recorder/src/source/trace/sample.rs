@@ -10,7 +10,7 @@ use super::outbox::Outbox;
 use super::request::Request;
 use super::thread::Settings;
 use super::{bias, repair, transfer};
-use crate::accounting::{Runtime, Status};
+use crate::accounting::{Runtime, Stat, Status};
 use crate::clock::now_ns;
 use crate::kernel::ptrace::{StopError, Tracee, UserRegisters};
 use crate::procfs;
@@ -23,8 +23,11 @@ pub(super) fn take(
     outbox: &Outbox,
 ) -> Result<(), StopError> {
     let stopped = Tracee::stop(request.task.tid);
-    if matches!(stopped, Err(StopError::Refused)) && is_out_of_reach(request.task) {
-        outbox.note_left_alone(&request.program, Reason::Refused);
+    if matches!(stopped, Err(StopError::Refused))
+        && is_out_of_reach(request.task)
+        && let Some(leader) = Stat::read(Task::leader(request.task.pid))
+    {
+        outbox.note_left_alone(&leader.name, Reason::Refused);
     }
     let tracee = stopped?;
     outbox.stops.add_one();
