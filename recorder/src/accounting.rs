@@ -103,9 +103,29 @@ impl Status {
         (set("SigPnd") | set("ShdPnd")) & !set("SigBlk") & !ignored != 0
     }
 
+    /// Whether it neither blocks, ignores nor handles a signal.
+    pub(crate) fn has_default_action(&self, signal: libc::c_int) -> bool {
+        let sets = ["SigBlk", "SigIgn", "SigCgt"].map(|key| self.number(key, 16).unwrap_or(0));
+        sets.iter().all(|set| set >> (signal - 1) & 1 == 0)
+    }
+
+    /// The ids by which it knows itself, which differ from ours in a PID namespace.
+    pub(crate) fn own_ids(&self) -> Option<Task> {
+        let innermost = |key| self.words(key).last()?.parse().ok();
+        Some(Task { pid: innermost("NStgid")?, tid: innermost("NSpid")? })
+    }
+
+    pub(crate) fn effective_user(&self) -> Option<u32> {
+        self.words("Uid").nth(1)?.parse().ok()
+    }
+
     fn number(&self, key: &str, radix: u32) -> Option<u64> {
-        let value = self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
-        u64::from_str_radix(value.split_whitespace().next()?, radix).ok()
+        u64::from_str_radix(self.words(key).next()?, radix).ok()
+    }
+
+    fn words(&self, key: &str) -> std::str::SplitWhitespace<'_> {
+        let line = self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'));
+        line.unwrap_or_default().split_whitespace()
     }
 }
 

@@ -3,7 +3,7 @@
 use perfolio_bundle::Counter;
 
 use crate::catalog::{Catalog, EventChoice, EventSpec};
-use crate::kernel::{Child, RaisedLimits, Signals};
+use crate::kernel::{Launcher, RaisedLimits};
 use crate::name::kernel_symbols;
 use crate::perf_event::{CounterSet, Rings, Sampling, Scope, explain};
 use crate::source::trace;
@@ -111,8 +111,8 @@ fn sampler(has_perf_event: bool) -> Finding {
 
 /// The child is never released, so it runs no program.
 fn may_trace_a_child() -> Result<(), String> {
-    let child = Signals::catch()
-        .and_then(|signals| Child::suspended(&["true".into()], [], None, &signals))
+    let child = Launcher::start(&["true".into()])
+        .and_then(|launcher| launcher.suspended(None, None))
         .map_err(|error| format!("no process can be started: {error}"))?;
     Ok(trace::check_allowed(child.pid())?)
 }

@@ -17,6 +17,7 @@
 mod accounting;
 mod arch;
 mod assemble;
+mod bell;
 mod binary;
 mod catalog;
 mod clock;

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +11,18 @@ use crate::task::Task;
 
 pub(crate) fn path(pid: i32, name: &str) -> PathBuf {
     format!("/proc/{pid}/{name}").into()
+}
+
+/// The id under which `/proc` shows a process's memory, program and root. That is its own, unless its
+/// first thread has ended and left others running.
+pub(crate) fn living_thread(pid: i32) -> i32 {
+    let has_program = |tid: &i32| {
+        !fs::read_link(path(*tid, "exe")).is_err_and(|error| error.kind() == ErrorKind::NotFound)
+    };
+    if has_program(&pid) {
+        return pid;
+    }
+    threads(pid).into_iter().map(|task| task.tid).find(has_program).unwrap_or(pid)
 }
 
 pub(crate) fn processes() -> Vec<i32> {
@@ -76,13 +89,13 @@ fn status_field(pid: i32, key: &str) -> Option<String> {
 }
 
 pub(crate) fn command_line(pid: i32) -> Vec<String> {
-    let bytes = fs::read(path(pid, "cmdline")).unwrap_or_default();
+    let bytes = fs::read(path(living_thread(pid), "cmdline")).unwrap_or_default();
     String::from_utf8_lossy(&bytes).split_terminator('\0').map(String::from).collect()
 }
 
 /// A process's executable mappings.
 pub(crate) fn mappings(pid: i32) -> Vec<Mapping> {
-    let maps = fs::read(path(pid, "maps")).unwrap_or_default();
+    let maps = fs::read(path(living_thread(pid), "maps")).unwrap_or_default();
     maps.split(|byte| *byte == b'\n').filter_map(executable_mapping).collect()
 }
 

@@ -147,6 +147,14 @@ static void serve(long count) {
     wait_for_end_of_input();
 }
 
+/* Its first thread ends, and the others go on. */
+static void orphans(long count) {
+    start_workers(count, 120000);
+    printf("ready\n");
+    fflush(stdout);
+    pthread_exit(NULL);
+}
+
 static void *sleeper(void *unused) {
     pause();
     return unused;
@@ -214,6 +222,7 @@ int main(int argc, char **argv) {
         {"naps", naps},       {"calls", system_calls},  {"clock", clock_reads},
         {"hop", hop},         {"phases", phases},       {"threads", threads},
         {"serve", serve},     {"processes", processes}, {"plugins", plugins},
+        {"orphans", orphans},
         {"vanish", vanish},   {"crash", crash},         {"handler", in_handler},
         {"idle", idle},       {"vast", vast},           {"private", in_private},
     };

@@ -21,7 +21,6 @@ fn compute() {
 #[ignore = "the program that the tests beside it record"]
 fn program() {
     static STEP: perfolio::Op = perfolio::Op::new("step");
-    assert!(perfolio::is_enabled() || std::env::args().all(|word| word != "--exact"));
     {
         let _pass = perfolio::pass("compute");
         compute();

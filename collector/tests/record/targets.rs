@@ -178,3 +178,20 @@ fn another_users_process_is_refused() {
         );
     });
 }
+
+#[test]
+fn a_process_whose_first_thread_has_ended_has_its_names() {
+    as_each_user(|stage| {
+        stage.build("scenes", "");
+        let mut server = stage.spawn("./scenes orphans 1");
+        server.read_line();
+        let has_ended =
+            || stage.run(&format!("grep zombie /proc/{}/status", server.pid())).status.success();
+        crate::harness::wait_until("the first thread to end", has_ended);
+        // Only the running process still has the file.
+        std::fs::remove_file(stage.path("scenes")).unwrap();
+        let recorded = stage.record(&format!("-p {} --duration 0.5", server.pid()));
+        recorded.assert_mostly(&["worker", "busy"]);
+        assert_eq!(recorded.run().info.command[1], "orphans");
+    });
+}

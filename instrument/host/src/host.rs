@@ -95,6 +95,11 @@ impl Host {
         self.poll_checking(PROCESSES_PER_POLL, builder);
     }
 
+    /// Whether any thread had used an instrument by the last poll.
+    pub fn has_threads(&self) -> bool {
+        self.slots_seen > 0
+    }
+
     /// The passes open on a thread at some time: [`StackId::EMPTY`] for none, `None` when not known.
     ///
     /// Times after the start of the last poll are not known.

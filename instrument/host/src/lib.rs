@@ -22,3 +22,4 @@ mod thread;
 pub use fill::SeenThread;
 pub use host::Host;
 pub use marks::{Mark, Marks};
+pub use perfolio_instrument_layout::monotonic_ns;

@@ -32,12 +32,16 @@ impl Marks {
         Ok(Self(listener))
     }
 
-    /// The next mark, if one waits.
-    pub fn take(&self) -> Option<Mark> {
+    /// The next mark, if one waits. After an error, drop this, or its program may wait for ever.
+    pub fn take(&self) -> io::Result<Option<Mark>> {
         loop {
-            let (connection, _) = self.0.accept().ok()?;
+            let connection = match self.0.accept() {
+                Ok((connection, _)) => connection,
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Ok(None),
+                Err(error) => return Err(error),
+            };
             if let Ok(name) = read_name(&connection) {
-                return Some(Mark { name, _connection: connection });
+                return Ok(Some(Mark { name, _connection: connection }));
             }
         }
     }

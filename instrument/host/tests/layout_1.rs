@@ -54,7 +54,7 @@ fn the_collector_is_found_where_the_program_looks() {
 
     let marks = recording.host.marks().unwrap();
     UnixStream::connect(directory.join("marks-1")).unwrap().write_all(b"run").unwrap();
-    assert_eq!(marks.take().unwrap().name, "run");
+    assert_eq!(marks.take().unwrap().unwrap().name, "run");
 }
 
 #[test]

@@ -146,7 +146,7 @@ fn a_mark_holds_the_program_until_it_is_released_or_the_collector_is_gone() {
     let mut recording = Recording::new(&[]);
     let marks = recording.host.marks().unwrap();
     let mut program = Sampled::start(&recording);
-    let mark = std::iter::repeat_with(|| marks.take()).flatten().next().unwrap();
+    let mark = std::iter::repeat_with(|| marks.take().unwrap()).flatten().next().unwrap();
     assert_eq!(mark.name, "first");
     std::thread::sleep(Duration::from_millis(50));
     let released = monotonic_ns();

@@ -40,7 +40,7 @@ pub fn ticks() -> Option<u64> {
     None
 }
 
-/// `CLOCK_MONOTONIC`.
+/// The machine's `CLOCK_MONOTONIC`, also inside a time namespace.
 #[cfg(unix)]
 pub fn monotonic_ns() -> u64 {
     // SAFETY: a `timespec` is plain integers, and the call writes only to it.
@@ -49,7 +49,8 @@ pub fn monotonic_ns() -> u64 {
         libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time);
         time
     };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+    let own_ns = time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64;
+    own_ns.wrapping_add_signed(-crate::time_namespace::offset_ns())
 }
 
 /// Nanoseconds since the first call.

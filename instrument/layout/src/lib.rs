@@ -12,6 +12,8 @@ mod distribution;
 #[cfg(feature = "bundle")]
 mod fill;
 pub mod merge;
+#[cfg(unix)]
+mod time_namespace;
 mod totals;
 pub mod v1;
 

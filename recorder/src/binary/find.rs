@@ -48,6 +48,7 @@ impl Binaries {
         {
             return Some(Arc::clone(binary));
         }
+        let pid = procfs::living_thread(pid);
         let root = (self.origin == Origin::Live).then(|| procfs::path(pid, "root"));
         let elf = self.find(pid, path, mapping);
         if elf.is_err() && name.starts_with(b"/memfd:") {

@@ -18,7 +18,7 @@ pub(crate) fn open_perf_map(
     not_before: Option<SystemTime>,
 ) -> Option<File> {
     let path = match (origin == Origin::Live).then(|| procfs::own_pid(pid)).flatten() {
-        Some(own) => procfs::path(pid, &format!("root/tmp/perf-{own}.map")),
+        Some(own) => procfs::path(procfs::living_thread(pid), &format!("root/tmp/perf-{own}.map")),
         None => format!("/tmp/perf-{pid}.map").into(),
     };
     let file = open_regular(&path).ok()?;

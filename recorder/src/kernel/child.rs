@@ -1,16 +1,11 @@
 //! A command that waits between fork and exec, until its events are open.
 #![allow(unsafe_code)]
 
-use std::collections::BTreeMap;
-use std::ffi::{CString, OsString, c_char, c_int};
+use std::ffi::c_int;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::{AsRawFd, BorrowedFd};
-use std::os::unix::ffi::OsStrExt;
 
 use perfolio_bundle::{Exit, Usage};
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
-
-use super::signals::Signals;
 
 pub(crate) struct Child {
     pid: i32,
@@ -20,44 +15,8 @@ pub(crate) struct Child {
 }
 
 impl Child {
-    /// `added` goes into its environment, and `stdout` replaces its standard output.
-    pub(crate) fn suspended(
-        command: &[OsString],
-        added: impl IntoIterator<Item = (OsString, OsString)>,
-        stdout: Option<BorrowedFd>,
-        signals: &Signals,
-    ) -> io::Result<Self> {
-        let variables: BTreeMap<_, _> = std::env::vars_os().chain(added).collect();
-        let assignments = variables.iter().map(|(name, value)| [name.as_bytes(), value.as_bytes()]);
-        let environment = c_strings(assignments.map(|pair| pair.join(&b'=')))?;
-        let arguments = c_strings(command.iter().map(|word| word.as_bytes().to_vec()))?;
-        let program = arguments.first().ok_or(io::ErrorKind::InvalidInput)?;
-        let (argv, envp) = (pointers(&arguments), pointers(&environment));
-        let ((wait, release), (failure, report)) = (io::pipe()?, io::pipe()?);
-        // SAFETY: the child runs only the block below.
-        let pid = unsafe { libc::fork() };
-        if pid == 0 {
-            signals.restore();
-            // SAFETY: these calls take no lock and allocate nothing; their arguments are open
-            // descriptors and null-terminated arrays made before the fork; the block never returns.
-            unsafe {
-                libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-                libc::close(release.as_raw_fd());
-                if let Some(stdout) = stdout {
-                    libc::dup2(stdout.as_raw_fd(), libc::STDOUT_FILENO);
-                }
-                if libc::read(wait.as_raw_fd(), [0u8].as_mut_ptr().cast(), 1) == 1 {
-                    libc::execvpe(program.as_ptr(), argv.as_ptr(), envp.as_ptr());
-                    let errno = (*libc::__errno_location()).to_ne_bytes();
-                    libc::write(report.as_raw_fd(), errno.as_ptr().cast(), errno.len());
-                }
-                libc::_exit(127);
-            }
-        }
-        if pid < 0 {
-            return Err(io::Error::last_os_error());
-        }
-        Ok(Self { pid, gate: Some((release, failure)) })
+    pub(super) fn new(pid: i32, release: PipeWriter, failure: PipeReader) -> Self {
+        Self { pid, gate: Some((release, failure)) }
     }
 
     pub(crate) fn pid(&self) -> i32 {
@@ -115,14 +74,6 @@ impl Drop for Child {
     }
 }
 
-fn c_strings(words: impl Iterator<Item = Vec<u8>>) -> io::Result<Vec<CString>> {
-    words.map(|word| Ok(CString::new(word)?)).collect()
-}
-
-fn pointers(strings: &[CString]) -> Vec<*const c_char> {
-    strings.iter().map(|string| string.as_ptr()).chain([std::ptr::null()]).collect()
-}
-
 fn convert(usage: &libc::rusage) -> Usage {
     let nanoseconds =
         |time: libc::timeval| time.tv_sec as u64 * 1_000_000_000 + time.tv_usec as u64 * 1000;
@@ -134,22 +85,5 @@ fn convert(usage: &libc::rusage) -> Usage {
         major_faults: usage.ru_majflt as u64,
         voluntary_switches: usage.ru_nvcsw as u64,
         involuntary_switches: usage.ru_nivcsw as u64,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_child_that_is_never_released_runs_nothing_and_leaves_no_process() {
-        let directory = tempfile::tempdir().unwrap();
-        let witness = directory.path().join("ran");
-        let command = ["touch".into(), witness.clone().into()];
-        let child = Child::suspended(&command, [], None, &Signals::catch().unwrap()).unwrap();
-        let pid = child.pid();
-        assert!(crate::procfs::is_running(pid));
-        drop(child);
-        assert!(!crate::procfs::path(pid, "").exists() && !witness.exists());
     }
 }

@@ -2,8 +2,8 @@
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-/// While it lives, this process's soft limits are its hard ones. Commands are started outside that
-/// time, and so keep the limits that the user gave them.
+/// While it lives, this process's soft limits are its hard ones. Commands are copies of an earlier
+/// process, and so keep the limits that the user gave them.
 pub(crate) struct RaisedLimits([(Resource, Rlimit); 2]);
 
 impl RaisedLimits {

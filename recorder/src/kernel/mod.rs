@@ -2,11 +2,13 @@
 
 mod child;
 mod cpu_clock;
+mod launcher;
 mod limits;
 pub(crate) mod ptrace;
 mod signals;
 
 pub(crate) use self::child::Child;
 pub(crate) use self::cpu_clock::process_cpu_ns;
+pub(crate) use self::launcher::Launcher;
 pub(crate) use self::limits::RaisedLimits;
 pub(crate) use self::signals::{Caught, Signals};

@@ -66,19 +66,14 @@ impl Signals {
         });
         caught.filter(|caught| !matches!(caught.signal, libc::SIGCHLD | libc::SIGXFSZ)).collect()
     }
-
-    /// Puts back what was there before. It is async-signal-safe, for a child to call before exec.
-    pub(super) fn restore(&self) {
-        for (signal, old) in HANDLED.iter().zip(&self.previous) {
-            // SAFETY: `old` is what the kernel gave for this very signal.
-            unsafe { libc::sigaction(*signal, old, std::ptr::null_mut()) };
-        }
-    }
 }
 
 impl Drop for Signals {
     fn drop(&mut self) {
-        self.restore();
+        for (signal, old) in HANDLED.iter().zip(&self.previous) {
+            // SAFETY: `old` is what the kernel gave for this very signal.
+            unsafe { libc::sigaction(*signal, old, std::ptr::null_mut()) };
+        }
     }
 }
 

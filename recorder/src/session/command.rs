@@ -11,7 +11,7 @@ use perfolio_instrument_host::Host;
 use regex_lite::Regex;
 
 use super::tokens::Tokens;
-use crate::kernel::{Caught, Child, Signals};
+use crate::kernel::{Caught, Child, Launcher};
 use crate::stream::{Event, Kind};
 use crate::{Error, procfs};
 
@@ -41,15 +41,17 @@ pub(super) struct Outcome {
 impl Command {
     /// Makes its process, which waits for [`Command::release`] before it runs the program.
     pub(super) fn suspended(
+        launcher: &Launcher,
         words: &[OsString],
         host: Option<&Host>,
         pattern: Option<&Regex>,
-        signals: &Signals,
     ) -> Result<Self, Error> {
         let opened = pattern.map(Tokens::open).transpose();
         let (tokens, terminal) = opened.map_err(Error::during("open a pseudo-terminal"))?.unzip();
-        let added = host.map(Host::environment).map(|(name, value)| (name.into(), value));
-        let child = Child::suspended(words, added, terminal.as_ref().map(AsFd::as_fd), signals)
+        let variable = host.map(Host::environment);
+        let added = variable.as_ref().map(|(name, value)| (OsStr::new(name), value.as_os_str()));
+        let child = launcher
+            .suspended(added, terminal.as_ref().map(AsFd::as_fd))
             .map_err(Error::during("start a process"))?;
         Ok(Self {
             words: words.to_vec(),

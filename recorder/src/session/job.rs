@@ -1,17 +1,40 @@
 //! The job of a run: what is being recorded, and when its recording ends.
 
+use std::ffi::OsString;
+
 use perfolio_bundle::{Run, Usage};
 use perfolio_instrument_host::Host;
 use regex_lite::Regex;
 
 use super::command::{Command, Outcome};
 use super::tokens::Tokens;
-use crate::kernel::{Caught, Signals};
+use crate::kernel::{Caught, Launcher};
 use crate::perf_event::Scope;
 use crate::source::running::Running;
 use crate::stream::Event;
 use crate::task::Task;
-use crate::{Error, Options, Target, procfs};
+use crate::{Error, Target, procfs};
+
+/// A [`Target`] that is ready to be recorded, as often as wanted.
+pub(super) enum Plan {
+    Command(Launcher, Vec<OsString>),
+    Process(i32),
+    System,
+}
+
+impl Plan {
+    /// Call it early, while this process is small and its signals are as the user left them.
+    pub(super) fn new(target: &Target) -> Result<Self, Error> {
+        Ok(match target {
+            Target::Command(words) => {
+                let launcher = Launcher::start(words).map_err(Error::during("start a process"))?;
+                Self::Command(launcher, words.clone())
+            }
+            Target::Process(id) => Self::Process(*id),
+            Target::System => Self::System,
+        })
+    }
+}
 
 /// A [`Target`] that has been found or started.
 pub(super) enum Job {
@@ -23,20 +46,19 @@ pub(super) enum Job {
 impl Job {
     /// Finds the process, or starts the command suspended.
     pub(super) fn prepare(
-        options: &Options,
+        plan: &Plan,
         host: Option<&Host>,
         pattern: Option<&Regex>,
-        signals: &Signals,
     ) -> Result<Self, Error> {
-        match &options.target {
-            Target::Command(words) => {
-                Ok(Self::Command(Box::new(Command::suspended(words, host, pattern, signals)?)))
+        match plan {
+            Plan::Command(launcher, words) => {
+                Ok(Self::Command(Box::new(Command::suspended(launcher, words, host, pattern)?)))
             }
-            Target::Process(id) => {
+            Plan::Process(id) => {
                 let pid = procfs::process_of(*id).filter(|pid| procfs::is_running(*pid));
                 pid.map(Self::Process).ok_or(Error::NoProcess(*id))
             }
-            Target::System => Ok(Self::System),
+            Plan::System => Ok(Self::System),
         }
     }
 

@@ -6,6 +6,7 @@ mod job;
 mod passes;
 mod quality;
 mod run;
+mod sandboxes;
 mod schedule;
 mod source_text;
 mod tokens;

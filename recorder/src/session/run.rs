@@ -7,7 +7,7 @@ use perfolio_instrument_host::{Host, Marks};
 use regex_lite::Regex;
 
 use super::command::Outcome;
-use super::job::Job;
+use super::job::{Job, Plan};
 use super::passes::Passes;
 use super::quality;
 use super::turns::{Turns, Watched};
@@ -29,6 +29,7 @@ pub(super) struct Setup<'a> {
     pub(super) observer: &'a dyn Observer,
     pub(super) signals: Signals,
     builder: &'a SharedBuilder,
+    plan: Plan,
     events: EventChoice,
     cpus: Vec<u32>,
     tokens: Option<Regex>,
@@ -40,12 +41,14 @@ impl<'a> Setup<'a> {
         observer: &'a dyn Observer,
         builder: &'a SharedBuilder,
     ) -> Result<Self, Error> {
+        let plan = Plan::new(&options.target)?;
         let catalog = Catalog::new(&Sysfs::real());
         let tokens = options.phase_tokens.as_deref().map(Regex::new).transpose();
         Ok(Self {
             options,
             observer,
             builder,
+            plan,
             events: EventChoice::new(&catalog, &options.events)?,
             cpus: catalog.online,
             tokens: tokens.map_err(|error| Error::BadPattern(error.to_string()))?,
@@ -61,7 +64,7 @@ impl<'a> Setup<'a> {
     ) -> Result<Outcome, Error> {
         let (options, mut base) = (self.options, Run::default());
         let (host, marks) = offer_instruments(options, &mut base).unzip();
-        let mut job = Job::prepare(options, host.as_ref(), self.tokens.as_ref(), &self.signals)?;
+        let mut job = Job::prepare(&self.plan, host.as_ref(), self.tokens.as_ref())?;
         let _limits = RaisedLimits::new();
         let Watchers { mut sampler, mut counters, is_traced } =
             Watchers::open(options, &self.events, &self.cpus, &job, &mut base)?;

@@ -124,10 +124,18 @@ impl<'a, 'b> Turns<'a, 'b> {
         // waits until it is dropped, which is after the counters have been read.
         if let Some(marks) = &self.watched.marks
             && self.wakeups.was_readable(marks.as_fd())
-            && let Some(mark) = marks.take()
         {
-            let snapshot = self.snapshot();
-            self.end_phases(vec![mark.name.clone()], &snapshot);
+            match marks.take() {
+                Ok(Some(mark)) => {
+                    let snapshot = self.snapshot();
+                    self.end_phases(vec![mark.name.clone()], &snapshot);
+                }
+                Ok(None) => {}
+                Err(error) => {
+                    self.base.warn(format!("The last phase takes in all later marks: {error}."));
+                    self.watched.marks = None;
+                }
+            }
         }
         let tokens = self.watched.job.tokens().map(Tokens::take).unwrap_or_default();
         if !tokens.is_empty() {
@@ -149,7 +157,7 @@ impl<'a, 'b> Turns<'a, 'b> {
     }
 
     /// Lets the events up to a time into the batch, with their passes and inputs.
-    fn release(&mut self, join: Join, until_ns: u64) {
+    fn release(&mut self, mut join: Join, until_ns: u64) {
         self.intake.release(until_ns, |mut event, batch| {
             self.samples += u64::from(matches!(event.kind, Kind::Sample(_)));
             self.watched.counts.observe(&event);

@@ -41,7 +41,7 @@ mod transfer;
 mod watcher;
 mod workers;
 
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
@@ -135,7 +135,7 @@ impl Sampler for Tracer {
     }
 
     fn descriptors(&self) -> Vec<BorrowedFd<'_>> {
-        vec![self.outbox.descriptor()]
+        vec![self.outbox.bell.as_fd()]
     }
 
     /// A thread that is in the kernel stops when it leaves, so that time goes to its caller.

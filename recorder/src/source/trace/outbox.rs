@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use perfolio_bundle::Run;
-use rustix::event::{EventfdFlags, eventfd};
 
 use super::caution::Reason;
+use crate::bell::Bell;
 use crate::counting::Stops;
 use crate::shared::Shared;
 use crate::stream::{Capture, Event};
@@ -23,14 +22,14 @@ pub(super) struct Outbox {
     /// The names of the programs that were left unsampled.
     left_alone: Shared<BTreeMap<Reason, BTreeSet<String>>>,
     pub(super) stops: Stops,
-    /// Readable when the events should be taken at once.
-    bell: OwnedFd,
+    /// Rung when the events should be taken before their turn.
+    pub(super) bell: Bell,
     is_closed: AtomicBool,
 }
 
 impl Outbox {
     pub(super) fn new(stops: Stops) -> io::Result<Self> {
-        let bell = eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?;
+        let bell = Bell::new()?;
         let (events, left_alone, is_closed) = Default::default();
         Ok(Self { events, left_alone, stops, bell, is_closed })
     }
@@ -43,18 +42,8 @@ impl Outbox {
         self.events.lock().len() >= MAX_EVENTS
     }
 
-    /// Asks for the events to be taken before their turn.
-    pub(super) fn ring(&self) {
-        // It fails only when the bell has been rung 2^64 times unheard.
-        let _ = rustix::io::write(&self.bell, &1u64.to_ne_bytes());
-    }
-
-    pub(super) fn descriptor(&self) -> BorrowedFd<'_> {
-        self.bell.as_fd()
-    }
-
     pub(super) fn take(&self) -> Vec<Event<Capture>> {
-        let _ = rustix::io::read(&self.bell, &mut [0; 8]);
+        self.bell.silence();
         std::mem::take(&mut self.events.lock())
     }
 

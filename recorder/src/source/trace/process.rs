@@ -243,7 +243,7 @@ impl Process {
                 outbox.push(Event::new(now_ns(), task, Kind::map(mapping)));
             }
             // The files are opened when the events are taken, which must be before they are deleted.
-            outbox.ring();
+            outbox.bell.ring();
         }
     }
 }

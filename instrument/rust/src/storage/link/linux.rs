@@ -12,14 +12,23 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use perfolio_instrument_layout::v1::{self, header, slot};
-use perfolio_instrument_layout::{Clock, DIRECTORY_VARIABLE};
+use perfolio_instrument_layout::{Clock, DIRECTORY_VARIABLE, monotonic_ns};
 
 use super::{Region, Words};
 
+/// How long a mark waits for a collector that is stopped or stuck.
+const MARK_PATIENCE_NS: u64 = 2_000_000_000;
+/// After that, marks are left out for this long, so that the program does not wait at each.
+const MARK_PAUSE_NS: u64 = 10_000_000_000;
+
 pub(crate) struct Link {
+    /// Marks before this time are left out.
+    marks_resume_ns: AtomicU64,
     directory: PathBuf,
     header: Words,
 }
@@ -29,7 +38,8 @@ impl Link {
         // SAFETY: the call takes no pointer.
         let privileged = unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
         let directory = std::env::var_os(DIRECTORY_VARIABLE).filter(|_| !privileged)?;
-        let mut link = Self { directory: directory.into(), header: &[] };
+        let mut link =
+            Self { marks_resume_ns: AtomicU64::new(0), directory: directory.into(), header: &[] };
         let file = link.open()?;
         let mut bytes = [0; header::WORDS * 8];
         file.read_exact_at(&mut bytes, 0).ok()?;
@@ -81,8 +91,11 @@ impl Link {
         Some((offset, self.reserve(offset, bytes as usize / 8)?))
     }
 
-    /// Waits until the collector has taken the mark, or is gone.
+    /// Waits until the collector has taken the mark, is gone, or has failed to answer.
     pub(crate) fn mark(&self, name: &str) {
+        if monotonic_ns() < self.marks_resume_ns.load(Relaxed) {
+            return;
+        }
         let Ok(mut collector) = UnixStream::connect(self.directory.join(v1::MARKS_SOCKET)) else {
             return;
         };
@@ -91,7 +104,9 @@ impl Link {
             libc::send(collector.as_raw_fd(), name.as_ptr().cast(), name.len(), libc::MSG_NOSIGNAL);
         }
         // An error here means that there is nobody to wait for.
-        let _ = collector.shutdown(Shutdown::Write).and_then(|()| collector.read_exact(&mut [0]));
+        if collector.shutdown(Shutdown::Write).is_ok() && !is_closed_in_time(&mut collector) {
+            self.marks_resume_ns.store(monotonic_ns() + MARK_PAUSE_NS, Relaxed);
+        }
     }
 
     fn take(&self, counter: usize, amount: u64) -> u64 {
@@ -116,6 +131,24 @@ impl Link {
             }
         }
     }
+}
+
+/// The collector answers a mark by closing its connection.
+fn is_closed_in_time(collector: &mut UnixStream) -> bool {
+    // A signal starts a read's timeout anew, so the time is kept here.
+    let deadline_ns = monotonic_ns() + MARK_PATIENCE_NS;
+    while let Some(left_ns @ 1..) = deadline_ns.checked_sub(monotonic_ns()) {
+        let timeout = Some(Duration::from_nanos(left_ns));
+        match collector.set_read_timeout(timeout).and_then(|()| collector.read(&mut [0])) {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock
+                ) => {}
+            _ => return true,
+        }
+    }
+    false
 }
 
 /// Sets or tests the lock on one byte, and returns whether it is locked.
