@@ -1,81 +1,66 @@
-//! Finding the very file that a process mapped, and holding on to it: binaries get deleted and
-//! rebuilt while a recording runs.
+//! Finding the very file that a process mapped: binaries get deleted and rebuilt while a recording
+//! runs, and a container has other files than we do under the same paths.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, ErrorKind};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::SystemTime;
 
-use hashbrown::HashMap;
-use perfolio_symbols::{Elf, FileContents, Location, build_id_path, open_regular};
+use perfolio_symbols::{Elf, FileContents, Stamp, build_id_path, open_regular};
 
-use super::file::{Binary, BinaryId, Origin};
+use super::file::Origin;
+use super::own_vdso::own_vdso;
 use crate::mapping::{Identity, Mapping};
 use crate::procfs;
 
-const VDSO: &str = "[vdso]";
+pub(super) const VDSO: &str = "[vdso]";
 /// The kernel reports no more of a build id than this.
 const BUILD_ID_BYTES: usize = 20;
+/// Where the system's own programs and libraries lie.
+const INSTALLED: [&str; 10] = [
+    "/bin",
+    "/lib",
+    "/lib64",
+    "/sbin",
+    "/usr/bin",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/libexec",
+    "/usr/sbin",
+    "/nix/store",
+];
 
-pub(crate) struct Binaries {
+pub(super) struct Finder {
     origin: Origin,
     /// A file last written before this is the one that was mapped.
     since: SystemTime,
-    known: HashMap<(PathBuf, Identity), Arc<Binary>>,
-    next_id: u32,
 }
 
-impl Binaries {
-    pub(crate) fn new(origin: Origin) -> Self {
-        Self { origin, since: SystemTime::now(), known: HashMap::new(), next_id: 0 }
+/// A mapped file, which is open.
+pub(super) struct Found {
+    pub(super) elf: Elf,
+    pub(super) stamp: Stamp,
+    /// Whether the job may well delete, overwrite or unmount it.
+    pub(super) may_vanish: bool,
+}
+
+impl Finder {
+    pub(super) fn new(origin: Origin) -> Self {
+        Self { origin, since: SystemTime::now() }
     }
 
-    /// The binary behind a mapping; `None` for generated code.
-    pub(crate) fn open(&mut self, pid: i32, mapping: &Mapping) -> Option<Arc<Binary>> {
-        let name = mapping.path.as_os_str().as_bytes();
-        let path = Path::new(std::ffi::OsStr::from_bytes(
-            name.strip_suffix(b" (deleted)").unwrap_or(name),
-        ));
-        if is_anonymous(name) {
-            return None;
-        }
-        let key = (path.to_owned(), mapping.identity.clone());
-        let known = self.known.get(&key);
-        if let Some(binary) = known.filter(|known| known.elf.as_ref().is_ok_and(Elf::is_unchanged))
-        {
-            return Some(Arc::clone(binary));
-        }
-        let pid = procfs::living_thread(pid);
-        let root = (self.origin == Origin::Live).then(|| procfs::path(pid, "root"));
-        let elf = self.find(pid, path, mapping);
-        if elf.is_err() && name.starts_with(b"/memfd:") {
-            return None;
-        }
-        // A file that was out of reach is tried for each process, since one may live long enough.
-        if let Some(binary) = known.filter(|known| known.elf.is_err() && elf.is_err()) {
-            return Some(Arc::clone(binary));
-        }
-        let location = Location { path: path.into(), root };
-        let binary = Arc::new(Binary { id: BinaryId(self.next_id), location, elf });
-        self.next_id += 1;
-        self.known.insert(key, Arc::clone(&binary));
-        Some(binary)
-    }
-
-    fn find(&self, pid: i32, path: &Path, mapping: &Mapping) -> Result<Elf, String> {
-        if path == Path::new(VDSO) {
-            // Ours is the same image as that of every other 64-bit process of this kernel.
-            let is_64 = mapping.addresses.start > u32::MAX.into();
-            let own = own_vdso().filter(|elf| is_64 && has_build_id(elf, &mapping.identity));
-            return own.ok_or_else(|| "it is not this kernel's".into());
-        }
+    /// The first of the candidates that is the file which was mapped as `path`, or why none is.
+    pub(super) fn find(
+        &self,
+        path: &Path,
+        identity: &Identity,
+        candidates: &[PathBuf],
+    ) -> Result<Found, String> {
         let mut reason = None;
-        for candidate in self.candidates(pid, path, mapping) {
-            match self.verify(&candidate, candidate.ends_with(relative(path)), &mapping.identity) {
-                Ok(elf) => return Ok(elf),
+        for candidate in candidates {
+            match self.verify(candidate, path, identity) {
+                Ok(found) => return Ok(found),
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 Err(error) if candidate == path => reason = Some(error.to_string()),
                 Err(_) => {}
@@ -84,7 +69,8 @@ impl Binaries {
         Err(reason.unwrap_or_else(|| "the file is gone".into()))
     }
 
-    fn candidates(&self, pid: i32, path: &Path, mapping: &Mapping) -> Vec<PathBuf> {
+    /// The paths that may lead to the file which a process mapped as `path`.
+    pub(super) fn candidates(&self, pid: i32, path: &Path, mapping: &Mapping) -> Vec<PathBuf> {
         if self.origin == Origin::Imported {
             let mut candidates = vec![path.into()];
             if let (Identity::BuildId(id), Some(home)) = (&mapping.identity, std::env::home_dir()) {
@@ -102,10 +88,13 @@ impl Binaries {
         ]
     }
 
-    fn verify(&self, candidate: &Path, by_name: bool, identity: &Identity) -> io::Result<Elf> {
+    fn verify(&self, candidate: &Path, path: &Path, identity: &Identity) -> io::Result<Found> {
         let file = open_regular(candidate)?;
         let found = file.metadata()?;
-        let elf = Elf::parse(FileContents::new(file)?).map_err(io::Error::other)?;
+        let contents = FileContents::new(file)?;
+        let stamp = contents.stamp();
+        let elf = Elf::parse(contents).map_err(io::Error::other)?;
+        let by_name = candidate.ends_with(relative(path));
         let same = match identity {
             Identity::BuildId(_) => has_build_id(&elf, identity),
             // An overlay file system shows other inode numbers than the kernel reports.
@@ -114,7 +103,13 @@ impl Binaries {
             }
             Identity::Unknown => by_name,
         };
-        if same { Ok(elf) } else { Err(io::Error::other("the file has changed since it ran")) }
+        if !same {
+            return Err(io::Error::other("the file has changed since it ran"));
+        }
+        let is_installed = INSTALLED.iter().any(|folder| path.starts_with(folder))
+            && self.is_live_and_older(&found)
+            && stamp.is_at(path);
+        Ok(Found { elf, stamp, may_vanish: self.origin == Origin::Live && !is_installed })
     }
 
     fn is_live_and_older(&self, file: &fs::Metadata) -> bool {
@@ -123,7 +118,19 @@ impl Binaries {
     }
 }
 
-fn is_anonymous(name: &[u8]) -> bool {
+/// Ours is the same image as that of every other 64-bit process of this kernel.
+pub(super) fn vdso(mapping: &Mapping) -> Result<Elf, String> {
+    let own = own_vdso().and_then(|image| Elf::parse(image).ok());
+    let own = own.ok_or("Perfolio has none to compare it with")?;
+    let is_64 = mapping.addresses.start > u32::MAX.into();
+    if is_64 && has_build_id(&own, &mapping.identity) {
+        Ok(own)
+    } else {
+        Err("it is not this kernel's".into())
+    }
+}
+
+pub(super) fn is_anonymous(name: &[u8]) -> bool {
     let prefixes: [&[u8]; 4] = [b"//", b"/dev/zero", b"/anon_hugepage", b"/SYSV"];
     let is_file = name.starts_with(b"/") && !prefixes.iter().any(|start| name.starts_with(start));
     !is_file && name != VDSO.as_bytes()
@@ -139,12 +146,4 @@ fn has_build_id(elf: &Elf, identity: &Identity) -> bool {
 
 fn relative(path: &Path) -> &Path {
     path.strip_prefix("/").unwrap_or(path)
-}
-
-fn own_vdso() -> Option<Elf> {
-    let pid = std::process::id() as i32;
-    let mapping = procfs::mappings(pid).into_iter().find(|map| map.path == Path::new(VDSO))?;
-    let mut image = vec![0; (mapping.addresses.end - mapping.addresses.start) as usize];
-    File::open("/proc/self/mem").ok()?.read_exact_at(&mut image, mapping.addresses.start).ok()?;
-    Elf::parse(image).ok()
 }

@@ -2,62 +2,84 @@
 //! up once.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::BufReader;
 use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 use perfolio_bundle::{Builder, Frame, FrameId, FrameKind, MAX_NAME_BYTES, Run, StrId};
-use perfolio_symbols::{Function, Symbolizer};
+use perfolio_symbols::{Elf, Symbolizer};
 
 use crate::binary::{Binary, BinaryId};
+use crate::clock::now_ns;
 use crate::shared::SharedBuilder;
 use crate::stream::Place;
 
 const KERNEL: &str = "[kernel]";
+const GONE: &str = "the file was deleted or overwritten before it could be read";
 /// How many unreadable binaries a warning names.
 const NAMED_BINARIES: usize = 5;
 
 /// It has no names where the kernel hides its addresses.
 pub(crate) fn kernel_symbols() -> Symbolizer {
-    Symbolizer::from_kallsyms(std::fs::read("/proc/kallsyms").unwrap_or_default())
+    let Ok(file) = File::open("/proc/kallsyms") else { return Symbolizer::default() };
+    Symbolizer::from_kallsyms(BufReader::new(file))
 }
 
 /// Its frame ids belong to the one builder that it is always given.
 #[derive(Default)]
 pub(super) struct Frames {
-    modules: HashMap<BinaryId, Module>,
-    kernel: Option<Symbolizer>,
-    places: HashMap<Place, PlaceFrames>,
-    frames: Vec<FrameId>,
+    binaries: HashMap<BinaryId, MappedBinary>,
+    kernel: Option<Module>,
+    /// Stands for the code that is in no module.
+    unknown: Option<Module>,
     /// Binaries that samples fell in and that could not be read, each with the reason.
     unreadable: BTreeSet<String>,
+    /// Binaries that were gone when their debug information was needed.
+    without_lines: BTreeSet<String>,
 }
 
-struct Module {
+struct MappedBinary {
     binary: Arc<Binary>,
     /// Made when the first sample falls in it.
-    symbolizer: Option<Symbolizer>,
+    module: Option<Module>,
+    /// When the earlier stages were found to have dropped it. No later sample can fall in it.
+    dropped_ns: Option<u64>,
+}
+
+/// A binary or the kernel, and the frames of its addresses so far.
+struct Module {
+    path: Option<StrId>,
+    /// What a frame without a symbol is called.
+    nameless: String,
+    kind: FrameKind,
+    symbolizer: Symbolizer,
+    addresses: HashMap<u64, AddressFrames>,
+    frames: Vec<FrameId>,
 }
 
 #[derive(Clone)]
-struct PlaceFrames {
-    /// Its frames in `Frames::frames`, outermost first. Inlining makes several.
+struct AddressFrames {
+    /// Its frames in `Module::frames`, outermost first. Inlining makes several.
     range: Range<u32>,
     has_name: bool,
 }
 
-/// What a place was found to be.
-struct Found {
-    module: Option<String>,
-    kind: FrameKind,
-    /// At least one, innermost first.
-    functions: Vec<Function>,
-}
-
 impl Frames {
     pub(super) fn add_binary(&mut self, binary: &Arc<Binary>) {
-        let module = || Module { binary: Arc::clone(binary), symbolizer: None };
-        self.modules.entry(binary.id).or_insert_with(module);
+        let new = || MappedBinary { binary: Arc::clone(binary), module: None, dropped_ns: None };
+        self.binaries.entry(binary.id).or_insert_with(new);
+    }
+
+    /// Frees the binaries that no sample from this time on can fall in.
+    pub(super) fn forget_unused(&mut self, time_ns: u64) {
+        self.binaries.retain(|_, mapped| {
+            if Arc::strong_count(&mapped.binary) == 1 {
+                mapped.dropped_ns.get_or_insert_with(now_ns);
+            }
+            mapped.dropped_ns.is_none_or(|dropped_ns| time_ns <= dropped_ns)
+        });
     }
 
     /// Appends the frames of a place, outermost first, and tells whether it has a name.
@@ -67,77 +89,107 @@ impl Frames {
         builder: &SharedBuilder,
         frames: &mut Vec<FrameId>,
     ) -> bool {
-        let PlaceFrames { range, has_name } = match self.places.get(&place) {
+        if let Place::Kernel(address) = place {
+            let new = || Module::new(Some(KERNEL), FrameKind::Kernel, kernel_symbols(), builder);
+            return self.kernel.get_or_insert_with(new).append(address, builder, frames);
+        }
+        if let Place::Binary(id, address) = place
+            && let Some(MappedBinary { binary, module, .. }) = self.binaries.get_mut(&id)
+        {
+            let module = module.get_or_insert_with(|| {
+                let path = binary.location.path.to_string_lossy();
+                let symbolizer = read_symbols(binary).unwrap_or_else(|reason| {
+                    self.unreadable.insert(format!("{path} ({reason})"));
+                    Symbolizer::default()
+                });
+                if symbolizer.has_names() && lacks_lines(binary, &symbolizer) {
+                    self.without_lines.insert(path.to_string());
+                }
+                Module::new(Some(&path), FrameKind::Native, symbolizer, builder)
+            });
+            return module.append(address, builder, frames);
+        }
+        let new = || Module::new(None, FrameKind::Native, Symbolizer::default(), builder);
+        self.unknown.get_or_insert_with(new).append(0, builder, frames)
+    }
+
+    pub(super) fn add_notes(&self, run: &mut Run) {
+        if !self.unreadable.is_empty() {
+            run.warn(format!("No function names for {}.", first_few(&self.unreadable)));
+        }
+        if !self.without_lines.is_empty() {
+            let binaries = first_few(&self.without_lines);
+            run.warn(format!("No lines or inlined functions for {binaries}: {GONE}."));
+        }
+    }
+}
+
+impl Module {
+    fn new(
+        path: Option<&str>,
+        kind: FrameKind,
+        symbolizer: Symbolizer,
+        builder: &SharedBuilder,
+    ) -> Self {
+        Self {
+            path: path.map(|path| intern(&mut builder.lock(), path)),
+            nameless: name_after_module(path),
+            kind,
+            symbolizer,
+            addresses: HashMap::new(),
+            frames: Vec::new(),
+        }
+    }
+
+    fn append(&mut self, address: u64, builder: &SharedBuilder, frames: &mut Vec<FrameId>) -> bool {
+        let AddressFrames { range, has_name } = match self.addresses.get(&address) {
             Some(known) => known.clone(),
-            None => self.add_place(place, builder),
+            None => self.add_address(address, builder),
         };
         frames.extend(&self.frames[range.start as usize..range.end as usize]);
         has_name
     }
 
-    pub(super) fn add_notes(&self, run: &mut Run) {
-        if self.unreadable.is_empty() {
-            return;
-        }
-        let mut names: Vec<_> = self.unreadable.iter().take(NAMED_BINARIES).cloned().collect();
-        if self.unreadable.len() > NAMED_BINARIES {
-            names.push(format!("and {} more", self.unreadable.len() - NAMED_BINARIES));
-        }
-        run.warn(format!("No function names for {}.", names.join(", ")));
-    }
-
-    fn add_place(&mut self, place: Place, builder: &SharedBuilder) -> PlaceFrames {
+    fn add_address(&mut self, address: u64, builder: &SharedBuilder) -> AddressFrames {
         // The builder is locked only afterwards, since this may read a large file.
-        let Found { module, kind, functions } = self.look_up(place);
-        let nameless = name_after_module(module.as_deref());
+        let functions = self.symbolizer.functions(address);
         let builder = &mut *builder.lock();
-        let module = module.map(|module| intern(builder, &module));
         let start = self.frames.len() as u32;
         for (depth, function) in functions.iter().rev().enumerate() {
             let frame = Frame {
-                name: intern(builder, function.name.as_deref().unwrap_or(&nameless)),
-                module,
+                name: intern(builder, function.name.as_deref().unwrap_or(&self.nameless)),
+                module: self.path,
                 file: function.file.as_deref().map(|file| intern(builder, file)),
                 line: function.line,
-                kind,
+                kind: self.kind,
                 inlined: depth > 0,
             };
             self.frames.push(builder.frame(frame));
         }
         let has_name = functions.iter().any(|function| function.name.is_some());
-        let added = PlaceFrames { range: start..self.frames.len() as u32, has_name };
-        self.places.insert(place, added.clone());
+        let added = AddressFrames { range: start..self.frames.len() as u32, has_name };
+        self.addresses.insert(address, added.clone());
         added
-    }
-
-    fn look_up(&mut self, place: Place) -> Found {
-        if let Place::Kernel(address) = place {
-            let functions = self.kernel.get_or_insert_with(kernel_symbols).functions(address);
-            return Found { module: Some(KERNEL.into()), kind: FrameKind::Kernel, functions };
-        }
-        if let Place::Binary(id, address) = place
-            && let Some(Module { binary, symbolizer }) = self.modules.get_mut(&id)
-        {
-            let path = binary.location.path.to_string_lossy().into_owned();
-            let symbolizer = symbolizer.get_or_insert_with(|| {
-                read_symbols(binary).unwrap_or_else(|reason| {
-                    self.unreadable.insert(format!("{path} ({reason})"));
-                    Symbolizer::default()
-                })
-            });
-            let functions = symbolizer.functions(address);
-            return Found { module: Some(path), kind: FrameKind::Native, functions };
-        }
-        Found { module: None, kind: FrameKind::Native, functions: vec![Function::default()] }
     }
 }
 
 fn read_symbols(binary: &Binary) -> Result<Symbolizer, &str> {
-    match &binary.elf {
-        Ok(elf) if elf.is_unchanged() => Ok(Symbolizer::new(elf, &binary.location)),
-        Ok(_) => Err("it was overwritten"),
-        Err(reason) => Err(reason),
+    let elf = binary.elf.as_ref().map_err(String::as_str)?;
+    let symbolizer = Symbolizer::new(elf, &binary.location);
+    if symbolizer.has_names() || elf.is_available() { Ok(symbolizer) } else { Err(GONE) }
+}
+
+fn lacks_lines(binary: &Binary, symbolizer: &Symbolizer) -> bool {
+    let is_gone = |elf: &Elf| elf.has(".debug_info") && !elf.is_available();
+    !symbolizer.has_lines() && binary.elf.as_ref().is_ok_and(is_gone)
+}
+
+fn first_few(binaries: &BTreeSet<String>) -> String {
+    let mut names: Vec<_> = binaries.iter().take(NAMED_BINARIES).cloned().collect();
+    if binaries.len() > NAMED_BINARIES {
+        names.push(format!("and {} more", binaries.len() - NAMED_BINARIES));
     }
+    names.join(", ")
 }
 
 /// What a frame without a symbol is called: `[libfoo.so]`.

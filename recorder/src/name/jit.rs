@@ -37,8 +37,9 @@ impl GeneratedCode {
         Some(map)
     }
 
-    pub(super) fn forget(&mut self, pid: i32) {
-        self.0.remove(&pid);
+    /// Closes the maps that neither a running process nor a sample on its way refers to.
+    pub(super) fn forget_unused(&mut self) {
+        self.0.retain(|_, map| Arc::strong_count(&map.file) > 1);
     }
 }
 

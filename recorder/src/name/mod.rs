@@ -8,10 +8,13 @@ use perfolio_bundle::{FrameId, FrameKind, Run};
 use self::frames::Frames;
 pub(crate) use self::frames::kernel_symbols;
 use self::jit::GeneratedCode;
+use crate::clock::MS;
 use crate::shared::SharedBuilder;
 use crate::stream::{Event, Kind, NamedStack, Place, Stack};
 
 const CUT: &str = "[cut stack]";
+/// How often to look for files that are no longer needed.
+const CLEANING_NS: u64 = 50 * MS;
 
 /// Takes events in time order.
 pub(crate) struct Namer<'a> {
@@ -20,23 +23,28 @@ pub(crate) struct Namer<'a> {
     generated: GeneratedCode,
     /// The stack being named, outermost first.
     frames: Vec<FrameId>,
+    next_cleaning_ns: u64,
 }
 
 impl<'a> Namer<'a> {
     pub(crate) fn new(builder: &'a SharedBuilder) -> Self {
         let (known, generated) = (Frames::default(), GeneratedCode::default());
-        Self { builder, known, generated, frames: Vec::new() }
+        Self { builder, known, generated, frames: Vec::new(), next_cleaning_ns: 0 }
     }
 
     pub(crate) fn name(&mut self, event: Event<Stack>) -> Event<NamedStack> {
-        match &event.kind {
-            Kind::Map(mapped) => {
-                if let Some(binary) = &mapped.binary {
-                    self.known.add_binary(binary);
-                }
-            }
-            Kind::Exit if event.task.is_leader() => self.generated.forget(event.task.pid),
-            _ => {}
+        if let Kind::Map(mapped) = &event.kind
+            && let Some(binary) = &mapped.binary
+        {
+            self.known.add_binary(binary);
+        }
+        let time_ns = event.time_ns.unwrap_or(0);
+        if matches!(event.kind, Kind::Exit) || time_ns >= self.next_cleaning_ns {
+            self.generated.forget_unused();
+        }
+        if time_ns >= self.next_cleaning_ns {
+            self.known.forget_unused(time_ns);
+            self.next_cleaning_ns = time_ns.saturating_add(CLEANING_NS);
         }
         let (pid, time_ns) = (event.task.pid, event.time_ns);
         event.map_stack(|stack| self.name_stack(pid, time_ns, &stack))

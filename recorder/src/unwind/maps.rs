@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use perfolio_symbols::Elf;
-
 use crate::binary::{Binary, BinaryId};
 use crate::stream::{Mapped, Place};
 
@@ -48,14 +46,15 @@ impl Maps {
         self.regions.insert(start, Region { end, to_offset, binary: binary.clone() });
     }
 
-    pub(super) fn elf(&self, id: BinaryId) -> Option<&Elf> {
-        let mut binaries = self.regions.values().filter_map(|region| region.binary.as_deref());
-        binaries.find(|binary| binary.id == id)?.elf.as_ref().ok()
+    pub(super) fn binary(&self, id: BinaryId) -> Option<&Arc<Binary>> {
+        let mut binaries = self.regions.values().filter_map(|region| region.binary.as_ref());
+        binaries.find(|binary| binary.id == id)
     }
 
     pub(super) fn is_entry_code(&self, place: Place) -> bool {
         let Place::Binary(id, address) = place else { return false };
-        self.elf(id).is_some_and(|elf| elf.is_entry_code(address))
+        let elf = self.binary(id).and_then(|binary| binary.elf.as_ref().ok());
+        elf.is_some_and(|elf| elf.is_entry_code(address))
     }
 
     /// The bits that an address of this process's code can have. Arm's pointer authentication signs
@@ -65,11 +64,11 @@ impl Maps {
     }
 
     /// The call instruction before a return address.
-    pub(super) fn locate_call(&self, return_address: u64) -> (Place, Option<&Binary>) {
+    pub(super) fn locate_call(&self, return_address: u64) -> (Place, Option<&Arc<Binary>>) {
         self.locate((return_address & self.address_mask()).wrapping_sub(1))
     }
 
-    pub(super) fn locate(&self, address: u64) -> (Place, Option<&Binary>) {
+    pub(super) fn locate(&self, address: u64) -> (Place, Option<&Arc<Binary>>) {
         match self.regions.range(..=address).next_back() {
             Some((_, region)) if address < region.end => {
                 let Some(binary) = &region.binary else { return (Place::Generated(address), None) };

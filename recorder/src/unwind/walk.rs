@@ -1,20 +1,23 @@
 //! Walking one stack.
 
 use std::num::NonZeroU64;
+use std::sync::Arc;
 
 use framehop::{FrameAddress, Unwinder};
-use hashbrown::HashMap;
 
 use super::maps::Maps;
-use super::tables;
+use super::tables::{PerBinary, Tables};
 use crate::arch::{Architecture, Registers};
-use crate::binary::{Binary, BinaryId};
+use crate::binary::Binary;
 use crate::stream::{Capture, Place};
 
 /// An address in no module, at which framehop follows the frame pointer.
 const NO_TABLES: u64 = 2;
 /// No copy holds more frames than this. A longer walk goes in circles, or costs too much to repeat.
 const MAX_FRAMES: usize = 8192;
+/// One of framehop's caches holds the rules of 509 addresses, and a compiler calls from many
+/// thousands. So each address is given to one of this many.
+const CACHES: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(super) struct Frame {
@@ -58,18 +61,18 @@ enum Step {
     Lost,
 }
 
-/// One unwinder serves all processes. It sees each binary once, at an address of our choosing, so a
-/// fork costs nothing and cached rules hold wherever a binary is loaded.
+/// One walker serves all processes.
 pub(super) struct Walker<A: Architecture> {
-    unwinder: A::Unwinder,
-    cache: A::Cache,
-    /// What to add to a binary's addresses for the unwinder; `None` if it has no tables.
-    shifts: HashMap<BinaryId, Option<u64>>,
+    tables: PerBinary<Option<Tables<A::Unwinder>>>,
+    /// It knows no binary, and so follows frame pointers.
+    without_tables: A::Unwinder,
+    caches: [A::Cache; CACHES],
 }
 
 impl<A: Architecture> Walker<A> {
     pub(super) fn new() -> Self {
-        Self { unwinder: Default::default(), cache: Default::default(), shifts: HashMap::new() }
+        let (tables, without_tables, caches) = Default::default();
+        Self { tables, without_tables, caches }
     }
 
     pub(super) fn walk(&mut self, capture: &Capture, maps: &Maps) -> Walk {
@@ -122,16 +125,25 @@ impl<A: Architecture> Walker<A> {
         let (mut place, mut binary) = at.locate(maps);
         let lacks_memory = loop {
             let has_tables = first_has_tables || !frames.is_empty();
-            let lookup =
-                binary.filter(|_| has_tables).and_then(|binary| self.shifted(binary, place));
-            frames.push(Frame { place, sp: at.registers.sp });
-            let caller = match self.step(at, lookup, maps.address_mask(), &mut read) {
-                Step::Caller(caller) => caller,
-                // Without tables, a frame pointer of zero may be just another use of the register.
-                Step::Outermost if lookup.is_some() => return (frames, None),
-                Step::Outermost | Step::Lost => break false,
-                Step::LacksMemory => break true,
+            let tables = binary
+                .filter(|_| has_tables)
+                .and_then(|binary| self.tables.get_or_make(binary, Tables::of).as_ref());
+            let (unwinder, lookup) = match (tables, place) {
+                (Some(tables), Place::Binary(_, address)) => {
+                    (&tables.unwinder, address.wrapping_add(tables.shift))
+                }
+                _ => (&self.without_tables, NO_TABLES),
             };
+            let cache = &mut self.caches[lookup as usize % CACHES];
+            frames.push(Frame { place, sp: at.registers.sp });
+            let caller =
+                match Self::step(unwinder, cache, at, lookup, maps.address_mask(), &mut read) {
+                    Step::Caller(caller) => caller,
+                    // Without tables, a frame pointer of zero may be just another use of the register.
+                    Step::Outermost if tables.is_some() => return (frames, None),
+                    Step::Outermost | Step::Lost => break false,
+                    Step::LacksMemory => break true,
+                };
             (place, binary) = caller.locate(maps);
             if place == Place::Unmapped || frames.len() == MAX_FRAMES {
                 break false;
@@ -145,9 +157,10 @@ impl<A: Architecture> Walker<A> {
 
     /// The caller of a frame whose code the unwinder knows at `lookup`.
     fn step(
-        &mut self,
+        unwinder: &A::Unwinder,
+        cache: &mut A::Cache,
         at: Position,
-        lookup: Option<u64>,
+        lookup: u64,
         address_mask: u64,
         read: &mut impl FnMut(u64) -> Option<u64>,
     ) -> Step {
@@ -156,7 +169,6 @@ impl<A: Architecture> Walker<A> {
         {
             return Step::Caller(Position { registers, is_caller: false, found_at: None });
         }
-        let lookup = lookup.unwrap_or(NO_TABLES);
         let address = match NonZeroU64::new(lookup.wrapping_add(1)) {
             Some(after_call) if at.is_caller => FrameAddress::ReturnAddress(after_call),
             _ => FrameAddress::InstructionPointer(lookup),
@@ -175,7 +187,7 @@ impl<A: Architecture> Walker<A> {
             words = [word.map(|word| (address, word & address_mask)), words[0]];
             Ok(word.unwrap_or(0))
         };
-        match self.unwinder.unwind_frame(address, &mut state, &mut self.cache, &mut noting) {
+        match unwinder.unwind_frame(address, &mut state, cache, &mut noting) {
             _ if lacks_memory => Step::LacksMemory,
             Ok(Some(pc)) => {
                 let found = words.into_iter().flatten().find(|(_, word)| *word == pc);
@@ -190,20 +202,10 @@ impl<A: Architecture> Walker<A> {
             Err(_) => Step::Lost,
         }
     }
-
-    fn shifted(&mut self, binary: &Binary, place: Place) -> Option<u64> {
-        let Place::Binary(id, address) = place else { return None };
-        let shift = self.shifts.entry(id).or_insert_with(|| {
-            let (module, shift) = tables::module(binary)?;
-            self.unwinder.add_module(module);
-            Some(shift)
-        });
-        shift.map(|shift| address.wrapping_add(shift))
-    }
 }
 
 impl Position {
-    fn locate(self, maps: &Maps) -> (Place, Option<&Binary>) {
+    fn locate(self, maps: &Maps) -> (Place, Option<&Arc<Binary>>) {
         let pc = self.registers.pc;
         if self.is_caller { maps.locate_call(pc) } else { maps.locate(pc) }
     }

@@ -2,7 +2,7 @@
 //!
 //! Files are read and not mapped: a file that is truncated under a mapping kills its reader.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
@@ -13,8 +13,8 @@ pub trait Contents: Send + Sync {
     fn size(&self) -> u64;
     /// Fills `buffer` with the bytes from `offset` on.
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
-    /// Whether the bytes are still those that were there at first.
-    fn is_unchanged(&self) -> bool;
+    /// Whether the bytes that were there at first can still be read.
+    fn is_available(&self) -> bool;
 }
 
 impl Contents for Vec<u8> {
@@ -27,7 +27,7 @@ impl Contents for Vec<u8> {
         io::Read::read_exact(&mut rest.unwrap_or_default(), buffer)
     }
 
-    fn is_unchanged(&self) -> bool {
+    fn is_available(&self) -> bool {
         true
     }
 }
@@ -38,25 +38,42 @@ pub struct FileContents {
     stamp: Stamp,
 }
 
-/// What a write to a file changes.
+/// Tells one version of one file from all others.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Stamp {
+pub struct Stamp {
+    device: u64,
+    inode: u64,
     size: u64,
     /// Seconds and nanoseconds.
     modified: (i64, i64),
 }
 
 impl Stamp {
-    fn of(file: &File) -> io::Result<Self> {
-        let found = file.metadata()?;
-        Ok(Self { size: found.len(), modified: (found.mtime(), found.mtime_nsec()) })
+    fn of(file: &Metadata) -> Self {
+        let modified = (file.mtime(), file.mtime_nsec());
+        Self { device: file.dev(), inode: file.ino(), size: file.len(), modified }
+    }
+
+    /// The file's length in bytes.
+    pub fn size(self) -> u64 {
+        self.size
+    }
+
+    /// Whether a path leads to this version of the file.
+    pub fn is_at(self, path: &Path) -> bool {
+        fs::metadata(path).is_ok_and(|found| Self::of(&found) == self)
     }
 }
 
 impl FileContents {
     /// The file as it is now.
     pub fn new(file: File) -> io::Result<Self> {
-        Ok(Self { stamp: Stamp::of(&file)?, file })
+        Ok(Self { stamp: Stamp::of(&file.metadata()?), file })
+    }
+
+    /// The version that is read.
+    pub fn stamp(&self) -> Stamp {
+        self.stamp
     }
 }
 
@@ -66,11 +83,12 @@ impl Contents for FileContents {
     }
 
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-        self.file.read_exact_at(buffer, offset)
+        self.file.read_exact_at(buffer, offset)?;
+        if self.is_available() { Ok(()) } else { Err(io::Error::other("it was overwritten")) }
     }
 
-    fn is_unchanged(&self) -> bool {
-        Stamp::of(&self.file).is_ok_and(|now| now == self.stamp)
+    fn is_available(&self) -> bool {
+        self.file.metadata().is_ok_and(|now| Stamp::of(&now) == self.stamp)
     }
 }
 

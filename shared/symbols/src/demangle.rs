@@ -1,6 +1,7 @@
 //! Symbol names as a programmer would write them.
 
 use cpp_demangle::{DemangleOptions, ParseOptions};
+use hashbrown::HashMap;
 
 /// Suffixes by which compilers tell apart the pieces and specialised copies of one function.
 const CLONES: [&str; 7] =
@@ -8,18 +9,36 @@ const CLONES: [&str; 7] =
 /// Template-heavy names nest deeper than the demangler allows by default.
 const CPP_DEPTH: u32 = 256;
 
+/// Demangles each name once: a function has many addresses, and is inlined into many others.
+#[derive(Default)]
+pub(crate) struct Demangler(HashMap<String, String>);
+
+impl Demangler {
+    pub(crate) fn demangle(&mut self, symbol: &str) -> String {
+        self.0.entry_ref(symbol).or_insert_with(|| demangle(symbol)).clone()
+    }
+}
+
 /// Rust names lose their hash, and C++ names their parameters, as in `perf report`.
-pub(crate) fn demangle(symbol: &str) -> String {
-    let suffixes = CLONES.iter().chain(&["@"]).filter_map(|suffix| {
-        let mut found = symbol.match_indices(suffix).map(|(at, _)| at);
-        // In Rust's older mangling, `..` stands for `::`.
-        found.find(|at| *at > 0 && !symbol[..*at].ends_with('.'))
-    });
-    let symbol = &symbol[..suffixes.min().unwrap_or(symbol.len())];
+fn demangle(symbol: &str) -> String {
+    let symbol = without_suffix(symbol);
     match rustc_demangle::try_demangle(symbol) {
         Ok(rust) => format!("{rust:#}"),
         Err(_) => cpp(symbol).unwrap_or_else(|| symbol.into()),
     }
+}
+
+/// Cuts off the mark of a clone, and a version such as `@GLIBC_2.14`.
+fn without_suffix(symbol: &str) -> &str {
+    for (at, _) in symbol.match_indices(['.', '@']) {
+        let (name, rest) = symbol.split_at(at);
+        let is_suffix = rest.starts_with('@') || CLONES.iter().any(|clone| rest.starts_with(clone));
+        // In Rust's older mangling, `..` stands for `::`.
+        if is_suffix && !name.is_empty() && !name.ends_with('.') {
+            return name;
+        }
+    }
+    symbol
 }
 
 fn cpp(symbol: &str) -> Option<String> {

@@ -1,25 +1,38 @@
 //! Inline frames, files and lines. A compilation unit is parsed when an address first falls in it.
 
+use std::cell::OnceCell;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use addr2line::gimli::{self, EndianSlice, LittleEndian, SectionId};
+use addr2line::gimli::{self, DebugInfoOffset, DwarfSections, LittleEndian, Section, SectionId};
 use addr2line::{Context, LookupContinuation, LookupResult, SplitDwarfLoad};
+use hashbrown::HashMap;
 use typed_arena::Arena;
 
 use crate::debug_file::Location;
-use crate::demangle::demangle;
-use crate::elf::Elf;
+use crate::elf::{Elf, LINE_SECTIONS};
 use crate::function::Function;
+use crate::units::{Reader, UnitIndex, only_unit};
 
-type Reader<'a> = EndianSlice<'a, LittleEndian>;
 type Sections = Arena<Vec<u8>>;
 
 struct Parsed<'a> {
-    context: Context<Reader<'a>>,
-    /// The `.dwp` file into which the split units were packed.
+    own: DwarfSections<Reader<'a>>,
+    /// What `dwz` moved to a file that several share.
+    supplement: Option<DwarfSections<Reader<'a>>>,
+    index: Option<UnitIndex>,
+    /// The units that have been parsed alone; `None` for one that cannot be.
+    units: HashMap<DebugInfoOffset, Option<Context<Reader<'a>>>>,
+    /// All units together, once an address has needed that; `None` if they are damaged.
+    whole: OnceCell<Option<Context<Reader<'a>>>>,
+    split: SplitUnits<'a>,
+}
+
+/// Where the units lie that were built with `-gsplit-dwarf`.
+struct SplitUnits<'a> {
+    /// The `.dwp` file into which they were packed.
     package: Option<gimli::DwarfPackage<Reader<'a>>>,
     location: Location,
 }
@@ -36,45 +49,78 @@ impl Dwarf {
     /// Reads the debug information in `elf`, which is the binary at `location` or its debug file.
     pub(crate) fn load(elf: &Elf, location: &Location) -> Option<Self> {
         let parsed = Self::try_new(Arena::new(), |sections| {
-            let mut dwarf = gimli::Dwarf::load(|id| section(sections, elf, id, Some(id.name())))?;
-            if let Some(shared) = location.supplement(elf) {
-                dwarf.load_sup(|id| section(sections, &shared, id, Some(id.name())))?;
+            let load = |elf| DwarfSections::load(|id| section(sections, elf, id, Some(id.name())));
+            let own = load(elf)?;
+            if own.debug_info.reader().is_empty() {
+                return Err(gimli::Error::MissingUnitDie);
             }
+            let supplement = location.supplement(elf).as_ref().map(load).transpose()?;
             let packed = location.open(&location.path.with_added_extension("dwp"), |_| true);
             let package = packed.and_then(|packed| {
                 let empty = Reader::new(&[], LittleEndian);
                 gimli::DwarfPackage::load(|id| section(sections, &packed, id, id.dwo_name()), empty)
                     .ok()
             });
-            let location = location.clone();
-            Context::from_dwarf(dwarf).map(|context| Parsed { context, package, location })
+            Ok(Parsed {
+                index: UnitIndex::read(&own),
+                own,
+                supplement,
+                units: HashMap::new(),
+                whole: OnceCell::new(),
+                split: SplitUnits { package, location: location.clone() },
+            })
         });
         parsed.ok()
     }
 
-    /// The functions at an address, innermost first: all but the last were inlined.
-    pub(crate) fn functions(&self, address: u64) -> Vec<Function> {
-        self.with_dependent(|sections, parsed| {
-            let mut lookup = parsed.context.find_frames(address);
-            let frames = loop {
-                match lookup {
-                    LookupResult::Output(frames) => break frames,
-                    LookupResult::Load { load, continuation } => {
-                        let unit = split_unit(sections, parsed, &load);
-                        lookup = continuation.resume(unit.map(Arc::new));
+    /// The functions at an address, innermost first: all but the last were inlined. Their names are
+    /// still mangled.
+    pub(crate) fn functions(&mut self, address: u64) -> Vec<Function> {
+        self.with_dependent_mut(|sections, parsed| {
+            if let Some(index) = &parsed.index {
+                let Some(offset) = index.unit_at(address) else { return Vec::new() };
+                let parse = || Context::from_dwarf(only_unit(&parsed.own, offset)?).ok();
+                if let Some(unit) = parsed.units.entry(offset).or_insert_with(parse) {
+                    let functions = look_up(unit, address, sections, &parsed.split);
+                    if !functions.is_empty() {
+                        return functions;
                     }
                 }
-            };
-            let Ok(mut frames) = frames else { return Vec::new() };
-            std::iter::from_fn(|| frames.next().ok()?).map(function).collect()
+            }
+            let whole = parsed.whole.get_or_init(|| {
+                let all =
+                    parsed.own.borrow_with_sup(parsed.supplement.as_ref(), |section| *section);
+                Context::from_dwarf(all).ok()
+            });
+            let Some(whole) = whole else { return Vec::new() };
+            look_up(whole, address, sections, &parsed.split)
         })
     }
+}
+
+fn look_up<'a>(
+    context: &Context<Reader<'a>>,
+    address: u64,
+    sections: &'a Sections,
+    split: &SplitUnits<'a>,
+) -> Vec<Function> {
+    let mut lookup = context.find_frames(address);
+    let frames = loop {
+        match lookup {
+            LookupResult::Output(frames) => break frames,
+            LookupResult::Load { load, continuation } => {
+                lookup = continuation.resume(split_unit(sections, split, &load).map(Arc::new));
+            }
+        }
+    };
+    let Ok(mut frames) = frames else { return Vec::new() };
+    std::iter::from_fn(|| frames.next().ok()?).map(function).collect()
 }
 
 fn function(frame: addr2line::Frame<Reader>) -> Function {
     let name = frame.function.as_ref().and_then(|function| function.raw_name().ok());
     Function {
-        name: name.map(|name| demangle(&name)),
+        name: name.map(String::from),
         file: frame.location.as_ref().and_then(|location| location.file).map(String::from),
         line: frame.location.and_then(|location| location.line).filter(|line| *line > 0),
     }
@@ -86,33 +132,26 @@ fn section<'a>(
     id: SectionId,
     name: Option<&str>,
 ) -> gimli::Result<Reader<'a>> {
-    // These describe variables, types and macros, and are often the largest.
-    let unused = matches!(
-        id,
-        SectionId::DebugLoc
-            | SectionId::DebugLocLists
-            | SectionId::DebugMacinfo
-            | SectionId::DebugMacro
-            | SectionId::DebugTypes
-    ) && !elf.has(".debug_cu_index");
-    let bytes = name.filter(|_| !unused).and_then(|name| elf.read(name)).unwrap_or_default();
+    // The index of a package points into all of its sections.
+    let is_used = LINE_SECTIONS.contains(&id) || elf.has(".debug_cu_index");
+    let bytes = name.filter(|_| is_used).and_then(|name| elf.read(name)).unwrap_or_default();
     Ok(Reader::new(sections.alloc(bytes), LittleEndian))
 }
 
 /// A unit built with `-gsplit-dwarf`, from the package or from its own `.dwo` file.
 fn split_unit<'a>(
     sections: &'a Sections,
-    parsed: &Parsed<'a>,
+    split: &SplitUnits<'a>,
     load: &SplitDwarfLoad<Reader<'a>>,
 ) -> Option<gimli::Dwarf<Reader<'a>>> {
-    if let Some(package) = &parsed.package
+    if let Some(package) = &split.package
         && let Ok(Some(unit)) = package.find_cu(load.dwo_id, &load.parent)
     {
         return Some(unit);
     }
     let parts = load.comp_dir.into_iter().chain([load.path?]);
     let path: PathBuf = parts.map(|part| OsStr::from_bytes(part.slice())).collect();
-    let elf = parsed.location.open(&path, |_| true)?;
+    let elf = split.location.open(&path, |_| true)?;
     let mut dwarf = gimli::Dwarf::load(|id| section(sections, &elf, id, id.dwo_name())).ok()?;
     let unit = dwarf.unit(dwarf.units().next().ok()??).ok()?;
     if unit.dwo_id != Some(load.dwo_id) {

@@ -4,6 +4,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
+use addr2line::gimli::SectionId;
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{CompressionHeader, FileHeader, ProgramHeader, SectionHeader};
 use object::{CompressedData, CompressionFormat, Endianness, FileKind, ReadCache};
@@ -15,6 +16,21 @@ const MAX_SECTION_BYTES: u64 = 4 << 30;
 
 /// The entry code of the C libraries is shorter than this.
 const ENTRY_CODE_BYTES: u64 = 80;
+
+/// The debug information that tells of inline frames and lines. The rest describes variables, types
+/// and macros, and is often the larger part.
+pub(crate) const LINE_SECTIONS: [SectionId; 10] = [
+    SectionId::DebugAbbrev,
+    SectionId::DebugAddr,
+    SectionId::DebugAranges,
+    SectionId::DebugInfo,
+    SectionId::DebugLine,
+    SectionId::DebugLineStr,
+    SectionId::DebugRanges,
+    SectionId::DebugRngLists,
+    SectionId::DebugStr,
+    SectionId::DebugStrOffsets,
+];
 
 /// A program, a shared library or a file of debug information.
 pub struct Elf {
@@ -81,9 +97,31 @@ impl Elf {
         self.headers.build_id.as_deref()
     }
 
-    /// Whether nobody has written to the file since its headers were read.
-    pub fn is_unchanged(&self) -> bool {
-        self.contents.is_unchanged()
+    /// Whether its sections can still be read.
+    pub fn is_available(&self) -> bool {
+        self.contents.is_available()
+    }
+
+    /// The same file, whose sections are from here on read from `contents`.
+    pub fn with_contents(self, contents: impl Contents + 'static) -> Self {
+        Self { contents: Box::new(contents), headers: self.headers }
+    }
+
+    /// Where in the file the sections lie that profiling needs, in groups that are of use only as a
+    /// whole: those for unwinding, those for names, and those for inline frames and lines.
+    pub fn tables(&self) -> [Vec<Range<u64>>; 3] {
+        let symbols =
+            if self.has(".symtab") { [".symtab", ".strtab"] } else { [".dynsym", ".dynstr"] };
+        let debug = LINE_SECTIONS.map(SectionId::name);
+        let groups: [&[&str]; 3] = [
+            &[".eh_frame", ".eh_frame_hdr", ".debug_frame"],
+            &[symbols[0], symbols[1], ".gnu_debuglink", ".gnu_debugaltlink"],
+            &debug,
+        ];
+        groups.map(|names| {
+            let sections = names.iter().filter_map(|name| self.find(name));
+            sections.map(|section| section.offsets.clone()).collect()
+        })
     }
 
     /// The address that the file's tables use for the code at a file offset. Linkers differ in how
@@ -140,13 +178,14 @@ impl Elf {
         self.headers.sections.iter().find(named).filter(|section| !section.offsets.is_empty())
     }
 
-    fn read_range(&self, offsets: Range<u64>) -> Option<Vec<u8>> {
+    /// Some of the file's bytes, as they are stored.
+    pub fn read_range(&self, offsets: Range<u64>) -> Option<Vec<u8>> {
         if offsets.end > self.contents.size() {
             return None;
         }
         let mut bytes = vec![0; usize::try_from(offsets.end - offsets.start).ok()?];
         self.contents.read_at(&mut bytes, offsets.start).ok()?;
-        self.is_unchanged().then_some(bytes)
+        Some(bytes)
     }
 }
 

@@ -14,9 +14,10 @@ mod elf;
 mod function;
 mod symbolizer;
 mod table;
+mod units;
 
 pub use addr2line::gimli;
-pub use contents::{Contents, FileContents, open_regular};
+pub use contents::{Contents, FileContents, Stamp, open_regular};
 pub use debug_file::{Location, build_id_path};
 pub use elf::{Elf, ElfError};
 pub use function::Function;

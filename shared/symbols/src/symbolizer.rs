@@ -1,7 +1,9 @@
 //! The symbols and the debug information of one binary, asked together.
 
+use std::io::BufRead;
+
 use crate::debug_file::Location;
-use crate::demangle::demangle;
+use crate::demangle::Demangler;
 use crate::dwarf::Dwarf;
 use crate::elf::Elf;
 use crate::function::Function;
@@ -12,6 +14,7 @@ use crate::table::SymbolTable;
 pub struct Symbolizer {
     symbols: SymbolTable,
     dwarf: Option<Dwarf>,
+    demangler: Demangler,
 }
 
 impl Symbolizer {
@@ -24,31 +27,40 @@ impl Symbolizer {
         Self {
             symbols: symbols.unwrap_or_default(),
             dwarf: debug_info.and_then(|file| Dwarf::load(file, location)),
+            demangler: Demangler::default(),
         }
     }
 
     /// Reads a kernel's list of symbols, in the format of `kallsyms`.
-    pub fn from_kallsyms(text: Vec<u8>) -> Self {
-        Self { symbols: SymbolTable::from_kallsyms(text), dwarf: None }
+    pub fn from_kallsyms(text: impl BufRead) -> Self {
+        Self { symbols: SymbolTable::from_kallsyms(text), ..Self::default() }
     }
 
     /// Whether any address has a name.
     pub fn has_names(&self) -> bool {
-        !self.symbols.is_empty() || self.dwarf.is_some()
+        !self.symbols.is_empty() || self.has_lines()
+    }
+
+    /// Whether it has debug information.
+    pub fn has_lines(&self) -> bool {
+        self.dwarf.is_some()
     }
 
     /// The functions at an address as the binary's own tables state it, innermost first. All but
     /// the last were inlined. There is always a last one, which may lack its name.
-    pub fn functions(&self, address: u64) -> Vec<Function> {
+    pub fn functions(&mut self, address: u64) -> Vec<Function> {
         let mut functions =
-            self.dwarf.as_ref().map_or(Vec::new(), |dwarf| dwarf.functions(address));
+            self.dwarf.as_mut().map_or(Vec::new(), |dwarf| dwarf.functions(address));
         let mut outermost = functions.pop().unwrap_or_default();
         // The symbol's name is qualified even where the debug information's is not.
         if let Some(symbol) = self.symbols.name(address) {
-            outermost.name = Some(demangle(&symbol));
+            outermost.name = Some(symbol.into());
         }
         functions.retain(|inlined| inlined.name.is_some());
         functions.push(outermost);
+        for name in functions.iter_mut().filter_map(|function| function.name.as_mut()) {
+            *name = self.demangler.demangle(name);
+        }
         functions
     }
 }

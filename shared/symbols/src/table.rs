@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::ffi::CStr;
+use std::io::BufRead;
 
 use object::elf::{self, Sym32, Sym64};
 use object::read::elf::Sym;
@@ -51,13 +53,22 @@ impl SymbolTable {
     }
 
     /// Empty where the kernel hides its addresses.
-    pub(crate) fn from_kallsyms(text: Vec<u8>) -> Self {
-        let (mut symbols, mut at) = (Vec::new(), 0);
-        for line in text.split(|byte| *byte == b'\n') {
-            symbols.extend(kernel_function(line, at));
-            at += line.len() + 1;
+    pub(crate) fn from_kallsyms(mut text: impl BufRead) -> Self {
+        /// The kernel states no sizes; code this far past a symbol is somebody else's.
+        const MAX_SIZE: u64 = 1 << 20;
+        let (mut symbols, mut names, mut line) = (Vec::new(), Vec::new(), Vec::new());
+        while text.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+            if let Some(KernelFunction { start, is_local, name }) = kernel_function(&line) {
+                // If one address is hidden, all are. The kernel takes long to write the rest.
+                let (1.., Ok(at)) = (start, u32::try_from(names.len())) else { break };
+                let end = start.saturating_add(MAX_SIZE);
+                symbols.push(Symbol { start, end, name: at, is_sized: false, is_local });
+                names.extend_from_slice(name);
+                names.push(0);
+            }
+            line.clear();
         }
-        Self::new(symbols, text)
+        Self::new(symbols, names)
     }
 
     fn new(mut symbols: Vec<Symbol>, names: Vec<u8>) -> Self {
@@ -86,7 +97,7 @@ impl SymbolTable {
 
 fn name_at(names: &[u8], start: u32) -> &[u8] {
     let rest = names.get(start as usize..).unwrap_or_default();
-    rest.split(|byte| matches!(byte, 0 | b'\n' | b'\t')).next().unwrap_or_default()
+    CStr::from_bytes_until_nul(rest).map_or(rest, CStr::to_bytes)
 }
 
 fn functions<S: Sym<Endian = LittleEndian>>(bytes: &[u8], file: &Elf) -> Option<Vec<Symbol>> {
@@ -109,20 +120,22 @@ fn functions<S: Sym<Endian = LittleEndian>>(bytes: &[u8], file: &Elf) -> Option<
     Some(pod::slice_from_all_bytes::<S>(bytes).ok()?.iter().filter_map(function).collect())
 }
 
-/// Reads `ADDRESS TYPE NAME`, which begins at `offset` in the file.
-fn kernel_function(line: &[u8], offset: usize) -> Option<Symbol> {
-    /// The kernel states no sizes; code this far past a symbol is somebody else's.
-    const MAX_SIZE: u64 = 1 << 20;
-    let digits = line.iter().position(|byte| *byte == b' ')?;
-    let kind = *line.get(digits + 1).filter(|kind| b"tTwW".contains(kind))?;
-    let start = u64::from_str_radix(str::from_utf8(&line[..digits]).ok()?, 16).ok()?;
-    (start != 0).then_some(Symbol {
-        start,
-        end: start.saturating_add(MAX_SIZE),
-        name: u32::try_from(offset + digits + 3).ok()?,
-        is_sized: false,
-        is_local: kind == b't',
-    })
+struct KernelFunction<'a> {
+    start: u64,
+    is_local: bool,
+    name: &'a [u8],
+}
+
+/// Reads `ADDRESS TYPE NAME`, which a tab and `[MODULE]` may follow.
+fn kernel_function(line: &[u8]) -> Option<KernelFunction<'_>> {
+    let (mut start, mut rest) = (0, line.trim_ascii_end());
+    while let Some(digit) = char::from(*rest.first()?).to_digit(16) {
+        start = start << 4 | u64::from(digit);
+        rest = &rest[1..];
+    }
+    let [b' ', kind @ (b't' | b'T' | b'w' | b'W'), b' ', name @ ..] = rest else { return None };
+    let name = if name.ends_with(b"]") { name.split(|byte| *byte == b'\t').next()? } else { name };
+    Some(KernelFunction { start, is_local: *kind == b't', name })
 }
 
 #[cfg(test)]
@@ -132,9 +145,9 @@ mod tests {
     #[test]
     fn kernel_symbols_reach_to_the_next_and_hidden_ones_name_nothing() {
         let text = "ff00 t __alias\nff00 T schedule\nff80 D data\nffa0 t ext4_read\t[ext4]\n";
-        let table = SymbolTable::from_kallsyms(text.into());
+        let table = SymbolTable::from_kallsyms(text.as_bytes());
         let names = [0xfeff, 0xff90, 0xffa0].map(|address| table.name(address));
         assert_eq!(names, [None, Some("schedule".into()), Some("ext4_read".into())]);
-        assert_eq!(SymbolTable::from_kallsyms("0000 T schedule\n".into()).name(0x10), None);
+        assert_eq!(SymbolTable::from_kallsyms("0000 T schedule\n".as_bytes()).name(0x10), None);
     }
 }
