@@ -35,6 +35,8 @@ mod perf_event;
 mod pipeline;
 mod powercap;
 mod procfs;
+#[doc(hidden)]
+pub mod replay;
 mod session;
 mod shared;
 mod source;

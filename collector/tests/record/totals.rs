@@ -1,6 +1,7 @@
 //! A profile's total is the job's CPU time.
 
 use perfolio_bundle::Sample;
+use perfolio_recorder::replay::{Load, Replay};
 
 use crate::harness::{as_each_user, as_root, succeed};
 use crate::recorded::{Recorded, assert_near, weight};
@@ -67,5 +68,24 @@ fn the_whole_system_adds_up_to_no_more_than_its_cpus_and_leaves_out_the_idle_tas
         assert!(recorded.unsampled().all(|sample| tid(sample) > Some(0)));
         let capacity_ns = run.info.duration_ns.unwrap() * run.info.host.cpus.len() as u64;
         assert!(recorded.total() < capacity_ns / 100 * 102, "{}", recorded.total());
+    });
+}
+
+#[test]
+fn unwinding_on_several_threads_gives_the_same_bundle_as_on_one() {
+    as_root(|stage| {
+        if !stage.can("perf --version") {
+            return;
+        }
+        stage.build("split", "");
+        succeed(&mut stage.shell("perf record -e cpu-clock -N --call-graph dwarf ./split 200"));
+        let replay = Replay::open(&stage.path("perf.data")).unwrap();
+        // Processes end and begin within a batch, so each sample needs the mappings of its moment.
+        let load = Load { cpus: 16, milliseconds: 210, phase_ms: 100, process_ms: Some(30) };
+        let [one, four] = [1, 4].map(|threads| replay.through_pipeline(load, threads).unwrap().0);
+        assert!(one == four);
+        let samples = four.runs()[0].profiles[0].samples.iter();
+        let in_main = samples.filter(|sample| four.tables().names(sample.stack).contains(&"main"));
+        assert_near(weight(in_main), 16 * 210 * MS, 0.1);
     });
 }

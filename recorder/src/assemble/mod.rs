@@ -1,11 +1,22 @@
 //! The stage that makes the profiles and threads of a run.
 
+mod budget;
+mod coarsen;
+mod dice;
+mod runs;
+#[cfg(test)]
+mod tests;
 mod threads;
 mod unsampled;
 mod waits;
 
 use perfolio_bundle::{FrameKind, Profile, ProfileKind, Run, StackId, Unit};
 
+pub(crate) use self::budget::Budget;
+pub(crate) use self::coarsen::Coarseness;
+use self::coarsen::Setting;
+pub(crate) use self::dice::Dice;
+pub(crate) use self::runs::Runs;
 pub(crate) use self::threads::Threads;
 use self::unsampled::Unsampled;
 pub(crate) use self::unsampled::cpu_profile;
@@ -24,6 +35,13 @@ pub(crate) struct Assembler<'a> {
     unsampled: Unsampled,
     threads: Threads,
     waits: Waits,
+    /// The times at which phases have ended.
+    marks_ns: Vec<u64>,
+    budget: Budget,
+    coarseness: Coarseness,
+    /// How many more events may come before the samples could pass the budget.
+    room: usize,
+    taken_stacks: u64,
     completed_stacks: u64,
     /// Whether a stack stayed cut because its process's memory may not be read.
     lacks_permission: bool,
@@ -36,15 +54,21 @@ impl<'a> Assembler<'a> {
         profiles: Vec<Profile>,
         cpu_profile: Option<usize>,
         start_ns: u64,
+        budget: Budget,
     ) -> Self {
         Self {
             builder,
             start_ns,
             cpu_profile,
-            unsampled: Unsampled::default(),
+            unsampled: Unsampled::new(),
             profiles,
-            threads: Threads::default(),
+            threads: Threads::new(budget.threads),
             waits: Waits::default(),
+            marks_ns: Vec::new(),
+            budget,
+            coarseness: Coarseness::default(),
+            room: budget.samples,
+            taken_stacks: 0,
             completed_stacks: 0,
             lacks_permission: false,
         }
@@ -60,32 +84,63 @@ impl<'a> Assembler<'a> {
             Kind::Input(input) => self.threads.set_input(task.pid, input),
             Kind::Unsampled(cpu_ns) => {
                 if let Some(sample) = self.unsampled_sample(event, *cpu_ns, time_ns) {
-                    self.unsampled.placed.push(sample);
+                    self.unsampled.placed.samples.push(sample);
                 }
             }
             Kind::Exit => {
                 if task.is_leader()
                     && let Some(end) = self.unsampled_sample(event, 1, time_ns)
                 {
-                    self.unsampled.ends.push(end);
+                    self.unsampled.ends.samples.push(end);
                 }
                 self.threads.exit(task);
             }
             Kind::SwitchOut { preempted } => {
                 if let Some(time_ns) = time_ns.filter(|_| self.keeps_waits_of(event)) {
                     let wait = self.wait(event, *preempted);
-                    self.waits.begin(wait, time_ns);
+                    self.waits.begin(task.tid, wait, time_ns);
                 }
             }
             Kind::SwitchIn => {
                 if let Some(time_ns) = time_ns.filter(|_| self.keeps_waits_of(event)) {
-                    self.waits.end(self.threads.id(task), time_ns);
+                    self.waits.end(task.tid, time_ns);
                 }
             }
             Kind::LostSwitches => self.waits.abandon_open(),
-            Kind::PhaseEnd => self.waits.flush(),
+            Kind::PhaseEnd => {
+                self.marks_ns.extend(time_ns);
+                self.waits.end_phase(time_ns.unwrap_or(0));
+            }
             Kind::Map(_) => {}
         }
+        self.room -= 1;
+        if self.room == 0 {
+            self.make_room();
+        }
+    }
+
+    /// Halves the samples if they are near the budget.
+    fn make_room(&mut self) {
+        let Unsampled { placed, ends } = &mut self.unsampled;
+        let mut profiles: Vec<_> = self.profiles.iter_mut().chain([placed, ends]).collect();
+        let count = |profiles: &[&mut Profile]| -> usize {
+            profiles.iter().map(|profile| profile.samples.len()).sum()
+        };
+        let (before, budget) = (count(&profiles), self.budget.samples);
+        if before > budget - budget / 16 {
+            let mut setting =
+                Setting { marks_ns: &self.marks_ns, threads: &mut self.threads.listed };
+            for profile in &mut profiles {
+                // A small profile is left alone, since its few samples may all differ.
+                let target = (profile.samples.len() * (budget / 2) / before).max(budget / 8);
+                if profile.samples.len() > target {
+                    self.coarseness.coarsen(profile, target, &mut setting);
+                }
+            }
+        }
+        // If they cannot be made fewer, they may grow by half before the next try.
+        let after = count(&profiles);
+        self.room = if after < budget - budget / 16 { budget - after } else { after / 2 };
     }
 
     /// In a run without samples, switches are there only to be counted.
@@ -110,6 +165,7 @@ impl<'a> Assembler<'a> {
     ) {
         let Some(profile) = self.profiles.get_mut(sample.profile) else { return };
         let reach = sample.stack.reach;
+        self.taken_stacks += 1;
         self.completed_stacks += u64::from(reach == Reach::Completed);
         self.lacks_permission |= reach == Reach::CutAndForbidden;
         if reach.is_cut() {
@@ -153,7 +209,7 @@ impl<'a> Assembler<'a> {
         run: &mut Run,
         losses: &[Losses],
         uncovered_ns: Option<u64>,
-    ) -> Threads {
+    ) -> (Threads, Coarseness) {
         self.add_notes(run);
         run.profiles = self.profiles.clone();
         if let Some(profile) = self.cpu_profile {
@@ -163,24 +219,38 @@ impl<'a> Assembler<'a> {
             profile.quality.lost = Some(losses.samples);
             profile.quality.throttled = Some(losses.throttles);
         }
-        let samples = self.waits.clone().finish(run.info.duration_ns.unwrap_or(0));
+        let duration_ns = run.info.duration_ns.unwrap_or(0);
+        let (mut threads, mut coarseness) = (self.threads.clone(), self.coarseness);
+        if coarseness.is_coarse() {
+            // The latest samples must not be the only ones to have their CPU and their own thread.
+            let mut setting = Setting { marks_ns: &self.marks_ns, threads: &mut threads.listed };
+            for profile in &mut run.profiles {
+                coarseness.coarsen(profile, self.budget.samples, &mut setting);
+            }
+        }
+        if let Some(note) = coarseness.note(duration_ns) {
+            run.warn(note);
+        }
+        let samples = self.waits.clone().finish(duration_ns);
         if !samples.is_empty() {
             let empty = Profile::new("off-cpu", Unit::nanoseconds(), ProfileKind::Waiting);
             run.profiles.push(Profile { samples, ..empty });
         }
-        self.threads.clone()
+        (threads, coarseness)
     }
 
     fn add_notes(&self, run: &mut Run) {
         if self.completed_stacks > 0 {
-            let sampled: usize = self.profiles.iter().map(|profile| profile.samples.len()).sum();
             run.inform(format!(
                 "{:.1}% of the stacks were deeper than a sample copies, and were completed from the running program.",
-                self.completed_stacks as f64 * 100.0 / sampled as f64
+                self.completed_stacks as f64 * 100.0 / self.taken_stacks as f64
             ));
         }
         if self.lacks_permission {
             run.inform("Deep stacks could not be completed: that needs the permission to attach a debugger. `perfolio doctor` tells what would give it.");
+        }
+        if self.threads.are_past_limit() {
+            run.warn("There were too many threads to list, so the later ones are shown as one for each process name.");
         }
         if self.waits.grain_ns > 0 {
             run.inform(format!(

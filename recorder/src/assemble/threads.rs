@@ -1,72 +1,98 @@
 //! The names of threads, and their numbers in the run.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use perfolio_bundle::{Thread, ThreadId};
 
 use crate::task::Task;
 
-/// A thread is listed only once some data mentions it.
-#[derive(Clone, Default)]
+/// The name of an entry that stands for several threads.
+pub(super) const ALL_THREADS: &str = "[all threads]";
+/// Past this many shared entries, new ones are named after their program alone. Past twice as many,
+/// there is one for all the others.
+const SHARED_ENTRIES: usize = 50_000;
+
+/// A thread is listed only once some data mentions it. Past a limit, the threads of all processes
+/// of one name share an entry.
+#[derive(Clone)]
 pub(crate) struct Threads {
     /// The latest holder of each thread id.
     current: HashMap<i32, Known>,
-    /// Each with its position in `processes`.
-    listed: Vec<(Thread, usize)>,
-    /// The position of the latest holder of each process id.
-    current_processes: HashMap<i32, usize>,
-    processes: Vec<Process>,
+    /// The latest holder of each process id.
+    processes: HashMap<i32, Process>,
+    pub(super) listed: Vec<Thread>,
+    limit: usize,
+    /// By the name of the process.
+    shared: HashMap<String, ThreadId>,
+    /// When `current` has this size, the threads that have ended without an entry are forgotten.
+    sweep_at: usize,
 }
 
 #[derive(Clone, Default)]
 struct Process {
     name: String,
     input: Option<String>,
+    /// Its threads that have entries of their own.
+    listed: Vec<ThreadId>,
 }
 
 #[derive(Clone, Default)]
 struct Known {
+    pid: i32,
     name: String,
     id: Option<ThreadId>,
     has_exited: bool,
 }
 
 impl Threads {
+    pub(super) fn new(limit: usize) -> Self {
+        let (current, processes, listed, shared) = Default::default();
+        Self { current, processes, listed, limit, shared, sweep_at: SHARED_ENTRIES }
+    }
+
     pub(super) fn fork(&mut self, task: Task, parent: Task) {
-        let name = self.name(parent.tid);
+        let name = self.current.get(&parent.tid).map(|known| known.name.clone());
         if task.pid != parent.pid {
-            let inherited = self.process(parent.pid).clone();
-            self.current_processes.remove(&task.pid);
-            *self.process(task.pid) = inherited;
+            let Process { name, input, .. } = self.processes.entry(parent.pid).or_default();
+            let child = Process { name: name.clone(), input: input.clone(), listed: Vec::new() };
+            self.processes.insert(task.pid, child);
         }
-        self.current.insert(task.tid, Known { name, ..Known::default() });
+        let known = Known { pid: task.pid, name: name.unwrap_or_default(), ..Known::default() };
+        self.current.insert(task.tid, known);
     }
 
     pub(super) fn rename(&mut self, task: Task, name: &str, is_exec: bool) {
-        let known = self.current.entry(task.tid).or_default();
+        let known = self.known(task);
         name.clone_into(&mut known.name);
         // A thread that calls exec takes over the id of its leader, which has exited.
         known.has_exited = false;
         if let Some(id) = known.id {
-            name.clone_into(&mut self.listed[id.index()].0.name);
+            name.clone_into(&mut self.listed[id.index()].name);
         }
         if task.is_leader() {
-            let process = self.process(task.pid);
-            name.clone_into(&mut process.name);
-            process.input.take_if(|_| is_exec);
+            self.change_process(task.pid, |process| {
+                name.clone_into(&mut process.name);
+                process.input.take_if(|_| is_exec);
+            });
         }
     }
 
     pub(super) fn set_input(&mut self, pid: i32, input: &str) {
-        self.process(pid).input = Some(input.into());
+        self.change_process(pid, |process| process.input = Some(input.into()));
     }
 
     pub(super) fn exit(&mut self, task: Task) {
-        self.current.entry(task.tid).or_default().has_exited = true;
+        if self.current.len() >= self.sweep_at {
+            self.current.retain(|_, known| !known.has_exited || known.id.is_some());
+            let pids: HashSet<i32> = self.current.values().map(|known| known.pid).collect();
+            self.processes.retain(|pid, _| pids.contains(pid));
+            self.sweep_at = self.current.len() + SHARED_ENTRIES;
+        }
+        self.known(task).has_exited = true;
     }
 
     /// The name of a process's program; empty if it is not known.
     pub(super) fn program(&self, pid: i32) -> &str {
-        self.current_processes.get(&pid).map_or("", |index| &self.processes[*index].name)
+        self.processes.get(&pid).map_or("", |process| &process.name)
     }
 
     /// The idle task does not wait, and a thread's last switch off the CPU begins no wait.
@@ -74,69 +100,89 @@ impl Threads {
         task.tid > 0 && self.current.get(&task.tid).is_none_or(|known| !known.has_exited)
     }
 
+    /// Whether some threads share an entry.
+    pub(super) fn are_past_limit(&self) -> bool {
+        !self.shared.is_empty()
+    }
+
     pub(crate) fn id(&mut self, task: Task) -> ThreadId {
-        if let Some(id) = self.current.get(&task.tid).and_then(|known| known.id) {
-            return id;
+        match self.known(task).id {
+            Some(id) => id,
+            None if self.listed.len() < self.limit => self.list(task),
+            None => self.shared_id(task.pid),
         }
-        let id = ThreadId(self.listed.len() as u32);
-        let thread = Thread {
-            pid: Some(task.pid.into()),
-            tid: Some(task.tid.into()),
-            name: self.name(task.tid),
-            process: String::new(),
-        };
-        let process = self.process_index(task.pid);
-        self.listed.push((thread, process));
-        self.current.entry(task.tid).or_default().id = Some(id);
-        id
     }
 
     /// The id of a thread that used an instrument. Where the kernel has not named it, the program does.
     pub(crate) fn id_named(&mut self, task: Task, name: &str, process: &str) -> ThreadId {
-        let id = self.id(task);
-        let (thread, index) = &mut self.listed[id.index()];
-        for (known, given) in
-            [(&mut thread.name, name), (&mut self.processes[*index].name, process)]
-        {
-            if known.is_empty() {
-                given.clone_into(known);
-            }
+        let id = self.known(task).id.unwrap_or_else(|| self.list(task));
+        if self.listed[id.index()].name.is_empty() {
+            name.clone_into(&mut self.listed[id.index()].name);
+        }
+        if self.program(task.pid).is_empty() {
+            self.change_process(task.pid, |unnamed| process.clone_into(&mut unnamed.name));
         }
         id
     }
 
-    /// All threads of a process carry its last name, and then what it works on.
     pub(crate) fn into_list(self) -> Vec<Thread> {
-        let named = |(thread, index): (Thread, usize)| {
-            let process = match &self.processes[index] {
-                // A script that is run by its path gives its own name to the process.
-                Process { name, input: Some(input) }
-                    if input.starts_with(name) && name.contains('.') =>
-                {
-                    name.clone()
-                }
-                Process { name, input: Some(input) } => format!("{name} {input}"),
-                Process { name, input: None } => name.clone(),
-            };
-            Thread { process, ..thread }
-        };
-        self.listed.into_iter().map(named).collect()
+        self.listed
     }
 
-    fn process_index(&mut self, pid: i32) -> usize {
-        *self.current_processes.entry(pid).or_insert_with(|| {
-            self.processes.push(Process::default());
-            self.processes.len() - 1
+    fn known(&mut self, task: Task) -> &mut Known {
+        self.current.entry(task.tid).or_insert_with(|| Known { pid: task.pid, ..Known::default() })
+    }
+
+    /// Gives a thread an entry of its own.
+    fn list(&mut self, task: Task) -> ThreadId {
+        let id = ThreadId(self.listed.len() as u32);
+        let known = self.known(task);
+        known.id = Some(id);
+        let name = known.name.clone();
+        let process = self.processes.entry(task.pid).or_default();
+        process.listed.push(id);
+        let (pid, tid) = (Some(task.pid.into()), Some(task.tid.into()));
+        self.listed.push(Thread { pid, tid, name, process: process.label() });
+        id
+    }
+
+    fn shared_id(&mut self, pid: i32) -> ThreadId {
+        let process = self.processes.entry(pid).or_default();
+        let mut label = process.label();
+        if self.shared.len() >= SHARED_ENTRIES && !self.shared.contains_key(&label) {
+            label.clone_from(&process.name);
+        }
+        if self.shared.len() >= 2 * SHARED_ENTRIES && !self.shared.contains_key(&label) {
+            label = "[other]".into();
+        }
+        *self.shared.entry(label).or_insert_with_key(|label| {
+            let (name, process) = (ALL_THREADS.into(), label.clone());
+            self.listed.push(Thread { pid: None, tid: None, name, process });
+            ThreadId(self.listed.len() as u32 - 1)
         })
     }
 
-    fn process(&mut self, pid: i32) -> &mut Process {
-        let index = self.process_index(pid);
-        &mut self.processes[index]
+    /// All threads of a process carry its latest label.
+    fn change_process(&mut self, pid: i32, change: impl FnOnce(&mut Process)) {
+        let process = self.processes.entry(pid).or_default();
+        change(process);
+        let label = process.label();
+        for id in &process.listed {
+            self.listed[id.index()].process.clone_from(&label);
+        }
     }
+}
 
-    fn name(&self, tid: i32) -> String {
-        self.current.get(&tid).map(|known| known.name.clone()).unwrap_or_default()
+impl Process {
+    /// Its name, and then what it works on.
+    fn label(&self) -> String {
+        let name = &self.name;
+        match &self.input {
+            // A script that is run by its path gives its own name to the process.
+            Some(input) if input.starts_with(name) && name.contains('.') => name.clone(),
+            Some(input) => format!("{name} {input}"),
+            None => name.clone(),
+        }
     }
 }
 
@@ -146,7 +192,7 @@ mod tests {
 
     #[test]
     fn a_reused_id_is_a_new_thread_and_exec_renames() {
-        let (mut threads, shell, child) = (Threads::default(), Task::leader(1), Task::leader(2));
+        let (mut threads, shell, child) = (Threads::new(100), Task::leader(1), Task::leader(2));
         threads.rename(shell, "sh", true);
         threads.set_input(shell.pid, "build.sh");
         threads.fork(child, shell);

@@ -7,7 +7,9 @@
 //! - The *rest* is what the kernel charged the command beyond that: the starts and exits of
 //!   processes, which no event covers. It is shared equally among the processes that ended.
 
-use perfolio_bundle::{Builder, FrameKind, Profile, ProfileKind, Run, Sample, Samples, StackId};
+use perfolio_bundle::{
+    Builder, FrameKind, Profile, ProfileKind, Run, Sample, Samples, StackId, Unit,
+};
 
 use crate::shared::SharedBuilder;
 
@@ -32,14 +34,19 @@ pub(super) fn stack(builder: &mut Builder, program: &str) -> StackId {
     builder.named_stack([program, "[unsampled]"], FrameKind::Marker)
 }
 
-#[derive(Default)]
+/// Its parts are profiles, so that they can be coarsened as the others are.
 pub(super) struct Unsampled {
-    pub(super) placed: Samples,
+    pub(super) placed: Profile,
     /// A weight of 1 at the end of each process.
-    pub(super) ends: Samples,
+    pub(super) ends: Profile,
 }
 
 impl Unsampled {
+    pub(super) fn new() -> Self {
+        let empty = Profile::new("", Unit::nanoseconds(), ProfileKind::Sampled);
+        Self { placed: empty.clone(), ends: empty }
+    }
+
     /// Adds the unsampled time to a profile of `run`. `uncovered_ns` is its sum as switch records
     /// give it, if there are any.
     pub(super) fn add_to(
@@ -50,17 +57,18 @@ impl Unsampled {
         builder: &SharedBuilder,
     ) {
         let samples = &run.profiles[profile].samples;
-        let (sampled_ns, placed_ns) = (total(samples), total(&self.placed));
+        let (sampled_ns, placed_ns) = (total(samples), total(&self.placed.samples));
         let charged_ns = run.info.usage.map(|usage| usage.user_ns + usage.system_ns);
         let (placed_ns, rest_ns) = divide(sampled_ns, placed_ns, uncovered_ns, charged_ns);
-        let mut ends = &self.ends;
+        let mut ends = &self.ends.samples;
         let end_of_run;
         if ends.is_empty() && rest_ns > 0 {
             let sample = Sample::new(stack(&mut builder.lock(), &run.info.label), 1);
             end_of_run = Samples::from_iter([Sample { time_ns: run.info.duration_ns, ..sample }]);
             ends = &end_of_run;
         }
-        let unsampled = in_time_order(scaled(&self.placed, placed_ns), scaled(ends, rest_ns));
+        let unsampled =
+            in_time_order(scaled(&self.placed.samples, placed_ns), scaled(ends, rest_ns));
         run.profiles[profile].samples = in_time_order(samples.iter(), unsampled).collect();
         add_note(run, sampled_ns, placed_ns, rest_ns);
     }

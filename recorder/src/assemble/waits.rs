@@ -18,23 +18,24 @@ pub(super) struct Wait {
 /// shorter than the grain are added up until together they reach it.
 #[derive(Clone, Default)]
 pub(super) struct Waits {
-    /// Each waiting thread's wait and its start.
-    open: HashMap<ThreadId, (Wait, u64)>,
+    /// Each waiting thread's wait and its start, by the kernel's id of the thread.
+    open: HashMap<i32, (Wait, u64)>,
     /// The first start and the sum of short waits.
     gathered: HashMap<Wait, (u64, u64)>,
     samples: Samples,
+    phase_start_ns: u64,
     pub(super) grain_ns: u64,
 }
 
 impl Waits {
-    pub(super) fn begin(&mut self, wait: Wait, time_ns: u64) {
-        self.open.insert(wait.thread, (wait, time_ns));
+    pub(super) fn begin(&mut self, tid: i32, wait: Wait, time_ns: u64) {
+        self.open.insert(tid, (wait, time_ns));
     }
 
-    pub(super) fn end(&mut self, thread: ThreadId, time_ns: u64) {
-        let Some((wait, start_ns)) = self.open.remove(&thread) else { return };
+    pub(super) fn end(&mut self, tid: i32, time_ns: u64) {
+        let Some((wait, start_ns)) = self.open.remove(&tid) else { return };
         let duration_ns = time_ns.saturating_sub(start_ns);
-        if duration_ns >= self.grain_ns {
+        if duration_ns >= self.grain_ns || start_ns < self.phase_start_ns {
             return self.keep(wait, start_ns, duration_ns);
         }
         let (first_ns, sum_ns) = self.gathered.entry(wait).or_insert((start_ns, 0));
@@ -52,7 +53,8 @@ impl Waits {
     }
 
     /// Ends the gathering, so that no sum spans two phases.
-    pub(super) fn flush(&mut self) {
+    pub(super) fn end_phase(&mut self, time_ns: u64) {
+        self.phase_start_ns = time_ns;
         let mut gathered: Vec<_> = self.gathered.drain().collect();
         gathered.sort_unstable();
         for (wait, (first_ns, sum_ns)) in gathered {
@@ -63,8 +65,8 @@ impl Waits {
     pub(super) fn finish(mut self, end_ns: u64) -> Samples {
         let mut waiting: Vec<_> = self.open.keys().copied().collect();
         waiting.sort_unstable();
-        waiting.into_iter().for_each(|thread| self.end(thread, end_ns));
-        self.flush();
+        waiting.into_iter().for_each(|tid| self.end(tid, end_ns));
+        self.end_phase(end_ns);
         self.samples
     }
 
@@ -93,10 +95,10 @@ mod tests {
         let mut waits = Waits::default();
         let wait = Wait { thread: ThreadId(0), stack: StackId(1), pass: None };
         for turn in 0..500_000 {
-            waits.begin(wait, turn * 10_000);
-            waits.end(wait.thread, turn * 10_000 + 3_000);
+            waits.begin(1, wait, turn * 10_000);
+            waits.end(1, turn * 10_000 + 3_000);
         }
-        waits.begin(wait, 5_000_000_000);
+        waits.begin(1, wait, 5_000_000_000);
         let samples = waits.finish(5_000_000_007);
         assert_eq!(samples.iter().map(|sample| sample.weight).sum::<u64>(), 1_500_000_007);
         assert!(samples.len() < 2 * BATCH, "{}", samples.len());

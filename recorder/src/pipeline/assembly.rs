@@ -1,12 +1,14 @@
 //! The pipeline's last thread: it names stacks, builds the run, and makes checkpoints on the way.
 
 use std::sync::atomic::Ordering;
-use std::sync::mpsc::Receiver;
+use std::thread::{self, Scope};
 
 use perfolio_bundle::{Bundle, Invalid, Run};
 
 use super::message::{Closing, Draft, Message, Pace};
-use crate::assemble::{Assembler, Threads};
+use super::queue::Receiver;
+use super::stack_limit::StackLimit;
+use crate::assemble::{Assembler, Budget, Coarseness, Runs, Threads};
 use crate::clock::now_ns;
 use crate::name::Namer;
 use crate::shared::SharedBuilder;
@@ -26,58 +28,81 @@ pub(crate) trait Hooks: Sync {
 }
 
 pub(super) struct Assembly<'a, 'b> {
+    pub(super) stack_limit: StackLimit,
     pub(super) namer: &'a mut Namer<'b>,
     pub(super) assembler: Assembler<'a>,
     pub(super) builder: &'a SharedBuilder,
     /// The earlier runs, to which this one is added.
-    pub(super) runs: &'a mut Vec<Run>,
+    pub(super) runs: &'a mut Runs,
     pub(super) hooks: &'a dyn Hooks,
     pub(super) pace: &'a Pace,
 }
 
-impl Assembly<'_, '_> {
+impl<'a> Assembly<'a, '_> {
     /// Adds no run if the messages stop before the last.
     pub(super) fn run(mut self, messages: Receiver<Message<Stack>>) -> Result<(), Invalid> {
-        for message in messages {
-            match message {
-                Message::Events(events) => {
-                    for event in events {
-                        self.assembler.add(&self.namer.name(event));
+        thread::scope(|scope| {
+            while let Some(message) = messages.receive() {
+                match message {
+                    Message::Events(events) => {
+                        self.stack_limit.adapt(self.builder.lock().tables().stack_count());
+                        let mut add = |event| self.assembler.add(&self.namer.name(event));
+                        for event in events {
+                            self.stack_limit.admit(event, &mut add);
+                        }
+                    }
+                    Message::Checkpoint(closing) => self.checkpoint(*closing, scope)?,
+                    Message::End(closing) => {
+                        let (run, coarseness) = self.complete(*closing);
+                        self.runs.push(run, coarseness, Budget::default());
                     }
                 }
-                Message::Checkpoint(closing) => {
-                    let began_ns = now_ns();
-                    self.checkpoint(*closing)?;
-                    let rest_ns = (now_ns() - began_ns) * CHECKPOINT_REST;
-                    self.pace.next_checkpoint_ns.store(began_ns + rest_ns, Ordering::Relaxed);
-                }
-                Message::End(closing) => {
-                    let run = self.complete(*closing);
-                    self.runs.push(run);
-                }
             }
+            Ok(())
+        })
+    }
+
+    /// A large bundle takes seconds to write, so a copy is written by a thread of its own.
+    fn checkpoint<'scope>(
+        &mut self,
+        closing: Closing,
+        scope: &'scope Scope<'scope, '_>,
+    ) -> Result<(), Invalid>
+    where
+        'a: 'scope,
+    {
+        let began_ns = now_ns();
+        let (mut run, _) = self.complete(closing);
+        run.warn("The recording was cut short: this is what it had saved on the way.");
+        let mut runs = self.runs.list.clone();
+        runs.push(run);
+        let tables = self.builder.lock().tables().clone();
+        let bundle = Bundle::new(tables, runs, Vec::new())?;
+        let (hooks, pace) = (self.hooks, self.pace);
+        let rest = move || {
+            let rest_ns = (now_ns() - began_ns) * CHECKPOINT_REST;
+            pace.next_checkpoint_ns.store(began_ns + rest_ns, Ordering::Relaxed);
+        };
+        let write = move || {
+            hooks.checkpoint(&bundle);
+            rest();
+        };
+        // Where no thread can be started, this checkpoint is left out and the recording goes on.
+        if thread::Builder::new().name("checkpoint".into()).spawn_scoped(scope, write).is_err() {
+            rest();
         }
         Ok(())
     }
 
-    fn checkpoint(&mut self, closing: Closing) -> Result<(), Invalid> {
-        let mut run = self.complete(closing);
-        run.warn("The recording was cut short: this is what it had saved on the way.");
-        self.runs.push(run);
-        let tables = self.builder.lock().tables().clone();
-        let bundle = Bundle::new(tables, std::mem::take(self.runs), Vec::new())?;
-        self.hooks.checkpoint(&bundle);
-        (_, *self.runs, _) = bundle.into_parts();
-        self.runs.pop();
-        Ok(())
-    }
-
-    fn complete(&mut self, closing: Closing) -> Run {
+    fn complete(&mut self, closing: Closing) -> (Run, Coarseness) {
+        self.stack_limit.flush(&mut |event| self.assembler.add(&self.namer.name(event)));
         let Draft { mut run, losses } = closing.draft;
-        let mut threads = self.assembler.fill(&mut run, &losses, closing.uncovered_ns);
+        let (mut threads, coarseness) =
+            self.assembler.fill(&mut run, &losses, closing.uncovered_ns);
+        self.stack_limit.add_notes(&mut run);
         self.namer.add_notes(&mut run);
         self.hooks.complete(&mut run, &mut threads);
         run.threads = threads.into_list();
-        run
+        (run, coarseness)
     }
 }

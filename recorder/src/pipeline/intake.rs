@@ -1,16 +1,22 @@
 //! The pipeline's first thread: from sources to batches in time order.
 
 use std::sync::atomic::Ordering;
-use std::sync::mpsc::SyncSender;
 
 use super::gaps::Gaps;
-use super::message::{Closing, Draft, Message, Pace};
+use super::message::{Closing, Draft, Message, Pace, event_bytes};
+use super::queue::Sender;
 use crate::Error;
 use crate::binary::Binaries;
 use crate::clock::{MS, now_ns};
 use crate::order::Orderer;
 use crate::source::{Flow, Source};
 use crate::stream::{Capture, Event, Kind};
+
+/// After a pause, the rings of many CPUs can hold more than the collector may. Samples beyond this
+/// are dropped, and counted as lost.
+const UNSENT_BYTES: usize = 192 << 20;
+/// A batch of this size is sent before it is due.
+const BATCH_BYTES: usize = 16 << 20;
 
 /// Events are pulled in, released into a batch once their order is certain, and sent on.
 pub(crate) struct Intake<'a> {
@@ -19,7 +25,12 @@ pub(crate) struct Intake<'a> {
     /// `None` unless running programs are sampled by CPU time.
     gaps: Option<Gaps>,
     batch: Vec<Event<Capture>>,
-    sender: SyncSender<Message<Capture>>,
+    /// The size of the samples in the orderer, and of those in the batch.
+    held_bytes: usize,
+    batch_bytes: usize,
+    /// The samples that were dropped, by profile.
+    dropped: Vec<u64>,
+    sender: Sender<Message<Capture>>,
     pace: &'a Pace,
 }
 
@@ -27,10 +38,20 @@ impl<'a> Intake<'a> {
     pub(super) fn new(
         binaries: &'a mut Binaries,
         gaps: Option<Gaps>,
-        sender: SyncSender<Message<Capture>>,
+        sender: Sender<Message<Capture>>,
         pace: &'a Pace,
     ) -> Self {
-        Self { binaries, orderer: Orderer::new(), gaps, batch: Vec::new(), sender, pace }
+        Self {
+            binaries,
+            orderer: Orderer::new(),
+            gaps,
+            batch: Vec::new(),
+            held_bytes: 0,
+            batch_bytes: 0,
+            dropped: Vec::new(),
+            sender,
+            pace,
+        }
     }
 
     /// Takes in the events that a source has now.
@@ -42,6 +63,14 @@ impl<'a> Intake<'a> {
     pub(crate) fn push(&mut self, mut event: Event<Capture>) {
         if let Kind::Map(mapped) = &mut event.kind {
             mapped.binary = self.binaries.open(event.task.pid, &mapped.mapping);
+        }
+        if let Kind::Sample(sample) = &event.kind {
+            if self.held_bytes + self.batch_bytes > UNSENT_BYTES {
+                self.dropped.resize(self.dropped.len().max(sample.profile + 1), 0);
+                self.dropped[sample.profile] += 1;
+                return;
+            }
+            self.held_bytes += event_bytes(&event);
         }
         self.orderer.push(event);
     }
@@ -57,6 +86,11 @@ impl<'a> Intake<'a> {
             if let Some(gaps) = &mut self.gaps {
                 gaps.observe(&event, &mut emit);
             }
+            if let Kind::Sample(_) = event.kind {
+                let bytes = event_bytes(&event);
+                self.held_bytes -= bytes;
+                self.batch_bytes += bytes;
+            }
             emit(event);
         }
         if let Some(gaps) = &mut self.gaps {
@@ -67,13 +101,20 @@ impl<'a> Intake<'a> {
     /// How often to send. Each batch wakes two threads, so they are rare unless deep stacks are
     /// being completed: that reads the program once a batch, and should be soon after the samples.
     pub(crate) fn batch_interval_ns(&self) -> u64 {
-        if self.pace.has_deep_stacks.load(Ordering::Relaxed) { 6 * MS } else { 20 * MS }
+        if self.batch_bytes >= BATCH_BYTES {
+            0
+        } else if self.pace.has_deep_stacks.load(Ordering::Relaxed) {
+            6 * MS
+        } else {
+            20 * MS
+        }
     }
 
     /// Sends the batch to the unwinder.
     pub(crate) fn send(&mut self) {
         if !self.batch.is_empty() {
             let batch = std::mem::take(&mut self.batch);
+            self.batch_bytes = 0;
             self.post(Message::Events(batch));
         }
     }
@@ -98,12 +139,16 @@ impl<'a> Intake<'a> {
         self.post(Message::End(self.closing(draft)));
     }
 
-    fn closing(&self, draft: Draft) -> Box<Closing> {
+    fn closing(&self, mut draft: Draft) -> Box<Closing> {
+        for (losses, dropped) in draft.losses.iter_mut().zip(&self.dropped) {
+            losses.samples += dropped;
+        }
         Box::new(Closing { draft, uncovered_ns: self.gaps.as_ref().and_then(Gaps::uncovered_ns) })
     }
 
     fn post(&self, message: Message<Capture>) {
         // It fails only after a thread has stopped, which joining that thread reports.
-        let _ = self.sender.send(message);
+        let bytes = message.bytes();
+        self.sender.send(message, bytes);
     }
 }

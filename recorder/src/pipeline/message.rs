@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use perfolio_bundle::Run;
 
 use crate::source::Losses;
-use crate::stream::Event;
+use crate::stream::{Capture, Event, Kind, Place, Sample, Stack};
 
 /// A run without its profiles and threads, which the assembler adds.
 pub(crate) struct Draft {
@@ -28,6 +28,40 @@ pub(super) enum Message<S> {
     /// Asks for a bundle of all that came before.
     Checkpoint(Box<Closing>),
     End(Box<Closing>),
+}
+
+/// A stack that holds memory of its own.
+pub(super) trait HeapBytes {
+    fn heap_bytes(&self) -> usize;
+}
+
+impl HeapBytes for Capture {
+    fn heap_bytes(&self) -> usize {
+        self.memory.capacity() + (self.kernel.capacity() + self.chain.capacity()) * size_of::<u64>()
+    }
+}
+
+impl HeapBytes for Stack {
+    fn heap_bytes(&self) -> usize {
+        self.places.capacity() * size_of::<Place>()
+    }
+}
+
+/// About how much memory an event takes.
+pub(super) fn event_bytes<S: HeapBytes>(event: &Event<S>) -> usize {
+    match &event.kind {
+        Kind::Sample(sample) => size_of::<(Event<S>, Sample<S>)>() + sample.stack.heap_bytes(),
+        _ => size_of::<Event<S>>(),
+    }
+}
+
+impl<S: HeapBytes> Message<S> {
+    pub(super) fn bytes(&self) -> usize {
+        match self {
+            Self::Events(events) => events.iter().map(event_bytes).sum(),
+            Self::Checkpoint(_) | Self::End(_) => 0,
+        }
+    }
 }
 
 impl<S> Message<S> {

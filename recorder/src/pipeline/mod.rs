@@ -5,11 +5,15 @@
 //! the caller's thread      "unwinder"      "assembler"
 //! source -> order      ->    unwind    ->  name -> assemble
 //! ```
+//!
+//! On a machine with many CPUs, the unwinder shares each large batch out among several threads.
 
 mod assembly;
 mod gaps;
 mod intake;
 mod message;
+mod queue;
+mod stack_limit;
 mod steal;
 mod unwinding;
 
@@ -25,16 +29,23 @@ use self::gaps::Gaps;
 pub(crate) use self::intake::Intake;
 pub(crate) use self::message::Draft;
 use self::message::Pace;
+use self::queue::queue;
+use self::stack_limit::StackLimit;
 use crate::Error;
-use crate::assemble::{self, Assembler};
+use crate::assemble::{self, Assembler, Budget, Runs};
 use crate::binary::{Binaries, Origin};
 use crate::name::Namer;
 use crate::shared::SharedBuilder;
+use crate::unwind::Unwinder;
 
 /// Batches hold stack copies until they are unwound, and little afterwards. When a queue is full
 /// the intake waits, and the kernel counts what it has to drop.
-const COPIED_BATCHES: usize = 128;
-const UNWOUND_BATCHES: usize = 8192;
+const COPIED_BYTES: usize = 96 << 20;
+const UNWOUND_BYTES: usize = 160 << 20;
+/// One thread unwinds the samples of this many busy CPUs with room to spare.
+const CPUS_PER_UNWINDER: usize = 16;
+/// Each has its own copy of the unwind tables.
+const MAX_UNWINDERS: usize = 8;
 /// A run that takes longer than this to finish says so.
 const QUIET_FINISH: Duration = Duration::from_millis(300);
 
@@ -44,23 +55,27 @@ pub(crate) struct Pipeline<'a> {
     builder: &'a SharedBuilder,
     binaries: Binaries,
     namer: Namer<'a>,
-    runs: Vec<Run>,
+    runs: Runs,
+    /// How many threads may unwind at once.
+    pub(crate) unwinders: usize,
 }
 
 impl<'a> Pipeline<'a> {
     /// The runs' strings, frames and stacks go into `builder`.
     pub(crate) fn new(origin: Origin, builder: &'a SharedBuilder) -> Self {
         let (binaries, namer) = (Binaries::new(origin), Namer::new(builder));
-        Self { origin, builder, binaries, namer, runs: Vec::new() }
+        let cpus = thread::available_parallelism().map_or(1, usize::from);
+        let unwinders = cpus.div_ceil(CPUS_PER_UNWINDER).min(MAX_UNWINDERS);
+        Self { origin, builder, binaries, namer, runs: Runs::default(), unwinders }
     }
 
     /// The runs that have been made.
     pub(crate) fn runs(&mut self) -> &mut [Run] {
-        &mut self.runs
+        &mut self.runs.list
     }
 
     pub(crate) fn into_runs(self) -> Vec<Run> {
-        self.runs
+        self.runs.list
     }
 
     /// Makes one run of these profiles, with times counted from `start_ns`. `feed` runs on this
@@ -77,21 +92,24 @@ impl<'a> Pipeline<'a> {
         let cpu_profile = assemble::cpu_profile(&profiles).filter(|_| origin == Origin::Live);
         let gaps =
             cpu_profile.and_then(|at| Some(Gaps::new(at, profiles[at].quality.frequency_hz?)));
+        let budget = self.runs.budget_for_next(Budget::default());
+        let unwinder = Unwinder::new(origin, self.unwinders);
         let assembly = Assembly {
+            stack_limit: StackLimit::new(budget.stacks),
             namer: &mut self.namer,
-            assembler: Assembler::new(self.builder, profiles, cpu_profile, start_ns),
+            assembler: Assembler::new(self.builder, profiles, cpu_profile, start_ns, budget),
             builder: self.builder,
             runs: &mut self.runs,
             hooks,
             pace,
         };
         thread::scope(|scope| {
-            let (to_unwinder, copied) = sync_channel(COPIED_BATCHES);
-            let (to_assembler, unwound) = sync_channel(UNWOUND_BATCHES);
+            let (to_unwinder, copied) = queue(COPIED_BYTES);
+            let (to_assembler, unwound) = queue(UNWOUND_BYTES);
             let (deliver, finished) = sync_channel(1);
             let named = |name: &str| thread::Builder::new().name(name.into());
             named("unwinder")
-                .spawn_scoped(scope, move || unwinding::run(origin, &copied, &to_assembler, pace))
+                .spawn_scoped(scope, move || unwinding::run(unwinder, &copied, &to_assembler, pace))
                 .map_err(Error::during("start a thread"))?;
             named("assembler")
                 .spawn_scoped(scope, move || deliver.send(assembly.run(unwound)))

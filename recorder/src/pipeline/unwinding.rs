@@ -5,11 +5,10 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering;
-use std::sync::mpsc::{Receiver, SyncSender};
 use std::time::Duration;
 
 use super::message::{Message, Pace};
-use crate::binary::Origin;
+use super::queue::{Receiver, Sender};
 use crate::stream::{Capture, Stack};
 use crate::unwind::{Unwinder, Walked};
 
@@ -20,19 +19,18 @@ struct Held {
 }
 
 pub(super) fn run(
-    origin: Origin,
+    mut unwinder: Unwinder,
     messages: &Receiver<Message<Capture>>,
-    forward: &SyncSender<Message<Stack>>,
+    forward: &Sender<Message<Stack>>,
     pace: &Pace,
 ) {
-    let mut unwinder = Unwinder::new(origin);
     let mut held = VecDeque::new();
     loop {
         let received = if held.is_empty() {
-            let Ok(message) = messages.recv() else { return };
+            let Some(message) = messages.receive() else { return };
             Some(message)
         } else {
-            messages.recv_timeout(Duration::from_nanos(Unwinder::PATIENCE_NS)).ok()
+            messages.receive_within(Duration::from_nanos(Unwinder::PATIENCE_NS)).ok()
         };
         let walked_until_ns = match received {
             Some(message) => hold(message.map_events(|events| unwinder.walk(events)), &mut held),
@@ -40,7 +38,9 @@ pub(super) fn run(
             None => u64::MAX,
         };
         while let Some(due) = held.pop_front_if(|first| first.due_ns <= walked_until_ns) {
-            if forward.send(due.message.map_events(|events| unwinder.complete(events))).is_err() {
+            let message = due.message.map_events(|events| unwinder.complete(events));
+            let bytes = message.bytes();
+            if !forward.send(message, bytes) {
                 return;
             }
         }

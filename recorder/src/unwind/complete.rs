@@ -102,7 +102,7 @@ impl Completer {
     pub(super) fn read_live_stacks(&mut self, walker: &mut Walker<Native>, processes: &Processes) {
         for (task, thread) in &mut self.threads {
             if !thread.starts.is_empty() && now_ns() >= thread.last_read_ns + LIVE_STACK_GAP_NS {
-                thread.read(task.tid, walker, &mut self.functions, processes.maps(task.pid));
+                thread.read(task.tid, walker, &mut self.functions, &processes.code(task.pid).maps);
             }
         }
     }

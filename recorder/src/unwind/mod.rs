@@ -2,6 +2,7 @@
 
 mod complete;
 mod evidence;
+mod lanes;
 mod live;
 mod maps;
 mod processes;
@@ -9,12 +10,16 @@ mod tables;
 mod walk;
 
 use self::complete::{Completer, CopyEnd};
-use self::processes::Processes;
+use self::lanes::{in_parallel, lane_of};
+use self::processes::{Code, Processes};
 use self::walk::Walker;
 use crate::arch::Native;
 use crate::binary::Origin;
 use crate::stream::{Capture, Event, Kind, Place, Reach, Stack};
 use crate::task::Task;
+
+/// A smaller batch is done sooner than threads are started for it.
+const PARALLEL_SAMPLES: usize = 128;
 
 /// A stack as far as its copy leads.
 pub(crate) struct Walked {
@@ -31,8 +36,13 @@ impl Walked {
 
 /// Takes every batch of events twice, in time order: first to walk, and later to complete.
 pub(crate) struct Unwinder {
-    origin: Origin,
     processes: Processes,
+    lanes: Vec<Lane>,
+}
+
+/// Unwinds the samples of some of the recorded threads. See [`lanes`].
+struct Lane {
+    origin: Origin,
     walker: Walker<Native>,
     completer: Completer,
 }
@@ -41,47 +51,95 @@ impl Unwinder {
     /// How long after its time a sample that awaits completion is best completed.
     pub(crate) const PATIENCE_NS: u64 = evidence::WINDOW_NS;
 
-    pub(crate) fn new(origin: Origin) -> Self {
-        Self {
-            origin,
-            processes: Processes::new(origin),
-            walker: Walker::new(),
-            completer: Completer::default(),
-        }
+    /// It works on up to `threads` threads at once. The result does not depend on their number.
+    pub(crate) fn new(origin: Origin, threads: usize) -> Self {
+        let lane = |_| Lane { origin, walker: Walker::new(), completer: Completer::default() };
+        Self { processes: Processes::new(origin), lanes: (0..threads.max(1)).map(lane).collect() }
     }
 
     /// Walks each sample's copy, and then reads the live stacks of threads whose copies fell short.
     pub(crate) fn walk(&mut self, events: Vec<Event<Capture>>) -> Vec<Event<Walked>> {
+        if self.is_worth_threads(&events, |event| matches!(event.kind, Kind::Sample(_))) {
+            return self.walk_in_parallel(events);
+        }
         let mut walked = Vec::with_capacity(events.len());
         for event in events {
             self.processes.follow(&event);
             let (task, time_ns) = (event.task, event.time_ns);
-            walked.push(event.map_stack(|capture| self.walk_copy(task, time_ns, &capture)));
+            let at = lane_of(task, self.lanes.len());
+            walked.push(event.map_stack(|capture| {
+                self.lanes[at].walk_copy(task, time_ns, &capture, self.processes.code(task.pid))
+            }));
         }
-        self.completer.read_live_stacks(&mut self.walker, &self.processes);
+        for lane in &mut self.lanes {
+            lane.completer.read_live_stacks(&mut lane.walker, &self.processes);
+        }
         walked
     }
 
     /// Adds what live stacks tell of the outer frames.
     pub(crate) fn complete(&mut self, events: Vec<Event<Walked>>) -> Vec<Event<Stack>> {
-        let mut completed = Vec::with_capacity(events.len());
-        for event in events {
-            let task = event.task;
-            completed.push(event.map_stack(|Walked { mut stack, copy_end }| {
-                if let Some(copy_end) = copy_end {
-                    self.completer.complete(task, copy_end, &mut stack);
-                }
-                stack
-            }));
-        }
+        let completed: Vec<_> = if self.is_worth_threads(&events, Walked::awaits_completion) {
+            in_parallel(&mut self.lanes, events, |lane, events| {
+                events.into_iter().map(|event| lane.complete(event)).collect()
+            })
+        } else {
+            let lane = |task| &self.lanes[lane_of(task, self.lanes.len())];
+            events.into_iter().map(|event| lane(event.task).complete(event)).collect()
+        };
         if let Some(time_ns) = completed.last().and_then(|last| last.time_ns) {
-            self.completer.forget_before(time_ns);
+            for lane in &mut self.lanes {
+                lane.completer.forget_before(time_ns);
+            }
         }
         completed
     }
 
-    fn walk_copy(&mut self, task: Task, time_ns: Option<u64>, capture: &Capture) -> Walked {
-        let maps = self.processes.maps(task.pid);
+    fn is_worth_threads<S>(&self, events: &[Event<S>], has_work: fn(&Event<S>) -> bool) -> bool {
+        self.lanes.len() > 1
+            && events.iter().filter(|event| has_work(event)).count() >= PARALLEL_SAMPLES
+    }
+
+    /// The mappings are followed first, and each sample takes those of its moment along.
+    fn walk_in_parallel(&mut self, events: Vec<Event<Capture>>) -> Vec<Event<Walked>> {
+        let mut with_code = Vec::with_capacity(events.len());
+        for event in events {
+            self.processes.follow(&event);
+            let pid = event.task.pid;
+            with_code.push(event.map_stack(|capture| (capture, self.processes.code(pid).clone())));
+        }
+        in_parallel(&mut self.lanes, with_code, |lane, events| {
+            let mut walked = Vec::with_capacity(events.len());
+            for event in events {
+                let (task, time_ns) = (event.task, event.time_ns);
+                let walk = |(capture, code)| lane.walk_copy(task, time_ns, &capture, &code);
+                walked.push(event.map_stack(walk));
+            }
+            lane.completer.read_live_stacks(&mut lane.walker, &self.processes);
+            walked
+        })
+    }
+}
+
+impl Lane {
+    fn complete(&self, event: Event<Walked>) -> Event<Stack> {
+        let task = event.task;
+        event.map_stack(|Walked { mut stack, copy_end }| {
+            if let Some(copy_end) = copy_end {
+                self.completer.complete(task, copy_end, &mut stack);
+            }
+            stack
+        })
+    }
+
+    fn walk_copy(
+        &mut self,
+        task: Task,
+        time_ns: Option<u64>,
+        capture: &Capture,
+        code: &Code,
+    ) -> Walked {
+        let maps = &code.maps;
         let walk = self.walker.walk(capture, maps);
         let mut places = kernel_places(&capture.kernel);
         places.extend(walk.frames.iter().map(|frame| frame.place));
@@ -91,7 +149,7 @@ impl Unwinder {
         }
         places.extend(walk.linked);
         let is_generated = places.iter().any(|place| matches!(place, Place::Generated(_)));
-        let perf_map = if is_generated { self.processes.perf_map(task.pid) } else { None };
+        let perf_map = if is_generated { code.perf_map(task.pid, self.origin) } else { None };
         let reach = if walk.is_cut { Reach::Cut } else { Reach::Whole };
         Walked { stack: Stack { places, reach, perf_map }, copy_end }
     }

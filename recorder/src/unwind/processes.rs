@@ -8,6 +8,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::maps::Maps;
 use crate::binary::{Origin, open_perf_map};
+use crate::shared::Shared;
 use crate::stream::{Event, Kind};
 
 pub(super) struct Processes {
@@ -15,32 +16,52 @@ pub(super) struct Processes {
     began: SystemTime,
     running: HashMap<i32, Process>,
     /// For a process of which nothing is known.
-    no_maps: Maps,
+    no_code: Code,
 }
 
 #[derive(Default)]
 struct Process {
-    /// Shared with the parent until either maps more.
-    maps: Arc<Maps>,
+    code: Code,
     threads: HashSet<i32>,
-    perf_map: Option<Arc<File>>,
-    /// Whether it began during the recording.
-    is_new: bool,
+}
+
+/// The code of a process. A clone is cheap, and keeps the mappings of its moment.
+#[derive(Clone, Default)]
+pub(super) struct Code {
+    /// Shared with the parent until either maps more.
+    pub(super) maps: Arc<Maps>,
+    perf_map: Arc<Shared<Option<Arc<File>>>>,
+    /// Set if it began during the recording: an older map is then another process's.
+    not_before: Option<SystemTime>,
+}
+
+impl Code {
+    /// The file in which the process names its generated code. It is opened in this stage, and not
+    /// when names are needed, because by then the process and its `/tmp` may be gone.
+    pub(super) fn perf_map(&self, pid: i32, origin: Origin) -> Option<Arc<File>> {
+        let mut file = self.perf_map.lock();
+        if file.is_none() {
+            *file = open_perf_map(pid, origin, self.not_before).map(Arc::new);
+        }
+        file.clone()
+    }
 }
 
 impl Processes {
     pub(super) fn new(origin: Origin) -> Self {
-        Self { origin, began: SystemTime::now(), running: HashMap::new(), no_maps: Maps::default() }
+        Self { origin, began: SystemTime::now(), running: HashMap::new(), no_code: Code::default() }
     }
 
     /// Takes events in time order.
     pub(super) fn follow<S>(&mut self, event: &Event<S>) {
         let task = event.task;
         match &event.kind {
-            Kind::Map(mapped) => Arc::make_mut(&mut self.process(task.pid).maps).insert(mapped),
+            Kind::Map(mapped) => {
+                Arc::make_mut(&mut self.process(task.pid).code.maps).insert(mapped)
+            }
             Kind::Fork { parent } => {
                 if parent.pid != task.pid {
-                    let maps = self.running.get(&parent.pid).map(|parent| parent.maps.clone());
+                    let maps = self.running.get(&parent.pid).map(|parent| parent.code.maps.clone());
                     self.begin(task.pid, maps.unwrap_or_default());
                 }
                 self.process(task.pid).threads.insert(task.tid);
@@ -62,23 +83,14 @@ impl Processes {
         }
     }
 
-    pub(super) fn maps(&self, pid: i32) -> &Maps {
-        self.running.get(&pid).map_or(&self.no_maps, |process| &process.maps)
-    }
-
-    /// The file in which a process names its generated code. It is opened in this stage, and not
-    /// when names are needed, because by then the process and its `/tmp` may be gone.
-    pub(super) fn perf_map(&mut self, pid: i32) -> Option<Arc<File>> {
-        let process = self.running.get_mut(&pid)?;
-        if process.perf_map.is_none() {
-            let not_before = (process.is_new && self.origin == Origin::Live).then_some(self.began);
-            process.perf_map = open_perf_map(pid, self.origin, not_before).map(Arc::new);
-        }
-        process.perf_map.clone()
+    pub(super) fn code(&self, pid: i32) -> &Code {
+        self.running.get(&pid).map_or(&self.no_code, |process| &process.code)
     }
 
     fn begin(&mut self, pid: i32, maps: Arc<Maps>) {
-        self.running.insert(pid, Process { maps, is_new: true, ..Process::default() });
+        let not_before = (self.origin == Origin::Live).then_some(self.began);
+        let code = Code { maps, not_before, ..Code::default() };
+        self.running.insert(pid, Process { code, threads: HashSet::new() });
     }
 
     fn process(&mut self, pid: i32) -> &mut Process {
@@ -110,7 +122,7 @@ mod tests {
 
         /// The number of the binary at an address, in order of first mapping.
         fn binary_at(&self, pid: i32, address: u64) -> Option<u32> {
-            match self.0.maps(pid).locate(address).0 {
+            match self.0.code(pid).maps.locate(address).0 {
                 Place::Binary(BinaryId(number), _) => Some(number),
                 _ => None,
             }
