@@ -106,7 +106,8 @@ impl Threads {
     }
 
     pub(crate) fn id(&mut self, task: Task) -> ThreadId {
-        match self.known(task).id {
+        let id = self.known(task).id;
+        match id {
             Some(id) => id,
             None if self.listed.len() < self.limit => self.list(task),
             None => self.shared_id(task.pid),
