@@ -24,7 +24,7 @@ impl Location {
     }
 
     /// The file that holds what was stripped from `elf`, by build id or by `.gnu_debuglink`.
-    pub(crate) fn debug_file(&self, elf: &Elf) -> Option<Elf> {
+    pub fn debug_file(&self, elf: &Elf) -> Option<Elf> {
         let by_id = elf.build_id().and_then(|id| self.by_build_id(id));
         by_id.or_else(|| self.by_debug_link(elf))
     }
