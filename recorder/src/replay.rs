@@ -102,8 +102,9 @@ impl Replay {
             Load { cpus: 1, milliseconds: self.captures.len() as u64, process_ms: None, ..load };
         let (runs, _) = self.run_pipeline(once, 1, &builder)?;
         let samples = runs[0].profiles[0].samples.iter();
-        let stacks: Vec<NamedStack> =
-            samples.map(|sample| NamedStack { id: sample.stack, reach: Reach::Whole }).collect();
+        let stacks: Vec<NamedStack> = samples
+            .map(|sample| NamedStack { id: sample.stack, position: None, reach: Reach::Whole })
+            .collect();
         let passes = ["parse", "optimise", "emit"];
         let passes = passes.map(|name| builder.lock().named_stack([name], FrameKind::Pass));
         let mut weights = vec![0; builder.lock().tables().stack_count()];

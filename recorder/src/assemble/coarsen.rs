@@ -1,7 +1,7 @@
 //! Making a profile's samples fewer, while giving up as little as possible.
 //!
-//! Samples are *alike* if they have the same phase, pass, thread and stack. The first of these steps
-//! that leaves few enough is taken:
+//! Samples are *alike* if they have the same phase, pass, thread, stack and instruction. The first
+//! of these steps that leaves few enough is taken:
 //!
 //! 1. Time is cut into slices, and samples that are alike within a slice are merged. They lose
 //!    their CPU. The slices are as short as will do, and the run must have at least [`SLICES`].
@@ -10,11 +10,13 @@
 //! 4. Samples are *thinned*: within a slice, phase, pass and thread, some are drawn by weight and
 //!    stand for all. That is what a lower sampling rate would have given.
 //!
-//! Steps 1 to 3 change no total by stack, pass, phase or process name. Step 4 makes the totals by
-//! stack estimates, and keeps the others.
+//! Steps 1 to 3 change no total by stack, instruction, pass, phase or process name. Step 4 makes the
+//! totals by stack and instruction estimates, and keeps the others.
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Profile, ProfileKind, Sample, Samples, StackId, Thread, ThreadId};
+use perfolio_bundle::{
+    CodeId, CodePosition, Profile, ProfileKind, Sample, Samples, StackId, Thread, ThreadId,
+};
 
 use super::dice::Dice;
 use super::threads::ALL_THREADS;
@@ -23,7 +25,7 @@ use super::threads::ALL_THREADS;
 const SLICES: u64 = 256;
 /// Slices are `1 << bits` nanoseconds long, and at least about a millisecond.
 const FINEST_BITS: u32 = 20;
-/// Stands for a missing pass or thread.
+/// Stands for a missing pass, thread or machine code.
 const NONE: u32 = u32::MAX;
 
 /// What has been given up so far.
@@ -59,6 +61,7 @@ struct Row {
     pass: u32,
     thread: u32,
     stack: u32,
+    position: CodePosition,
     /// The greatest value stands for no time.
     time_ns: u64,
     weight: u64,
@@ -167,6 +170,7 @@ impl Row {
             time_ns: (self.time_ns != u64::MAX).then_some(self.time_ns),
             thread: (self.thread != NONE).then_some(ThreadId(self.thread)),
             pass: (self.pass != NONE).then_some(StackId(self.pass)),
+            position: (self.position.code.0 != NONE).then_some(self.position),
             ..Sample::new(StackId(self.stack), self.weight)
         }
     }
@@ -177,8 +181,8 @@ impl Row {
     }
 
     /// Equal for rows that are alike.
-    fn likeness(&self) -> u128 {
-        self.tags() << 32 | u128::from(self.stack)
+    fn likeness(&self) -> (u128, CodePosition) {
+        (self.tags() << 32 | u128::from(self.stack), self.position)
     }
 
     fn slice(&self, bits: u32) -> u64 {
@@ -196,6 +200,7 @@ fn rows(samples: &Samples, marks_ns: &[u64], ids: &[u32]) -> Vec<Row> {
             pass: sample.pass.map_or(NONE, |pass| pass.0),
             thread: sample.thread.map_or(NONE, |id| *ids.get(id.index()).unwrap_or(&id.0)),
             stack: sample.stack.0,
+            position: sample.position.unwrap_or(CodePosition { code: CodeId(NONE), offset: 0 }),
             time_ns,
             weight: sample.weight,
         });
@@ -232,7 +237,7 @@ fn group(threads: &[Thread], grouping: Grouping) -> (Vec<u32>, Vec<Thread>) {
 
 /// The shortest slices in which at most `target` rows differ in key or slice. The rows are sorted by
 /// key and time, so two neighbours share a slice once it covers the highest bit in which they differ.
-fn finest_bits(rows: &[Row], key: impl Fn(&Row) -> u128, target: usize) -> Option<u32> {
+fn finest_bits<K: Eq>(rows: &[Row], key: impl Fn(&Row) -> K, target: usize) -> Option<u32> {
     let mut merged_at = [0; u64::BITS as usize + 1];
     for pair in rows.windows(2).filter(|pair| key(&pair[0]) == key(&pair[1])) {
         let bits = u64::BITS - (pair[0].time_ns ^ pair[1].time_ns).leading_zeros();
@@ -273,7 +278,7 @@ fn thin(rows: &mut Vec<Row>, bits: u32, draws: usize) {
         if count >= cell.len() as u128 || weight == 0 {
             continue;
         }
-        cell.sort_unstable_by_key(|row| row.stack);
+        cell.sort_unstable_by_key(|row| (row.stack, row.position));
         let (start, weight) = (u128::from(dice.below(weight)), u128::from(weight));
         let (mut passed, mut given) = (0, 0);
         for row in cell {

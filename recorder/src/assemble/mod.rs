@@ -178,6 +178,7 @@ impl<'a> Assembler<'a> {
             thread: Some(self.threads.id(event.task)),
             cpu: event.cpu,
             pass: event.pass,
+            position: sample.stack.position,
         });
     }
 
@@ -199,6 +200,7 @@ impl<'a> Assembler<'a> {
             thread,
             cpu: event.cpu,
             pass: event.pass,
+            position: None,
         })
     }
 

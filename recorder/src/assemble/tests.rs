@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use perfolio_bundle::Phase;
+use perfolio_bundle::{CodeId, CodePosition, Phase};
 
 use super::*;
 use crate::clock::MS;
@@ -38,8 +38,12 @@ fn assembled(shape: &Shape, budget: Budget) -> (Run, Coarseness) {
             assembler.add(&Event::new(MARK_NS, Task::default(), Kind::PhaseEnd));
         }
         let task = task(dice.below(shape.processes), dice.below(shape.threads_each));
-        let id = StackId(100 + dice.below(shape.stacks) as u32);
-        let stack = NamedStack { id, reach: Reach::Whole };
+        // Each stack is run at two instructions.
+        let place = dice.below(shape.stacks) as u32;
+        let id = StackId(100 + place / 2);
+        let position =
+            (place > 0).then_some(CodePosition { code: CodeId(place / 2), offset: place % 2 });
+        let stack = NamedStack { id, position, reach: Reach::Whole };
         let kind = match dice.below(10) {
             0 => Kind::Unsampled(7),
             1 => Kind::SwitchOut { preempted: true },
@@ -60,15 +64,17 @@ fn assembled(shape: &Shape, budget: Budget) -> (Run, Coarseness) {
     (run, coarseness)
 }
 
-/// By process name, pass, phase and, if asked, stack.
-type Totals = BTreeMap<(String, Option<StackId>, bool, Option<StackId>), u64>;
+/// By process name, pass, phase and, if asked, stack and instruction.
+type Totals = BTreeMap<(String, Option<StackId>, bool, Option<Place>), u64>;
+type Place = (StackId, Option<CodePosition>);
 
 fn totals(run: &Run, by_stack: bool) -> Totals {
     let mut totals = Totals::new();
     for sample in run.profiles[0].samples.iter() {
         let process = run.threads[sample.thread.unwrap().index()].process.clone();
         let is_late = sample.time_ns >= Some(MARK_NS);
-        let key = (process, sample.pass, is_late, by_stack.then_some(sample.stack));
+        let key =
+            (process, sample.pass, is_late, by_stack.then_some((sample.stack, sample.position)));
         *totals.entry(key).or_default() += sample.weight;
     }
     totals
@@ -117,6 +123,9 @@ fn too_many_stacks_become_fair_estimates_and_the_other_totals_stay() {
         samples.filter(|sample| sample.stack.0 < 5000).map(|sample| sample.weight).sum()
     };
     assert!(low_stacks(&thinned).abs_diff(low_stacks(&whole)) < low_stacks(&whole) / 10);
+    for sample in thinned.profiles[0].samples.iter() {
+        assert!(sample.position.is_none_or(|position| 100 + position.code.0 == sample.stack.0));
+    }
 }
 
 #[test]

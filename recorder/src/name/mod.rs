@@ -82,6 +82,10 @@ impl<'a> Namer<'a> {
         if self.frames.is_empty() {
             self.frames.push(builder.named_frame("[unknown]", FrameKind::Native));
         }
-        NamedStack { id: builder.stack(self.frames.iter().copied()), reach: stack.reach }
+        NamedStack {
+            id: builder.stack(self.frames.iter().copied()),
+            position: None,
+            reach: stack.reach,
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::sync::Arc;
 
-use perfolio_bundle::StackId;
+use perfolio_bundle::{CodePosition, StackId};
 
 use crate::binary::BinaryId;
 
@@ -21,6 +21,8 @@ pub(crate) struct Stack {
 #[derive(Clone, Copy)]
 pub(crate) struct NamedStack {
     pub(crate) id: StackId,
+    /// The instruction of its innermost frame, if machine code is being kept.
+    pub(crate) position: Option<CodePosition>,
     pub(crate) reach: Reach,
 }
 

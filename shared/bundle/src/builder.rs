@@ -5,7 +5,10 @@ use std::hash::BuildHasher;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use crate::tables::StackNode;
-use crate::{Bundle, Frame, FrameId, FrameKind, Invalid, Run, SourceFile, StackId, StrId, Tables};
+use crate::{
+    Bundle, Code, CodeId, Frame, FrameId, FrameKind, Invalid, Run, SourceFile, StackId, StrId,
+    Tables,
+};
 
 /// Interns strings, frames and stacks. Each call costs at most one hash lookup.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +21,7 @@ pub struct Builder {
     /// By stack. Most stacks have one callee, which then needs no entry in `stacks`.
     first_callees: Vec<StackId>,
     stacks: HashMap<StackNode, StackId>,
+    codes: HashTable<CodeId>,
 }
 
 impl Builder {
@@ -97,6 +101,19 @@ impl Builder {
             let frame = self.named_frame(name, kind);
             self.push(parent, frame)
         })
+    }
+
+    /// Interns machine code, so that two recordings of one binary add up instruction by instruction.
+    pub fn code(&mut self, code: Code) -> CodeId {
+        let Self { tables, hasher, codes, .. } = self;
+        let hash = hasher.hash_one(&code);
+        if let Some(id) = codes.find(hash, |id| *tables.code(*id) == code) {
+            return *id;
+        }
+        let id = CodeId(tables.codes.len() as u32);
+        tables.codes.push(code);
+        codes.insert_unique(hash, id, |id| hasher.hash_one(tables.code(*id)));
+        id
     }
 
     /// Embeds a source file, unless one with this path is there already.

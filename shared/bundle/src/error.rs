@@ -38,6 +38,8 @@ pub enum Invalid {
     StackTooDeep,
     #[error("a name of {0} bytes is past the limit of 1 MiB")]
     NameTooLong(usize),
+    #[error("a function of {0} bytes of machine code is past the limit of 4 MiB")]
+    CodeTooLong(usize),
     #[error("the {0} add up to more than 64 bits hold")]
     Overflow(&'static str),
     #[error("its {0} refer to something that it does not hold")]

@@ -31,6 +31,10 @@ id!(
     StackId
 );
 id!(
+    /// The interned machine code of a function.
+    CodeId
+);
+id!(
     /// A position in a run's list of threads.
     ThreadId
 );

@@ -10,6 +10,7 @@
 
 mod builder;
 mod bundle;
+mod code;
 mod column;
 mod counters;
 mod error;
@@ -31,13 +32,16 @@ mod validate;
 
 pub use builder::Builder;
 pub use bundle::Bundle;
+pub use code::{Code, CodeOrigin, CodePosition, CodeTarget, InstructionSet};
 pub use counters::{Combine, Counter, Counters, Phase, Point, Reading, Series};
 pub use error::{Error, Invalid};
 pub use file::{Effort, MAGIC};
 pub use histogram::{Bucket, Histogram};
-pub use ids::{FrameId, StackId, StrId, ThreadId};
+pub use ids::{CodeId, FrameId, StackId, StrId, ThreadId};
 pub use instruments::{Callsite, Metric, MetricValue, OpCount, UNKNOWN_PROCEDURE};
-pub use limits::{FORMAT_VERSION, MAX_DECOMPRESSED_BYTES, MAX_NAME_BYTES, MAX_STACK_DEPTH};
+pub use limits::{
+    FORMAT_VERSION, MAX_CODE_BYTES, MAX_DECOMPRESSED_BYTES, MAX_NAME_BYTES, MAX_STACK_DEPTH,
+};
 pub use passes::{Instance, PassTimes};
 pub use profile::{Profile, ProfileKind, Quality, Sample, Samples};
 pub use rewrite::Rewriter;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::column::{Deltas, Plain};
-use crate::{StackId, ThreadId, Unit};
+use crate::{CodeId, CodePosition, StackId, ThreadId, Unit};
 
 /// How a profile's weights came about, which decides how far two runs may be compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -76,12 +76,14 @@ pub struct Sample {
     pub cpu: Option<u32>,
     /// The passes open on the thread: [`StackId::EMPTY`] for none, `None` when not known.
     pub pass: Option<StackId>,
+    /// The instruction that was running, if the bundle holds its machine code.
+    pub position: Option<CodePosition>,
 }
 
 impl Sample {
-    /// A sample with no time, thread, CPU or pass.
+    /// A sample with no time, thread, CPU, pass or instruction.
     pub fn new(stack: StackId, weight: u64) -> Self {
-        Self { stack, weight, time_ns: None, thread: None, cpu: None, pass: None }
+        Self { stack, weight, time_ns: None, thread: None, cpu: None, pass: None, position: None }
     }
 }
 
@@ -95,13 +97,36 @@ pub struct Samples {
     pub(crate) thread: Plain,
     pub(crate) cpu: Plain,
     pub(crate) pass: Plain,
+    /// `None` while no sample has a position, so that a profile without machine code pays nothing.
+    pub(crate) positions: Option<Positions>,
+}
+
+/// The columns of [`Sample::position`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Positions {
+    pub(crate) code: Deltas,
+    pub(crate) offset: Plain,
+}
+
+impl Positions {
+    fn push(&mut self, position: Option<CodePosition>) {
+        self.code.push_option(position.map(|position| position.code.0));
+        self.offset.push(position.map_or(0, |position| position.offset.into()));
+    }
 }
 
 impl Samples {
     /// Appends a sample.
     #[inline]
     pub fn push(&mut self, sample: Sample) {
-        let Sample { stack, weight, time_ns, thread, cpu, pass } = sample;
+        let Sample { stack, weight, time_ns, thread, cpu, pass, position } = sample;
+        if position.is_some() && self.positions.is_none() {
+            let positions = self.positions.insert(Positions::default());
+            (0..self.rows).for_each(|_| positions.push(None));
+        }
+        if let Some(positions) = &mut self.positions {
+            positions.push(position);
+        }
         self.rows += 1;
         self.stack.push(stack.0.into());
         self.weight.push(weight);
@@ -121,13 +146,25 @@ impl Samples {
         self.rows == 0
     }
 
+    /// Whether any sample may have a [`Sample::position`].
+    pub fn have_positions(&self) -> bool {
+        self.positions.is_some()
+    }
+
     /// The samples in the order they were pushed.
     pub fn iter(&self) -> impl Iterator<Item = Sample> + '_ {
         let (mut stack, mut weight, mut time) =
             (self.stack.reader(), self.weight.reader(), self.time.reader());
         let (mut thread, mut cpu, mut pass) =
             (self.thread.reader(), self.cpu.reader(), self.pass.reader());
+        let mut positions =
+            self.positions.as_ref().map(|columns| (columns.code.reader(), columns.offset.reader()));
         std::iter::from_fn(move || {
+            let mut position = None;
+            if let Some((code, offset)) = &mut positions {
+                let (code, offset) = (code.next_option()?, offset.next()? as u32);
+                position = code.map(|code| CodePosition { code: CodeId(code), offset });
+            }
             Some(Sample {
                 stack: StackId(stack.next()? as u32),
                 weight: weight.next()?,
@@ -135,6 +172,7 @@ impl Samples {
                 thread: thread.next_option()?.map(ThreadId),
                 cpu: cpu.next_option()?,
                 pass: pass.next_option()?.map(StackId),
+                position,
             })
         })
     }

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use crate::{
-    Bucket, Builder, Bundle, Callsite, Counter, Counters, Frame, FrameId, Histogram, Host,
-    Instance, Metric, Note, OpCount, PassTimes, Phase, Point, Profile, Quality, Reading, Run,
-    RunInfo, Sample, Samples, Series, SourceFile, Span, Spans, StackId, StrId, Tables, Thread,
-    Unit, Usage, assert_fields,
+    Bucket, Builder, Bundle, Callsite, Code, CodeId, CodeOrigin, CodePosition, CodeTarget, Counter,
+    Counters, Frame, FrameId, Histogram, Host, Instance, Metric, Note, OpCount, PassTimes, Phase,
+    Point, Profile, Quality, Reading, Run, RunInfo, Sample, Samples, Series, SourceFile, Span,
+    Spans, StackId, StrId, Tables, Thread, Unit, Usage, assert_fields,
 };
 
 // These hold no id of a string, frame or stack, so they are cloned whole.
@@ -37,7 +37,7 @@ assert_fields! {
 type TextEdit<'a> = &'a dyn Fn(&str) -> Cow<'_, str>;
 type FrameEdit<'a> = Box<dyn FnMut(&Frame, &mut Builder) -> Frame + 'a>;
 
-/// Copies only what is asked for, so unused strings, frames and stacks stay behind.
+/// Copies only what is asked for, so unused strings, frames, stacks and code stay behind.
 pub struct Rewriter<'a> {
     from: &'a Tables,
     to: &'a mut Builder,
@@ -46,6 +46,8 @@ pub struct Rewriter<'a> {
     /// By old id, the new id of each frame and stack that has been copied.
     frames: Vec<Option<FrameId>>,
     stacks: Vec<Option<StackId>>,
+    codes: Vec<Option<CodeId>>,
+    copies_code: bool,
     /// The stacks that wait for their callers to be copied. Kept here to reuse its memory.
     pending: Vec<(StackId, FrameId)>,
 }
@@ -62,6 +64,8 @@ impl<'a> Rewriter<'a> {
             edit_frame: None,
             frames: vec![None; from.frames().len()],
             stacks,
+            codes: vec![None; from.codes().len()],
+            copies_code: true,
             pending: Vec::new(),
         }
     }
@@ -77,6 +81,13 @@ impl<'a> Rewriter<'a> {
     #[must_use]
     pub fn editing_frames(mut self, edit: impl FnMut(&Frame, &mut Builder) -> Frame + 'a) -> Self {
         self.edit_frame = Some(Box::new(edit));
+        self
+    }
+
+    /// Says whether machine code is copied. If not, samples lose their positions in it.
+    #[must_use]
+    pub fn copying_code(mut self, copies_code: bool) -> Self {
+        self.copies_code = copies_code;
         self
     }
 
@@ -130,6 +141,34 @@ impl<'a> Rewriter<'a> {
         new
     }
 
+    /// Copies a position, and the machine code that it is in.
+    pub fn position(&mut self, old: CodePosition) -> CodePosition {
+        let CodePosition { code, offset } = old;
+        CodePosition { code: self.code(code), offset }
+    }
+
+    fn code(&mut self, id: CodeId) -> CodeId {
+        if let Some(known) = self.codes[id.index()] {
+            return known;
+        }
+        let Code { instruction_set, address, ref bytes, ref origins, ref targets } =
+            *self.from.code(id);
+        let mut new = Code {
+            instruction_set,
+            address,
+            bytes: bytes.clone(),
+            origins: Vec::new(),
+            targets: Vec::new(),
+        };
+        for &CodeOrigin { offset, stack } in origins {
+            new.origins.push(CodeOrigin { offset, stack: self.stack(stack) });
+        }
+        for &CodeTarget { offset, name } in targets {
+            new.targets.push(CodeTarget { offset, name: self.string(name) });
+        }
+        *self.codes[id.index()].insert(self.to.code(new))
+    }
+
     /// Copies a run.
     pub fn run(&mut self, old: &Run) -> Run {
         let Run {
@@ -179,17 +218,18 @@ impl<'a> Rewriter<'a> {
     fn profile(&mut self, old: &Profile) -> Profile {
         let Profile { ref name, ref unit, kind, quality, ref samples } = *old;
         // These are the columns of `Sample`.
-        assert_fields! { Samples { rows, stack, weight, time, thread, cpu, pass } }
+        assert_fields! { Samples { rows, stack, weight, time, thread, cpu, pass, positions } }
         let samples = samples.iter().map(|sample| self.sample(sample)).collect();
         Profile { name: name.clone(), unit: unit.clone(), kind, quality, samples }
     }
 
     #[inline]
     fn sample(&mut self, old: Sample) -> Sample {
-        let Sample { stack, weight, time_ns, thread, cpu, pass } = old;
+        let Sample { stack, weight, time_ns, thread, cpu, pass, position } = old;
         let stack = self.stack(stack);
         let pass = pass.map(|pass| self.stack(pass));
-        Sample { stack, weight, time_ns, thread, cpu, pass }
+        let position = position.filter(|_| self.copies_code).map(|old| self.position(old));
+        Sample { stack, weight, time_ns, thread, cpu, pass, position }
     }
 
     fn pass(&mut self, old: &PassTimes) -> PassTimes {

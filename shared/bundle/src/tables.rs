@@ -1,8 +1,8 @@
-//! The interned strings, frames and stacks that all runs of a bundle share.
+//! The interned strings, frames, stacks and machine code that all runs of a bundle share.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FrameId, StackId, StrId};
+use crate::{Code, CodeId, FrameId, StackId, StrId};
 
 /// What a frame stands for.
 #[derive(
@@ -57,7 +57,7 @@ pub(crate) struct StackNode {
     pub(crate) frame: FrameId,
 }
 
-/// Strings, frames and stacks. Looking up an id from other tables may panic.
+/// Strings, frames, stacks and machine code. Looking up an id from other tables may panic.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tables {
     /// All strings, one after the other. String `n` ends at `text_ends[n]`.
@@ -66,6 +66,7 @@ pub struct Tables {
     pub(crate) frames: Vec<Frame>,
     /// Stack `n` is `nodes[n - 1]`: the empty stack has no node.
     pub(crate) nodes: Vec<StackNode>,
+    pub(crate) codes: Vec<Code>,
 }
 
 impl Tables {
@@ -135,6 +136,16 @@ impl Tables {
         let mut names: Vec<&str> = self.walk(stack).map(|frame| self.frame_name(frame)).collect();
         names.reverse();
         names
+    }
+
+    /// The machine code of one function.
+    pub fn code(&self, id: CodeId) -> &Code {
+        &self.codes[id.index()]
+    }
+
+    /// All machine code, in the order of its ids.
+    pub fn codes(&self) -> &[Code] {
+        &self.codes
     }
 
     pub(crate) fn push_string(&mut self, text: &str) -> StrId {

@@ -2,12 +2,14 @@
 
 use hashbrown::HashMap;
 
+use crate::profile::Positions;
 use crate::tables::StackNode;
 use crate::{
-    Bucket, Callsite, Counter, Counters, Frame, Histogram, Host, Instance, Invalid, MAX_NAME_BYTES,
-    MAX_STACK_DEPTH, Metric, MetricValue, Note, OpCount, PassTimes, Phase, Point, Profile, Quality,
-    Reading, Run, RunInfo, Sample, Samples, Series, SourceFile, Span, Spans, StackId, StrId,
-    Tables, Thread, Unit, Usage, assert_fields,
+    Bucket, Callsite, Code, CodeOrigin, CodePosition, CodeTarget, Counter, Counters, Frame,
+    Histogram, Host, Instance, Invalid, MAX_CODE_BYTES, MAX_NAME_BYTES, MAX_STACK_DEPTH, Metric,
+    MetricValue, Note, OpCount, PassTimes, Phase, Point, Profile, Quality, Reading, Run, RunInfo,
+    Sample, Samples, Series, SourceFile, Span, Spans, StackId, StrId, Tables, Thread, Unit, Usage,
+    assert_fields,
 };
 
 // Any value of these is valid, save that a run's label has a limit.
@@ -63,7 +65,7 @@ fn check_histogram(histogram: &Histogram, part: &'static str) -> Result<(), Inva
 }
 
 fn check_tables(tables: &Tables) -> Result<(), Invalid> {
-    let Tables { text: _, text_ends: _, frames, nodes } = tables;
+    let Tables { text: _, text_ends: _, frames, nodes, codes } = tables;
     tables.strings().try_for_each(check_name)?;
     for &Frame { name, module, file, line: _, kind: _, inlined: _ } in frames {
         require(
@@ -80,6 +82,26 @@ fn check_tables(tables: &Tables) -> Result<(), Invalid> {
             return Err(Invalid::StackTooDeep);
         }
         depths.push(depth);
+    }
+    codes.iter().try_for_each(|code| check_code(tables, code))
+}
+
+fn check_code(tables: &Tables, code: &Code) -> Result<(), Invalid> {
+    const PART: &str = "pieces of machine code";
+    let Code { instruction_set: _, address, bytes, origins, targets } = code;
+    if bytes.len() > MAX_CODE_BYTES {
+        return Err(Invalid::CodeTooLong(bytes.len()));
+    }
+    require(address.checked_add(bytes.len() as u64).is_some(), PART)?;
+    require(origins.first().is_some_and(|first| first.offset == 0), PART)?;
+    require(origins.is_sorted_by(|a, b| a.offset < b.offset), PART)?;
+    require(targets.is_sorted_by(|a, b| a.offset < b.offset), PART)?;
+    for &CodeOrigin { offset, stack } in origins {
+        let has_stack = stack != StackId::EMPTY && stack.index() < tables.stack_count();
+        require((offset as usize) < bytes.len() && has_stack, PART)?;
+    }
+    for &CodeTarget { offset, name } in targets {
+        require((offset as usize) < bytes.len() && has_string(tables, name), PART)?;
     }
     Ok(())
 }
@@ -121,8 +143,8 @@ fn check_run(tables: &Tables, run: &Run) -> Result<(), Invalid> {
 
 /// A column of optional ids stores each id plus one, so its greatest value is the number of ids.
 fn samples_are_valid(tables: &Tables, threads: &[Thread], samples: &Samples) -> bool {
-    assert_fields! { Sample { stack, weight, time_ns, thread, cpu, pass } }
-    let Samples { rows, stack, weight, time, thread, cpu, pass } = samples;
+    assert_fields! { Sample { stack, weight, time_ns, thread, cpu, pass, position } }
+    let Samples { rows, stack, weight, time, thread, cpu, pass, positions } = samples;
     let stacks = tables.stack_count() as u64;
     stack.holds(*rows, stacks - 1)
         && weight.holds(*rows, u64::MAX)
@@ -130,6 +152,16 @@ fn samples_are_valid(tables: &Tables, threads: &[Thread], samples: &Samples) -> 
         && thread.holds(*rows, threads.len() as u64)
         && cpu.holds(*rows, 1 << 32)
         && pass.holds(*rows, stacks)
+        && positions.as_ref().is_none_or(|columns| positions_are_valid(tables, samples, columns))
+}
+
+fn positions_are_valid(tables: &Tables, samples: &Samples, columns: &Positions) -> bool {
+    let Positions { code, offset } = columns;
+    let is_inside =
+        |CodePosition { code, offset }| (offset as usize) < tables.code(code).bytes.len();
+    code.holds(samples.rows, tables.codes().len() as u64)
+        && offset.holds(samples.rows, u32::MAX.into())
+        && samples.iter().filter_map(|sample| sample.position).all(is_inside)
 }
 
 fn spans_are_valid(tables: &Tables, threads: &[Thread], spans: &Spans) -> bool {

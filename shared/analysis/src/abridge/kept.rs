@@ -1,8 +1,10 @@
-//! Which passes, processes, ops and callsites keep their names.
+//! Which passes, processes, ops and callsites keep their names, and which machine code stays.
 
 use hashbrown::HashSet;
+use perfolio_bundle::CodeId;
 
 use super::View;
+use super::code::RankedCode;
 use crate::{Selection, Session};
 
 /// The name of whatever was folded.
@@ -22,10 +24,11 @@ pub(super) struct KeptRows {
     pub(super) procedures: HashSet<String>,
     /// By caller and id.
     pub(super) callsites: HashSet<(String, i64)>,
+    pub(super) codes: HashSet<CodeId>,
 }
 
 impl KeptRows {
-    pub(super) fn new(session: &Session, view: &View, detail: usize) -> Self {
+    pub(super) fn new(session: &Session, view: &View, code: &RankedCode, detail: usize) -> Self {
         let all = Selection::default();
         let heaviest = |names: &mut dyn Iterator<Item = String>, count: usize| {
             names
@@ -60,6 +63,7 @@ impl KeptRows {
                 .take(1 + detail / 8)
                 .map(|row| (row.caller, row.id))
                 .collect(),
+            codes: code.kept(session.tables(), detail),
         }
     }
 }

@@ -32,6 +32,7 @@
 //!
 //! ```text
 //! once            session + view ──▶ priority: the frames in order of importance
+//!                                    code: the machine code in order of importance
 //! for each copy   kept: which passes, processes, ops and callsites keep their names
 //!                 join: which runs stay apart
 //!   for each run  run ──▶ samples, stacks, threads, passes, instruments, counters
@@ -41,6 +42,7 @@
 //! A run's *room* is its share of the detail. It decides how many threads, spans, slowest calls and
 //! points of a counter that run keeps.
 
+mod code;
 mod copier;
 mod counters;
 mod instruments;
@@ -56,6 +58,7 @@ mod view;
 
 use perfolio_bundle::{Builder, Bundle, Frame, Invalid, Rewriter, SourceFile};
 
+use self::code::RankedCode;
 use self::copier::RunCopier;
 use self::kept::KeptRows;
 use self::priority::Priorities;
@@ -72,21 +75,27 @@ pub struct Abridger<'a> {
     session: &'a Session,
     view: &'a View,
     priorities: Priorities,
+    code: RankedCode,
 }
 
 impl<'a> Abridger<'a> {
     /// Builds each profile's call tree.
     pub fn new(session: &'a Session, view: &'a View) -> Self {
-        Self { session, view, priorities: Priorities::new(session, view) }
+        Self {
+            session,
+            view,
+            priorities: Priorities::new(session, view),
+            code: RankedCode::new(session, view),
+        }
     }
 
     /// A copy with about `detail` frames, and rows in proportion. It grows with `detail`.
     pub fn bundle(&self, detail: usize) -> Result<Bundle, Invalid> {
-        let Self { session, view, priorities } = self;
+        let Self { session, view, priorities, code } = self;
         let (tables, old_runs) = (session.tables(), session.bundle().runs());
         let only_stacks = view.shows_stacks && detail < LEAST_DETAIL_FOR_ROWS;
         let row_detail = if only_stacks { 0 } else { detail };
-        let kept = KeptRows::new(session, view, row_detail);
+        let kept = KeptRows::new(session, view, code, row_detail);
         let groups = join::groups(session, &view.selection, detail);
         let warning = priorities.describe(detail);
 

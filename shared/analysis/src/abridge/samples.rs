@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use perfolio_bundle::{Profile, ProfileKind, Run, Sample, Samples, StackId, ThreadId};
+use perfolio_bundle::{
+    CodePosition, Profile, ProfileKind, Run, Sample, Samples, StackId, ThreadId,
+};
 
 use super::copier::RunCopier;
 use super::stacks::StackFolder;
@@ -20,12 +22,14 @@ struct SampleKey {
     thread: Option<ThreadId>,
     cpu: Option<u32>,
     stack: StackId,
+    position: Option<CodePosition>,
 }
 
 impl SampleSums {
     pub(super) fn add(&mut self, sample: Sample) {
-        let Sample { stack, weight, time_ns, thread, cpu, pass } = sample;
-        *self.0.entry(SampleKey { time_ns, pass, thread, cpu, stack }).or_insert(0) += weight;
+        let Sample { stack, weight, time_ns, thread, cpu, pass, position } = sample;
+        *self.0.entry(SampleKey { time_ns, pass, thread, cpu, stack, position }).or_insert(0) +=
+            weight;
     }
 
     fn have_times(&self) -> bool {
@@ -34,8 +38,8 @@ impl SampleSums {
 
     pub(super) fn finish(self) -> Samples {
         let mut samples = Samples::default();
-        for (SampleKey { time_ns, pass, thread, cpu, stack }, weight) in self.0 {
-            samples.push(Sample { stack, weight, time_ns, thread, cpu, pass });
+        for (SampleKey { time_ns, pass, thread, cpu, stack, position }, weight) in self.0 {
+            samples.push(Sample { stack, weight, time_ns, thread, cpu, pass, position });
         }
         samples
     }
@@ -53,13 +57,16 @@ pub(super) fn profile(copier: &mut RunCopier, stacks: &mut StackFolder, old: &Pr
     let splits_waits = kind == ProfileKind::Waiting && !copier.old.info.abridged;
 
     let mut sums = SampleSums::default();
-    for Sample { stack, weight, time_ns, thread, cpu, pass } in samples.iter() {
+    for Sample { stack, weight, time_ns, thread, cpu, pass, position } in samples.iter() {
         let stack = stacks.fold(copier.rewriter, stack);
         let pass = pass.filter(|_| keeps_passes).map(|pass| copier.pass_path(pass).0);
         let thread = copier.threads.copy(thread);
         let cpu = cpu.filter(|_| selection.cpu.is_some());
-        let mut add =
-            |time_ns, weight| sums.add(Sample { stack, weight, time_ns, thread, cpu, pass });
+        let position = position.filter(|position| copier.kept.codes.contains(&position.code));
+        let position = position.map(|position| copier.rewriter.position(position));
+        let mut add = |time_ns, weight| {
+            sums.add(Sample { stack, weight, time_ns, thread, cpu, pass, position })
+        };
         match time_ns {
             Some(start_ns) if splits_waits => bounds.split_wait(start_ns, weight, add),
             Some(time_ns) => add(bounds.round_down(time_ns), weight),

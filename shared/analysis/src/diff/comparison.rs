@@ -26,8 +26,9 @@ impl Comparison {
         let mut builder = Builder::new();
         let (mut runs, mut groups) = (Vec::new(), Vec::new());
         for bundle in bundles {
-            let mut rewriter =
-                Rewriter::new(bundle.tables(), &mut builder).editing_text(&names::stable);
+            let mut rewriter = Rewriter::new(bundle.tables(), &mut builder)
+                .editing_text(&names::stable)
+                .copying_code(false);
             groups.push(runs.len()..runs.len() + bundle.runs().len());
             runs.extend(bundle.runs().iter().map(|run| rewriter.run(run)));
         }

@@ -29,7 +29,7 @@ pub struct Redaction {
     pub command: bool,
     /// The folders of modules and source files, and of absolute paths in any other text.
     pub paths: bool,
-    /// Embedded source files.
+    /// Embedded source files and machine code.
     pub sources: bool,
 }
 
@@ -89,8 +89,10 @@ impl Redaction {
             }
         };
         let edit_text: &dyn Fn(&str) -> Cow<'_, str> = &|text| self.name(text);
-        let mut rewriter =
-            Rewriter::new(tables, &mut builder).editing_text(edit_text).editing_frames(edit_frame);
+        let mut rewriter = Rewriter::new(tables, &mut builder)
+            .editing_text(edit_text)
+            .editing_frames(edit_frame)
+            .copying_code(!self.sources);
         let mut runs: Vec<Run> = bundle.runs().iter().map(|run| rewriter.run(run)).collect();
         drop(rewriter);
         let processes = self.numbered_processes(bundle);

@@ -16,7 +16,7 @@ assert_fields! {
         involuntary_switches,
     }
     Quality { frequency_hz, lost, throttled, cut, unsampled_ns }
-    Sample { stack, weight, time_ns, thread, cpu, pass }
+    Sample { stack, weight, time_ns, thread, cpu, pass, position }
     PassTimes { path, thread, calls, total_ns, self_ns, unfinished, durations, slowest }
     Instance { subject, start_ns, duration_ns }
     Span { path, thread, start_ns, duration_ns, subject, unfinished }

@@ -140,8 +140,15 @@ fn largest(builder: &mut Builder, summed: u64) -> Run {
     let path = builder.named_stack(["a", "a"], FrameKind::Pass);
     let thread_id = Some(ThreadId(0));
     let (time_ns, cpu) = (Some(MAX - 1), Some(u32::MAX));
-    let sample =
-        Sample { stack: path, weight: summed, time_ns, thread: thread_id, cpu, pass: Some(path) };
+    let sample = Sample {
+        stack: path,
+        weight: summed,
+        time_ns,
+        thread: thread_id,
+        cpu,
+        pass: Some(path),
+        position: None,
+    };
     let quality =
         Quality { lost: most, throttled: most, cut: most, unsampled_ns: most, frequency_hz: cpu };
     let buckets = [0, MAX].map(|low| Bucket { low, high: MAX, count: MAX }).into();

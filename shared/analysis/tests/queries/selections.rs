@@ -55,6 +55,7 @@ fn recorded(rows: &[Row], kind: ProfileKind) -> Session {
             thread: Some(ThreadId(row.thread as u32)),
             cpu: Some(row.cpu),
             pass: Some(builder.named_stack(row.pass.iter().copied(), FrameKind::Pass)),
+            position: None,
         });
     }
     open(builder, runs.into())

@@ -50,6 +50,7 @@ const SAMPLES: [Sample; 3] = [
         thread: Some(ThreadId(1)),
         cpu: Some(3),
         pass: Some(PARSE),
+        position: None,
     },
     Sample {
         stack: MAIN,
@@ -58,8 +59,17 @@ const SAMPLES: [Sample; 3] = [
         thread: Some(ThreadId(0)),
         cpu: Some(0),
         pass: Some(StackId::EMPTY),
+        position: None,
     },
-    Sample { stack: StackId::EMPTY, weight: 7, time_ns: None, thread: None, cpu: None, pass: None },
+    Sample {
+        stack: StackId::EMPTY,
+        weight: 7,
+        time_ns: None,
+        thread: None,
+        cpu: None,
+        pass: None,
+        position: None,
+    },
 ];
 
 const SPANS: [Span; 2] = [

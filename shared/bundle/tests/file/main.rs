@@ -1,6 +1,7 @@
 //! The bundle as a file: what is written comes back, and what is wrong is named.
 
 mod allocation;
+mod code;
 mod craft;
 mod format_1;
 mod inconsistent;

@@ -67,6 +67,7 @@ impl Ids {
             thread: maybe(rng, |rng| self.thread(rng)),
             cpu: maybe(rng, |rng| any(rng) as u32),
             pass: maybe(rng, |rng| StackId(rng.u32(..self.stacks))),
+            position: None,
         }
     }
 

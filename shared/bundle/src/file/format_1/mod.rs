@@ -4,6 +4,7 @@
 //! give it a file in this folder with its shape and a [`Codec`], and add that to the end of
 //! [`SECTIONS`]. "Growing the format" in `docs/bundle-format.md` says what shape to choose.
 
+mod code;
 mod counters;
 mod instruments;
 mod passes;
@@ -31,4 +32,6 @@ pub(super) const SECTIONS: &[Codec] = &[
     counters::COUNTERS,
     runs::NOTES,
     tables::SOURCES,
+    code::CODE,
+    code::POSITIONS,
 ];

@@ -79,8 +79,17 @@ impl<'a> Shape<'a> for shapes::Samples<'a> {
     type Model = Samples;
 
     fn from_model(model: &'a Samples) -> Self {
-        let Samples { rows, ref stack, ref weight, ref time, ref thread, ref cpu, ref pass } =
-            *model;
+        // The positions have a section of their own.
+        let Samples {
+            rows,
+            ref stack,
+            ref weight,
+            ref time,
+            ref thread,
+            ref cpu,
+            ref pass,
+            positions: _,
+        } = *model;
         Self {
             rows,
             stack: Shape::from_model(stack),
@@ -102,6 +111,7 @@ impl<'a> Shape<'a> for shapes::Samples<'a> {
             thread: thread.into_model(),
             cpu: cpu.into_model(),
             pass: pass.into_model(),
+            positions: None,
         }
     }
 }

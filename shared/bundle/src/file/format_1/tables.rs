@@ -8,8 +8,8 @@ use crate::{
     Bundle, Error, Frame, FrameId, FrameKind, SourceFile, StackId, StrId, Tables, assert_fields,
 };
 
-// The next three sections hold all of the tables.
-assert_fields! { Tables { text, text_ends, frames, nodes } }
+// The next three sections hold all of the tables but the machine code, which is in `code.rs`.
+assert_fields! { Tables { text, text_ends, frames, nodes, codes } }
 
 pub(super) const STRINGS: Codec = Codec {
     tag: *b"STRS",
