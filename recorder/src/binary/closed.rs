@@ -99,8 +99,11 @@ impl Contents for ClosedFile {
 
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
         for (start, copy) in &self.copies {
-            if *start == offset && copy.len() == buffer.len() {
-                buffer.copy_from_slice(copy);
+            if let Some(skipped) = offset.checked_sub(*start)
+                && let Some(rest) = copy.get(skipped as usize..)
+                && let Some(wanted) = rest.get(..buffer.len())
+            {
+                buffer.copy_from_slice(wanted);
                 return Ok(());
             }
         }

@@ -3,9 +3,8 @@
 use cpp_demangle::{DemangleOptions, ParseOptions};
 use hashbrown::HashMap;
 
-/// Suffixes by which compilers tell apart the pieces and specialised copies of one function.
-const CLONES: [&str; 7] =
-    [".cold", ".constprop.", ".isra.", ".llvm.", ".localalias", ".lto_priv.", ".part."];
+use crate::suffix::without_suffix;
+
 /// Template-heavy names nest deeper than the demangler allows by default.
 const CPP_DEPTH: u32 = 256;
 
@@ -21,24 +20,26 @@ impl Demangler {
 
 /// Rust names lose their hash, and C++ names their parameters, as in `perf report`.
 fn demangle(symbol: &str) -> String {
+    match veneer_target(symbol) {
+        Some(target) => format!("{}@veneer", demangle_function(target)),
+        None => demangle_function(symbol),
+    }
+}
+
+/// Where a call on Arm cannot reach its function, the linker adds a jump between them: a *veneer*.
+fn veneer_target(symbol: &str) -> Option<&str> {
+    match symbol.strip_prefix("__AArch64") {
+        Some(by_lld) => by_lld.split_once("Thunk_").map(|(_, target)| target),
+        None => symbol.strip_prefix("__")?.strip_suffix("_veneer"),
+    }
+}
+
+fn demangle_function(symbol: &str) -> String {
     let symbol = without_suffix(symbol);
     match rustc_demangle::try_demangle(symbol) {
         Ok(rust) => format!("{rust:#}"),
         Err(_) => cpp(symbol).unwrap_or_else(|| symbol.into()),
     }
-}
-
-/// Cuts off the mark of a clone, and a version such as `@GLIBC_2.14`.
-fn without_suffix(symbol: &str) -> &str {
-    for (at, _) in symbol.match_indices(['.', '@']) {
-        let (name, rest) = symbol.split_at(at);
-        let is_suffix = rest.starts_with('@') || CLONES.iter().any(|clone| rest.starts_with(clone));
-        // In Rust's older mangling, `..` stands for `::`.
-        if is_suffix && !name.is_empty() && !name.ends_with('.') {
-            return name;
-        }
-    }
-    symbol
 }
 
 fn cpp(symbol: &str) -> Option<String> {
@@ -67,6 +68,9 @@ mod tests {
             ("f", "f"),
             ("parse.part.0.cold", "parse"),
             ("memcpy@@GLIBC_2.14", "memcpy"),
+            ("_ZN2vm3runEv.cold", "vm::run"),
+            ("___ZN2vm3runEv_veneer", "vm::run@veneer"),
+            ("__AArch64ADRPThunk_parse", "parse@veneer"),
             ("main.main", "main.main"),
             ("_ZN2vm6Engine3runEi", "vm::Engine::run"),
             ("_Z3maxIiET_S0_S0_.isra.0", "max<int>"),

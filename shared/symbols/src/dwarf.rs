@@ -48,6 +48,9 @@ self_cell::self_cell!(
 impl Dwarf {
     /// Reads the debug information in `elf`, which is the binary at `location` or its debug file.
     pub(crate) fn load(elf: &Elf, location: &Location) -> Option<Self> {
+        if !elf.has(".debug_info") {
+            return None;
+        }
         let parsed = Self::try_new(Arena::new(), |sections| {
             let load = |elf| DwarfSections::load(|id| section(sections, elf, id, Some(id.name())));
             let own = load(elf)?;

@@ -7,9 +7,10 @@ use std::path::Path;
 use addr2line::gimli::SectionId;
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{CompressionHeader, FileHeader, ProgramHeader, SectionHeader};
-use object::{CompressedData, CompressionFormat, Endianness, FileKind, ReadCache};
+use object::{CompressedData, CompressionFormat, Endianness, FileKind, ReadCache, ReadRef};
 
 use crate::contents::{Contents, FileContents, open_regular};
+use crate::dynamic::{Dynamic, LoadedTable};
 
 /// A section that claims more than this once decompressed is taken for damaged.
 const MAX_SECTION_BYTES: u64 = 4 << 30;
@@ -31,6 +32,14 @@ pub(crate) const LINE_SECTIONS: [SectionId; 10] = [
     SectionId::DebugStr,
     SectionId::DebugStrOffsets,
 ];
+
+/// Where linkers put the stubs that jump to other binaries' functions.
+pub(crate) const PLT_SECTIONS: [&str; 4] = [".plt", ".plt.sec", ".plt.got", ".iplt"];
+
+/// Go's runtime finds its tables through a variable, which is in the first of these that exists.
+pub(crate) const GO_MODULE_SECTIONS: [&str; 2] = [".go.module", ".noptrdata"];
+/// The same for the tables themselves.
+const GO_TABLE_SECTIONS: [&str; 3] = [".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro"];
 
 /// A program, a shared library or a file of debug information.
 pub struct Elf {
@@ -55,9 +64,16 @@ struct Headers {
     entry: u64,
     /// The executable segments.
     code: Vec<Segment>,
+    /// All that are loaded, the executable ones too.
+    segments: Vec<Segment>,
     sections: Vec<Section>,
+    machine: elf::Machine,
+    is_program: bool,
+    /// `.rela.dyn` starts with this many relocations that name no symbol.
+    relative_relocations: u64,
 }
 
+#[derive(Clone)]
 struct Segment {
     offsets: Range<u64>,
     address: u64,
@@ -68,6 +84,7 @@ struct Section {
     addresses: Range<u64>,
     offsets: Range<u64>,
     compression: Option<(CompressionFormat, u64)>,
+    is_code: bool,
 }
 
 impl Elf {
@@ -108,20 +125,86 @@ impl Elf {
     }
 
     /// Where in the file the sections lie that profiling needs, in groups that are of use only as a
-    /// whole: those for unwinding, those for names, and those for inline frames and lines.
-    pub fn tables(&self) -> [Vec<Range<u64>>; 3] {
-        let symbols =
-            if self.has(".symtab") { [".symtab", ".strtab"] } else { [".dynsym", ".dynstr"] };
-        let debug = LINE_SECTIONS.map(SectionId::name);
-        let groups: [&[&str]; 3] = [
-            &[".eh_frame", ".eh_frame_hdr", ".debug_frame"],
-            &[symbols[0], symbols[1], ".gnu_debuglink", ".gnu_debugaltlink"],
-            &debug,
-        ];
-        groups.map(|names| {
+    /// whole. Those for unwinding come first, then those for names, and last those for lines.
+    pub fn tables(&self) -> Vec<Vec<Range<u64>>> {
+        let offsets = |names: &[&str]| -> Vec<Range<u64>> {
             let sections = names.iter().filter_map(|name| self.find(name));
             sections.map(|section| section.offsets.clone()).collect()
-        })
+        };
+        let mut stubs = offsets(&[&PLT_SECTIONS[..], &[".rela.plt", ".rela.iplt"]].concat());
+        stubs.extend(self.symbol_relocations());
+        let mut groups = vec![
+            offsets(&[".eh_frame", ".eh_frame_hdr", ".debug_frame"]),
+            offsets(&[".gnu_debuglink", ".gnu_debugaltlink", ".gnu_debugdata"]),
+            offsets(&[".symtab", ".strtab"]),
+            offsets(&[".dynsym", ".dynstr"]),
+            stubs,
+        ];
+        if self.has_go_code() {
+            let first = |names: &[&'static str]| names.iter().copied().find(|name| self.has(name));
+            let names = [first(&GO_MODULE_SECTIONS), first(&GO_TABLE_SECTIONS), Some(".rela.dyn")];
+            groups.push(offsets(&names.map(Option::unwrap_or_default)));
+            // Before Go 1.26, the lists of inlined calls are among the other constants.
+            if !self.has(".go.module") {
+                groups.push(offsets(&[".rodata", ".data.rel.ro"]));
+            }
+        }
+        groups.push(offsets(&LINE_SECTIONS.map(SectionId::name)));
+        groups
+    }
+
+    /// Whether it is a program. Unlike a library, that stays loaded for as long as it runs.
+    pub fn is_program(&self) -> bool {
+        self.headers.is_program
+    }
+
+    pub(crate) fn machine(&self) -> elf::Machine {
+        self.headers.machine
+    }
+
+    pub(crate) fn has_go_code(&self) -> bool {
+        self.has(".go.buildinfo") || self.has(".gopclntab")
+    }
+
+    /// Where the code is loaded, sorted: section by section, or else segment by segment.
+    pub(crate) fn code_ranges(&self) -> Vec<Range<u64>> {
+        let sections = self.headers.sections.iter().filter(|section| section.is_code);
+        let mut ranges: Vec<_> = sections.map(|section| section.addresses.clone()).collect();
+        if ranges.is_empty() {
+            ranges.extend(self.headers.code.iter().map(Segment::addresses));
+        }
+        ranges.retain(|range| !range.is_empty());
+        ranges.sort_by_key(|range| range.start);
+        ranges
+    }
+
+    /// The bytes that are loaded at an address.
+    pub fn read_loaded(&self, address: u64, length: u64) -> Option<Vec<u8>> {
+        let rest = offsets_from(&self.headers.segments, address)?;
+        self.read_range(Some(span(rest.start, length)).filter(|wanted| wanted.end <= rest.end)?)
+    }
+
+    /// The bytes that are loaded from an address to the end of its section.
+    pub(crate) fn read_to_section_end(&self, address: u64) -> Option<Vec<u8>> {
+        let mut loaded = self
+            .headers
+            .sections
+            .iter()
+            .filter(|section| section.addresses.start != 0 && !section.offsets.is_empty());
+        let section = loaded.find(|section| section.addresses.contains(&address))?;
+        self.read_loaded(address, section.addresses.end - address)
+    }
+
+    /// The end of `.rela.dyn`. What comes before names no symbol, and is megabytes in a large binary.
+    pub(crate) fn read_symbol_relocations(&self) -> Option<Vec<u8>> {
+        self.read_range(self.symbol_relocations()?)
+    }
+
+    fn symbol_relocations(&self) -> Option<Range<u64>> {
+        let all = &self.find(".rela.dyn")?.offsets;
+        let entry_bytes = size_of::<elf::Rela64<Endianness>>() as u64;
+        let skipped = self.headers.relative_relocations.saturating_mul(entry_bytes);
+        Some(all.start.saturating_add(skipped).min(all.end)..all.end)
     }
 
     /// The address that the file's tables use for the code at a file offset. Linkers differ in how
@@ -145,11 +228,6 @@ impl Elf {
     /// Where a section is loaded.
     pub fn addresses(&self, name: &str) -> Option<Range<u64>> {
         self.find(name).map(|section| section.addresses.clone())
-    }
-
-    /// The end of the section with this number.
-    pub(crate) fn section_end(&self, index: usize) -> Option<u64> {
-        self.headers.sections.get(index).map(|section| section.addresses.end)
     }
 
     /// Whether it has a section of this name that is not empty.
@@ -189,6 +267,18 @@ impl Elf {
     }
 }
 
+impl Segment {
+    fn addresses(&self) -> Range<u64> {
+        span(self.address, self.offsets.end - self.offsets.start)
+    }
+}
+
+/// Where in the file the bytes lie that are loaded from an address to the end of its segment.
+fn offsets_from(segments: &[Segment], address: u64) -> Option<Range<u64>> {
+    let segment = segments.iter().find(|segment| segment.addresses().contains(&address))?;
+    Some(segment.offsets.start + (address - segment.address)..segment.offsets.end)
+}
+
 fn span(start: u64, length: u64) -> Range<u64> {
     start..start.saturating_add(length)
 }
@@ -197,11 +287,19 @@ fn headers<H: FileHeader<Endian = Endianness>>(data: &ReadCache<Cursor>) -> Opti
     let header = H::parse(data).ok()?;
     let endian = header.endian().ok().filter(|endian| *endian == Endianness::Little)?;
     let (mut build_id, mut code) = (None, Vec::new());
+    let (mut segments, mut dynamic) = (Vec::new(), Dynamic::default());
     for segment in header.program_headers(endian, data).ok()? {
-        if segment.p_type(endian) == elf::PT_LOAD && segment.p_flags(endian).contains(elf::PF_X) {
+        if segment.p_type(endian) == elf::PT_LOAD {
             let (offset, length) = segment.file_range(endian);
             let address = segment.p_vaddr(endian).into();
-            code.push(Segment { offsets: span(offset, length), address });
+            let loaded = Segment { offsets: span(offset, length), address };
+            if segment.p_flags(endian).contains(elf::PF_X) {
+                code.push(loaded.clone());
+            }
+            segments.push(loaded);
+        }
+        if let Ok(Some(entries)) = segment.dynamic(endian, data) {
+            dynamic = Dynamic::new(entries);
         }
         build_id = build_id.or_else(|| noted_build_id(segment.notes(endian, data).ok()??, endian));
     }
@@ -220,15 +318,61 @@ fn headers<H: FileHeader<Endian = Endianness>>(data: &ReadCache<Cursor>) -> Opti
             compression = Some((format, header.ch_size(endian).into()));
             (offset, length) = (start, size);
         }
+        let mut name = table.section_name(endian, section).unwrap_or_default().to_vec();
+        // The older way to compress a section: a `z` in its name, and `ZLIB` and its size first.
+        if name.starts_with(b".zdebug_")
+            && let Ok([b'Z', b'L', b'I', b'B', size @ ..]) = data.read_at::<[u8; 12]>(offset)
+        {
+            name.remove(1);
+            compression = Some((CompressionFormat::Zlib, u64::from_be_bytes(*size)));
+            (offset, length) = (offset.saturating_add(12), length.saturating_sub(12));
+        }
         sections.push(Section {
-            name: table.section_name(endian, section).unwrap_or_default().to_vec(),
+            name,
+            is_code: section.sh_flags(endian).contains(elf::SHF_EXECINSTR),
             addresses: span(section.sh_addr(endian).into(), section.sh_size(endian).into()),
             offsets: span(offset, length),
             compression,
         });
     }
-    let (is_64, entry) = (header.is_type_64(), header.e_entry(endian).into());
-    Some(Headers { is_64, build_id, entry, code, sections })
+    if !sections.iter().any(|section| section.name == b".dynsym") {
+        sections.extend(dynamic_sections::<H>(&dynamic, &segments, data));
+    }
+    Some(Headers {
+        is_64: header.is_type_64(),
+        build_id,
+        entry: header.e_entry(endian).into(),
+        code,
+        segments,
+        sections,
+        machine: header.e_machine(endian),
+        is_program: header.e_type(endian) == elf::ET_EXEC || dynamic.is_of_program(),
+        relative_relocations: dynamic.get(elf::DT_RELACOUNT).unwrap_or(0),
+    })
+}
+
+/// What the headers of the exported symbols' sections would say, in a file that has lost them.
+fn dynamic_sections<H: FileHeader<Endian = Endianness>>(
+    dynamic: &Dynamic,
+    segments: &[Segment],
+    data: &ReadCache<Cursor>,
+) -> Vec<Section> {
+    /// A hash table has a few bytes for each symbol, but may share its segment with all the code.
+    const MAX_HASH_BYTES: u64 = 8 << 20;
+    let read_from = |address| {
+        let rest = offsets_from(segments, address)?;
+        data.read_bytes_at(rest.start, MAX_HASH_BYTES.min(rest.end - rest.start) & !7).ok()
+    };
+    let section = |LoadedTable { name, address, size }| {
+        Some(Section {
+            name: name.into(),
+            addresses: span(address, size),
+            offsets: span(offsets_from(segments, address)?.start, size),
+            compression: None,
+            is_code: false,
+        })
+    };
+    dynamic.symbol_tables::<H>(read_from).into_iter().flatten().filter_map(section).collect()
 }
 
 fn noted_build_id<H: FileHeader>(

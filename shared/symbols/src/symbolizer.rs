@@ -7,13 +7,16 @@ use crate::demangle::Demangler;
 use crate::dwarf::Dwarf;
 use crate::elf::Elf;
 use crate::function::Function;
+use crate::go::GoTables;
 use crate::table::SymbolTable;
+use crate::{elf_symbols, kallsyms};
 
 /// Names the addresses of one binary. The default one knows no names.
 #[derive(Default)]
 pub struct Symbolizer {
     symbols: SymbolTable,
     dwarf: Option<Dwarf>,
+    go: Option<GoTables>,
     demangler: Demangler,
 }
 
@@ -21,19 +24,18 @@ impl Symbolizer {
     /// Reads the tables of a binary, and those of its separate debug file if it was stripped.
     pub fn new(elf: &Elf, location: &Location) -> Self {
         let separate = if elf.has(".debug_info") { None } else { location.debug_file(elf) };
-        let files = || [Some(elf), separate.as_ref()].into_iter().flatten();
-        let symbols = files().find_map(SymbolTable::full).or_else(|| SymbolTable::exported(elf));
-        let debug_info = files().find(|file| file.has(".debug_info"));
+        let debug_info = separate.as_ref().unwrap_or(elf);
         Self {
-            symbols: symbols.unwrap_or_default(),
-            dwarf: debug_info.and_then(|file| Dwarf::load(file, location)),
+            symbols: SymbolTable::new(elf_symbols::read(elf, separate.as_ref())),
+            dwarf: Dwarf::load(debug_info, location),
+            go: GoTables::read(elf),
             demangler: Demangler::default(),
         }
     }
 
     /// Reads a kernel's list of symbols, in the format of `kallsyms`.
     pub fn from_kallsyms(text: impl BufRead) -> Self {
-        Self { symbols: SymbolTable::from_kallsyms(text), ..Self::default() }
+        Self { symbols: SymbolTable::new(kallsyms::read(text)), ..Self::default() }
     }
 
     /// Whether any address has a name.
@@ -43,18 +45,28 @@ impl Symbolizer {
 
     /// Whether it has debug information.
     pub fn has_lines(&self) -> bool {
-        self.dwarf.is_some()
+        self.dwarf.is_some() || self.go.is_some()
     }
 
     /// The functions at an address as the binary's own tables state it, innermost first. All but
     /// the last were inlined. There is always a last one, which may lack its name.
     pub fn functions(&mut self, address: u64) -> Vec<Function> {
+        // Asked first, so that a Go program has the same names whether it is stripped or not.
+        if let Some(functions) = self.go.as_ref().and_then(|go| go.functions(address)) {
+            return functions;
+        }
+        let symbol = self.symbols.look_up(address);
+        if let Some(stub) = symbol.as_ref().filter(|symbol| symbol.is_stub) {
+            let name = format!("{}@plt", self.demangler.demangle(&stub.name));
+            return vec![Function { name: Some(name), ..Function::default() }];
+        }
         let mut functions =
             self.dwarf.as_mut().map_or(Vec::new(), |dwarf| dwarf.functions(address));
         let mut outermost = functions.pop().unwrap_or_default();
         // The symbol's name is qualified even where the debug information's is not.
-        if let Some(symbol) = self.symbols.name(address) {
-            outermost.name = Some(symbol.into());
+        if let Some(symbol) = symbol {
+            outermost.name = Some(symbol.name);
+            outermost.file = outermost.file.or(symbol.file);
         }
         functions.retain(|inlined| inlined.name.is_some());
         functions.push(outermost);

@@ -1,153 +1,194 @@
-//! Function names by address, from an ELF symbol table or from the kernel's.
+//! Function names by address, merged from any number of symbol tables.
 
-use std::borrow::Cow;
-use std::cmp::Reverse;
+use std::cell::OnceCell;
 use std::ffi::CStr;
-use std::io::BufRead;
+use std::ops::Range;
 
-use object::elf::{self, Sym32, Sym64};
-use object::read::elf::Sym;
-use object::{LittleEndian, pod};
+use hashbrown::HashMap;
 
-use crate::elf::Elf;
+use crate::suffix::{stem, without_suffix, without_version};
+
+/// Symbols in any order, and the names that they point into.
+#[derive(Default)]
+pub(crate) struct Symbols {
+    pub(crate) list: Vec<Symbol>,
+    /// Each name ends with a zero byte.
+    pub(crate) names: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Symbol {
+    pub(crate) start: u64,
+    /// A symbol without a size reaches to the next symbol, and at most to here.
+    pub(crate) end: u64,
+    /// Where its name begins in the names.
+    pub(crate) name: u32,
+    /// Where the name of its source file begins. Only that of a static function is known.
+    pub(crate) file: Option<u32>,
+    pub(crate) kind: Kind,
+    pub(crate) is_sized: bool,
+    pub(crate) is_local: bool,
+}
+
+/// Of several symbols for the same code, an earlier kind gives the name.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    /// The linker's jump to the function of this name.
+    Stub,
+    Function,
+    /// The code that picks one version of the function of this name: an *ifunc*.
+    Resolver,
+    /// Hand-written assembly often gives its symbols no type.
+    Label,
+}
+
+/// What the symbols say of an address.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Named {
+    /// Still mangled, but without a suffix.
+    pub(crate) name: String,
+    pub(crate) file: Option<String>,
+    pub(crate) is_stub: bool,
+}
 
 #[derive(Default)]
 pub(crate) struct SymbolTable {
-    /// Sorted by start; of aliases, only the best name.
-    symbols: Vec<Symbol>,
-    names: Vec<u8>,
+    /// Sorted by start.
+    symbols: Symbols,
+    /// For each symbol, the nearest earlier one with a size that reaches past its start.
+    enclosing: Vec<Option<u32>>,
+    /// The symbols that have a clone's stem as their name, by that stem. Few lookups need it.
+    originals: OnceCell<HashMap<Vec<u8>, Vec<u32>>>,
 }
 
-struct Symbol {
-    start: u64,
-    end: u64,
-    /// Where its name begins in `names`.
-    name: u32,
-    is_sized: bool,
-    is_local: bool,
+impl Symbols {
+    /// Appends names, and tells where they begin.
+    pub(crate) fn add_names(&mut self, mut names: Vec<u8>) -> Option<u32> {
+        let start = self.names.len();
+        u32::try_from(start + names.len() + 1).ok()?;
+        if names.last() != Some(&0) {
+            names.push(0);
+        }
+        if self.names.is_empty() {
+            self.names = names;
+        } else {
+            self.names.append(&mut names);
+        }
+        Some(start as u32)
+    }
+
+    pub(crate) fn name_at(&self, start: u32) -> &[u8] {
+        let rest = self.names.get(start as usize..).unwrap_or_default();
+        CStr::from_bytes_until_nul(rest).map_or(rest, CStr::to_bytes)
+    }
+
+    /// Of several names for the same code, the one that a programmer would call it by.
+    pub(crate) fn best<'a>(&self, aliases: impl Iterator<Item = &'a Symbol>) -> Option<&'a Symbol> {
+        aliases.min_by_key(|symbol| {
+            let whole = self.name_at(symbol.name);
+            let name = str::from_utf8(whole).map_or(whole, |name| without_version(name).as_bytes());
+            let underscores = name.iter().take_while(|byte| **byte == b'_').count();
+            (symbol.kind, symbol.is_local, underscores, name.len(), name)
+        })
+    }
+
+    fn text_at(&self, start: u32) -> String {
+        String::from_utf8_lossy(self.name_at(start)).into()
+    }
 }
 
 impl SymbolTable {
-    /// The full table, where the file has one.
-    pub(crate) fn full(elf: &Elf) -> Option<Self> {
-        Self::read(elf, ".symtab", ".strtab")
-    }
-
-    /// The exported functions, which even a stripped file names.
-    pub(crate) fn exported(elf: &Elf) -> Option<Self> {
-        Self::read(elf, ".dynsym", ".dynstr")
-    }
-
-    fn read(elf: &Elf, symbols: &str, names: &str) -> Option<Self> {
-        let (bytes, names) = (elf.read(symbols)?, elf.read(names)?);
-        let mut symbols = if elf.is_64() {
-            functions::<Sym64<LittleEndian>>(&bytes, elf)
-        } else {
-            functions::<Sym32<LittleEndian>>(&bytes, elf)
-        }?;
-        // Arm marks runs of code and data with symbols such as `$x`.
-        symbols.retain(|symbol| {
-            names.get(symbol.name as usize).is_some_and(|first| !b"\0$.".contains(first))
-        });
-        Some(Self::new(symbols, names))
-    }
-
-    /// Empty where the kernel hides its addresses.
-    pub(crate) fn from_kallsyms(mut text: impl BufRead) -> Self {
-        /// The kernel states no sizes; code this far past a symbol is somebody else's.
-        const MAX_SIZE: u64 = 1 << 20;
-        let (mut symbols, mut names, mut line) = (Vec::new(), Vec::new(), Vec::new());
-        while text.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
-            if let Some(KernelFunction { start, is_local, name }) = kernel_function(&line) {
-                // If one address is hidden, all are. The kernel takes long to write the rest.
-                let (1.., Ok(at)) = (start, u32::try_from(names.len())) else { break };
-                let end = start.saturating_add(MAX_SIZE);
-                symbols.push(Symbol { start, end, name: at, is_sized: false, is_local });
-                names.extend_from_slice(name);
-                names.push(0);
+    pub(crate) fn new(mut symbols: Symbols) -> Self {
+        symbols.list.sort_unstable_by_key(|symbol| symbol.start);
+        let list = &symbols.list;
+        let mut enclosing = Vec::with_capacity(list.len());
+        let mut open: Vec<u32> = Vec::new();
+        for (index, symbol) in (0..).zip(list) {
+            while open.last().is_some_and(|last| list[*last as usize].end <= symbol.start) {
+                open.pop();
             }
-            line.clear();
+            enclosing.push(open.last().copied());
+            if symbol.is_sized {
+                open.push(index);
+            }
         }
-        Self::new(symbols, names)
-    }
-
-    fn new(mut symbols: Vec<Symbol>, names: Vec<u8>) -> Self {
-        let rank = |symbol: &Symbol| {
-            let name = name_at(&names, symbol.name);
-            let underscores = name.iter().take_while(|byte| **byte == b'_').count();
-            (Reverse(symbol.is_sized), symbol.is_local, underscores, name.len(), name)
-        };
-        symbols.sort_unstable_by(|a, b| a.start.cmp(&b.start).then_with(|| rank(a).cmp(&rank(b))));
-        symbols.dedup_by(|next, kept| {
-            next.start == kept.start || !next.is_sized && kept.is_sized && next.start < kept.end
-        });
-        Self { symbols, names }
+        Self { symbols, enclosing, originals: OnceCell::new() }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.symbols.is_empty()
+        self.symbols.list.is_empty()
     }
 
-    pub(crate) fn name(&self, address: u64) -> Option<Cow<'_, str>> {
-        let after = self.symbols.partition_point(|symbol| symbol.start <= address);
-        let symbol = self.symbols[..after].last().filter(|symbol| address < symbol.end)?;
-        Some(String::from_utf8_lossy(name_at(&self.names, symbol.name)))
-    }
-}
-
-fn name_at(names: &[u8], start: u32) -> &[u8] {
-    let rest = names.get(start as usize..).unwrap_or_default();
-    CStr::from_bytes_until_nul(rest).map_or(rest, CStr::to_bytes)
-}
-
-fn functions<S: Sym<Endian = LittleEndian>>(bytes: &[u8], file: &Elf) -> Option<Vec<Symbol>> {
-    let function = |symbol: &S| {
-        let (start, size): (u64, u64) =
-            (symbol.st_value(LittleEndian).into(), symbol.st_size(LittleEndian).into());
-        let section = usize::from(symbol.st_shndx(LittleEndian).0);
-        // Hand-written assembly often has neither type nor size.
-        let is_code =
-            matches!(symbol.st_type(), elf::STT_FUNC | elf::STT_GNU_IFUNC | elf::STT_NOTYPE);
-        let section_end = file.section_end(section).filter(|_| is_code && section != 0)?;
-        Some(Symbol {
-            start,
-            end: if size > 0 { start.saturating_add(size) } else { section_end },
-            name: symbol.st_name(LittleEndian),
-            is_sized: size > 0,
-            is_local: symbol.st_bind() == elf::STB_LOCAL,
+    pub(crate) fn look_up(&self, address: u64) -> Option<Named> {
+        let found = self.symbol_at(address)?;
+        let symbol = self.original_of(found).unwrap_or(found);
+        let name = self.symbols.text_at(symbol.name);
+        Some(Named {
+            name: without_suffix(&name).into(),
+            file: symbol.file.map(|file| self.symbols.text_at(file)),
+            is_stub: symbol.kind == Kind::Stub,
         })
-    };
-    Some(pod::slice_from_all_bytes::<S>(bytes).ok()?.iter().filter_map(function).collect())
-}
-
-struct KernelFunction<'a> {
-    start: u64,
-    is_local: bool,
-    name: &'a [u8],
-}
-
-/// Reads `ADDRESS TYPE NAME`, which a tab and `[MODULE]` may follow.
-fn kernel_function(line: &[u8]) -> Option<KernelFunction<'_>> {
-    let (mut start, mut rest) = (0, line.trim_ascii_end());
-    while let Some(digit) = char::from(*rest.first()?).to_digit(16) {
-        start = start << 4 | u64::from(digit);
-        rest = &rest[1..];
     }
-    let [b' ', kind @ (b't' | b'T' | b'w' | b'W'), b' ', name @ ..] = rest else { return None };
-    let name = if name.ends_with(b"]") { name.split(|byte| *byte == b'\t').next()? } else { name };
-    Some(KernelFunction { start, is_local: *kind == b't', name })
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    /// The innermost symbol with a size around an address, or else the label before it.
+    fn symbol_at(&self, address: u64) -> Option<&Symbol> {
+        let list = &self.symbols.list;
+        let last = list.partition_point(|symbol| symbol.start <= address).checked_sub(1)?;
+        let covers = |symbol: &&Symbol| symbol.is_sized && address < symbol.end;
+        let outwards = std::iter::successors(Some(last), |at| Some(self.enclosing[*at]? as usize));
+        if let Some(innermost) = outwards.map(|at| &list[at]).find(covers) {
+            return self
+                .symbols
+                .best(list[self.starting_at(innermost.start)].iter().filter(covers));
+        }
+        // A label inside a function ends with that function.
+        if list[last].is_sized || self.enclosing[last].is_some() {
+            return None;
+        }
+        let labels = &list[self.starting_at(list[last].start)];
+        self.symbols.best(labels.iter().filter(|label| address < label.end))
+    }
 
-    #[test]
-    fn kernel_symbols_reach_to_the_next_and_hidden_ones_name_nothing() {
-        let text = "ff00 t __alias\nff00 T schedule\nff80 D data\nffa0 t ext4_read\t[ext4]\n";
-        let table = SymbolTable::from_kallsyms(text.as_bytes());
-        let names = [0xfeff, 0xff90, 0xffa0].map(|address| table.name(address));
-        assert_eq!(names, [None, Some("schedule".into()), Some("ext4_read".into())]);
-        assert_eq!(SymbolTable::from_kallsyms("0000 T schedule\n".as_bytes()).name(0x10), None);
+    fn starting_at(&self, address: u64) -> Range<usize> {
+        let list = &self.symbols.list;
+        let first = list.partition_point(|symbol| symbol.start < address);
+        first..first + list[first..].iter().take_while(|symbol| symbol.start == address).count()
+    }
+
+    /// The function that a clone was made from. A clone is always static, so its own symbol does
+    /// not tell whether the function is, nor by which of its aliases that is best known.
+    fn original_of(&self, clone: &Symbol) -> Option<&Symbol> {
+        let stem = stem(str::from_utf8(self.symbols.name_at(clone.name)).ok()?);
+        if !(clone.is_local && stem.is_clone && (stem.is_doubtful || clone.file.is_some())) {
+            return None;
+        }
+        let indices =
+            self.originals.get_or_init(|| self.find_originals()).get(stem.name.as_bytes())?;
+        let file = |symbol: &Symbol| symbol.file.map(|file| self.symbols.name_at(file));
+        let candidates = || indices.iter().map(|index| &self.symbols.list[*index as usize]);
+        let original = candidates()
+            .find(|candidate| file(candidate) == file(clone))
+            .or_else(|| candidates().find(|candidate| candidate.file.is_none()))
+            .or_else(|| candidates().find(|_| clone.file.is_none()))?;
+        self.symbol_at(original.start)
+    }
+
+    fn find_originals(&self) -> HashMap<Vec<u8>, Vec<u32>> {
+        let mut originals = HashMap::new();
+        for symbol in self.symbols.list.iter().filter(|symbol| symbol.is_local) {
+            if let Ok(name) = str::from_utf8(self.symbols.name_at(symbol.name)).map(stem)
+                && name.is_clone
+            {
+                originals.insert(name.name.as_bytes().to_vec(), Vec::new());
+            }
+        }
+        for (index, symbol) in (0..).zip(&self.symbols.list) {
+            if let Some(indices) = originals.get_mut(self.symbols.name_at(symbol.name))
+                && symbol.kind != Kind::Stub
+            {
+                indices.push(index);
+            }
+        }
+        originals
     }
 }
