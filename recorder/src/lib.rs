@@ -27,6 +27,7 @@ mod error;
 mod import;
 mod kernel;
 mod mapping;
+mod moved_code;
 mod name;
 mod observer;
 mod options;

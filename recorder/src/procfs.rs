@@ -95,23 +95,30 @@ pub(crate) fn command_line(pid: i32) -> Vec<String> {
 
 /// A process's executable mappings.
 pub(crate) fn mappings(pid: i32) -> Vec<Mapping> {
-    let maps = fs::read(path(living_thread(pid), "maps")).unwrap_or_default();
-    maps.split(|byte| *byte == b'\n').filter_map(executable_mapping).collect()
+    let all = all_mappings(pid).into_iter();
+    all.filter_map(|(mapping, is_executable)| is_executable.then_some(mapping)).collect()
 }
 
-fn executable_mapping(line: &[u8]) -> Option<Mapping> {
+/// A process's mappings in the order of their addresses, each with whether it is executable.
+pub(crate) fn all_mappings(pid: i32) -> Vec<(Mapping, bool)> {
+    let maps = fs::read(path(living_thread(pid), "maps")).unwrap_or_default();
+    maps.split(|byte| *byte == b'\n').filter_map(read_mapping).collect()
+}
+
+fn read_mapping(line: &[u8]) -> Option<(Mapping, bool)> {
     let mut fields = line.splitn(6, |byte| *byte == b' ');
     let mut text = || str::from_utf8(fields.next()?).ok();
     let (range, permissions, offset, _device, inode) =
         (text()?, text()?, text()?, text()?, text()?);
     let hex = |digits| u64::from_str_radix(digits, 16).ok();
-    let (start, end) = range.split_once('-').filter(|_| permissions.contains('x'))?;
-    Some(Mapping {
+    let (start, end) = range.split_once('-')?;
+    let mapping = Mapping {
         addresses: hex(start)?..hex(end)?,
         file_offset: hex(offset)?,
         path: OsStr::from_bytes(fields.next().unwrap_or_default().trim_ascii_start()).into(),
         identity: Identity::Inode(inode.parse().ok()?),
-    })
+    };
+    Some((mapping, permissions.contains('x')))
 }
 
 /// A number from `/proc/sys/kernel`.
@@ -126,10 +133,10 @@ mod tests {
     #[test]
     fn reads_executable_mappings_with_spaces_in_their_paths() {
         let line = b"7f00-8f00 r-xp 00002000 fe:00 42      /opt/my app/lib.so (deleted)";
-        let mapping = executable_mapping(line).unwrap();
+        let (mapping, _) = read_mapping(line).unwrap();
         assert_eq!((mapping.addresses, mapping.file_offset), (0x7f00..0x8f00, 0x2000));
         assert_eq!(mapping.path, Path::new("/opt/my app/lib.so (deleted)"));
-        assert!(executable_mapping(b"7f00-8f00 rw-p 00000000 00:00 0 ").is_none());
-        assert!(executable_mapping(b"7f00-8f00 rwxp 00000000 00:00 0 ").is_some());
+        assert!(!read_mapping(b"7f00-8f00 rw-p 00000000 00:00 0 ").unwrap().1);
+        assert!(read_mapping(b"7f00-8f00 rwxp 00000000 00:00 0 ").unwrap().1);
     }
 }

@@ -9,6 +9,7 @@ mod faults;
 mod harmless;
 mod harness;
 mod instruments;
+mod names;
 mod namespaces;
 mod peers;
 mod recorded;

@@ -80,12 +80,19 @@ impl Finder {
             return candidates;
         }
         let std::ops::Range { start, end } = mapping.addresses;
-        vec![
+        let mut candidates = vec![
             procfs::path(pid, "root").join(relative(path)),
             path.into(),
             procfs::path(pid, &format!("map_files/{start:x}-{end:x}")),
             procfs::path(pid, "exe"),
-        ]
+        ];
+        // Only root may open `map_files`. A library that was loaded from memory is often still open.
+        if mapping.path.as_os_str().as_encoded_bytes().ends_with(b" (deleted)") {
+            let descriptors = fs::read_dir(procfs::path(pid, "fd")).into_iter().flatten().flatten();
+            let is_it = |link: &PathBuf| fs::read_link(link).is_ok_and(|to| to == mapping.path);
+            candidates.extend(descriptors.map(|descriptor| descriptor.path()).filter(is_it));
+        }
+        candidates
     }
 
     fn verify(&self, candidate: &Path, path: &Path, identity: &Identity) -> io::Result<Found> {

@@ -3,7 +3,7 @@
 use super::contract::{Flow, Receiver, Source};
 use crate::stream::{Event, Kind};
 use crate::task::Task;
-use crate::{Error, procfs};
+use crate::{Error, moved_code, procfs};
 
 /// Reads one process from `/proc` each time that it is drained.
 pub(crate) struct Running {
@@ -26,7 +26,7 @@ impl Source for Running {
             }
         }
         if self.with_mappings {
-            for mapping in procfs::mappings(pid) {
+            for mapping in moved_code::mappings(pid) {
                 receive(Event::new(self.time_ns, Task::leader(pid), Kind::map(mapping)));
             }
         }

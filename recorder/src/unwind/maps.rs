@@ -1,9 +1,11 @@
 //! The executable memory of one process.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::binary::{Binary, BinaryId};
+use crate::moved_code::is_copy;
 use crate::stream::{Mapped, Place};
 
 #[derive(Clone, Default)]
@@ -23,12 +25,41 @@ struct Region {
 }
 
 impl Maps {
-    /// A later mapping replaces the part of any earlier one that it covers.
-    pub(super) fn insert(&mut self, Mapped { mapping, binary }: &Mapped) {
-        let (start, end) = (mapping.addresses.start, mapping.addresses.end);
+    /// A later mapping replaces the part of any earlier one that it covers, unless it holds a copy of
+    /// that one's code. `pid` is `None` unless the process may still be running.
+    pub(super) fn insert(&mut self, Mapped { mapping, binary }: &Mapped, pid: Option<i32>) {
+        let Range { start, end } = mapping.addresses;
         if start >= end {
             return;
         }
+        // A copy of a binary's first pages has its header, but not the sections that it points to.
+        let elf = binary.as_ref().and_then(|binary| binary.elf.as_ref().ok());
+        let is_binary = elf.is_some_and(|elf| elf.has(".text"));
+        let copies = if is_binary { Vec::new() } else { self.copied_regions(start..end, pid) };
+        let to_offset = mapping.file_offset.wrapping_sub(start);
+        self.replace(start, Region { end, to_offset, binary: binary.clone() });
+        for (start, region) in copies {
+            self.replace(start, region);
+        }
+    }
+
+    /// The parts of binaries whose code the new memory at these addresses holds.
+    fn copied_regions(&self, new: Range<u64>, pid: Option<i32>) -> Vec<(u64, Region)> {
+        let mut copies = Vec::new();
+        let before_end = self.regions.range(..new.end).rev();
+        for (old_start, old) in before_end.take_while(|(_, old)| old.end > new.start) {
+            let shared = new.start.max(*old_start)..new.end.min(old.end);
+            if let Some(Ok(elf)) = old.binary.as_ref().map(|binary| &binary.elf)
+                && is_copy(pid, &shared, elf, shared.start.wrapping_add(old.to_offset))
+            {
+                copies.push((shared.start, Region { end: shared.end, ..old.clone() }));
+            }
+        }
+        copies
+    }
+
+    fn replace(&mut self, start: u64, region: Region) {
+        let end = region.end;
         while let Some((&old_start, old)) = self.regions.range(..end).next_back()
             && old.end > start
         {
@@ -42,8 +73,7 @@ impl Maps {
             }
         }
         self.highest_end = self.highest_end.max(end);
-        let to_offset = mapping.file_offset.wrapping_sub(start);
-        self.regions.insert(start, Region { end, to_offset, binary: binary.clone() });
+        self.regions.insert(start, region);
     }
 
     pub(super) fn binary(&self, id: BinaryId) -> Option<&Arc<Binary>> {

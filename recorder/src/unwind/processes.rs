@@ -57,7 +57,8 @@ impl Processes {
         let task = event.task;
         match &event.kind {
             Kind::Map(mapped) => {
-                Arc::make_mut(&mut self.process(task.pid).code.maps).insert(mapped)
+                let live_pid = (self.origin == Origin::Live).then_some(task.pid);
+                Arc::make_mut(&mut self.process(task.pid).code.maps).insert(mapped, live_pid)
             }
             Kind::Fork { parent } => {
                 if parent.pid != task.pid {

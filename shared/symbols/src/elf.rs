@@ -58,6 +58,17 @@ pub enum ElfError {
     NotElf,
 }
 
+/// The processors that a binary is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Machine {
+    /// 64-bit x86.
+    X86_64,
+    /// 64-bit Arm.
+    Aarch64,
+    /// Any other.
+    Other,
+}
+
 struct Headers {
     is_64: bool,
     build_id: Option<Vec<u8>>,
@@ -67,7 +78,7 @@ struct Headers {
     /// All that are loaded, the executable ones too.
     segments: Vec<Segment>,
     sections: Vec<Section>,
-    machine: elf::Machine,
+    machine: Machine,
     is_program: bool,
     /// `.rela.dyn` starts with this many relocations that name no symbol.
     relative_relocations: u64,
@@ -158,7 +169,8 @@ impl Elf {
         self.headers.is_program
     }
 
-    pub(crate) fn machine(&self) -> elf::Machine {
+    /// The processors that it is for.
+    pub fn machine(&self) -> Machine {
         self.headers.machine
     }
 
@@ -178,8 +190,17 @@ impl Elf {
         ranges
     }
 
+    /// Where in the file the byte lies that is loaded this far past the file's first.
+    pub fn offset_loaded_at(&self, distance: u64) -> Option<u64> {
+        let first = self.headers.segments.first()?;
+        let address = first.address.checked_sub(first.offsets.start)?.checked_add(distance)?;
+        // Whole pages are mapped, so the byte may lie just before its segment.
+        let segment = self.headers.code.iter().find(|segment| address < segment.addresses().end)?;
+        address.checked_add(segment.offsets.start)?.checked_sub(segment.address)
+    }
+
     /// The bytes that are loaded at an address.
-    pub fn read_loaded(&self, address: u64, length: u64) -> Option<Vec<u8>> {
+    pub(crate) fn read_loaded(&self, address: u64, length: u64) -> Option<Vec<u8>> {
         let rest = offsets_from(&self.headers.segments, address)?;
         self.read_range(Some(span(rest.start, length)).filter(|wanted| wanted.end <= rest.end)?)
     }
@@ -345,7 +366,11 @@ fn headers<H: FileHeader<Endian = Endianness>>(data: &ReadCache<Cursor>) -> Opti
         code,
         segments,
         sections,
-        machine: header.e_machine(endian),
+        machine: match header.e_machine(endian) {
+            elf::EM_X86_64 => Machine::X86_64,
+            elf::EM_AARCH64 => Machine::Aarch64,
+            _ => Machine::Other,
+        },
         is_program: header.e_type(endian) == elf::ET_EXEC || dynamic.is_of_program(),
         relative_relocations: dynamic.get(elf::DT_RELACOUNT).unwrap_or(0),
     })

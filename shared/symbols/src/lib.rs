@@ -25,6 +25,6 @@ mod units;
 pub use addr2line::gimli;
 pub use contents::{Contents, FileContents, Stamp, open_regular};
 pub use debug_file::{Location, build_id_path};
-pub use elf::{Elf, ElfError};
+pub use elf::{Elf, ElfError, Machine};
 pub use function::Function;
 pub use symbolizer::Symbolizer;

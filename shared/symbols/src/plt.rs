@@ -16,7 +16,7 @@ use object::elf::{self, Rela64};
 use object::read::elf::Rela;
 use object::{LittleEndian, pod};
 
-use crate::elf::{Elf, PLT_SECTIONS};
+use crate::elf::{Elf, Machine, PLT_SECTIONS};
 
 pub(crate) struct Stub {
     pub(crate) addresses: Range<u64>,
@@ -50,9 +50,9 @@ struct Format {
 pub(crate) fn stubs(binary: &Elf) -> Vec<Stub> {
     let format = match binary.machine() {
         _ if !binary.is_64() => return Vec::new(),
-        elf::EM_X86_64 => Format { decode: x86_64, alignment: 8, max_bytes: 16 },
-        elf::EM_AARCH64 => Format { decode: aarch64, alignment: 4, max_bytes: 24 },
-        _ => return Vec::new(),
+        Machine::X86_64 => Format { decode: x86_64, alignment: 8, max_bytes: 16 },
+        Machine::Aarch64 => Format { decode: aarch64, alignment: 4, max_bytes: 24 },
+        Machine::Other => return Vec::new(),
     };
     let in_order = relocations(binary.read(".rela.plt"));
     let others = [binary.read(".rela.iplt"), binary.read_symbol_relocations()].map(relocations);

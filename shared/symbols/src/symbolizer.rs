@@ -1,6 +1,7 @@
 //! The symbols and the debug information of one binary, asked together.
 
 use std::io::BufRead;
+use std::ops::Range;
 
 use crate::debug_file::Location;
 use crate::demangle::Demangler;
@@ -8,7 +9,7 @@ use crate::dwarf::Dwarf;
 use crate::elf::Elf;
 use crate::function::Function;
 use crate::go::GoTables;
-use crate::table::SymbolTable;
+use crate::table::{Named, SymbolTable};
 use crate::{elf_symbols, kallsyms};
 
 /// Names the addresses of one binary. The default one knows no names.
@@ -48,6 +49,27 @@ impl Symbolizer {
         self.dwarf.is_some() || self.go.is_some()
     }
 
+    /// The addresses of the function whose symbol covers an address.
+    pub fn function_addresses(&self, address: u64) -> Option<Range<u64>> {
+        let in_go = self.go.as_ref().and_then(|go| go.addresses(address));
+        in_go.or_else(|| self.symbols.addresses(address))
+    }
+
+    /// An address by its symbol alone, as in `parse` or `parse+0x1c`.
+    pub fn label(&mut self, address: u64) -> Option<String> {
+        let offset = address.checked_sub(self.function_addresses(address)?.start)?;
+        let name = match self.go.as_ref().and_then(|go| go.functions(address)) {
+            Some(mut functions) => functions.pop()?.name?,
+            None => self.readable(&self.symbols.look_up(address)?),
+        };
+        Some(if offset == 0 { name } else { format!("{name}+{offset:#x}") })
+    }
+
+    fn readable(&mut self, symbol: &Named) -> String {
+        let name = self.demangler.demangle(&symbol.name);
+        if symbol.is_stub { name + "@plt" } else { name }
+    }
+
     /// The functions at an address as the binary's own tables state it, innermost first. All but
     /// the last were inlined. There is always a last one, which may lack its name.
     pub fn functions(&mut self, address: u64) -> Vec<Function> {
@@ -57,8 +79,7 @@ impl Symbolizer {
         }
         let symbol = self.symbols.look_up(address);
         if let Some(stub) = symbol.as_ref().filter(|symbol| symbol.is_stub) {
-            let name = format!("{}@plt", self.demangler.demangle(&stub.name));
-            return vec![Function { name: Some(name), ..Function::default() }];
+            return vec![Function { name: Some(self.readable(stub)), ..Function::default() }];
         }
         let mut functions =
             self.dwarf.as_mut().map_or(Vec::new(), |dwarf| dwarf.functions(address));

@@ -130,6 +130,14 @@ impl SymbolTable {
         })
     }
 
+    /// The addresses of the symbol around this one.
+    pub(crate) fn addresses(&self, address: u64) -> Option<Range<u64>> {
+        let symbol = self.symbol_at(address)?;
+        let next = self.symbols.list.get(self.starting_at(symbol.start).end);
+        let limit = next.filter(|_| !symbol.is_sized).map_or(u64::MAX, |next| next.start);
+        Some(symbol.start..symbol.end.min(limit))
+    }
+
     /// The innermost symbol with a size around an address, or else the label before it.
     fn symbol_at(&self, address: u64) -> Option<&Symbol> {
         let list = &self.symbols.list;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::accounting::Status;
 use crate::clock::now_ns;
 use crate::mapping::Mapping;
-use crate::procfs;
+use crate::moved_code;
 use crate::task::Task;
 
 /// A library may be replaced by another of the same size, so the list of mappings is also read
@@ -41,7 +41,7 @@ impl Code {
         if kilobytes == self.kilobytes && !is_outdated && began_ns < self.next_reading_ns {
             return Vec::new();
         }
-        let mappings = procfs::mappings(task.tid);
+        let mappings = moved_code::mappings(task.tid);
         self.next_reading_ns = began_ns + (now_ns() - began_ns) * REST;
         self.kilobytes = kilobytes;
         let new = mappings.iter().filter(|mapping| !self.has(mapping)).cloned().collect();

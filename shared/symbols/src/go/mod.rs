@@ -6,6 +6,7 @@
 mod module;
 
 use std::ffi::CStr;
+use std::ops::Range;
 
 use self::module::{Module, Version};
 use crate::elf::Elf;
@@ -29,6 +30,7 @@ pub(crate) struct GoTables(Module);
 /// The record of one function.
 struct Record<'a> {
     module: &'a Module,
+    addresses: Range<u64>,
     fields: &'a [u8],
 }
 
@@ -56,6 +58,11 @@ impl GoTables {
         Some(functions)
     }
 
+    /// The addresses of the function around this one.
+    pub(crate) fn addresses(&self, address: u64) -> Option<Range<u64>> {
+        self.record_at(address).map(|(record, _)| record.addresses)
+    }
+
     /// The function around an address, and how far into it the address is.
     fn record_at(&self, address: u64) -> Option<(Record<'_>, u32)> {
         let module = &self.0;
@@ -63,9 +70,12 @@ impl GoTables {
         // Each entry has a function's start and the place of its record. The last has only the end.
         let (entries, _) = module.functions.get(..module.index_bytes)?.as_chunks::<8>();
         let after = entries.partition_point(|entry| word(entry, 0) <= Some(offset));
-        let entry = entries[..after].last().filter(|_| after < entries.len())?;
+        let entry = entries[..after].last()?;
+        let (start, end) = (word(entry, 0)?, word(entries.get(after)?, 0)?);
+        let addresses =
+            module.text.checked_add(start.into())?..module.text.checked_add(end.into())?;
         let fields = module.functions.get(word(entry, 4)? as usize..)?;
-        Some((Record { module, fields }, offset.checked_sub(word(entry, 0)?)?))
+        Some((Record { module, addresses, fields }, offset.checked_sub(start)?))
     }
 }
 
