@@ -56,6 +56,9 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let [length, allowed] = [link.url.len() as u64, args.max_chars].map(units::count);
     tell(format_args!("The link has {length} of {allowed} characters."));
     link.left_out.into_iter().for_each(tell);
+    for warning in session.bundle().dropped_section_warnings() {
+        tell(format_args!("warning: {}", printable(warning)));
+    }
     if !args.redact {
         tell_disclosure(&Disclosure::of(session.bundle()), args.sources);
     }

@@ -80,3 +80,12 @@ fn what_goes_along_is_told_and_redaction_removes_it() {
     let redacted = opened(&desk.run("share joule-procfs.json --redact").succeeded());
     assert!(!format!("{:?}", redacted.bundle()).contains("workload.py"));
 }
+
+#[test]
+fn data_from_a_newer_version_is_not_dropped_in_silence() {
+    let desk = Desk::new();
+    desk.fetch("newer-section.perfolio");
+    let outcome = desk.run(&format!("share newer-section.perfolio --base-url {SITE}")).succeeded();
+    assert!(outcome.stderr.contains("warning: A newer Perfolio"), "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("NEXT"), "{}", outcome.stderr);
+}

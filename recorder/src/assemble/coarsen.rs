@@ -15,7 +15,7 @@
 
 use hashbrown::HashMap;
 use perfolio_bundle::{
-    CodeId, CodePosition, Profile, ProfileKind, Sample, Samples, StackId, Thread, ThreadId,
+    CodeId, CodePosition, KindMeaning, Profile, Sample, Samples, StackId, Thread, ThreadId,
 };
 
 use super::dice::Dice;
@@ -74,9 +74,10 @@ impl Coarseness {
 
     /// Leaves at most `target` samples, unless there are more sets of a phase, a pass and a thread.
     pub(crate) fn coarsen(&mut self, profile: &mut Profile, target: usize, setting: &mut Setting) {
-        let mut rows = match profile.kind {
-            ProfileKind::Waiting => self.merge_waits(&profile.samples, target, setting.marks_ns),
-            _ => self.merge_or_thin(&profile.samples, target, setting),
+        let mut rows = if KindMeaning::of(profile.kind).samples_are_waits {
+            self.merge_waits(&profile.samples, target, setting.marks_ns)
+        } else {
+            self.merge_or_thin(&profile.samples, target, setting)
         };
         rows.sort_unstable_by_key(|row| row.time_ns);
         profile.samples = rows.iter().map(Row::sample).collect();

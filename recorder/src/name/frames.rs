@@ -159,6 +159,7 @@ impl Module {
             let frame = Frame {
                 name: intern(builder, function.name.as_deref().unwrap_or(&self.nameless)),
                 module: self.path,
+                defined_in: None,
                 file: function.file.as_deref().map(|file| intern(builder, file)),
                 line: function.line,
                 kind: self.kind,

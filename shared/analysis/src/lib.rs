@@ -12,7 +12,6 @@ mod decimals;
 pub mod diff;
 mod distribution;
 mod functions;
-mod kinds;
 mod metrics;
 mod notes;
 mod numbering;

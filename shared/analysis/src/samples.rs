@@ -1,8 +1,7 @@
 //! The samples that a selection keeps.
 
-use perfolio_bundle::{Profile, Sample};
+use perfolio_bundle::{KindMeaning, Profile, Sample};
 
-use crate::kinds::KindMeaning;
 use crate::passes::times::SelectedTimes;
 use crate::selection::RunFilter;
 use crate::session::{Origin, has_self_times};

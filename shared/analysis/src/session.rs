@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Bundle, FrameId, Profile, ProfileKind, Run, Tables, Unit};
+use perfolio_bundle::{
+    AcrossRuns, Bundle, FrameId, KindMeaning, Profile, ProfileKind, Run, Tables, ThreadTime, Unit,
+    common_kind,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::kinds::{AcrossRuns, KindMeaning, ThreadTime, common_kind};
 use crate::numbering::Numbering;
 use crate::threads::or_else;
 use crate::{Facet, Selection};

@@ -20,6 +20,7 @@ mod histogram;
 mod ids;
 mod instruments;
 mod limits;
+mod meaning;
 mod passes;
 mod profile;
 mod rewrite;
@@ -42,6 +43,7 @@ pub use instruments::{Callsite, Metric, MetricValue, OpCount, UNKNOWN_PROCEDURE}
 pub use limits::{
     FORMAT_VERSION, MAX_CODE_BYTES, MAX_DECOMPRESSED_BYTES, MAX_NAME_BYTES, MAX_STACK_DEPTH,
 };
+pub use meaning::{AcrossRuns, KindMeaning, Precision, ThreadTime, WeightsAre, common_kind};
 pub use passes::{Instance, PassTimes};
 pub use profile::{Profile, ProfileKind, Quality, Sample, Samples};
 pub use rewrite::Rewriter;

@@ -111,10 +111,11 @@ impl<'a> Rewriter<'a> {
         let new = match &mut self.edit_frame {
             Some(edit) => edit(old, self.to),
             None => {
-                let Frame { name, module, file, line, kind, inlined } = *old;
+                let Frame { name, module, defined_in, file, line, kind, inlined } = *old;
                 Frame {
                     name: self.string(name),
                     module: module.map(|module| self.string(module)),
+                    defined_in: defined_in.map(|path| self.string(path)),
                     file: file.map(|file| self.string(file)),
                     line,
                     kind,

@@ -26,14 +26,16 @@ pub enum FrameKind {
     Marker,
 }
 
-/// One place in a function. Frames with the same name are the same function in every view.
+/// One place in a function. Its module and files tell functions of one name apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {
     /// The function's readable name.
     pub name: StrId,
     /// The path or name of its binary, library or script.
     pub module: Option<StrId>,
-    /// The path of its source file.
+    /// The path of the source file that defines the function, where that is known for certain.
+    pub defined_in: Option<StrId>,
+    /// The path of the source file being run. An `#include` in a function's body makes it differ.
     pub file: Option<StrId>,
     /// The line being run, from 1.
     pub line: Option<u32>,
@@ -46,7 +48,7 @@ pub struct Frame {
 impl Frame {
     /// A frame known by name and kind alone.
     pub fn new(name: StrId, kind: FrameKind) -> Self {
-        Self { name, module: None, file: None, line: None, kind, inlined: false }
+        Self { name, module: None, defined_in: None, file: None, line: None, kind, inlined: false }
     }
 }
 

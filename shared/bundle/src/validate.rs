@@ -67,11 +67,9 @@ fn check_histogram(histogram: &Histogram, part: &'static str) -> Result<(), Inva
 fn check_tables(tables: &Tables) -> Result<(), Invalid> {
     let Tables { text: _, text_ends: _, frames, nodes, codes } = tables;
     tables.strings().try_for_each(check_name)?;
-    for &Frame { name, module, file, line: _, kind: _, inlined: _ } in frames {
-        require(
-            has_string(tables, name) && has_string(tables, module) && has_string(tables, file),
-            "frames",
-        )?;
+    for &Frame { name, module, defined_in, file, line: _, kind: _, inlined: _ } in frames {
+        let strings = [Some(name), module, defined_in, file];
+        require(strings.into_iter().all(|id| has_string(tables, id)), "frames")?;
     }
     let mut depths = Vec::with_capacity(tables.stack_count());
     depths.push(0u32);

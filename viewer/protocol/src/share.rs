@@ -14,6 +14,8 @@ crate::messages! {
         pub commands: String,
         pub paths: String,
         pub sources: String,
+        /// Warnings of what the original files held and no copy will.
+        pub dropped: Vec<String>,
     }
 
     pub struct MakeLink {

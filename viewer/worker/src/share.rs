@@ -1,5 +1,7 @@
 //! Links and exported files.
 
+use std::collections::BTreeSet;
+
 use js_sys::{Array, Uint8Array};
 use perfolio_analysis::view::Outline;
 use perfolio_analysis::{Disclosure, Redaction, Session, View, units};
@@ -31,7 +33,11 @@ impl Answer for GetDisclosure {
                 [first, ..] => format!("{}, such as {first}", units::count(all.len() as u64)),
             }
         };
+        let dropped: BTreeSet<&str> = (document.sides().into_iter())
+            .flat_map(|side| side.bundle().dropped_section_warnings())
+            .collect();
         Disclosed {
+            dropped: dropped.into_iter().map(String::from).collect(),
             hosts: line(|side| &side.hosts),
             commands: line(|side| &side.commands),
             paths: line(|side| &side.paths),

@@ -138,12 +138,13 @@ impl<'a> Abridger<'a> {
 /// A frame with its module's file name alone, and with a file and line only if that file is
 /// embedded. Lines split each function into many frames, and only the Source view needs them.
 fn short_frame(bundle: &Bundle, old: &Frame, builder: &mut Builder) -> Frame {
-    let Frame { name, module, file, line, kind, inlined } = *old;
+    let Frame { name, module, defined_in: _, file, line, kind, inlined } = *old;
     let tables = bundle.tables();
     let file = file.filter(|file| bundle.sources().iter().any(|source| source.path == *file));
     Frame {
         name: builder.string(tables.string(name)),
         module: module.map(|module| builder.string(units::file_name(tables.string(module)))),
+        defined_in: None,
         file: file.map(|file| builder.string(tables.string(file))),
         line: file.and(line),
         kind,

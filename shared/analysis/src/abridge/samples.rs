@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use perfolio_bundle::{
-    CodePosition, Profile, ProfileKind, Run, Sample, Samples, StackId, ThreadId,
+    CodePosition, KindMeaning, Profile, Run, Sample, Samples, StackId, ThreadId,
 };
 
 use super::copier::RunCopier;
@@ -54,7 +54,7 @@ pub(super) fn profile(copier: &mut RunCopier, stacks: &mut StackFolder, old: &Pr
     let bounds =
         if keeps_times { TimeBounds::new(copier.old, selection) } else { TimeBounds::NONE };
     // In a run that is abridged already, a sample's weight is the sum of many waits.
-    let splits_waits = kind == ProfileKind::Waiting && !copier.old.info.abridged;
+    let splits_waits = KindMeaning::of(kind).samples_are_waits && !copier.old.info.abridged;
 
     let mut sums = SampleSums::default();
     for Sample { stack, weight, time_ns, thread, cpu, pass, position } in samples.iter() {

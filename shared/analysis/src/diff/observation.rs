@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use perfolio_bundle::{Phase, Unit};
+use perfolio_bundle::{AcrossRuns, Phase, Precision, Unit};
 
 use super::key::Measured;
 use super::topic::Topic;
 use crate::counters::perf_name;
-use crate::kinds::{AcrossRuns, Precision};
 use crate::{PhaseRow, Selection, Session};
 
 /// How a value behaves from run to run, which decides how a change in it is judged.

@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Frame, StrId};
+use perfolio_bundle::{Frame, StrId, WeightsAre};
 
 use super::finding::{BARS, Bar, Evidence, Finding};
-use crate::kinds::WeightsAre;
 use crate::units::{self, counted, percent, share};
 use crate::view::short_name;
 use crate::{Part, ProfileInfo, Selection, Session};

@@ -4,11 +4,10 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use hashbrown::HashSet;
-use perfolio_bundle::StackId;
+use perfolio_bundle::{StackId, ThreadTime};
 
 use super::rows::{PassRow, PassTable, RowSource, Times, add_known};
 use super::times::SelectedTimes;
-use crate::kinds::ThreadTime;
 use crate::session::has_self_times;
 use crate::tree::{ROOT, Sketch};
 use crate::{CallTree, Facet, Selection, Session};

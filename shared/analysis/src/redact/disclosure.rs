@@ -29,7 +29,8 @@ impl Disclosure {
         let (mut hosts, mut commands) = (BTreeSet::new(), BTreeSet::new());
         let mut paths: BTreeSet<String> =
             tables.strings().flat_map(paths_in).map(String::from).collect();
-        for id in tables.frames().iter().flat_map(|frame| [frame.module, frame.file]).flatten() {
+        let frames = tables.frames().iter();
+        for id in frames.flat_map(|frame| [frame.module, frame.defined_in, frame.file]).flatten() {
             let path = tables.string(id);
             if units::file_name(path) != path {
                 paths.insert(path.into());

@@ -78,10 +78,11 @@ impl Redaction {
             builder.source(redacted_path(*path), text.as_str());
         }
         let edit_frame = |old: &Frame, builder: &mut Builder| {
-            let Frame { name, module, file, line, kind, inlined } = *old;
+            let Frame { name, module, defined_in, file, line, kind, inlined } = *old;
             Frame {
                 name: builder.string(&self.name(tables.string(name))),
                 module: module.map(|module| builder.string(redacted_path(module))),
+                defined_in: defined_in.map(|path| builder.string(redacted_path(path))),
                 file: file.map(|file| builder.string(redacted_path(file))),
                 line,
                 kind,

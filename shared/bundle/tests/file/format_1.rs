@@ -101,6 +101,7 @@ pub(crate) fn expected() -> Bundle {
         line: Some(200),
         kind: FrameKind::Native,
         inlined: false,
+        defined_in: None,
     };
     let lex = Frame { name: builder.string("lex::<λ>"), line: Some(1), inlined: true, ..main };
     let frames = [main, lex].map(|frame| builder.frame(frame));

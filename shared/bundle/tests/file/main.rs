@@ -3,6 +3,7 @@
 mod allocation;
 mod code;
 mod craft;
+mod definitions;
 mod format_1;
 mod inconsistent;
 mod limits;

@@ -114,6 +114,7 @@ pub(crate) fn bundle(rng: &mut Rng) -> Bundle {
         let frame = Frame {
             name: builder.string(&text(rng)),
             module: maybe(rng, |rng| builder.string(&text(rng))),
+            defined_in: maybe(rng, |rng| builder.string(&text(rng))),
             file: maybe(rng, |rng| builder.string(&text(rng))),
             line: maybe(rng, |rng| any(rng) as u32),
             kind: KINDS[rng.usize(..KINDS.len())],

@@ -111,9 +111,11 @@ fn along(disclosed: &Disclosed, redaction: RwSignal<Redaction>) -> AnyView {
     let nothing = lines
         .is_empty()
         .then_some("Names and numbers only: no host name, command line, path or source text.");
+    let dropped: Vec<_> = disclosed.dropped.iter().map(|text| note(true, text.clone())).collect();
     view! {
         <section>
             <h3>"What goes along"</h3><div class="along"><p class="muted">{nothing}</p>{lines}</div>
+            {dropped}
         </section>
     }
     .into_any()

@@ -6,6 +6,7 @@
 
 mod code;
 mod counters;
+mod definitions;
 mod instruments;
 mod passes;
 mod profiles;
@@ -34,4 +35,5 @@ pub(super) const SECTIONS: &[Codec] = &[
     tables::SOURCES,
     code::CODE,
     code::POSITIONS,
+    definitions::DEFINITIONS,
 ];

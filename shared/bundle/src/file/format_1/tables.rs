@@ -77,7 +77,8 @@ impl Shape<'_> for shapes::Frame {
     type Model = Frame;
 
     fn from_model(model: &Frame) -> Self {
-        let Frame { name, module, file, line, ref kind, inlined } = *model;
+        // `defined_in` has a section of its own.
+        let Frame { name, module, defined_in: _, file, line, ref kind, inlined } = *model;
         Self {
             name: name.0,
             module: module.map(|id| id.0),
@@ -93,6 +94,7 @@ impl Shape<'_> for shapes::Frame {
         Frame {
             name: StrId(name),
             module: module.map(StrId),
+            defined_in: None,
             file: file.map(StrId),
             line,
             kind: kind.into_model(),

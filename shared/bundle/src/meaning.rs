@@ -1,26 +1,29 @@
-//! What each kind of profile means. No query looks at a [`ProfileKind`] itself: it asks here.
+//! What each kind of profile means. No other code looks at a [`ProfileKind`] itself: it asks here.
 
-use perfolio_bundle::ProfileKind;
+use crate::ProfileKind;
 
 /// What the weights of one kind of profile say, and what may be done with them.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct KindMeaning {
+pub struct KindMeaning {
     /// Its name in JSON, which is promised.
-    pub(crate) name: &'static str,
-    pub(crate) weights: WeightsAre,
-    pub(crate) precision: Precision,
-    pub(crate) across_runs: AcrossRuns,
+    pub name: &'static str,
+    /// What to call its weights.
+    pub weights: WeightsAre,
+    /// How far two runs agree.
+    pub precision: Precision,
+    /// How several runs become one figure.
+    pub across_runs: AcrossRuns,
     /// Which part of its threads' time it measures, when its unit is a time.
-    pub(crate) thread_time: Option<ThreadTime>,
+    pub thread_time: Option<ThreadTime>,
     /// Whether a sample is a wait, which begins at its time and lasts as long as its weight.
-    pub(crate) samples_are_waits: bool,
+    pub samples_are_waits: bool,
     /// Whether more of it is the program's doing rather than the machine's, and can fail the gate.
-    pub(crate) is_cost: bool,
+    pub is_cost: bool,
 }
 
 /// What the overview calls a profile's weights.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum WeightsAre {
+pub enum WeightsAre {
     /// What the machine did, in which a function can be hot.
     Work,
     /// Time off the CPU.
@@ -31,7 +34,7 @@ pub(crate) enum WeightsAre {
 
 /// How far the weights of two runs of one program agree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Precision {
+pub enum Precision {
     /// They are equal, so one run is enough for a verdict.
     Exact,
     /// They differ by noise.
@@ -42,20 +45,23 @@ pub(crate) enum Precision {
 
 /// How the weights of several runs become one figure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum AcrossRuns {
+pub enum AcrossRuns {
     /// Their sum means something.
     Add,
 }
 
 /// The two ways in which a thread spends time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ThreadTime {
+pub enum ThreadTime {
+    /// Running.
     OnCpu,
+    /// Sleeping, or waiting for a CPU.
     OffCpu,
 }
 
 impl KindMeaning {
-    pub(crate) fn of(kind: ProfileKind) -> Self {
+    /// The meaning of one kind.
+    pub fn of(kind: ProfileKind) -> Self {
         match kind {
             ProfileKind::Sampled => Self {
                 name: "sampled",
@@ -98,6 +104,6 @@ impl KindMeaning {
 }
 
 /// The kind of a profile that runs give different kinds: the one for weights of unknown origin.
-pub(crate) fn common_kind(a: ProfileKind, b: ProfileKind) -> ProfileKind {
+pub fn common_kind(a: ProfileKind, b: ProfileKind) -> ProfileKind {
     if a == b { a } else { ProfileKind::Sampled }
 }
