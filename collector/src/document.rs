@@ -38,8 +38,23 @@ impl<'a> Document<'a> {
     }
 
     pub(crate) fn table(&mut self, table: Printout) -> io::Result<()> {
+        self.table_with_remarks(table, &[])
+    }
+
+    /// The remarks stand between the table's title and its rows.
+    pub(crate) fn table_with_remarks(
+        &mut self,
+        table: Printout,
+        remarks: &[String],
+    ) -> io::Result<()> {
         let table = table.without_empty_columns();
         self.heading(table.title())?;
+        for remark in remarks {
+            self.paragraph(remark)?;
+            if self.style == Style::Markdown {
+                writeln!(self.out)?;
+            }
+        }
         match self.style {
             Style::Terminal => write!(self.out, "{}", table.terminal()),
             Style::Markdown => write!(self.out, "{}", table.markdown()),

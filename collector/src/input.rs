@@ -15,6 +15,11 @@ use crate::progress::Progress;
 
 /// Reads files into one bundle. `-` is standard input.
 pub(crate) fn load(paths: &[PathBuf]) -> Result<Bundle> {
+    load_with(paths, false)
+}
+
+/// [`load`]. With `assembly`, a `perf.data` file gives the machine code of its hot functions too.
+pub(crate) fn load_with(paths: &[PathBuf], assembly: bool) -> Result<Bundle> {
     let mut importer = Importer::new();
     for path in paths {
         if path == Path::new("-") {
@@ -24,9 +29,15 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Bundle> {
                 );
             }
             let name = "standard input";
-            add(&mut importer, name, None, Progress::new(io::stdin().lock(), name, None))?;
+            add(
+                &mut importer,
+                name,
+                None,
+                Progress::new(io::stdin().lock(), name, None),
+                assembly,
+            )?;
         } else {
-            add_file(&mut importer, path)?;
+            add_file(&mut importer, path, assembly)?;
         }
     }
     Ok(importer.finish()?)
@@ -43,7 +54,7 @@ pub(crate) fn open(paths: &[PathBuf]) -> Result<Session> {
     Ok(Session::new(load(paths)?))
 }
 
-fn add_file(importer: &mut Importer, path: &Path) -> Result<()> {
+fn add_file(importer: &mut Importer, path: &Path, assembly: bool) -> Result<()> {
     let name = path.to_string_lossy();
     let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
     let found = file.metadata().with_context(|| format!("cannot read {name}"))?;
@@ -51,10 +62,16 @@ fn add_file(importer: &mut Importer, path: &Path) -> Result<()> {
         bail!("cannot read {name}: it is a directory; name the files in it");
     }
     let input = Progress::new(file, &name, found.is_file().then_some(found.len()));
-    add(importer, &name, found.is_file().then_some(path), input)
+    add(importer, &name, found.is_file().then_some(path), input, assembly)
 }
 
 #[cfg(not(target_os = "linux"))]
-fn add(importer: &mut Importer, name: &str, _: Option<&Path>, input: impl io::Read) -> Result<()> {
+fn add(
+    importer: &mut Importer,
+    name: &str,
+    _: Option<&Path>,
+    input: impl io::Read,
+    _: bool,
+) -> Result<()> {
     Ok(importer.add(name, input)?)
 }

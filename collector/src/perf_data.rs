@@ -8,11 +8,13 @@ use perfolio_formats::Importer;
 use perfolio_recorder::{Error, import_perf_data, is_perf_data};
 
 /// Imports `input`, whatever its format. `path` is where it is, if that is a regular file.
+/// With `assembly`, a `perf.data` file gives the machine code of its hot functions too.
 pub(crate) fn add(
     importer: &mut Importer,
     name: &str,
     path: Option<&Path>,
     mut input: impl Read,
+    assembly: bool,
 ) -> Result<()> {
     let mut magic = Vec::new();
     input
@@ -25,7 +27,7 @@ pub(crate) fn add(
         return Ok(importer.add(name, whole)?);
     }
     let imported = if let Some(path) = path {
-        import_perf_data(path)
+        import_perf_data(path, assembly)
     } else {
         let failed = || format!("cannot copy {name} to a temporary file");
         let directory = tempfile::tempdir().with_context(failed)?;
@@ -33,7 +35,7 @@ pub(crate) fn add(
         std::fs::File::create(&copy)
             .and_then(|mut file| io::copy(&mut whole, &mut file))
             .with_context(failed)?;
-        import_perf_data(&copy)
+        import_perf_data(&copy, assembly)
     };
     let bundle = imported.map_err(|error| match error {
         Error::PerfData { reason, .. } => anyhow!("{name}: {reason}"),

@@ -17,10 +17,14 @@ struct NoHooks;
 impl Hooks for NoHooks {}
 
 /// Reads a file that `perf record` wrote. Stacks are unwound and named with this machine's binaries.
-pub fn import_perf_data(path: &Path) -> Result<Bundle, Error> {
+/// With `assembly`, the machine code of the hot functions is kept too.
+pub fn import_perf_data(path: &Path, assembly: bool) -> Result<Bundle, Error> {
     let mut file = PerfData::open(path)?;
     let builder = SharedBuilder::default();
     let mut pipeline = Pipeline::new(Origin::Imported, &builder);
+    if assembly {
+        pipeline.keep_code();
+    }
     pipeline.run(file.profiles(), 0, &NoHooks, |intake| {
         let mut flow = Flow::Continues;
         while flow == Flow::Continues {

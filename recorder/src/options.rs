@@ -59,6 +59,8 @@ pub struct Options {
     pub duration: Option<Duration>,
     /// Whether to embed the source files that frames point into.
     pub sources: bool,
+    /// Whether to keep the machine code of the hot functions, and the instruction of each sample.
+    pub assembly: bool,
 }
 
 impl Options {
@@ -77,6 +79,7 @@ impl Options {
             repeat: None,
             duration: None,
             sources: false,
+            assembly: false,
         }
     }
 }

@@ -31,7 +31,7 @@ pub(crate) struct Args {
     /// The file to write [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// Leave out the host name, command line, folders and source text
+    /// Leave out the host name, command line, folders, source text and machine code
     #[arg(long)]
     redact: bool,
     #[command(flatten)]

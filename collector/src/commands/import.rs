@@ -24,14 +24,21 @@ pub(crate) struct Args {
     /// The bundle to write
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// Leave out the host name, command line, folders and source text
+    /// Leave out the host name, command line, folders, source text and machine code
     #[arg(long)]
     redact: bool,
+    /// Keep the machine code of a perf.data file's hot functions
+    #[arg(long, conflicts_with = "redact")]
+    assembly: bool,
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let output = Output::create_apart_from(&args.output, &args.files)?;
-    let bundle = input::load_redacted(&args.files, args.redact)?;
+    let bundle = if args.assembly {
+        input::load_with(&args.files, true)?
+    } else {
+        input::load_redacted(&args.files, args.redact)?
+    };
     output.write_bundle(&bundle)?;
     summary::tell_written(bundle, &args.output);
     Ok(())

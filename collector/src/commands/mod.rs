@@ -1,5 +1,6 @@
 //! One module per command: its arguments and what it does with them.
 
+mod annotate;
 pub(crate) mod demo;
 pub(crate) mod diff;
 pub(crate) mod doctor;

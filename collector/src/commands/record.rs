@@ -17,6 +17,7 @@ pub(crate) use self::linux::run;
 const EXAMPLES: &str = "Examples:
   perfolio record --open -- cargo build                     a build, with all its processes
   perfolio record --sources -- ./compiler big.src           with source lines, if built with -g
+  perfolio record --assembly -- ./vm fib.bc                 with the samples of each instruction
   perfolio record -e page-faults -- ./compiler big.src      a flamegraph of page faults
   perfolio record --repeat 10 -o before.perfolio -- ./vm    one side for `perfolio diff`
   perfolio record --phase-tokens -- python3 prove.py        counters for each __PHASE__ printed
@@ -59,6 +60,9 @@ pub(crate) struct Args {
     /// Embed the source files that have samples
     #[arg(long)]
     sources: bool,
+    /// Keep the machine code of the hot functions, for `report --annotate` and the Source view
+    #[arg(long, conflicts_with = "no_sample")]
+    assembly: bool,
     /// Open the viewer afterwards
     #[arg(long)]
     open: bool,

@@ -6,11 +6,13 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
+use perfolio_analysis::annotate::{Annotation, Layout};
 use perfolio_analysis::table::Table;
 use perfolio_analysis::tables::{ReportOptions, report_table_names, report_tables};
 use perfolio_analysis::{DEFAULT_LAZY_THRESHOLD, Report, Selection, Session, units};
 use perfolio_formats::tables::Printout;
 
+use super::annotate;
 use super::filter::Filter;
 use crate::document::{Document, Style};
 use crate::output::Output;
@@ -26,6 +28,7 @@ const UNRANKED_ROWS: usize = 200;
   perfolio report run.perfolio
   perfolio report run.perfolio --pass 'Register allocation'
   perfolio report build.perfolio --process 'cc1plus big.cpp'
+  perfolio report run.perfolio --annotate parse_expression
   perfolio report trace.json --format json | jq '.passes[0]'
   perfolio report run.perfolio --table passes --format csv")]
 pub(crate) struct Args {
@@ -40,6 +43,9 @@ pub(crate) struct Args {
     /// Print one kind of table only
     #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(report_table_names()))]
     table: Option<String>,
+    /// Print one function's instructions and lines, as `record --assembly` and `--sources` keep them
+    #[arg(long, value_name = "NAME", conflicts_with = "table")]
+    annotate: Option<String>,
     /// The most rows per table, or 0 for all [default: 20 in a table, all in CSV and Markdown]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
@@ -66,6 +72,9 @@ fn share(text: &str) -> Result<f64, &'static str> {
 pub(crate) fn run(args: Args) -> Result<()> {
     if args.format == Format::Json && (args.table.is_some() || args.top.is_some()) {
         bail!("the JSON report is always complete: --table and --top go with the other formats");
+    }
+    if let Some(name) = args.annotate.clone() {
+        return run_annotate(args, &name);
     }
     let session = input::open(&args.files)?;
     let (selection, profile) = args.filter.resolve(&session)?;
@@ -100,6 +109,26 @@ pub(crate) fn run(args: Args) -> Result<()> {
         }
         None => Ok(write_csv(out, tables, has_several, top)?),
     })
+}
+
+fn run_annotate(args: Args, name: &str) -> Result<()> {
+    let session = Session::new(input::load_with(&args.files, true)?);
+    let (selection, profile) = args.filter.resolve(&session)?;
+    let annotation = Annotation::new(&session, name, profile, &selection)?;
+    let (style, default_rows) = match args.format {
+        Format::Json => return Output::stdout().write_json(&annotation.json()),
+        Format::Csv => {
+            summary::tell_notes(&session);
+            let tables = annotation.tables(Layout::Data, args.top.unwrap_or(0));
+            let has_several = tables.len() > 1;
+            let tables = tables.into_iter().map(|part| part.table);
+            return Output::stdout().write(|out| Ok(write_csv(out, tables, has_several, 0)?));
+        }
+        Format::Table => (Style::Terminal, annotate::DEFAULT_ROWS),
+        Format::Markdown => (Style::Markdown, 0),
+    };
+    let most_rows = args.top.unwrap_or(default_rows);
+    Output::stdout().write(|out| Ok(annotate::write_document(out, style, &annotation, most_rows)?))
 }
 
 /// The first `top` rows of a table, or all for 0.

@@ -1,6 +1,7 @@
 //! `perfolio record` against the real kernel. Under root, each test runs as a plain user too.
 #![cfg(target_os = "linux")]
 
+mod assembly;
 mod binaries;
 mod command;
 mod counters;

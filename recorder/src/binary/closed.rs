@@ -62,10 +62,12 @@ impl ClosedFile {
         Self { whereabouts, copies: Vec::new(), is_independent: false }
     }
 
-    /// Copies as many of the tables of `elf`, which is this file, as the limit allows.
-    pub(super) fn copy_tables(&mut self, elf: &Elf) {
+    /// Copies as many of the tables of `elf`, which is this file, as the limit allows. Its
+    /// machine code comes last, if that is wanted.
+    pub(super) fn copy_tables(&mut self, elf: &Elf, with_code: bool) {
         self.is_independent = true;
-        for sections in elf.tables() {
+        let code = elf.code_and_slots().into_iter().filter(|_| with_code);
+        for sections in elf.tables().into_iter().chain(code) {
             let mut bytes = self.copied_bytes();
             for section in &sections {
                 bytes = bytes.saturating_add(section.end - section.start);

@@ -27,6 +27,8 @@ pub(crate) struct Binaries {
     next_id: u32,
     /// Counts the mappings of binaries.
     mappings: u64,
+    /// Whether samples need the machine code too, and not only the tables.
+    pub(crate) copies_code: bool,
 }
 
 struct Known {
@@ -47,7 +49,14 @@ struct Opened {
 
 impl Binaries {
     pub(crate) fn new(origin: Origin) -> Self {
-        Self { origin, finder: Finder::new(origin), known: HashMap::new(), next_id: 0, mappings: 0 }
+        Self {
+            origin,
+            finder: Finder::new(origin),
+            known: HashMap::new(),
+            next_id: 0,
+            mappings: 0,
+            copies_code: false,
+        }
     }
 
     /// The binary behind a mapping; `None` for generated code.
@@ -106,7 +115,7 @@ impl Binaries {
         let whereabouts = Arc::new(Whereabouts::new(found.stamp, candidates));
         let mut closed = ClosedFile::new(Arc::clone(&whereabouts));
         if found.may_vanish {
-            closed.copy_tables(&found.elf);
+            closed.copy_tables(&found.elf, self.copies_code);
         }
         let is_proven = closed.is_independent() && matches!(mapping.identity, Identity::BuildId(_));
         Ok(Opened {

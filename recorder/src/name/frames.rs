@@ -113,6 +113,12 @@ impl Frames {
         self.unknown.get_or_insert_with(new).append(0, builder, frames)
     }
 
+    /// A binary in which a place has been named, and its symbols.
+    pub(super) fn symbolizer(&mut self, id: BinaryId) -> Option<(&Binary, &mut Symbolizer)> {
+        let mapped = self.binaries.get_mut(&id)?;
+        Some((&mapped.binary, &mut mapped.module.as_mut()?.symbolizer))
+    }
+
     pub(super) fn add_notes(&self, run: &mut Run) {
         if !self.unreadable.is_empty() {
             run.warn(format!("No function names for {}.", first_few(&self.unreadable)));

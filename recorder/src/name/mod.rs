@@ -1,10 +1,14 @@
 //! The stage that gives code addresses their names. Nothing is read before a sample needs it.
 
+mod binary_code;
+mod code;
 mod frames;
 mod jit;
 
-use perfolio_bundle::{FrameId, FrameKind, Run};
+use perfolio_bundle::{CodePosition, FrameId, FrameKind, Run};
 
+use self::binary_code::BinaryFunction;
+use self::code::HotCode;
 use self::frames::Frames;
 pub(crate) use self::frames::kernel_symbols;
 use self::jit::GeneratedCode;
@@ -24,12 +28,26 @@ pub(crate) struct Namer<'a> {
     /// The stack being named, outermost first.
     frames: Vec<FrameId>,
     next_cleaning_ns: u64,
+    /// `None` unless machine code is kept.
+    code: Option<HotCode>,
 }
 
 impl<'a> Namer<'a> {
     pub(crate) fn new(builder: &'a SharedBuilder) -> Self {
         let (known, generated) = (Frames::default(), GeneratedCode::default());
-        Self { builder, known, generated, frames: Vec::new(), next_cleaning_ns: 0 }
+        Self { builder, known, generated, frames: Vec::new(), next_cleaning_ns: 0, code: None }
+    }
+
+    /// From here on, keeps the machine code of the hot functions and the position of each sample.
+    pub(crate) fn keep_code(&mut self) {
+        self.code = Some(HotCode::default());
+    }
+
+    /// Must get the runs before they go into a bundle. See [`HotCode::settle`].
+    pub(crate) fn settle_code(&self, runs: &mut [Run]) {
+        if let Some(code) = &self.code {
+            code.settle(runs);
+        }
     }
 
     pub(crate) fn name(&mut self, event: Event<Stack>) -> Event<NamedStack> {
@@ -78,14 +96,19 @@ impl<'a> Namer<'a> {
                 self.frames.pop();
             }
         }
+        let position = stack.places.first().and_then(|place| self.position(*place));
         let mut builder = self.builder.lock();
         if self.frames.is_empty() {
             self.frames.push(builder.named_frame("[unknown]", FrameKind::Native));
         }
-        NamedStack {
-            id: builder.stack(self.frames.iter().copied()),
-            position: None,
-            reach: stack.reach,
-        }
+        NamedStack { id: builder.stack(self.frames.iter().copied()), position, reach: stack.reach }
+    }
+
+    /// The instruction at a sample's innermost place.
+    fn position(&mut self, place: Place) -> Option<CodePosition> {
+        let code = self.code.as_mut()?;
+        let Place::Binary(binary, address) = place else { return None };
+        let mut function = BinaryFunction::at(binary, address, &mut self.known, self.builder)?;
+        code.add_sample(&mut function, address, self.builder)
     }
 }

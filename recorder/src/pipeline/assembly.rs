@@ -76,6 +76,7 @@ impl<'a> Assembly<'a, '_> {
         run.warn("The recording was cut short: this is what it had saved on the way.");
         let mut runs = self.runs.list.clone();
         runs.push(run);
+        self.namer.settle_code(&mut runs);
         let tables = self.builder.lock().tables().clone();
         let bundle = Bundle::new(tables, runs, Vec::new())?;
         let (hooks, pace) = (self.hooks, self.pace);

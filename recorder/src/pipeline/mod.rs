@@ -69,12 +69,19 @@ impl<'a> Pipeline<'a> {
         Self { origin, builder, binaries, namer, runs: Runs::default(), unwinders }
     }
 
+    /// From here on, keeps the machine code of the hot functions and the instruction of each sample.
+    pub(crate) fn keep_code(&mut self) {
+        self.binaries.copies_code = true;
+        self.namer.keep_code();
+    }
+
     /// The runs that have been made.
     pub(crate) fn runs(&mut self) -> &mut [Run] {
         &mut self.runs.list
     }
 
-    pub(crate) fn into_runs(self) -> Vec<Run> {
+    pub(crate) fn into_runs(mut self) -> Vec<Run> {
+        self.namer.settle_code(&mut self.runs.list);
         self.runs.list
     }
 

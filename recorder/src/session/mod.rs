@@ -54,6 +54,9 @@ pub fn record(options: &Options, observer: &dyn Observer) -> Result<Recording, E
     let builder = SharedBuilder::default();
     let setup = Setup::new(options, observer, &builder)?;
     let mut pipeline = Pipeline::new(Origin::Live, &builder);
+    if options.assembly {
+        pipeline.keep_code();
+    }
     let status = repeat(&setup, &mut pipeline)?;
     // This closes the binaries, which must come first where few files may be open.
     let mut runs = pipeline.into_runs();

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod abridge;
+pub mod annotate;
 mod callsites;
 mod choices;
 mod counters;

@@ -34,6 +34,7 @@ fn formatter() -> IntelFormatter {
     options.set_hex_suffix("");
     options.set_uppercase_hex(false);
     options.set_branch_leading_zeros(false);
+    options.set_rip_relative_addresses(true);
     options.set_show_branch_size(false);
     options.set_space_after_operand_separator(true);
     options.set_memory_size_options(MemorySizeOptions::Minimal);

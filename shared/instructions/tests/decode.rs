@@ -14,7 +14,7 @@ fn x86_64_has_its_text_flow_and_references() {
         (&[0x62, 0xf1, 0x74, 0x48, 0x58, 0xc2], "vaddps zmm0, zmm1, zmm2", Next, None),
         (&[0x75, 0xee], "jne 0xff0", Branch, Some(Direct(0xff0))),
         (&[0xe8, 0xfb, 0, 0, 0], "call 0x1100", Call, Some(Direct(0x1100))),
-        (&[0xff, 0x15, 0xfa, 0x0f, 0, 0], "call qword ptr [0x2000]", Call, Some(Slot(0x2000))),
+        (&[0xff, 0x15, 0xfa, 0x0f, 0, 0], "call qword ptr [rip+0xffa]", Call, Some(Slot(0x2000))),
         (&[0xff, 0xe0], "jmp rax", Jump, None),
         (&[0xc3], "ret", End, None),
     ] {

@@ -164,6 +164,15 @@ impl Elf {
         groups
     }
 
+    /// Like [`Elf::tables`] for a listing of instructions: the machine code, and then what names the
+    /// functions that it calls through pointers.
+    pub fn code_and_slots(&self) -> [Vec<Range<u64>>; 2] {
+        let code = self.headers.code.iter().map(|segment| segment.offsets.clone());
+        let slots =
+            [".got", ".got.plt", ".rela.dyn"].into_iter().filter_map(|name| self.find(name));
+        [code.collect(), slots.map(|section| section.offsets.clone()).collect()]
+    }
+
     /// Whether it is a program. Unlike a library, that stays loaded for as long as it runs.
     pub fn is_program(&self) -> bool {
         self.headers.is_program
@@ -200,7 +209,7 @@ impl Elf {
     }
 
     /// The bytes that are loaded at an address.
-    pub(crate) fn read_loaded(&self, address: u64, length: u64) -> Option<Vec<u8>> {
+    pub fn read_loaded(&self, address: u64, length: u64) -> Option<Vec<u8>> {
         let rest = offsets_from(&self.headers.segments, address)?;
         self.read_range(Some(span(rest.start, length)).filter(|wanted| wanted.end <= rest.end)?)
     }

@@ -17,6 +17,7 @@ mod function;
 mod go;
 mod kallsyms;
 mod plt;
+mod slots;
 mod suffix;
 mod symbolizer;
 mod table;

@@ -3,12 +3,15 @@
 use std::io::BufRead;
 use std::ops::Range;
 
+use hashbrown::HashMap;
+
 use crate::debug_file::Location;
 use crate::demangle::Demangler;
 use crate::dwarf::Dwarf;
 use crate::elf::Elf;
 use crate::function::Function;
 use crate::go::GoTables;
+use crate::slots::{self, Pointee};
 use crate::table::{Named, SymbolTable};
 use crate::{elf_symbols, kallsyms};
 
@@ -19,6 +22,8 @@ pub struct Symbolizer {
     dwarf: Option<Dwarf>,
     go: Option<GoTables>,
     demangler: Demangler,
+    /// Read when the first is asked for.
+    slots: Option<HashMap<u64, Pointee>>,
 }
 
 impl Symbolizer {
@@ -31,6 +36,7 @@ impl Symbolizer {
             dwarf: Dwarf::load(debug_info, location),
             go: GoTables::read(elf),
             demangler: Demangler::default(),
+            slots: None,
         }
     }
 
@@ -63,6 +69,15 @@ impl Symbolizer {
             None => self.readable(&self.symbols.look_up(address)?),
         };
         Some(if offset == 0 { name } else { format!("{name}+{offset:#x}") })
+    }
+
+    /// What the pointer at an address of `elf`, which is this binary, leads to. That is known only
+    /// of those that the linker made.
+    pub fn label_of_pointer(&mut self, elf: &Elf, address: u64) -> Option<String> {
+        match self.slots.get_or_insert_with(|| slots::read(elf)).get(&address)? {
+            Pointee::Symbol(name) => Some(self.demangler.demangle(name)),
+            &Pointee::Address(target) => self.label(target),
+        }
     }
 
     fn readable(&mut self, symbol: &Named) -> String {

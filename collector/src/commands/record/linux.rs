@@ -55,6 +55,7 @@ fn options(args: &Args) -> Options {
     if let Some(frequency_hz) = args.frequency {
         (options.frequency_hz, options.trace_frequency_hz) = (frequency_hz, frequency_hz);
     }
+    options.assembly = args.assembly;
     options.stack_bytes = args.stack_size;
     options.events.clone_from(&args.events);
     options.phase_tokens.clone_from(&args.phase_tokens);

@@ -16,7 +16,7 @@ pub struct Number {
 }
 
 impl Number {
-    pub(super) fn new(stored: u64, unit: &Unit) -> Self {
+    pub(crate) fn new(stored: u64, unit: &Unit) -> Self {
         Self { stored, decimals: unit.decimals }
     }
 }

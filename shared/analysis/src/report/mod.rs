@@ -55,6 +55,15 @@ impl<'a> Report<'a> {
 impl Session {
     /// What a report ends with: the texts of its warnings, and those of its other notes.
     pub fn warnings_and_notes(&self, selection: &Selection) -> (Vec<String>, Vec<String>) {
+        self.warnings_and_notes_of(None, selection)
+    }
+
+    /// The same for a report that shows `only` one profile, if that is given.
+    pub(crate) fn warnings_and_notes_of(
+        &self,
+        only: Option<usize>,
+        selection: &Selection,
+    ) -> (Vec<String>, Vec<String>) {
         let (mut warnings, mut notes) = (Vec::new(), Vec::new());
         for note in self.notes(&selection.runs_only()) {
             match note.severity {
@@ -62,7 +71,8 @@ impl Session {
                 Severity::Info => notes.push(note.text),
             }
         }
-        for (profile, info) in self.profiles().iter().enumerate() {
+        let profiles = self.profiles().iter().enumerate();
+        for (profile, info) in profiles.filter(|(at, _)| only.is_none_or(|only| only == *at)) {
             for facet in self.limit_to_profile(profile, selection).1 {
                 warnings.push(format!(
                     "Profile {} cannot be restricted to a {}, so it is shown whole.",

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Frame, FrameId, SourceFile};
+use perfolio_bundle::{FrameId, SourceFile};
 use serde::{Deserialize, Serialize};
 
 use crate::functions::Sums;
@@ -53,7 +53,8 @@ impl Session {
         selection: &Selection,
         transforms: &[Transform],
     ) -> Vec<SourceEntry> {
-        let (sums, ..) = self.costs_by(|frame| frame.file, profile, selection, transforms);
+        let (sums, ..) =
+            self.costs_by(|id| self.tables().frame(id).file, profile, selection, transforms);
         let costs: HashMap<_, _> =
             sums.iter().map(|sums| (self.tables().frame(sums.frame).file, sums)).collect();
         let entry = |source: &SourceFile| {
@@ -79,23 +80,22 @@ impl Session {
             .sources()
             .iter()
             .find(|source| self.tables().string(source.path) == path)?;
-        let line_of = |frame: &Frame| frame.line.filter(|_| frame.file == Some(source.path));
+        let line_of = |id: FrameId| {
+            let frame = self.tables().frame(id);
+            frame.line.filter(|_| frame.file == Some(source.path))
+        };
         let (sums, total, ignored) = self.costs_by(line_of, profile, selection, transforms);
         let cost = |sums: &Sums| {
-            Some(LineCost {
-                line: line_of(self.tables().frame(sums.frame))?,
-                own: sums.own.all,
-                total: sums.total.all,
-            })
+            Some(LineCost { line: line_of(sums.frame)?, own: sums.own.all, total: sums.total.all })
         };
         let mut lines: Vec<LineCost> = sums.iter().filter_map(cost).collect();
         lines.sort_by_key(|cost| cost.line);
         Some(SourceText { text: source.text.clone(), lines, total, ignored })
     }
 
-    fn costs_by<K: Hash + Eq>(
+    pub(crate) fn costs_by<K: Hash + Eq>(
         &self,
-        key: impl Fn(&Frame) -> Option<K>,
+        key: impl Fn(FrameId) -> Option<K>,
         profile: usize,
         selection: &Selection,
         transforms: &[Transform],
@@ -106,9 +106,8 @@ impl Session {
                 && tables.frame(id).file.is_none()
         };
         let mut first = HashMap::new();
-        let key_of: Vec<FrameId> = frame_ids(tables)
-            .map(|id| *first.entry((key(tables.frame(id)), is_op(id))).or_insert(id))
-            .collect();
+        let key_of: Vec<FrameId> =
+            frame_ids(tables).map(|id| *first.entry((key(id), is_op(id))).or_insert(id)).collect();
         let mut tree = self.tree_by(&key_of, profile, selection, transforms);
         for id in (1..tree.nodes.len()).rev() {
             if is_op(tree.nodes[id].frame) {

@@ -1,0 +1,181 @@
+//! One piece of machine code, decoded and joined to its samples and its source.
+
+use hashbrown::HashMap;
+use perfolio_bundle::{CodeId, FrameId, InstructionSet, StackId};
+use perfolio_instructions::{Instruction, decode};
+use serde::{Deserialize, Serialize};
+
+use super::brackets::{self, Bracket};
+use super::loops::{self, Loop, Step};
+use super::weights::CodeWeights;
+use crate::view::short_name;
+use crate::{Session, units};
+
+/// The instructions of one part of a function. A *row* is a position in `instructions`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    /// The function that the code is of. The annotated one may be inlined into it.
+    pub function: String,
+    /// The file name of its binary.
+    pub module: Option<String>,
+    /// `x86-64` or `AArch64`.
+    pub architecture: String,
+    /// The weight of all its instructions, of which theirs are shares.
+    pub own: u64,
+    /// By address; never empty.
+    pub instructions: Vec<InstructionRow>,
+    /// What the instructions were compiled from.
+    pub origins: Vec<Origin>,
+    /// The jumps that are drawn.
+    pub brackets: Vec<Bracket>,
+    /// The loop in which the annotated function has the most weight.
+    pub hottest_loop: Option<Loop>,
+    /// The row of the annotated function that has the most weight, or else its first.
+    pub hottest_row: usize,
+}
+
+/// One instruction.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InstructionRow {
+    /// As its binary's own tables state it, or in memory for generated code.
+    pub address: u64,
+    /// Its mnemonic and operands.
+    pub text: String,
+    /// The weight of the samples that were taken at it.
+    pub own: u64,
+    /// A position in [`Listing::origins`].
+    pub origin: usize,
+    /// The function that it calls, jumps to or takes the address of.
+    pub target: Option<String>,
+    /// The row that it jumps to.
+    pub jumps_to: Option<usize>,
+}
+
+/// What some instructions were compiled from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    /// Innermost first: all but the last were inlined. Never empty.
+    pub places: Vec<SourcePlace>,
+    /// Whether one of them is in the annotated function.
+    pub is_annotated: bool,
+}
+
+/// A line of a function.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourcePlace {
+    /// The function's name.
+    pub function: String,
+    /// The path of its source file.
+    pub file: Option<String>,
+    /// The line, from 1.
+    pub line: Option<u32>,
+}
+
+impl SourcePlace {
+    /// `lexer.c:42`, if the line is known.
+    pub fn file_and_line(&self) -> Option<String> {
+        Some(format!("{}:{}", units::file_name(self.file.as_ref()?), self.line?))
+    }
+}
+
+impl Origin {
+    /// The innermost line, as in `lexer.c:42`.
+    pub fn line(&self) -> Option<String> {
+        self.places.first()?.file_and_line()
+    }
+
+    /// How inlined code got here, innermost first: `peek ← lex lexer.c:80 ← parse parser.c:12`.
+    pub fn inline_chain(&self) -> Option<String> {
+        let (innermost, callers @ [_, ..]) = self.places.split_first()? else { return None };
+        let mut chain = short_name(&innermost.function);
+        for caller in callers {
+            chain += &format!(" ← {}", short_name(&caller.function));
+            chain.extend(caller.file_and_line().map(|line| format!(" {line}")));
+        }
+        Some(chain)
+    }
+}
+
+impl Listing {
+    /// Where the hottest loop is and what it costs, as a sentence.
+    pub fn loop_summary(&self) -> Option<String> {
+        let Loop { first, last, own } = self.hottest_loop?;
+        Some(format!(
+            "Hottest loop: {:#x} to {:#x}, {}, {} of this code.",
+            self.instructions[first].address,
+            self.instructions[last].address,
+            units::counted((last - first + 1) as u64, "instruction"),
+            units::percent(units::share(own, self.own)),
+        ))
+    }
+}
+
+impl CodeWeights<'_> {
+    /// Decodes one of the [`CodeWeights::parts`] of a function.
+    pub fn listing(&self, id: CodeId, function: FrameId) -> Listing {
+        let (session, tables) = (self.session, self.session.tables());
+        let code = tables.code(id);
+        let (offsets, weights): (Vec<u32>, Vec<u64>) = self.of(id).unzip();
+        let decoded = decode(code.instruction_set, code.address, &code.bytes, &offsets);
+        let row_at = |address| decoded.binary_search_by_key(&address, |other| other.address).ok();
+        let (mut origins, mut origin_of) = (Vec::new(), HashMap::new());
+        let (mut instructions, mut steps) = (Vec::new(), Vec::new());
+        for instruction @ Instruction { address, text, flow, .. } in &decoded {
+            let offset = (address - code.address) as u32;
+            let origin = *origin_of.entry(code.origin_at(offset)).or_insert_with_key(|stack| {
+                origins.push(origin(session, *stack, function));
+                origins.len() - 1
+            });
+            let own = offsets.binary_search(&offset).map_or(0, |at| weights[at]);
+            let jumps_to = instruction.jump_target().and_then(row_at);
+            let target = code.target_at(offset).map(|name| tables.string(name).into());
+            let text = text.clone();
+            instructions.push(InstructionRow {
+                address: *address,
+                text,
+                own,
+                origin,
+                target,
+                jumps_to,
+            });
+            steps.push(Step {
+                flow: *flow,
+                jumps_to,
+                is_indirect: instruction.reference.is_none(),
+                own,
+                is_annotated: origins[origin].is_annotated,
+            });
+        }
+        let owner = self.owner(id);
+        let first_frame = tables.walk(code.origin_at(0)).next().unwrap_or(owner);
+        let module = tables.frame(first_frame).module;
+        let hotness = |row: &usize| (steps[*row].is_annotated, steps[*row].own);
+        Listing {
+            function: session.function_label(owner).into(),
+            module: module.map(|module| units::file_name(tables.string(module)).into()),
+            architecture: match code.instruction_set {
+                InstructionSet::X86_64 => "x86-64".into(),
+                InstructionSet::Aarch64 => "AArch64".into(),
+            },
+            own: weights.iter().sum(),
+            instructions,
+            origins,
+            brackets: brackets::arrange(steps.iter().map(|step| step.jumps_to)),
+            hottest_loop: loops::hottest(&steps),
+            hottest_row: (0..steps.len()).rev().max_by_key(hotness).unwrap_or(0),
+        }
+    }
+}
+
+fn origin(session: &Session, stack: StackId, function: FrameId) -> Origin {
+    let tables = session.tables();
+    let place = |id: FrameId| SourcePlace {
+        function: tables.frame_name(id).into(),
+        file: tables.frame(id).file.map(|file| tables.string(file).into()),
+        line: tables.frame(id).line,
+    };
+    Origin {
+        places: tables.walk(stack).map(place).collect(),
+        is_annotated: tables.walk(stack).any(|frame| session.function(frame) == function),
+    }
+}

@@ -1,0 +1,25 @@
+//! The cost of each instruction and each line of one function.
+//!
+//! A function may have several pieces of machine code, its *parts*: see [`Code`]. An inlined
+//! function has none of its own, so its parts are those of the functions that it was inlined into.
+//! A [`Listing`] is one part, decoded.
+//!
+//! [`Code`]: perfolio_bundle::Code
+
+mod brackets;
+mod excerpt;
+mod find;
+mod lines;
+mod listing;
+mod loops;
+mod report;
+mod tables;
+mod weights;
+
+pub use self::brackets::{Bracket, LANES};
+pub use self::find::NoAnnotation;
+pub use self::listing::{InstructionRow, Listing, Origin, SourcePlace};
+pub use self::loops::Loop;
+pub use self::report::Annotation;
+pub use self::tables::{AnnotationTable, Layout};
+pub use self::weights::{CodeWeights, Part};
