@@ -91,9 +91,8 @@ fn without_permission_instruments_phases_and_usage_remain() {
         stage.build("forbid", "-DTRACING_TOO");
         let recorded = stage.record_by(&format!("./forbid perfolio record {PROGRAM}"));
         assert_eq!((recorded.run().passes.len(), recorded.phases().len()), (2, 3));
-        assert!(
-            recorded.run().info.usage.unwrap().user_ns > 0 && recorded.run().profiles.is_empty()
-        );
+        assert!(recorded.run().info.usage.unwrap().user_ns > 0);
+        assert!(recorded.run().profiles.iter().all(|profile| profile.name != "cpu-clock"));
         assert!(recorded.count("page-faults", 1) >= 2000 && recorded.count("task-clock", 0) > 0);
         assert!(recorded.unavailable("cycles").unwrap().contains("forbidden"));
         recorded.assert_notes("No samples: perf_event_open is forbidden");

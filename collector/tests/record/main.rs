@@ -18,3 +18,4 @@ mod stacks;
 mod targets;
 mod totals;
 mod tracing;
+mod unwinding;

@@ -1,8 +1,8 @@
 //! A program or library that some recorded process has mapped.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use perfolio_symbols::{Elf, Location};
+use perfolio_symbols::{Elf, Location, UnwindTables};
 
 /// Counts the binaries of a recording, from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,13 +14,27 @@ pub(crate) struct Binary {
     pub(crate) location: Location,
     /// The file, or why it cannot be read.
     pub(crate) elf: Result<Elf, String>,
-    /// Its unwind tables, if it has any. The first thread that needs them reads them for all.
-    pub(crate) unwind_tables: OnceLock<Option<framehop::Module<Vec<u8>>>>,
+    // The first thread that needs these reads them for all.
+    unwind_tables: OnceLock<Arc<UnwindTables>>,
+    separate_tables: OnceLock<UnwindTables>,
 }
 
 impl Binary {
     pub(super) fn new(id: BinaryId, location: Location, elf: Result<Elf, String>) -> Self {
-        Self { id, location, elf, unwind_tables: OnceLock::new() }
+        Self { id, location, elf, unwind_tables: OnceLock::new(), separate_tables: OnceLock::new() }
+    }
+
+    pub(crate) fn unwind_tables(&self) -> &Arc<UnwindTables> {
+        let read = || Arc::new(self.elf.as_ref().map(UnwindTables::of).unwrap_or_default());
+        self.unwind_tables.get_or_init(read)
+    }
+
+    /// The unwind tables that were stripped from it, and are in its debug file.
+    pub(crate) fn separate_tables(&self) -> &UnwindTables {
+        self.separate_tables.get_or_init(|| {
+            let debug_file = self.elf.as_ref().ok().and_then(|elf| self.location.debug_file(elf));
+            debug_file.as_ref().map(UnwindTables::of).unwrap_or_default()
+        })
     }
 }
 

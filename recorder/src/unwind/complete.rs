@@ -32,8 +32,9 @@ use super::evidence::{Activation, Evidence, SampledStack};
 use super::live::LiveMemory;
 use super::maps::Maps;
 use super::processes::Processes;
+use super::step::Position;
 use super::tables::FunctionStarts;
-use super::walk::{Frame, Position, Walk, Walker};
+use super::walk::{Frame, Walk, Walker};
 use crate::arch::Native;
 use crate::clock::{MS, now_ns};
 use crate::procfs;
@@ -86,7 +87,7 @@ impl Completer {
         if !is_short && !self.threads.contains_key(&task) {
             return None;
         }
-        let frames = activations(&mut self.functions, &walk.frames, maps);
+        let frames = activations(&mut self.functions, by_stack(&walk.frames).next_back()?, maps);
         let last_frame = *frames.last()?;
         let thread = self.threads.entry(task).or_default();
         thread.evidence.add_sample(SampledStack { time_ns, frames, is_short });
@@ -153,14 +154,18 @@ impl DeepThread {
                 && let Some(frames) = walker.resume(position, |at| memory.word(at), maps)
             {
                 let places = frames.iter().map(|frame| frame.place).collect();
-                self.evidence.add_live_stack(
-                    time_ns,
-                    activations(functions, &frames, maps),
-                    places,
-                );
+                let innermost = by_stack(&frames).next().unwrap_or_default();
+                let frames = activations(functions, innermost, maps);
+                self.evidence.add_live_stack(time_ns, frames, places);
             }
         }
     }
+}
+
+/// Splits frames where a caller lies below its callee: a signal's handler or a coroutine has a stack
+/// of its own. Evidence looks frames up by address, so it gets those of one stack only.
+fn by_stack(frames: &[Frame]) -> impl DoubleEndedIterator<Item = &[Frame]> {
+    frames.chunk_by(|callee, caller| callee.sp <= caller.sp)
 }
 
 fn activations(functions: &mut FunctionStarts, frames: &[Frame], maps: &Maps) -> Vec<Activation> {

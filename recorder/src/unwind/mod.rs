@@ -5,7 +5,11 @@ mod evidence;
 mod lanes;
 mod live;
 mod maps;
+mod per_binary;
 mod processes;
+mod read_ahead;
+mod rule;
+mod step;
 mod tables;
 mod walk;
 

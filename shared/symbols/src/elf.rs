@@ -250,9 +250,15 @@ impl Elf {
         entry != 0 && span(entry, ENTRY_CODE_BYTES).contains(&address)
     }
 
-    /// The lowest address of any code.
-    pub fn code_start(&self) -> u64 {
-        self.headers.code.iter().map(|segment| segment.address).min().unwrap_or(0)
+    /// The machine code at some addresses, or as much of it as lies in the segment of the first.
+    pub fn read_code(&self, addresses: Range<u64>) -> Option<Vec<u8>> {
+        self.headers.code.iter().find_map(|segment| {
+            let skipped = addresses.start.checked_sub(segment.address)?;
+            let start = segment.offsets.start.checked_add(skipped)?;
+            let wanted = span(start, addresses.end.saturating_sub(addresses.start));
+            let offsets = start..wanted.end.min(segment.offsets.end);
+            if offsets.is_empty() { None } else { self.read_range(offsets) }
+        })
     }
 
     /// Where a section is loaded.

@@ -22,6 +22,7 @@ mod suffix;
 mod symbolizer;
 mod table;
 mod units;
+mod unwind;
 
 pub use addr2line::gimli;
 pub use contents::{Contents, FileContents, Stamp, open_regular};
@@ -29,3 +30,4 @@ pub use debug_file::{Location, build_id_path};
 pub use elf::{Elf, ElfError, Machine};
 pub use function::Function;
 pub use symbolizer::Symbolizer;
+pub use unwind::{UnwindRow, UnwindTables};

@@ -12,14 +12,11 @@ use super::tracee::Tracee;
 use crate::arch::Registers;
 use crate::procfs;
 
-// Positions in the kernel's `user_pt_regs`, after x0 to x28.
+// Positions in the kernel's `user_pt_regs`, which begins with x0 to x30.
 const CALL_NUMBER: usize = 8;
-const FP: usize = 29;
-const LR: usize = 30;
 const SP: usize = 31;
 const PC: usize = 32;
 
-const NT_ARM_SYSTEM_CALL: libc::c_int = 0x404;
 /// `svc #0`, which makes a system call.
 const SVC: u32 = 0xd400_0001;
 /// `mov x0, x3; svc #0; udf #0`. The ending `execve` still writes its own result to x0.
@@ -40,7 +37,7 @@ impl UserRegisters {
     }
 
     pub(crate) fn for_unwinding(&self) -> Registers {
-        Registers { pc: self.0[PC], sp: self.0[SP], fp: Some(self.0[FP]), lr: Some(self.0[LR]) }
+        Registers::new(self.0[PC], self.0[SP]).with(self.0[..SP].iter().copied().map(Some))
     }
 
     /// `None` if the thread was in its own code, or if that is in doubt.
@@ -51,7 +48,7 @@ impl UserRegisters {
             return None;
         }
         let number = self.0[CALL_NUMBER] as libc::c_long;
-        let first = first_argument(tracee, number)?;
+        let first = tracee.first_argument().ok()?;
         // A handler on a stack of its own leaves no frame below ours, and a false first argument.
         if number == libc::SYS_epoll_pwait && !is_epoll(tracee, first) {
             return None;
@@ -96,14 +93,6 @@ impl UserRegisters {
         let saved: Vec<u8> = self.0[..=PC].iter().flat_map(|word| word.to_le_bytes()).collect();
         below.windows(saved.len()).step_by(8).any(|bytes| bytes == saved)
     }
-}
-
-/// The kernel has kept it, and shows it in `/proc` for as long as the thread is said to be in a call.
-fn first_argument(tracee: &Tracee, number: libc::c_long) -> Option<u64> {
-    tracee.set(NT_ARM_SYSTEM_CALL, &[number as libc::c_int]).ok()?;
-    let shown = fs::read_to_string(procfs::path(tracee.tid, "syscall"));
-    tracee.set(NT_ARM_SYSTEM_CALL, &[-1 as libc::c_int]).ok()?;
-    u64::from_str_radix(shown.ok()?.split(' ').nth(1)?.strip_prefix("0x")?, 16).ok()
 }
 
 fn is_epoll(tracee: &Tracee, descriptor: u64) -> bool {

@@ -63,6 +63,33 @@ impl Tracee {
         if vector.iov_len == bytes { Ok(()) } else { Err(io::ErrorKind::Unsupported.into()) }
     }
 
+    /// The first argument of the system call that it last began. The kernel has kept it, but tells it
+    /// only of a thread that has stopped for seccomp. So for a moment we say that this one has.
+    #[cfg(target_arch = "aarch64")]
+    pub(super) fn first_argument(&self) -> io::Result<u64> {
+        const PTRACE_GET_SYSCALL_INFO: libc::c_uint = 0x420e;
+        /// In `struct ptrace_syscall_info`, counted in words.
+        const FIRST_ARGUMENT: usize = 4;
+        let mut call = [0u64; 11];
+        let none = null_mut::<c_void>();
+        // SAFETY: all zeros is a valid `siginfo_t`. The kernel reads or writes one `siginfo_t`, or
+        // writes at most the bytes of `call`.
+        unsafe {
+            let mut real: libc::siginfo_t = std::mem::zeroed();
+            check(libc::ptrace(libc::PTRACE_GETSIGINFO, self.tid, none, &mut real))?;
+            let mut pretended = real;
+            pretended.si_code = libc::SIGTRAP | libc::PTRACE_EVENT_SECCOMP << 8;
+            check(libc::ptrace(libc::PTRACE_SETSIGINFO, self.tid, none, &pretended))?;
+            let size = size_of_val(&call);
+            let told = libc::ptrace(PTRACE_GET_SYSCALL_INFO as _, self.tid, size, &mut call);
+            check(libc::ptrace(libc::PTRACE_SETSIGINFO, self.tid, none, &real))?;
+            if told < size_of_val(&call[..=FIRST_ARGUMENT]) as libc::c_long {
+                return Err(io::ErrorKind::Unsupported.into());
+            }
+        }
+        Ok(call[FIRST_ARGUMENT])
+    }
+
     pub(super) fn set<T: Copy>(&self, set: c_int, values: &[T]) -> io::Result<()> {
         let mut vector = libc::iovec {
             iov_base: values.as_ptr().cast_mut().cast(),

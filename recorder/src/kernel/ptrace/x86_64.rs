@@ -9,7 +9,6 @@ use super::tracee::Tracee;
 use crate::arch::Registers;
 
 // Positions in the kernel's `user_regs_struct`.
-const RBP: usize = 4;
 const R10: usize = 7;
 const RAX: usize = 10;
 const RDX: usize = 12;
@@ -18,6 +17,8 @@ const RDI: usize = 14;
 const ORIG_RAX: usize = 15;
 const RIP: usize = 16;
 const RSP: usize = 19;
+/// The general registers, in the order in which unwind tables number them.
+const GENERAL: [usize; 16] = [RAX, RDX, 11, 5, RSI, RDI, 4, RSP, 9, 8, R10, 6, 3, 2, 1, 0];
 
 /// The result by which a call asks the kernel to repeat it, or to fail with `EINTR` if a signal's
 /// handler runs first.
@@ -39,7 +40,7 @@ impl UserRegisters {
     }
 
     pub(crate) fn for_unwinding(&self) -> Registers {
-        Registers { pc: self.0[RIP], sp: self.0[RSP], fp: Some(self.0[RBP]), lr: None }
+        Registers::new(self.0[RIP], self.0[RSP]).with(GENERAL.map(|at| Some(self.0[at])))
     }
 
     /// `None` if the thread was in its own code.

@@ -1,0 +1,14 @@
+//! What reading ahead can find.
+
+use crate::unwind::rule::Rule;
+
+#[derive(Debug, PartialEq)]
+pub(in crate::unwind) enum Ahead {
+    Returns(Rule),
+    /// It runs straight into a system call from which it expects no return.
+    EndsThread,
+    /// It runs straight into a trap.
+    Halts,
+    /// It never returns, or we cannot tell how.
+    Unclear,
+}

@@ -1,0 +1,324 @@
+//! Reading ahead on x86-64.
+//!
+//! Every way to a return leaves the stack as it was found, so any one will do. The danger is a call
+//! that never returns, after which we read on into some other function. That one's return lies at the
+//! very depth of the call, whereas a true return lies above every call, and so it is passed over.
+
+use std::collections::VecDeque;
+
+use hashbrown::HashSet;
+use yaxpeax_arch::LengthedInstruction;
+use yaxpeax_x86::long_mode::{InstDecoder, Instruction, Opcode, Operand, RegSpec};
+
+use super::code::{Code, Fetch};
+use super::outcome::Ahead;
+use crate::arch::Register;
+use crate::unwind::rule::{Rule, Value};
+
+const RBP: Register = 6;
+const RSP: Register = 7;
+const MAX_INSTRUCTIONS: usize = 4096;
+/// The code to which a thread's function returns is shorter than this.
+const ENDING_INSTRUCTIONS: usize = 8;
+
+/// The value that a register had in the sample, plus a number.
+#[derive(Clone, Copy, PartialEq)]
+struct Sum(Register, i64);
+
+/// What a register holds, in terms of the sample.
+#[derive(Clone, Copy)]
+enum Held {
+    Sum(Sum),
+    /// The word that was at this address.
+    Word(Sum),
+    Unknown,
+}
+
+/// One way through the instructions.
+#[derive(Clone)]
+struct Path {
+    next: u64,
+    rsp: Held,
+    rbp: Held,
+    /// Where `rbp` was first put on the stack, and what it held.
+    stored_rbp: Option<(Sum, Held)>,
+    /// The stack pointer at the first call.
+    at_call: Option<Sum>,
+    /// Whether it has begun to take down its frame.
+    is_leaving: bool,
+}
+
+pub(super) fn read(code: &mut Code<impl Fetch>, start: u64, is_after_call: bool) -> Ahead {
+    if is_after_call && let Some(ending) = ending(code, start) {
+        return ending;
+    }
+    // Paths that make no call come first, since they cannot go astray.
+    let mut paths = VecDeque::from([Path::new(start, is_after_call)]);
+    let mut seen = HashSet::new();
+    while let Some(mut path) = paths.pop_front()
+        && seen.len() < MAX_INSTRUCTIONS
+    {
+        if !seen.insert(path.next) {
+            continue;
+        }
+        let Some(instruction) = decode(code, &mut path.next) else { continue };
+        let target = number(&instruction, 0).map(|offset| path.next.wrapping_add_signed(offset));
+        match (instruction.opcode(), target) {
+            (Opcode::HLT | Opcode::UD2 | Opcode::INT, _) => {}
+            (Opcode::CALL, _) => {
+                path.at_call = path.at_call.or(path.rsp.sum());
+                paths.push_back(path);
+            }
+            (Opcode::JMP, Some(next)) => paths.push_front(Path { next, ..path }),
+            // A `switch` jumps to a computed place too, but a tail call is as good as a return.
+            (Opcode::JMP, None) if !path.is_leaving && !is_through_global(&instruction) => {}
+            (Opcode::JMP | Opcode::RETURN, _) => {
+                if let Some(rule) = path.rule() {
+                    return Ahead::Returns(rule);
+                }
+            }
+            (opcode, Some(next)) if opcode.is_jcc() => {
+                paths.push_front(Path { next, ..path.clone() });
+                paths.push_front(path);
+            }
+            _ => {
+                path.execute(&instruction);
+                paths.push_front(path);
+            }
+        }
+    }
+    Ahead::Unclear
+}
+
+pub(super) fn follows_call(code: &mut Code<impl Fetch>, address: u64) -> bool {
+    (2..=7).rev().any(|length| {
+        let mut next = address.wrapping_sub(length);
+        decode(code, &mut next).is_some_and(|found| found.opcode() == Opcode::CALL)
+            && next == address
+    })
+}
+
+/// How the code ends, if it soon comes to a dead end.
+fn ending(code: &mut Code<impl Fetch>, mut next: u64) -> Option<Ahead> {
+    let mut previous = Opcode::CALL;
+    for _ in 0..ENDING_INSTRUCTIONS {
+        match decode(code, &mut next)?.opcode() {
+            Opcode::HLT if previous == Opcode::SYSCALL => return Some(Ahead::EndsThread),
+            Opcode::HLT | Opcode::INT => return Some(Ahead::Halts),
+            Opcode::JMP | Opcode::RETURN => return None,
+            opcode if opcode.is_jcc() => return None,
+            opcode => previous = opcode,
+        }
+    }
+    None
+}
+
+/// Moves `next` past the instruction.
+fn decode(code: &mut Code<impl Fetch>, next: &mut u64) -> Option<Instruction> {
+    let instruction = InstDecoder::default().decode_slice(code.at(*next)).ok()?;
+    *next = next.wrapping_add(instruction.len().to_const());
+    Some(instruction)
+}
+
+fn operand(instruction: &Instruction, index: u8) -> Operand {
+    if instruction.operand_present(index) { instruction.operand(index) } else { Operand::Nothing }
+}
+
+fn number(instruction: &Instruction, index: u8) -> Option<i64> {
+    match operand(instruction, index) {
+        Operand::ImmediateI8 { imm } => Some(imm.into()),
+        Operand::ImmediateI32 { imm } => Some(imm.into()),
+        Operand::ImmediateI64 { imm } => Some(imm),
+        _ => None,
+    }
+}
+
+/// As in a linker's stub for a function of another library.
+fn is_through_global(jump: &Instruction) -> bool {
+    matches!(operand(jump, 0), Operand::Disp { base, .. } if base == RegSpec::rip())
+}
+
+fn is(operand: &Operand, register: RegSpec) -> bool {
+    matches!(operand, Operand::Register { reg } if *reg == register)
+}
+
+impl Held {
+    fn sum(self) -> Option<Sum> {
+        match self {
+            Self::Sum(sum) => Some(sum),
+            Self::Word(_) | Self::Unknown => None,
+        }
+    }
+
+    fn plus(self, number: i64) -> Self {
+        let add = |Sum(register, offset)| Self::Sum(Sum(register, offset.wrapping_add(number)));
+        self.sum().map_or(Self::Unknown, add)
+    }
+}
+
+impl Path {
+    fn new(next: u64, is_after_call: bool) -> Self {
+        let (rsp, rbp) = (Held::Sum(Sum(RSP, 0)), Held::Sum(Sum(RBP, 0)));
+        let at_call = rsp.sum().filter(|_| is_after_call);
+        Self { next, rsp, rbp, stored_rbp: None, at_call, is_leaving: false }
+    }
+
+    /// Follows `rsp`, and `rbp` as far as it serves as a frame pointer or is saved and restored.
+    fn execute(&mut self, instruction: &Instruction) {
+        let (to, from) = (operand(instruction, 0), operand(instruction, 1));
+        let (is_to_rsp, is_to_rbp) = (is(&to, RegSpec::rsp()), is(&to, RegSpec::rbp()));
+        let by = number(instruction, 1);
+        match instruction.opcode() {
+            Opcode::PUSH | Opcode::PUSHF => {
+                self.move_stack(-8);
+                if is_to_rbp {
+                    self.store_rbp(self.rsp);
+                }
+            }
+            Opcode::POP if is_to_rbp => self.pop_rbp(),
+            Opcode::POP | Opcode::POPF if !is_to_rsp => self.move_stack(8),
+            Opcode::LEAVE => {
+                self.rsp = self.rbp;
+                self.pop_rbp();
+            }
+            Opcode::ADD if is_to_rsp && let Some(by) = by => self.move_stack(by),
+            Opcode::SUB if is_to_rsp && let Some(by) = by => self.move_stack(by.wrapping_neg()),
+            Opcode::LEA if is_to_rsp => self.rsp = self.address(&from),
+            Opcode::LEA if is_to_rbp => self.rbp = self.address(&from),
+            Opcode::MOV if is_to_rsp => self.rsp = self.value(&from),
+            Opcode::MOV if is_to_rbp => self.rbp = self.value(&from),
+            Opcode::MOV if is(&from, RegSpec::rbp()) => self.store_rbp(self.address(&to)),
+            Opcode::CMP | Opcode::TEST => {}
+            _ if is_to_rsp => self.rsp = Held::Unknown,
+            _ => {}
+        }
+    }
+
+    fn move_stack(&mut self, bytes: i64) {
+        self.rsp = self.rsp.plus(bytes);
+        self.is_leaving = bytes > 0;
+    }
+
+    fn pop_rbp(&mut self) {
+        self.rbp = self.load(self.rsp);
+        self.move_stack(8);
+    }
+
+    fn store_rbp(&mut self, address: Held) {
+        self.stored_rbp = self.stored_rbp.or(address.sum().map(|address| (address, self.rbp)));
+    }
+
+    fn load(&self, address: Held) -> Held {
+        match (address.sum(), self.stored_rbp) {
+            (Some(address), Some((stored_at, held))) if address == stored_at => held,
+            (Some(address), _) => Held::Word(address),
+            (None, _) => Held::Unknown,
+        }
+    }
+
+    fn register(&self, register: RegSpec) -> Held {
+        if register == RegSpec::rsp() {
+            self.rsp
+        } else if register == RegSpec::rbp() {
+            self.rbp
+        } else {
+            Held::Unknown
+        }
+    }
+
+    fn address(&self, operand: &Operand) -> Held {
+        match *operand {
+            Operand::MemDeref { base } => self.register(base),
+            Operand::Disp { base, disp } => self.register(base).plus(disp.into()),
+            _ => Held::Unknown,
+        }
+    }
+
+    fn value(&self, operand: &Operand) -> Held {
+        match *operand {
+            Operand::Register { reg } => self.register(reg),
+            _ => self.load(self.address(operand)),
+        }
+    }
+
+    /// The sampled instruction's rule, now that the path is at a return.
+    fn rule(&self) -> Option<Rule> {
+        let Sum(register, offset) = self.rsp.sum()?;
+        let lowest = match self.at_call {
+            Some(Sum(at, call)) if at == register => call.saturating_add(8).max(0),
+            _ => 0,
+        };
+        if offset < lowest {
+            return None;
+        }
+        let base = offset.wrapping_add(8);
+        let rbp = match self.rbp {
+            Held::Sum(Sum(from, plus)) => Value::Register(from, plus),
+            Held::Word(Sum(from, at)) if from == register => Value::Saved(at.wrapping_sub(base)),
+            Held::Word(_) | Held::Unknown => Value::Unknown,
+        };
+        Some(Rule {
+            base: Value::Register(register, base),
+            return_address: Value::Saved(-8),
+            saved: Box::new([(RBP, rbp)]),
+            is_signal_frame: false,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::Range;
+
+    use super::*;
+
+    fn ahead(bytes: &[u8], start: u64, is_after_call: bool) -> Ahead {
+        let fetch = |at: Range<u64>| bytes.get(at.start as usize..).map(Vec::from);
+        read(&mut Code::new(fetch), start, is_after_call)
+    }
+
+    fn returns(register: Register, size: i64, rbp: Value) -> Ahead {
+        Ahead::Returns(Rule {
+            base: Value::Register(register, size),
+            return_address: Value::Saved(-8),
+            saved: Box::new([(RBP, rbp)]),
+            is_signal_frame: false,
+        })
+    }
+
+    #[test]
+    fn each_instruction_of_a_function_gets_its_own_rule() {
+        // push rbp; sub rsp, 16; loop: dec edi; jne loop; add rsp, 16; pop rbp; ret
+        let bytes = b"\x55\x48\x83\xec\x10\xff\xcf\x75\xfc\x48\x83\xc4\x10\x5d\xc3";
+        assert_eq!(ahead(bytes, 0, false), returns(RSP, 8, Value::Register(RBP, 0)));
+        assert_eq!(ahead(bytes, 1, false), returns(RSP, 16, Value::Saved(-16)));
+        assert_eq!(ahead(bytes, 7, false), returns(RSP, 32, Value::Saved(-16)));
+        assert_eq!(ahead(bytes, 14, false), returns(RSP, 8, Value::Register(RBP, 0)));
+    }
+
+    #[test]
+    fn a_frame_of_varying_size_is_left_by_its_frame_pointer() {
+        // sub rsp, rax; call; leave; ret
+        let bytes = b"\x48\x29\xc4\xe8\0\0\0\0\xc9\xc3";
+        assert_eq!(ahead(bytes, 0, false), returns(RBP, 16, Value::Saved(-16)));
+        assert_eq!(ahead(bytes, 8, true), returns(RBP, 16, Value::Saved(-16)));
+    }
+
+    #[test]
+    fn the_function_after_a_call_that_never_returns_lends_no_rule() {
+        // call; and the next function: push rbx; call; pop rbx; ret
+        assert_eq!(ahead(b"\xe8\0\0\0\0\x53\xe8\0\0\0\0\x5b\xc3", 0, false), Ahead::Unclear);
+    }
+
+    #[test]
+    fn a_switch_is_no_return_but_a_tail_call_is() {
+        assert_eq!(ahead(b"\xff\xe0", 0, false), Ahead::Unclear);
+        assert_eq!(ahead(b"\x5b\xff\xe0", 0, false), returns(RSP, 16, Value::Register(RBP, 0)));
+    }
+
+    #[test]
+    fn a_thread_ends_in_a_system_call() {
+        // mov al, 60; syscall; hlt
+        assert_eq!(ahead(b"\xb0\x3c\x0f\x05\xf4", 0, true), Ahead::EndsThread);
+    }
+}
