@@ -18,6 +18,8 @@ def program(window: curses.window) -> None:
 
     say("ready")
     say(f"key {window.getkey()}")
+    # A resize that comes just before `getch` does not wake it.
+    window.timeout(100)
     while window.getmaxyx() != (40, 100):
         window.getch()
     say("resized")

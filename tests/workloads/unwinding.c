@@ -1,4 +1,5 @@
 /* Frames that are hard to unwind. The argument names the scene. */
+#include <alloca.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -6,6 +7,7 @@
 
 #include "spin.h"
 
+#define STACK_BYTES 32768
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 
 NOINLINE void work(void) { spin(100); }
@@ -29,6 +31,13 @@ NOINLINE void realign(void) {
     }
 }
 
+/* Nothing but tables tells the size of a frame that is never left. */
+NOINLINE void doomed(void) {
+    work();
+    work();
+    exit(0);
+}
+
 NOINLINE int compare(const void *left, const void *right) {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
@@ -37,7 +46,7 @@ NOINLINE int compare(const void *left, const void *right) {
 NOINLINE void *sort(void *unused) {
     enum { WORDS = 2000 };
     for (long end = cpu_microseconds() + 400000; cpu_microseconds() < end;) {
-        char *words[WORDS];
+        static char *words[WORDS];
         for (int index = 0; index < WORDS; index++) {
             words[index] = calloc(40, 1);
             memset(words[index], 'a' + rand() % 26, 1 + rand() % 38);
@@ -55,10 +64,10 @@ NOINLINE void handler(int signal) {
     KEEP(signal);
 }
 
-NOINLINE void interrupted(void *stack, size_t bytes) {
+NOINLINE void interrupted(void *stack) {
     struct sigaction action = {.sa_handler = handler, .sa_flags = stack ? SA_ONSTACK : 0};
     if (stack) {
-        sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = bytes}, NULL);
+        sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = STACK_BYTES}, NULL);
     }
     sigaction(SIGUSR1, &action, NULL);
     raise(SIGUSR1);
@@ -67,21 +76,22 @@ NOINLINE void interrupted(void *stack, size_t bytes) {
 
 int main(int count, char **arguments) {
     const char *scene = arguments[count - 1];
-    char above[32768];
     pthread_t thread;
     if (!strcmp(scene, "realign")) {
         realign();
+    } else if (!strcmp(scene, "doomed")) {
+        doomed();
     } else if (!strcmp(scene, "sort")) {
         sort(NULL);
     } else if (!strcmp(scene, "thread")) {
         pthread_create(&thread, NULL, sort, NULL);
         pthread_join(thread, NULL);
     } else if (!strcmp(scene, "same-stack")) {
-        interrupted(NULL, 0);
+        interrupted(NULL);
     } else if (!strcmp(scene, "stack-below")) {
-        interrupted(malloc(sizeof above), sizeof above);
+        interrupted(malloc(STACK_BYTES));
     } else if (!strcmp(scene, "stack-above")) {
-        interrupted(above, sizeof above);
+        interrupted(alloca(STACK_BYTES));
     } else {
         return 2;
     }

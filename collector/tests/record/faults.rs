@@ -120,7 +120,7 @@ fn low_limits_cost_only_what_does_not_fit() {
         assert!(raised.count("page-faults", 0) > 0);
 
         let cramped = stage.record_by("ulimit -n 24; perfolio record ./scenes busy 200");
-        assert!(cramped.unavailable("page-faults").unwrap().contains("ulimit -n"));
+        assert!(cramped.unavailable("cpu-migrations").unwrap().contains("ulimit -n"));
         assert!(cramped.run().info.usage.unwrap().user_ns > 100_000_000);
 
         let output = stage.run("ulimit -n 7; perfolio record touch started");

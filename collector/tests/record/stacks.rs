@@ -128,19 +128,17 @@ fn kernel_time_has_frames_for_root_and_is_declared_missing_otherwise() {
         stage.build("scenes", "");
         let recorded = stage.record("./scenes calls 300");
         let tables = recorded.0.tables();
-        match recorded.profile().quality.unsampled_ns {
-            Some(unsampled_ns) => assert!(!stage.is_root && unsampled_ns > 200_000_000),
-            None => {
-                let in_kernel = recorded.share_of(|sample| {
-                    tables.walk(sample.stack).any(|frame| {
-                        tables.frame(frame).kind == FrameKind::Kernel
-                            && tables.frame_name(frame).contains("getrandom")
-                    })
-                });
-                assert!(in_kernel > 0.7, "{:?}", recorded.heaviest());
-                recorded.assert_mostly(&["main", "system_calls"]);
-            }
+        if weight(recorded.unsampled()) > 200_000_000 {
+            return assert!(!stage.is_root);
         }
+        let in_kernel = recorded.share_of(|sample| {
+            tables.walk(sample.stack).any(|frame| {
+                tables.frame(frame).kind == FrameKind::Kernel
+                    && tables.frame_name(frame).contains("getrandom")
+            })
+        });
+        assert!(in_kernel > 0.7, "{:?}", recorded.heaviest());
+        recorded.assert_mostly(&["main", "system_calls"]);
     });
 }
 

@@ -78,7 +78,8 @@ fn unwinding_on_several_threads_gives_the_same_bundle_as_on_one() {
             return;
         }
         stage.build("split", "");
-        succeed(&mut stage.shell("perf record -e cpu-clock -N --call-graph dwarf ./split 200"));
+        let record = "perf record -o perf.data -e cpu-clock -N --call-graph dwarf ./split 200";
+        succeed(&mut stage.shell(record));
         let replay = Replay::open(&stage.path("perf.data")).unwrap();
         // Processes end and begin within a batch, so each sample needs the mappings of its moment.
         let load = Load { cpus: 16, milliseconds: 210, phase_ms: 100, process_ms: Some(30) };

@@ -14,8 +14,7 @@ fn record_forbidden(stage: &Stage, arguments: &str) -> Recorded {
 }
 
 fn assert_total_is_the_cpu_time(recorded: &Recorded) {
-    let usage = recorded.run().info.usage.expect("the command has ended");
-    assert_near(weight(recorded.profile().samples.iter()), usage.user_ns + usage.system_ns, 0.1);
+    assert_near(recorded.total(), recorded.charged_ns(), 0.1);
 }
 
 /// Plays a scene of `fragile.c`, which fails if a stop has changed anything.
@@ -38,6 +37,7 @@ fn a_split_of_75_to_25_is_found_without_perf_event() {
         assert!((shares[0] - 0.75).abs() < 0.05 && (shares[1] - 0.25).abs() < 0.05, "{shares:?}");
         assert!(recorded.share(&["main"]) > 0.95 && recorded.share(&["clock_gettime"]) < 0.15);
         assert_total_is_the_cpu_time(&recorded);
+        assert!(weight(recorded.unsampled()) < recorded.total() / 10);
     });
 }
 

@@ -20,7 +20,10 @@ fn run(stage: &Stage, script: &str) {
 fn a_realigned_frame_is_left_by_its_dwarf_expression() {
     as_each_user(|stage| {
         stage.build("unwinding", "");
-        assert_whole(&stage.record("./unwinding realign"), &["main", "realign", "realigned", "work"]);
+        assert_whole(
+            &stage.record("./unwinding realign"),
+            &["main", "realign", "realigned", "work"],
+        );
     });
 }
 
@@ -41,9 +44,16 @@ fn tables_are_found_wherever_they_are_kept() {
             println!("{flags}; {change}");
             stage.build("unwinding", flags);
             run(stage, change);
-            // Only tables lead out of the realigned frame.
-            assert_whole(&stage.record("./unwinding realign"), &["__libc_start_main"]);
+            assert_whole(&stage.record("./unwinding doomed"), &["__libc_start_main"]);
         }
+    });
+}
+
+#[test]
+fn a_stack_that_no_table_leads_through_is_marked() {
+    as_each_user(|stage| {
+        stage.build("unwinding", "-fno-asynchronous-unwind-tables");
+        stage.record("./unwinding doomed").assert_mostly(&[CUT, "doomed", "work"]);
     });
 }
 

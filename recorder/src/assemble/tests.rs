@@ -11,7 +11,7 @@ use crate::task::Task;
 const TURNS: u64 = 60_000;
 const MARK_NS: u64 = 20_011 * MS;
 const AMPLE: Budget = Budget { samples: usize::MAX, stacks: 0, threads: usize::MAX };
-const SMALL: Budget = Budget { samples: 8000, ..AMPLE };
+const SMALL: Budget = Budget { samples: 16_000, ..AMPLE };
 
 struct Shape {
     stacks: u64,

@@ -150,7 +150,8 @@ fn evaluate<A: Architecture>(
                 evaluation.resume_with_memory(gimli::Value::Generic(word))
             }
             Ok(EvaluationResult::Complete) => {
-                let result = evaluation.value_result().and_then(|value| value.to_u64(u64::MAX).ok());
+                let result =
+                    evaluation.value_result().and_then(|value| value.to_u64(u64::MAX).ok());
                 return result.ok_or(Lack::Knowledge);
             }
             _ => return Err(Lack::Knowledge),

@@ -57,7 +57,7 @@ enum Knowledge {
 pub(super) struct Stepper {
     /// By address, and by whether that is in a call.
     known: PerBinary<HashMap<(u64, bool), Knowledge>>,
-    /// By address, whether a call ends there.
+    /// By address, whether a call ends just before.
     calls: PerBinary<HashMap<u64, bool>>,
     context: Box<UnwindContext<usize>>,
     frame_pointer: Rule,
@@ -179,13 +179,19 @@ impl Stepper {
             return Step::Caller;
         }
         match ahead {
-            Ahead::Returns(rule) => {
-                let before = *at;
-                match at.follow::<A>(rule, read) {
-                    Step::Caller if at.locate(maps).0 != Place::Unmapped => return Step::Caller,
-                    Step::Failed(Lack::Memory) => return Step::Failed(Lack::Memory),
-                    _ => *at = before,
+            Ahead::Returns(rule) | Ahead::MayReturn(rule) => {
+                let (before, is_sure) = (*at, matches!(ahead, Ahead::Returns(_)));
+                let step = at.follow::<A>(rule, read);
+                let holds = match step {
+                    Step::Caller if is_sure => at.locate(maps).0 != Place::Unmapped,
+                    Step::Caller => self.follows_call(at.registers.pc, maps),
+                    Step::Failed(Lack::Memory) => is_sure,
+                    Step::Failed(Lack::Knowledge) | Step::Outermost => false,
+                };
+                if holds {
+                    return step;
                 }
+                *at = before;
             }
             // Whoever starts a thread clears its frame pointer.
             Ahead::Halts if at.registers.get(A::FP) == Some(0) => return Step::Outermost,
@@ -211,19 +217,13 @@ impl Stepper {
     ) -> bool {
         for slot in (0..START_FRAME_WORDS).map(|index| at.registers.sp.wrapping_add(8 * index)) {
             let Some(pc) = read(slot) else { return false };
-            let (Place::Binary(_, address), Some(binary)) = maps.locate(pc.wrapping_sub(1)) else {
+            if !self.follows_call(pc, maps) {
                 continue;
+            }
+            let (place @ Place::Binary(_, address), Some(binary)) = maps.locate_call(pc) else {
+                return false;
             };
-            let Ok(elf) = &binary.elf else { continue };
-            let calls = self.calls.get_or_make(binary, HashMap::new);
-            if calls.len() == MAX_KNOWN_ADDRESSES {
-                calls.clear();
-            }
-            let is_call = || read_ahead::follows_call(elf, address.wrapping_add(1));
-            if !*calls.entry(address).or_insert_with(is_call) {
-                continue;
-            }
-            let is_start = elf.is_entry_code(address)
+            let is_start = maps.is_entry_code(place)
                 || matches!(
                     self.knowledge::<A>(binary, address, true),
                     Knowledge::Instructions(Ahead::EndsThread)
@@ -235,6 +235,17 @@ impl Stepper {
             return is_start;
         }
         false
+    }
+
+    /// Whether a word can be a return address into some binary.
+    fn follows_call(&mut self, word: u64, maps: &Maps) -> bool {
+        let (Place::Binary(_, address), Some(binary)) = maps.locate(word) else { return false };
+        let Ok(elf) = &binary.elf else { return false };
+        let calls = self.calls.get_or_make(binary, HashMap::new);
+        if calls.len() == MAX_KNOWN_ADDRESSES {
+            calls.clear();
+        }
+        *calls.entry(address).or_insert_with(|| read_ahead::follows_call(elf, address))
     }
 
     fn knowledge<A: Architecture>(

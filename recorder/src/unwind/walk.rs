@@ -65,7 +65,8 @@ impl<A: Architecture> Walker<A> {
         let Some(Stop { at, lacks_memory }) = stop else {
             return Walk { frames, ..Walk::default() };
         };
-        let links = at.registers.get(A::FP).and_then(|fp| links_before::<A>(fp, capture, &registers));
+        let links =
+            at.registers.get(A::FP).and_then(|fp| links_before::<A>(fp, capture, &registers));
         let linked = links.map(|links| follow(capture, links + 1, maps)).unwrap_or_default();
         Walk { frames, linked, is_cut: true, rest: lacks_memory.then_some(at) }
     }
@@ -118,7 +119,11 @@ fn word(capture: &Capture, registers: &Registers, address: u64) -> Option<u64> {
 
 /// How many links of the frame-pointer chain lie before `frame_pointer`, if it is on the chain.
 /// Counting them is exact under recursion, where matching return addresses is not.
-fn links_before<A: Architecture>(frame_pointer: u64, capture: &Capture, registers: &Registers) -> Option<usize> {
+fn links_before<A: Architecture>(
+    frame_pointer: u64,
+    capture: &Capture,
+    registers: &Registers,
+) -> Option<usize> {
     let next = |link: &u64| word(capture, registers, *link).filter(|next| next > link);
     std::iter::successors(registers.get(A::FP), next).position(|link| link == frame_pointer)
 }

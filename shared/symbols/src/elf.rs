@@ -4,7 +4,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
-use addr2line::gimli::SectionId;
+use addr2line::gimli::{BaseAddresses, EhFrameHdr, LittleEndian, SectionId};
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{CompressionHeader, FileHeader, ProgramHeader, SectionHeader};
 use object::{CompressedData, CompressionFormat, Endianness, FileKind, ReadCache, ReadRef};
@@ -371,6 +371,9 @@ fn headers<H: FileHeader<Endian = Endianness>>(data: &ReadCache<Cursor>) -> Opti
             compression,
         });
     }
+    if sections.is_empty() {
+        sections.extend(unwind_sections(header, endian, data).into_iter().flatten());
+    }
     if !sections.iter().any(|section| section.name == b".dynsym") {
         sections.extend(dynamic_sections::<H>(&dynamic, &segments, data));
     }
@@ -413,6 +416,32 @@ fn dynamic_sections<H: FileHeader<Endian = Endianness>>(
         })
     };
     dynamic.symbol_tables::<H>(read_from).into_iter().flatten().filter_map(section).collect()
+}
+
+/// A program needs no section headers. A program header leads to the index of its unwind tables, and
+/// the index to the tables, which end at the latest with their segment.
+fn unwind_sections<H: FileHeader<Endian = Endianness>>(
+    header: &H,
+    endian: Endianness,
+    data: &ReadCache<Cursor>,
+) -> Option<[Section; 2]> {
+    let segments = header.program_headers(endian, data).ok()?;
+    let section_from = |name: &str, segment: &H::ProgramHeader, address: u64| {
+        let (offset, length) = segment.file_range(endian);
+        let skipped = address.checked_sub(segment.p_vaddr(endian).into())?;
+        let length = length.checked_sub(skipped).filter(|length| *length > 0)?;
+        let (addresses, offsets) =
+            (span(address, length), span(offset.checked_add(skipped)?, length));
+        Some(Section { name: name.into(), addresses, offsets, compression: None, is_code: false })
+    };
+    let index = segments.iter().find(|segment| segment.p_type(endian) == elf::PT_GNU_EH_FRAME)?;
+    let index_at = index.p_vaddr(endian).into();
+    let bases = BaseAddresses::default().set_eh_frame_hdr(index_at);
+    let parsed = EhFrameHdr::new(index.data(endian, data).ok()?, LittleEndian).parse(&bases, 8);
+    let tables_at = parsed.ok()?.eh_frame_ptr().direct().ok()?;
+    let mut loaded = segments.iter().filter(|segment| segment.p_type(endian) == elf::PT_LOAD);
+    let tables = loaded.find_map(|segment| section_from(".eh_frame", segment, tables_at))?;
+    Some([section_from(".eh_frame_hdr", index, index_at)?, tables])
 }
 
 fn noted_build_id<H: FileHeader>(

@@ -5,8 +5,8 @@
 //! both, each for some of its functions.
 
 use addr2line::gimli::{
-    BaseAddresses, CieOrFde, DebugFrame, EhFrame, EhFrameHdr, EndianSlice, FrameDescriptionEntry, LittleEndian, Register,
-    UnwindContext, UnwindSection, UnwindTableRow, Vendor,
+    BaseAddresses, CieOrFde, DebugFrame, EhFrame, EhFrameHdr, EndianSlice, FrameDescriptionEntry,
+    LittleEndian, Register, UnwindContext, UnwindSection, UnwindTableRow, Vendor,
 };
 
 use crate::elf::Elf;
@@ -44,8 +44,9 @@ struct Section {
 impl UnwindTables {
     /// Reads the tables of a binary or of a debug file.
     pub fn of(elf: &Elf) -> Self {
-        let for_debuggers =
-            elf.read(".debug_frame").map(|bytes| Section::new(true, bytes, BaseAddresses::default()));
+        let for_debuggers = elf
+            .read(".debug_frame")
+            .map(|bytes| Section::new(true, bytes, BaseAddresses::default()));
         Self { sections: loaded_section(elf).into_iter().chain(for_debuggers).collect() }
     }
 

@@ -44,7 +44,8 @@ mod tests {
         // stp x29, x30, [sp, -16]!; bl; nop; ldp x29, x30, [sp], 16; ret
         let words = [0xa9bf_7bfd_u32, 0x9400_0010, 0xd503_201f, 0xa8c1_7bfd, 0xd65f_03c0];
         let bytes = words.map(u32::to_le_bytes).concat();
-        let mut code = Code::new(|at: std::ops::Range<u64>| Some(bytes[at.start as usize..].into()));
+        let mut code =
+            Code::new(|at: std::ops::Range<u64>| Some(bytes[at.start as usize..].into()));
         let has_frame = [0, 4, 8, 12, 16].map(|at| read(&mut code, at, 31, 30) == Ahead::Unclear);
         assert_eq!(has_frame, [false, true, true, true, false]);
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 const PIECE_BYTES: u64 = 1024;
-pub(super) const LONGEST_INSTRUCTION: usize = 15;
+const LONGEST_INSTRUCTION: usize = 15;
 
 /// Gives the bytes at some addresses, or as many of the first as there are.
 pub(super) trait Fetch: Fn(Range<u64>) -> Option<Vec<u8>> {}

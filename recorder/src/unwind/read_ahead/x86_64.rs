@@ -7,8 +7,7 @@
 use std::collections::VecDeque;
 
 use hashbrown::HashSet;
-use yaxpeax_arch::LengthedInstruction;
-use yaxpeax_x86::long_mode::{InstDecoder, Instruction, Opcode, Operand, RegSpec};
+use iced_x86::{self as iced, Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind};
 
 use super::code::{Code, Fetch};
 use super::outcome::Ahead;
@@ -54,32 +53,39 @@ pub(super) fn read(code: &mut Code<impl Fetch>, start: u64, is_after_call: bool)
     }
     // Paths that make no call come first, since they cannot go astray.
     let mut paths = VecDeque::from([Path::new(start, is_after_call)]);
-    let mut seen = HashSet::new();
+    let (mut seen, mut found) = (HashSet::new(), Ahead::Unclear);
     while let Some(mut path) = paths.pop_front()
         && seen.len() < MAX_INSTRUCTIONS
     {
         if !seen.insert(path.next) {
             continue;
         }
-        let Some(instruction) = decode(code, &mut path.next) else { continue };
-        let target = number(&instruction, 0).map(|offset| path.next.wrapping_add_signed(offset));
-        match (instruction.opcode(), target) {
-            (Opcode::HLT | Opcode::UD2 | Opcode::INT, _) => {}
-            (Opcode::CALL, _) => {
+        let instruction = decode(code, path.next);
+        path.next = instruction.next_ip();
+        let next = instruction.near_branch_target();
+        match instruction.flow_control() {
+            _ if is_trap(&instruction) => {}
+            _ if instruction.mnemonic() == Mnemonic::Call => {
                 path.at_call = path.at_call.or(path.rsp.sum());
                 paths.push_back(path);
             }
-            (Opcode::JMP, Some(next)) => paths.push_front(Path { next, ..path }),
-            // A `switch` jumps to a computed place too, but a tail call is as good as a return.
-            (Opcode::JMP, None) if !path.is_leaving && !is_through_global(&instruction) => {}
-            (Opcode::JMP | Opcode::RETURN, _) => {
+            FlowControl::UnconditionalBranch => paths.push_front(Path { next, ..path }),
+            FlowControl::ConditionalBranch => {
+                paths.push_front(Path { next, ..path.clone() });
+                paths.push_front(path);
+            }
+            // A tail call is as good as a return, but a `switch` jumps to a computed place too.
+            FlowControl::IndirectBranch
+                if !path.is_leaving && !instruction.is_ip_rel_memory_operand() =>
+            {
+                if found == Ahead::Unclear {
+                    found = path.rule().map_or(Ahead::Unclear, Ahead::MayReturn);
+                }
+            }
+            FlowControl::IndirectBranch | FlowControl::Return => {
                 if let Some(rule) = path.rule() {
                     return Ahead::Returns(rule);
                 }
-            }
-            (opcode, Some(next)) if opcode.is_jcc() => {
-                paths.push_front(Path { next, ..path.clone() });
-                paths.push_front(path);
             }
             _ => {
                 path.execute(&instruction);
@@ -87,59 +93,40 @@ pub(super) fn read(code: &mut Code<impl Fetch>, start: u64, is_after_call: bool)
             }
         }
     }
-    Ahead::Unclear
+    found
 }
 
 pub(super) fn follows_call(code: &mut Code<impl Fetch>, address: u64) -> bool {
     (2..=7).rev().any(|length| {
-        let mut next = address.wrapping_sub(length);
-        decode(code, &mut next).is_some_and(|found| found.opcode() == Opcode::CALL)
-            && next == address
+        let instruction = decode(code, address.wrapping_sub(length));
+        instruction.mnemonic() == Mnemonic::Call && instruction.next_ip() == address
     })
 }
 
 /// How the code ends, if it soon comes to a dead end.
 fn ending(code: &mut Code<impl Fetch>, mut next: u64) -> Option<Ahead> {
-    let mut previous = Opcode::CALL;
+    let mut previous = Mnemonic::Call;
     for _ in 0..ENDING_INSTRUCTIONS {
-        match decode(code, &mut next)?.opcode() {
-            Opcode::HLT if previous == Opcode::SYSCALL => return Some(Ahead::EndsThread),
-            Opcode::HLT | Opcode::INT => return Some(Ahead::Halts),
-            Opcode::JMP | Opcode::RETURN => return None,
-            opcode if opcode.is_jcc() => return None,
-            opcode => previous = opcode,
+        let instruction = decode(code, next);
+        match instruction.mnemonic() {
+            Mnemonic::Hlt if previous == Mnemonic::Syscall => return Some(Ahead::EndsThread),
+            Mnemonic::Hlt | Mnemonic::Int3 => return Some(Ahead::Halts),
+            Mnemonic::Call | Mnemonic::Syscall => {}
+            _ if instruction.flow_control() == FlowControl::Next => {}
+            _ => return None,
         }
+        (previous, next) = (instruction.mnemonic(), instruction.next_ip());
     }
     None
 }
 
-/// Moves `next` past the instruction.
-fn decode(code: &mut Code<impl Fetch>, next: &mut u64) -> Option<Instruction> {
-    let instruction = InstDecoder::default().decode_slice(code.at(*next)).ok()?;
-    *next = next.wrapping_add(instruction.len().to_const());
-    Some(instruction)
+fn decode(code: &mut Code<impl Fetch>, address: u64) -> Instruction {
+    Decoder::with_ip(64, code.at(address), address, DecoderOptions::NONE).decode()
 }
 
-fn operand(instruction: &Instruction, index: u8) -> Operand {
-    if instruction.operand_present(index) { instruction.operand(index) } else { Operand::Nothing }
-}
-
-fn number(instruction: &Instruction, index: u8) -> Option<i64> {
-    match operand(instruction, index) {
-        Operand::ImmediateI8 { imm } => Some(imm.into()),
-        Operand::ImmediateI32 { imm } => Some(imm.into()),
-        Operand::ImmediateI64 { imm } => Some(imm),
-        _ => None,
-    }
-}
-
-/// As in a linker's stub for a function of another library.
-fn is_through_global(jump: &Instruction) -> bool {
-    matches!(operand(jump, 0), Operand::Disp { base, .. } if base == RegSpec::rip())
-}
-
-fn is(operand: &Operand, register: RegSpec) -> bool {
-    matches!(operand, Operand::Register { reg } if *reg == register)
+fn is_trap(instruction: &Instruction) -> bool {
+    matches!(instruction.mnemonic(), Mnemonic::Hlt | Mnemonic::Int3)
+        || instruction.flow_control() == FlowControl::Exception
 }
 
 impl Held {
@@ -165,30 +152,32 @@ impl Path {
 
     /// Follows `rsp`, and `rbp` as far as it serves as a frame pointer or is saved and restored.
     fn execute(&mut self, instruction: &Instruction) {
-        let (to, from) = (operand(instruction, 0), operand(instruction, 1));
-        let (is_to_rsp, is_to_rbp) = (is(&to, RegSpec::rsp()), is(&to, RegSpec::rbp()));
-        let by = number(instruction, 1);
-        match instruction.opcode() {
-            Opcode::PUSH | Opcode::PUSHF => {
+        let is_to_rsp = instruction.op0_register() == iced::Register::RSP;
+        let is_to_rbp = instruction.op0_register() == iced::Register::RBP;
+        let by = instruction.try_immediate(1).ok().map(|number| number as i64);
+        match instruction.mnemonic() {
+            Mnemonic::Push | Mnemonic::Pushfq => {
                 self.move_stack(-8);
                 if is_to_rbp {
                     self.store_rbp(self.rsp);
                 }
             }
-            Opcode::POP if is_to_rbp => self.pop_rbp(),
-            Opcode::POP | Opcode::POPF if !is_to_rsp => self.move_stack(8),
-            Opcode::LEAVE => {
+            Mnemonic::Pop if is_to_rbp => self.pop_rbp(),
+            Mnemonic::Pop | Mnemonic::Popfq if !is_to_rsp => self.move_stack(8),
+            Mnemonic::Leave => {
                 self.rsp = self.rbp;
                 self.pop_rbp();
             }
-            Opcode::ADD if is_to_rsp && let Some(by) = by => self.move_stack(by),
-            Opcode::SUB if is_to_rsp && let Some(by) = by => self.move_stack(by.wrapping_neg()),
-            Opcode::LEA if is_to_rsp => self.rsp = self.address(&from),
-            Opcode::LEA if is_to_rbp => self.rbp = self.address(&from),
-            Opcode::MOV if is_to_rsp => self.rsp = self.value(&from),
-            Opcode::MOV if is_to_rbp => self.rbp = self.value(&from),
-            Opcode::MOV if is(&from, RegSpec::rbp()) => self.store_rbp(self.address(&to)),
-            Opcode::CMP | Opcode::TEST => {}
+            Mnemonic::Add if is_to_rsp && let Some(by) = by => self.move_stack(by),
+            Mnemonic::Sub if is_to_rsp && let Some(by) = by => self.move_stack(by.wrapping_neg()),
+            Mnemonic::Lea if is_to_rsp => self.rsp = self.address(instruction),
+            Mnemonic::Lea if is_to_rbp => self.rbp = self.address(instruction),
+            Mnemonic::Mov if is_to_rsp => self.rsp = self.moved(instruction),
+            Mnemonic::Mov if is_to_rbp => self.rbp = self.moved(instruction),
+            Mnemonic::Mov if instruction.op1_register() == iced::Register::RBP => {
+                self.store_rbp(self.address(instruction));
+            }
+            Mnemonic::Cmp | Mnemonic::Test => {}
             _ if is_to_rsp => self.rsp = Held::Unknown,
             _ => {}
         }
@@ -216,28 +205,27 @@ impl Path {
         }
     }
 
-    fn register(&self, register: RegSpec) -> Held {
-        if register == RegSpec::rsp() {
-            self.rsp
-        } else if register == RegSpec::rbp() {
-            self.rbp
-        } else {
-            Held::Unknown
-        }
-    }
-
-    fn address(&self, operand: &Operand) -> Held {
-        match *operand {
-            Operand::MemDeref { base } => self.register(base),
-            Operand::Disp { base, disp } => self.register(base).plus(disp.into()),
+    fn register(&self, register: iced::Register) -> Held {
+        match register {
+            iced::Register::RSP => self.rsp,
+            iced::Register::RBP => self.rbp,
             _ => Held::Unknown,
         }
     }
 
-    fn value(&self, operand: &Operand) -> Held {
-        match *operand {
-            Operand::Register { reg } => self.register(reg),
-            _ => self.load(self.address(operand)),
+    /// The address of an instruction's operand in memory.
+    fn address(&self, instruction: &Instruction) -> Held {
+        if instruction.memory_index() != iced::Register::None {
+            return Held::Unknown;
+        }
+        self.register(instruction.memory_base()).plus(instruction.memory_displacement64() as i64)
+    }
+
+    /// What a `mov` moves.
+    fn moved(&self, instruction: &Instruction) -> Held {
+        match instruction.op1_kind() {
+            OpKind::Register => self.register(instruction.op1_register()),
+            _ => self.load(self.address(instruction)),
         }
     }
 
@@ -311,8 +299,8 @@ mod tests {
     }
 
     #[test]
-    fn a_switch_is_no_return_but_a_tail_call_is() {
-        assert_eq!(ahead(b"\xff\xe0", 0, false), Ahead::Unclear);
+    fn a_computed_jump_is_surely_a_tail_call_only_after_an_epilogue() {
+        assert!(matches!(ahead(b"\xff\xe0", 0, false), Ahead::MayReturn(_)));
         assert_eq!(ahead(b"\x5b\xff\xe0", 0, false), returns(RSP, 16, Value::Register(RBP, 0)));
     }
 
