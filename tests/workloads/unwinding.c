@@ -1,5 +1,4 @@
 /* Frames that are hard to unwind. The argument names the scene. */
-#include <alloca.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -74,6 +73,11 @@ NOINLINE void interrupted(void *stack) {
     KEEP(stack);
 }
 
+NOINLINE void lend_stack(void) {
+    char stack[STACK_BYTES];
+    interrupted(stack);
+}
+
 int main(int count, char **arguments) {
     const char *scene = arguments[count - 1];
     pthread_t thread;
@@ -91,7 +95,7 @@ int main(int count, char **arguments) {
     } else if (!strcmp(scene, "stack-below")) {
         interrupted(malloc(STACK_BYTES));
     } else if (!strcmp(scene, "stack-above")) {
-        interrupted(alloca(STACK_BYTES));
+        lend_stack();
     } else {
         return 2;
     }
