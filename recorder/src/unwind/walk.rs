@@ -151,7 +151,7 @@ mod tests {
         let (path, identity) = ("//anon".into(), Identity::Unknown);
         let mapping = Mapping { addresses: 0x1000..0x2000, file_offset: 0, path, identity };
         let mut maps = Maps::default();
-        maps.insert(&Mapped { mapping, binary: None });
+        maps.insert(&Mapped { mapping, binary: None }, None);
         maps
     }
 
@@ -175,7 +175,7 @@ mod tests {
         let (mut maps, mut binaries) = (generated_code(), Binaries::new(Origin::Live));
         let pid = std::process::id() as i32;
         for mapping in crate::procfs::mappings(pid) {
-            maps.insert(&Mapped { binary: binaries.open(pid, &mapping), mapping });
+            maps.insert(&Mapped { binary: binaries.open(pid, &mapping), mapping }, None);
         }
         let pc = without_a_frame_pointer_tables_still_lead_on_and_the_rest_is_cut as fn() as usize;
         let mut registers = Registers::new(pc as u64, 0x8000);
