@@ -29,6 +29,9 @@ pub fn import_perf_data(path: &Path, assembly: bool) -> Result<Bundle, Error> {
         let mut flow = Flow::Continues;
         while flow == Flow::Continues {
             flow = intake.pull(&mut file)?;
+            if let Some(monotonic_ns) = file.time_zero_ns() {
+                intake.dumps.set_time_zero(monotonic_ns);
+            }
             intake.release(u64::MAX, |event, batch| batch.push(event));
             intake.send();
         }

@@ -25,6 +25,7 @@ mod counting;
 mod doctor;
 mod error;
 mod import;
+mod jit;
 mod kernel;
 mod mapping;
 mod moved_code;

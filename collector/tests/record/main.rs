@@ -7,6 +7,7 @@ mod command;
 mod counters;
 mod deep;
 mod faults;
+mod generated;
 mod harmless;
 mod harness;
 mod instruments;

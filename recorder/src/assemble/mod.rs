@@ -111,7 +111,7 @@ impl<'a> Assembler<'a> {
                 self.marks_ns.extend(time_ns);
                 self.waits.end_phase(time_ns.unwrap_or(0));
             }
-            Kind::Map(_) => {}
+            Kind::Map(_) | Kind::JitDump(_) => {}
         }
         self.room -= 1;
         if self.room == 0 {

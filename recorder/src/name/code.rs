@@ -30,6 +30,8 @@ const NAMED_REASONS: usize = 5;
 pub(super) enum FunctionKey {
     /// A binary, and the address at which the function begins in it.
     Binary(BinaryId, u64),
+    /// The id of a generated function, and its address.
+    Generated(u64, u64),
 }
 
 /// A function that a sample fell in, and the way to its code.

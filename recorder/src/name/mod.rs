@@ -3,15 +3,16 @@
 mod binary_code;
 mod code;
 mod frames;
+mod generated_code;
 mod jit;
 
-use perfolio_bundle::{CodePosition, FrameId, FrameKind, Run};
+use perfolio_bundle::{Builder, CodePosition, FrameId, FrameKind, Rewriter, Run};
 
 use self::binary_code::BinaryFunction;
 use self::code::HotCode;
 use self::frames::Frames;
 pub(crate) use self::frames::kernel_symbols;
-use self::jit::GeneratedCode;
+use self::jit::GeneratedFrames;
 use crate::clock::MS;
 use crate::shared::SharedBuilder;
 use crate::stream::{Event, Kind, NamedStack, Place, Stack};
@@ -24,7 +25,7 @@ const CLEANING_NS: u64 = 50 * MS;
 pub(crate) struct Namer<'a> {
     builder: &'a SharedBuilder,
     known: Frames,
-    generated: GeneratedCode,
+    generated: GeneratedFrames,
     /// The stack being named, outermost first.
     frames: Vec<FrameId>,
     next_cleaning_ns: u64,
@@ -34,13 +35,14 @@ pub(crate) struct Namer<'a> {
 
 impl<'a> Namer<'a> {
     pub(crate) fn new(builder: &'a SharedBuilder) -> Self {
-        let (known, generated) = (Frames::default(), GeneratedCode::default());
+        let (known, generated) = (Frames::default(), GeneratedFrames::default());
         Self { builder, known, generated, frames: Vec::new(), next_cleaning_ns: 0, code: None }
     }
 
     /// From here on, keeps the machine code of the hot functions and the position of each sample.
     pub(crate) fn keep_code(&mut self) {
         self.code = Some(HotCode::default());
+        self.generated.labels = Some(Default::default());
     }
 
     /// Must get the runs before they go into a bundle. See [`HotCode::settle`].
@@ -58,39 +60,47 @@ impl<'a> Namer<'a> {
         }
         let time_ns = event.time_ns.unwrap_or(0);
         if matches!(event.kind, Kind::Exit) || time_ns >= self.next_cleaning_ns {
-            self.generated.forget_unused();
+            self.generated.close_ended();
         }
         if time_ns >= self.next_cleaning_ns {
             self.known.forget_unused(time_ns);
             self.next_cleaning_ns = time_ns.saturating_add(CLEANING_NS);
         }
-        let (pid, time_ns) = (event.task.pid, event.time_ns);
-        event.map_stack(|stack| self.name_stack(pid, time_ns, &stack))
+        event.map_stack(|stack| self.name_stack(time_ns, &stack))
     }
 
-    /// Says which binaries had samples and could not be read.
-    pub(crate) fn add_notes(&self, run: &mut Run) {
+    /// Names the generated code of a run whose times count from `start_ns`, and says which files
+    /// could not be read. Unless the run `is_final`, it is a checkpoint.
+    pub(crate) fn complete(&mut self, run: &mut Run, start_ns: u64, is_final: bool) {
+        self.generated.resolve(run, start_ns, is_final, self.code.as_mut(), self.builder);
         self.known.add_notes(run);
     }
 
-    /// Generated code moves, so a name depends on the process and on the time of the sample.
-    fn name_stack(&mut self, pid: i32, time_ns: Option<u64>, stack: &Stack) -> NamedStack {
+    /// Takes all the runs, and clears the builder of the placeholders that they no longer use.
+    pub(crate) fn finish(self, runs: Vec<Run>) -> Vec<Run> {
+        if !self.generated.has_placeholders {
+            return runs;
+        }
+        let (mut builder, mut cleared) = (self.builder.lock(), Builder::new());
+        let mut rewriter = Rewriter::new(builder.tables(), &mut cleared);
+        let runs = runs.into_iter().map(|run| rewriter.run(&run)).collect();
+        drop(rewriter);
+        *builder = cleared;
+        runs
+    }
+
+    fn name_stack(&mut self, time_ns: u64, stack: &Stack) -> NamedStack {
         self.frames.clear();
         if stack.reach.is_cut() {
             self.frames.push(self.builder.lock().named_frame(CUT, FrameKind::Marker));
         }
-        let perf_map = self.generated.at(pid, time_ns, stack.perf_map.as_ref());
         for place in stack.places.iter().rev() {
+            if let (Place::Generated(address), Some(code)) = (place, &stack.generated) {
+                self.frames.push(self.generated.placeholder(code, *address, time_ns, self.builder));
+                continue;
+            }
             let before = self.frames.len();
-            let has_name = if let Place::Generated(address) = place {
-                let name = perf_map.and_then(|map| map.name(*address));
-                let frame =
-                    self.builder.lock().named_frame(name.unwrap_or("[jit]"), FrameKind::Jit);
-                self.frames.push(frame);
-                name.is_some()
-            } else {
-                self.known.append(*place, self.builder, &mut self.frames)
-            };
+            let has_name = self.known.append(*place, self.builder, &mut self.frames);
             // A series of frames that are all named after one module says no more than one of them.
             if !has_name && self.frames[..before].last() == self.frames.last() {
                 self.frames.pop();

@@ -32,6 +32,7 @@ pub(super) struct Assembly<'a, 'b> {
     pub(super) namer: &'a mut Namer<'b>,
     pub(super) assembler: Assembler<'a>,
     pub(super) builder: &'a SharedBuilder,
+    pub(super) start_ns: u64,
     /// The earlier runs, to which this one is added.
     pub(super) runs: &'a mut Runs,
     pub(super) hooks: &'a dyn Hooks,
@@ -53,7 +54,7 @@ impl<'a> Assembly<'a, '_> {
                     }
                     Message::Checkpoint(closing) => self.checkpoint(*closing, scope)?,
                     Message::End(closing) => {
-                        let (run, coarseness) = self.complete(*closing);
+                        let (run, coarseness) = self.complete(*closing, true);
                         self.runs.push(run, coarseness, Budget::default());
                     }
                 }
@@ -72,7 +73,7 @@ impl<'a> Assembly<'a, '_> {
         'a: 'scope,
     {
         let began_ns = now_ns();
-        let (mut run, _) = self.complete(closing);
+        let (mut run, _) = self.complete(closing, false);
         run.warn("The recording was cut short: this is what it had saved on the way.");
         let mut runs = self.runs.list.clone();
         runs.push(run);
@@ -95,13 +96,13 @@ impl<'a> Assembly<'a, '_> {
         Ok(())
     }
 
-    fn complete(&mut self, closing: Closing) -> (Run, Coarseness) {
+    fn complete(&mut self, closing: Closing, is_final: bool) -> (Run, Coarseness) {
         self.stack_limit.flush(&mut |event| self.assembler.add(&self.namer.name(event)));
         let Draft { mut run, losses } = closing.draft;
         let (mut threads, coarseness) =
             self.assembler.fill(&mut run, &losses, closing.uncovered_ns);
         self.stack_limit.add_notes(&mut run);
-        self.namer.add_notes(&mut run);
+        self.namer.complete(&mut run, self.start_ns, is_final);
         self.hooks.complete(&mut run, &mut threads);
         run.threads = threads.into_list();
         (run, coarseness)

@@ -8,6 +8,7 @@ use super::queue::Sender;
 use crate::Error;
 use crate::binary::Binaries;
 use crate::clock::{MS, now_ns};
+use crate::jit::DumpOpener;
 use crate::order::Orderer;
 use crate::source::{Flow, Source};
 use crate::stream::{Capture, Event, Kind};
@@ -21,6 +22,7 @@ const BATCH_BYTES: usize = 16 << 20;
 /// Events are pulled in, released into a batch once their order is certain, and sent on.
 pub(crate) struct Intake<'a> {
     binaries: &'a mut Binaries,
+    pub(crate) dumps: DumpOpener,
     orderer: Orderer<Capture>,
     /// `None` unless running programs are sampled by CPU time.
     gaps: Option<Gaps>,
@@ -37,12 +39,14 @@ pub(crate) struct Intake<'a> {
 impl<'a> Intake<'a> {
     pub(super) fn new(
         binaries: &'a mut Binaries,
+        dumps: DumpOpener,
         gaps: Option<Gaps>,
         sender: Sender<Message<Capture>>,
         pace: &'a Pace,
     ) -> Self {
         Self {
             binaries,
+            dumps,
             orderer: Orderer::new(),
             gaps,
             batch: Vec::new(),
@@ -62,7 +66,10 @@ impl<'a> Intake<'a> {
     /// Takes in one event. A mapped file is opened at once, before anyone deletes it.
     pub(crate) fn push(&mut self, mut event: Event<Capture>) {
         if let Kind::Map(mapped) = &mut event.kind {
-            mapped.binary = self.binaries.open(event.task.pid, &mapped.mapping);
+            match self.dumps.open(event.task.pid, &mapped.mapping) {
+                Some(dump) => event.kind = Kind::JitDump(Box::new(dump)),
+                None => mapped.binary = self.binaries.open(event.task.pid, &mapped.mapping),
+            }
         }
         if let Kind::Sample(sample) = &event.kind {
             if self.held_bytes + self.batch_bytes > UNSENT_BYTES {

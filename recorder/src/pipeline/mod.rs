@@ -34,6 +34,7 @@ use self::stack_limit::StackLimit;
 use crate::Error;
 use crate::assemble::{self, Assembler, Budget, Runs};
 use crate::binary::{Binaries, Origin};
+use crate::jit::DumpOpener;
 use crate::name::Namer;
 use crate::shared::SharedBuilder;
 use crate::unwind::Unwinder;
@@ -82,7 +83,7 @@ impl<'a> Pipeline<'a> {
 
     pub(crate) fn into_runs(mut self) -> Vec<Run> {
         self.namer.settle_code(&mut self.runs.list);
-        self.runs.list
+        self.namer.finish(self.runs.list)
     }
 
     /// Makes one run of these profiles, with times counted from `start_ns`. `feed` runs on this
@@ -106,6 +107,7 @@ impl<'a> Pipeline<'a> {
             namer: &mut self.namer,
             assembler: Assembler::new(self.builder, profiles, cpu_profile, start_ns, budget),
             builder: self.builder,
+            start_ns,
             runs: &mut self.runs,
             hooks,
             pace,
@@ -122,7 +124,8 @@ impl<'a> Pipeline<'a> {
                 .spawn_scoped(scope, move || deliver.send(assembly.run(unwound)))
                 .map_err(Error::during("start a thread"))?;
 
-            let mut intake = Intake::new(&mut self.binaries, gaps, to_unwinder, pace);
+            let dumps = DumpOpener::new(origin);
+            let mut intake = Intake::new(&mut self.binaries, dumps, gaps, to_unwinder, pace);
             let draft = feed(&mut intake)?;
             intake.end(draft);
             loop {

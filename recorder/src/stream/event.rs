@@ -5,6 +5,7 @@ use std::sync::Arc;
 use perfolio_bundle::StackId;
 
 use crate::binary::Binary;
+use crate::jit::DumpFile;
 use crate::mapping::Mapping;
 use crate::task::Task;
 
@@ -25,6 +26,8 @@ pub(crate) enum Kind<S> {
     /// The task used this much CPU time, in nanoseconds, of which no sample could be taken.
     Unsampled(u64),
     Map(Box<Mapped>),
+    /// The task's process describes its generated code in this file.
+    JitDump(Box<DumpFile>),
     /// The task was made by `parent`: as a thread if they share a process id.
     Fork {
         parent: Task,
@@ -87,6 +90,7 @@ impl<S> Event<S> {
             }
             Kind::Unsampled(cpu_ns) => Kind::Unsampled(cpu_ns),
             Kind::Map(mapped) => Kind::Map(mapped),
+            Kind::JitDump(dump) => Kind::JitDump(dump),
             Kind::Fork { parent } => Kind::Fork { parent },
             Kind::Name { name, exec } => Kind::Name { name, exec },
             Kind::Input(input) => Kind::Input(input),

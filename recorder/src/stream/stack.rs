@@ -1,11 +1,11 @@
 //! A stack once it is unwound, and once it is named.
 
-use std::fs::File;
 use std::sync::Arc;
 
 use perfolio_bundle::{CodePosition, StackId};
 
 use crate::binary::BinaryId;
+use crate::jit::ProcessCode;
 
 /// An unwound stack.
 #[derive(Default)]
@@ -13,8 +13,8 @@ pub(crate) struct Stack {
     /// Innermost first. Return addresses have been moved back into their call instruction.
     pub(crate) places: Vec<Place>,
     pub(crate) reach: Reach,
-    /// The file in which the process names its generated code, once a place has needed it.
-    pub(crate) perf_map: Option<Arc<File>>,
+    /// What the process has published of its generated code.
+    pub(crate) generated: Option<Arc<ProcessCode>>,
 }
 
 /// A stack whose frames have their names, in the recording's builder.

@@ -13,6 +13,8 @@ mod step;
 mod tables;
 mod walk;
 
+use std::sync::Arc;
+
 use self::complete::{Completer, CopyEnd};
 use self::lanes::{in_parallel, lane_of};
 use self::processes::{Code, Processes};
@@ -152,10 +154,12 @@ impl Lane {
             copy_end = self.completer.note_sample(task, time_ns, &walk, places.len(), maps);
         }
         places.extend(walk.linked);
-        let is_generated = places.iter().any(|place| matches!(place, Place::Generated(_)));
-        let perf_map = if is_generated { code.perf_map(task.pid, self.origin) } else { None };
+        if places.iter().any(|place| matches!(place, Place::Generated(_))) {
+            code.generated.start_reading();
+        }
+        let generated = Some(Arc::clone(&code.generated));
         let reach = if walk.is_cut { Reach::Cut } else { Reach::Whole };
-        Walked { stack: Stack { places, reach, perf_map }, copy_end }
+        Walked { stack: Stack { places, reach, generated }, copy_end }
     }
 }
 

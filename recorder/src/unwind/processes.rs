@@ -1,55 +1,46 @@
 //! Following each process's executable memory through forks, execs and exits.
 
-use std::fs::File;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use hashbrown::{HashMap, HashSet};
 
 use super::maps::Maps;
-use crate::binary::{Origin, open_perf_map};
-use crate::shared::Shared;
+use crate::binary::Origin;
+use crate::jit::{ProcessCode, Watcher};
 use crate::stream::{Event, Kind};
 
 pub(super) struct Processes {
     origin: Origin,
-    began: SystemTime,
+    watcher: Watcher,
     running: HashMap<i32, Process>,
     /// For a process of which nothing is known.
     no_code: Code,
 }
 
-#[derive(Default)]
 struct Process {
     code: Code,
     threads: HashSet<i32>,
 }
 
 /// The code of a process. A clone is cheap, and keeps the mappings of its moment.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Code {
     /// Shared with the parent until either maps more.
     pub(super) maps: Arc<Maps>,
-    perf_map: Arc<Shared<Option<Arc<File>>>>,
-    /// Set if it began during the recording: an older map is then another process's.
-    not_before: Option<SystemTime>,
+    pub(super) generated: Arc<ProcessCode>,
 }
 
 impl Code {
-    /// The file in which the process names its generated code. It is opened in this stage, and not
-    /// when names are needed, because by then the process and its `/tmp` may be gone.
-    pub(super) fn perf_map(&self, pid: i32, origin: Origin) -> Option<Arc<File>> {
-        let mut file = self.perf_map.lock();
-        if file.is_none() {
-            *file = open_perf_map(pid, origin, self.not_before).map(Arc::new);
-        }
-        file.clone()
+    fn new(maps: Arc<Maps>, generated: ProcessCode) -> Self {
+        Self { maps, generated: Arc::new(generated) }
     }
 }
 
 impl Processes {
     pub(super) fn new(origin: Origin) -> Self {
-        Self { origin, began: SystemTime::now(), running: HashMap::new(), no_code: Code::default() }
+        let watcher = Watcher::default();
+        let no_code = Code::new(Arc::default(), ProcessCode::new(0, origin, None, &watcher));
+        Self { origin, watcher, running: HashMap::new(), no_code }
     }
 
     /// Takes events in time order.
@@ -60,16 +51,19 @@ impl Processes {
                 let live_pid = (self.origin == Origin::Live).then_some(task.pid);
                 Arc::make_mut(&mut self.process(task.pid).code.maps).insert(mapped, live_pid)
             }
+            Kind::JitDump(dump) => self.process(task.pid).code.generated.add_dump(dump),
             Kind::Fork { parent } => {
                 if parent.pid != task.pid {
-                    let maps = self.running.get(&parent.pid).map(|parent| parent.code.maps.clone());
-                    self.begin(task.pid, maps.unwrap_or_default());
+                    let Code { maps, generated } = self.code(parent.pid);
+                    let code = Code::new(Arc::clone(maps), generated.fork(task.pid, event.time_ns));
+                    self.begin(task.pid, code);
                 }
                 self.process(task.pid).threads.insert(task.tid);
             }
             Kind::Name { exec, .. } => {
                 if *exec {
-                    self.begin(task.pid, Arc::default());
+                    let new = ProcessCode::new(task.pid, self.origin, event.time_ns, &self.watcher);
+                    self.begin(task.pid, Code::new(Arc::default(), new));
                 }
                 self.process(task.pid).threads.insert(task.tid);
             }
@@ -77,7 +71,7 @@ impl Processes {
                 let threads = &mut self.process(task.pid).threads;
                 threads.remove(&task.tid);
                 if threads.is_empty() {
-                    self.running.remove(&task.pid);
+                    self.end(task.pid);
                 }
             }
             _ => {}
@@ -88,14 +82,22 @@ impl Processes {
         self.running.get(&pid).map_or(&self.no_code, |process| &process.code)
     }
 
-    fn begin(&mut self, pid: i32, maps: Arc<Maps>) {
-        let not_before = (self.origin == Origin::Live).then_some(self.began);
-        let code = Code { maps, not_before, ..Code::default() };
+    fn begin(&mut self, pid: i32, code: Code) {
+        self.end(pid);
         self.running.insert(pid, Process { code, threads: HashSet::new() });
     }
 
+    fn end(&mut self, pid: i32) {
+        if let Some(process) = self.running.remove(&pid) {
+            process.code.generated.end();
+        }
+    }
+
     fn process(&mut self, pid: i32) -> &mut Process {
-        self.running.entry(pid).or_default()
+        self.running.entry(pid).or_insert_with(|| {
+            let generated = ProcessCode::new(pid, self.origin, None, &self.watcher);
+            Process { code: Code::new(Arc::default(), generated), threads: HashSet::new() }
+        })
     }
 }
 

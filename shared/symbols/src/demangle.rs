@@ -19,7 +19,7 @@ impl Demangler {
 }
 
 /// Rust names lose their hash, and C++ names their parameters, as in `perf report`.
-fn demangle(symbol: &str) -> String {
+pub fn demangle(symbol: &str) -> String {
     match veneer_target(symbol) {
         Some(target) => format!("{}@veneer", demangle_function(target)),
         None => demangle_function(symbol),

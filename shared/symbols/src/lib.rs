@@ -27,6 +27,7 @@ mod unwind;
 pub use addr2line::gimli;
 pub use contents::{Contents, FileContents, Stamp, open_regular};
 pub use debug_file::{Location, build_id_path};
+pub use demangle::demangle;
 pub use elf::{Elf, ElfError, Machine};
 pub use function::Function;
 pub use symbolizer::Symbolizer;

@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use hashbrown::HashMap;
-use linux_perf_data::linux_perf_event_reader::RecordType;
+use linux_perf_data::linux_perf_event_reader::{ClockId, PerfClock, RecordType};
 use linux_perf_data::{PerfFile, PerfFileReader, PerfFileRecord, PerfRecordIter};
 use perfolio_bundle::{Profile, Run, RunInfo};
 
@@ -53,6 +53,13 @@ impl PerfData {
     pub(crate) fn info(&self) -> RunInfo {
         let duration_ns = self.times.map(|(first, last)| last - first);
         RunInfo { duration_ns, ..describe::info(&self.header, &self.path) }
+    }
+
+    /// What the monotonic clock showed at the first event, if that is the file's clock.
+    pub(crate) fn time_zero_ns(&self) -> Option<u64> {
+        let clock = self.header.event_attributes().first()?.attr.clock;
+        let is_monotonic = matches!(clock, PerfClock::ClockId(ClockId::Monotonic));
+        self.times.filter(|_| is_monotonic).map(|(first, _)| first)
     }
 
     /// Leaves out the profiles that got no sample, and says what could not be named.

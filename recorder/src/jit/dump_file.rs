@@ -1,0 +1,82 @@
+//! Finding a jitdump. A runtime maps it as executable memory, only so that profilers see its path.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use perfolio_symbols::open_regular;
+use rustix::process::{Resource, getrlimit};
+
+use crate::binary::Origin;
+use crate::mapping::Mapping;
+use crate::procfs;
+
+/// A runtime's files stay open while it runs. This many descriptors are left for all else: marks,
+/// `/proc`, binaries and the bundle.
+const SPARE_DESCRIPTORS: u64 = 64;
+
+/// A jitdump that a process has mapped.
+#[derive(Clone)]
+pub(crate) struct DumpFile {
+    /// As the process sees it.
+    pub(super) path: PathBuf,
+    /// The file, or why it cannot be read.
+    pub(super) file: Result<Arc<File>, String>,
+    /// See [`DumpOpener::set_time_zero`].
+    pub(super) time_zero_ns: Arc<OnceLock<u64>>,
+}
+
+pub(crate) struct DumpOpener {
+    origin: Origin,
+    time_zero_ns: Arc<OnceLock<u64>>,
+}
+
+impl DumpOpener {
+    pub(crate) fn new(origin: Origin) -> Self {
+        let opener = Self { origin, time_zero_ns: Arc::default() };
+        if origin == Origin::Live {
+            opener.set_time_zero(0);
+        }
+        opener
+    }
+
+    /// Says what the monotonic clock, which jitdumps use, showed at the events' time zero. It is
+    /// never said of events that were timed by another clock.
+    pub(crate) fn set_time_zero(&self, monotonic_ns: u64) {
+        self.time_zero_ns.get_or_init(|| monotonic_ns);
+    }
+
+    /// `None` if the mapping is not that of a jitdump.
+    pub(crate) fn open(&self, pid: i32, mapping: &Mapping) -> Option<DumpFile> {
+        let path = mapping.path.to_str()?;
+        let path = Path::new(path.strip_suffix(" (deleted)").unwrap_or(path));
+        path.file_name()?.to_str()?.strip_prefix("jit-")?.strip_suffix(".dump")?;
+        let file = match self.origin {
+            Origin::Imported => open_regular(path),
+            Origin::Live => {
+                let thread = procfs::living_thread(pid);
+                let std::ops::Range { start, end } = mapping.addresses;
+                open_regular(&procfs::path(thread, &format!("root{}", path.display())))
+                    .or_else(|_| {
+                        open_regular(&procfs::path(thread, &format!("map_files/{start:x}-{end:x}")))
+                    })
+                    .or_else(|_| open_regular(path))
+            }
+        };
+        let file = file.and_then(if_descriptors_remain).map_err(|error| error.to_string());
+        let time_zero_ns = Arc::clone(&self.time_zero_ns);
+        Some(DumpFile { path: path.into(), file: file.map(Arc::new), time_zero_ns })
+    }
+}
+
+/// Closes a file that was just opened, unless there is room to keep it open.
+pub(super) fn if_descriptors_remain(file: File) -> io::Result<File> {
+    // A new descriptor has the lowest free number, so at least that many are open.
+    let limit = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+    if file.as_raw_fd() as u64 + SPARE_DESCRIPTORS.min(limit / 4) >= limit {
+        return Err(io::Error::other("too many files are open; raise `ulimit -n`"));
+    }
+    Ok(file)
+}

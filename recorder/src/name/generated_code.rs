@@ -1,0 +1,83 @@
+//! The frames and the machine code of one generated function.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+use perfolio_bundle::{Builder, Frame, FrameId, FrameKind, InstructionSet, MAX_NAME_BYTES};
+use perfolio_instructions::{Reference, decode};
+use perfolio_symbols::demangle;
+
+use super::code::{FunctionKey, SampledFunction};
+use crate::jit::{Function, Period, ProcessCode, SampledAddresses};
+use crate::shared::SharedBuilder;
+
+/// The names of the addresses that a function's instructions refer to.
+pub(super) type Labels = HashMap<u64, String>;
+
+pub(super) struct GeneratedFunction<'a> {
+    pub(super) period: &'a Period,
+    pub(super) labels: Option<&'a Labels>,
+    pub(super) builder: &'a SharedBuilder,
+}
+
+impl SampledFunction for GeneratedFunction<'_> {
+    fn key(&self) -> FunctionKey {
+        key_of(self.period)
+    }
+
+    fn addresses(&self) -> Range<u64> {
+        self.period.start..self.period.start.saturating_add(self.period.function.size)
+    }
+
+    fn read(&mut self) -> Result<(InstructionSet, Vec<u8>), String> {
+        let code = self.period.function.code();
+        let (set, bytes) = code.ok_or("generated functions that are in no jitdump")?;
+        Ok((set, bytes.to_vec()))
+    }
+
+    fn frames_at(&mut self, address: u64) -> Vec<FrameId> {
+        let offset = address - self.period.start;
+        vec![frame_of(&self.period.function, offset, &mut self.builder.lock())]
+    }
+
+    fn name_of(&mut self, reference: Reference) -> Option<String> {
+        let Reference::Direct(address) = reference else { return None };
+        self.labels?.get(&address).cloned()
+    }
+}
+
+pub(super) fn key_of(period: &Period) -> FunctionKey {
+    FunctionKey::Generated(period.function.id, period.start)
+}
+
+/// Names what a function refers to, which can be done only while its process's files are open.
+pub(super) fn labels(period: &Period, process: &ProcessCode) -> Labels {
+    let Some((set, bytes)) = period.function.code() else { return Labels::new() };
+    let mut labels = Labels::new();
+    for instruction in decode(set, period.start, bytes, &[]) {
+        if let Some(Reference::Direct(address)) = instruction.reference
+            && address.wrapping_sub(period.start) >= period.function.size
+            && let Some(target) =
+                process.history(address, &SampledAddresses::new()).nearest(period.from_ns)
+        {
+            let name = readable(&target.function);
+            let offset = address - target.start;
+            labels.insert(address, if offset == 0 { name } else { format!("{name}+{offset:#x}") });
+        }
+    }
+    labels
+}
+
+/// The frame of the instruction at an offset.
+pub(super) fn frame_of(function: &Function, offset: u64, builder: &mut Builder) -> FrameId {
+    let mut intern = |text: &str| builder.string(&text[..text.floor_char_boundary(MAX_NAME_BYTES)]);
+    let (name, file) = (intern(&readable(function)), function.source_file().map(intern));
+    let line = function.line_at(offset).filter(|_| file.is_some());
+    builder.frame(Frame { defined_in: file, file, line, ..Frame::new(name, FrameKind::Jit) })
+}
+
+/// Only compilers of C++ and Rust publish symbols. Other names are text, with dots and all.
+fn readable(function: &Function) -> String {
+    let name = &function.name;
+    if name.starts_with("_Z") || name.starts_with("_R") { demangle(name) } else { name.clone() }
+}
