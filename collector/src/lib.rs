@@ -3,6 +3,8 @@
 mod cli;
 mod commands;
 mod document;
+#[cfg(target_os = "linux")]
+mod downloads;
 mod input;
 mod output;
 #[cfg(target_os = "linux")]

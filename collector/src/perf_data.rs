@@ -7,6 +7,8 @@ use anyhow::{Context, Result, anyhow};
 use perfolio_formats::Importer;
 use perfolio_recorder::{Error, import_perf_data, is_perf_data};
 
+use crate::downloads::Downloads;
+
 /// Imports `input`, whatever its format. `path` is where it is, if that is a regular file.
 /// With `assembly`, a `perf.data` file gives the machine code of its hot functions too.
 pub(crate) fn add(
@@ -26,8 +28,11 @@ pub(crate) fn add(
     if !is_perf_data(&magic) {
         return Ok(importer.add(name, whole)?);
     }
+    let downloads = Downloads::default();
+    let import =
+        |path: &Path| import_perf_data(path, assembly, &|download| downloads.show(download));
     let imported = if let Some(path) = path {
-        import_perf_data(path, assembly)
+        import(path)
     } else {
         let failed = || format!("cannot copy {name} to a temporary file");
         let directory = tempfile::tempdir().with_context(failed)?;
@@ -35,8 +40,9 @@ pub(crate) fn add(
         std::fs::File::create(&copy)
             .and_then(|mut file| io::copy(&mut whole, &mut file))
             .with_context(failed)?;
-        import_perf_data(&copy, assembly)
+        import(&copy)
     };
+    downloads.clear();
     let bundle = imported.map_err(|error| match error {
         Error::PerfData { reason, .. } => anyhow!("{name}: {reason}"),
         other => other.into(),

@@ -7,7 +7,7 @@ use perfolio_analysis::units;
 use perfolio_formats::tables::printable;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(250);
-const CLEAR_LINE: &str = "\r\x1b[K";
+pub(crate) const CLEAR_LINE: &str = "\r\x1b[K";
 
 /// A reader that tells how far it is. Short reads and redirected output show nothing.
 pub(crate) struct Progress<R> {

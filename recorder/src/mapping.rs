@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 /// A range of a process's memory that holds code.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +18,21 @@ pub(crate) struct Mapping {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Identity {
     BuildId(Vec<u8>),
-    Inode(u64),
+    Inode(Inode),
     Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Inode {
+    pub(crate) number: u64,
+    /// Tells files apart that had the same number one after the other. 0 if it is not known.
+    pub(crate) generation: u32,
+    /// When the recording ended, if it has. A file that was written later is not what ran.
+    pub(crate) recorded: Option<SystemTime>,
+}
+
+impl Identity {
+    pub(crate) fn inode(number: u64, generation: u32) -> Self {
+        Self::Inode(Inode { number, generation, recorded: None })
+    }
 }

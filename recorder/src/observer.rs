@@ -1,5 +1,6 @@
 //! What a recording tells while it lasts.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use perfolio_bundle::Bundle;
@@ -10,6 +11,8 @@ pub trait Observer: Sync {
     fn checkpoint(&self, bundle: &Bundle);
     /// Is told how far the recording is, a few times a second. It must return at once.
     fn progress(&self, progress: Progress);
+    /// Is told again and again of a download that the end of a run waits for.
+    fn download(&self, _download: &Download) {}
 }
 
 /// How far a recording is.
@@ -30,4 +33,16 @@ pub enum Progress {
     },
     /// A run has ended, and its last samples are taking a while to get their names.
     Finishing,
+}
+
+/// A file that is being fetched from a debuginfod server.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Download {
+    /// The binary that it is for.
+    pub binary: PathBuf,
+    /// How much of it has come.
+    pub bytes: u64,
+    /// Its size, once the server has stated it.
+    pub size: Option<u64>,
 }

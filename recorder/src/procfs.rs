@@ -116,7 +116,7 @@ fn read_mapping(line: &[u8]) -> Option<(Mapping, bool)> {
         addresses: hex(start)?..hex(end)?,
         file_offset: hex(offset)?,
         path: OsStr::from_bytes(fields.next().unwrap_or_default().trim_ascii_start()).into(),
-        identity: Identity::Inode(inode.parse().ok()?),
+        identity: Identity::inode(inode.parse().ok()?, 0),
     };
     Some((mapping, permissions.contains('x')))
 }

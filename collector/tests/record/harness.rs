@@ -102,7 +102,10 @@ impl Stage {
             .current_dir(self.path(""))
             .env("PATH", path)
             .stdin(Stdio::null());
-        command.env("HOME", self.path("")).env("TMPDIR", self.path(""));
+        command
+            .env("HOME", self.path(""))
+            .env("TMPDIR", self.path(""))
+            .env_remove("DEBUGINFOD_URLS");
         if let Some(user) = self.user {
             command.uid(user).gid(user);
         }

@@ -1,17 +1,19 @@
 //! Finding the very file that a process mapped: binaries get deleted and rebuilt while a recording
 //! runs, and a container has other files than we do under the same paths.
 
-use std::fs;
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use perfolio_symbols::{Elf, FileContents, Stamp, build_id_path, open_regular};
+use rustix::fs::{FsWord, fstatfs};
 
 use super::file::Origin;
+use super::generation::generation;
 use super::own_vdso::own_vdso;
-use crate::mapping::{Identity, Mapping};
+use crate::mapping::{Identity, Inode, Mapping};
 use crate::procfs;
 
 pub(super) const VDSO: &str = "[vdso]";
@@ -98,16 +100,14 @@ impl Finder {
     fn verify(&self, candidate: &Path, path: &Path, identity: &Identity) -> io::Result<Found> {
         let file = open_regular(candidate)?;
         let found = file.metadata()?;
+        let by_name = candidate.ends_with(relative(path));
+        let has_inode = matches!(identity, Identity::Inode(inode) if self.has_inode(&file, &found, inode, by_name));
         let contents = FileContents::new(file)?;
         let stamp = contents.stamp();
         let elf = Elf::parse(contents).map_err(io::Error::other)?;
-        let by_name = candidate.ends_with(relative(path));
         let same = match identity {
             Identity::BuildId(_) => has_build_id(&elf, identity),
-            // An overlay file system shows other inode numbers than the kernel reports.
-            Identity::Inode(inode) => {
-                found.ino() == *inode || by_name && self.is_live_and_older(&found)
-            }
+            Identity::Inode(_) => has_inode,
             Identity::Unknown => by_name,
         };
         if !same {
@@ -119,10 +119,33 @@ impl Finder {
         Ok(Found { elf, stamp, may_vanish: self.origin == Origin::Live && !is_installed })
     }
 
-    fn is_live_and_older(&self, file: &fs::Metadata) -> bool {
-        let changed = std::time::Duration::new(file.ctime() as u64, file.ctime_nsec() as u32);
-        self.origin == Origin::Live && SystemTime::UNIX_EPOCH + changed < self.since
+    /// `by_name` tells that the file was found under the path by which it was mapped.
+    fn has_inode(&self, file: &File, found: &Metadata, inode: &Inode, by_name: bool) -> bool {
+        let is_reused =
+            || inode.generation != 0 && generation(file).is_some_and(|now| now != inode.generation);
+        let is_rewritten =
+            inode.recorded.is_some_and(|end| found.modified().is_ok_and(|written| written > end));
+        if found.ino() == inode.number {
+            return !is_reused() && !is_rewritten;
+        }
+        // An overlay file system shows other inode numbers than the kernel reports.
+        let is_overlay = || {
+            fstatfs(file).is_ok_and(|system| system.f_type == libc::OVERLAYFS_SUPER_MAGIC as FsWord)
+        };
+        match inode.recorded {
+            Some(end) => by_name && changed(found) <= end && is_overlay(),
+            None => by_name && self.is_live_and_older(found),
+        }
     }
+
+    fn is_live_and_older(&self, file: &Metadata) -> bool {
+        self.origin == Origin::Live && changed(file) < self.since
+    }
+}
+
+/// When a file was last written or renamed. Unlike its time of writing, this cannot be set back.
+fn changed(file: &Metadata) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32)
 }
 
 /// Ours is the same image as that of every other 64-bit process of this kernel.

@@ -11,6 +11,7 @@ use perfolio_symbols::{Elf, Location};
 use super::closed::{ClosedFile, Whereabouts};
 use super::file::{Binary, BinaryId, Origin};
 use super::find::{Finder, VDSO, is_anonymous, vdso};
+use crate::debuginfod::{Debuginfod, Wanted};
 use crate::mapping::{Identity, Mapping};
 use crate::procfs;
 
@@ -29,6 +30,7 @@ pub(crate) struct Binaries {
     mappings: u64,
     /// Whether samples need the machine code too, and not only the tables.
     pub(crate) copies_code: bool,
+    pub(crate) debuginfod: Arc<Debuginfod>,
 }
 
 struct Known {
@@ -56,6 +58,7 @@ impl Binaries {
             next_id: 0,
             mappings: 0,
             copies_code: false,
+            debuginfod: Arc::default(),
         }
     }
 
@@ -91,7 +94,8 @@ impl Binaries {
             return Some(Arc::clone(&known.binary));
         }
         let root = (self.origin == Origin::Live).then(|| procfs::path(pid, "root"));
-        let location = Location { path: path.into(), root };
+        let downloads = self.debuginfod.cache().map(PathBuf::from);
+        let location = Location { path: path.into(), root, downloads };
         let binary = Arc::new(Binary::new(BinaryId(self.next_id), location, elf));
         self.next_id += 1;
         let (bytes, last_mapping) = (BINARY_BYTES + copied_bytes, self.mappings);
@@ -106,12 +110,21 @@ impl Binaries {
         &self,
         path: &Path,
         mapping: &Mapping,
-        candidates: Vec<PathBuf>,
+        mut candidates: Vec<PathBuf>,
     ) -> Result<Opened, String> {
         if path == Path::new(VDSO) {
             return Ok(Opened { elf: vdso(mapping)?, file: None, copied_bytes: 0 });
         }
-        let found = self.finder.find(path, &mapping.identity, &candidates)?;
+        let mut found = self.finder.find(path, &mapping.identity, &candidates);
+        // A recording cannot wait for a server here: the kernel would drop its samples.
+        if let (Err(_), Origin::Imported, Identity::BuildId(id)) =
+            (&found, self.origin, &mapping.identity)
+            && let Some(downloaded) = self.debuginfod.fetch(Wanted::Binary, id, path)
+        {
+            candidates = vec![downloaded];
+            found = self.finder.find(path, &mapping.identity, &candidates);
+        }
+        let found = found?;
         let whereabouts = Arc::new(Whereabouts::new(found.stamp, candidates));
         let mut closed = ClosedFile::new(Arc::clone(&whereabouts));
         if found.may_vanish {

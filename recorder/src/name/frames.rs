@@ -11,8 +11,10 @@ use hashbrown::HashMap;
 use perfolio_bundle::{Builder, Frame, FrameId, FrameKind, MAX_NAME_BYTES, Run, StrId};
 use perfolio_symbols::{Elf, Symbolizer};
 
+use super::unnamed::Unnamed;
 use crate::binary::{Binary, BinaryId};
 use crate::clock::now_ns;
+use crate::debuginfod::{Debuginfod, Wanted};
 use crate::shared::SharedBuilder;
 use crate::stream::Place;
 
@@ -38,6 +40,8 @@ pub(super) struct Frames {
     unreadable: BTreeSet<String>,
     /// Binaries that were gone when their debug information was needed.
     without_lines: BTreeSet<String>,
+    unnamed: Unnamed,
+    debuginfod: Arc<Debuginfod>,
 }
 
 struct MappedBinary {
@@ -53,6 +57,8 @@ struct Module {
     path: Option<StrId>,
     /// What a frame without a symbol is called.
     nameless: String,
+    /// Whether such a frame has been made.
+    lacks_names: bool,
     kind: FrameKind,
     symbolizer: Symbolizer,
     addresses: HashMap<u64, AddressFrames>,
@@ -67,6 +73,10 @@ struct AddressFrames {
 }
 
 impl Frames {
+    pub(super) fn new(debuginfod: Arc<Debuginfod>) -> Self {
+        Self { debuginfod, ..Self::default() }
+    }
+
     pub(super) fn add_binary(&mut self, binary: &Arc<Binary>) {
         let new = || MappedBinary { binary: Arc::clone(binary), module: None, dropped_ns: None };
         self.binaries.entry(binary.id).or_insert_with(new);
@@ -98,7 +108,7 @@ impl Frames {
         {
             let module = module.get_or_insert_with(|| {
                 let path = binary.location.path.to_string_lossy();
-                let symbolizer = read_symbols(binary).unwrap_or_else(|reason| {
+                let symbolizer = read_symbols(binary, &self.debuginfod).unwrap_or_else(|reason| {
                     self.unreadable.insert(format!("{path} ({reason})"));
                     Symbolizer::default()
                 });
@@ -107,7 +117,12 @@ impl Frames {
                 }
                 Module::new(Some(&path), FrameKind::Native, symbolizer, builder)
             });
-            return module.append(address, builder, frames);
+            let has_name = module.append(address, builder, frames);
+            if let (false, false, Some(frame)) = (has_name, module.lacks_names, frames.last()) {
+                module.lacks_names = true;
+                self.unnamed.add(builder.lock().tables().frame(*frame), binary);
+            }
+            return has_name;
         }
         let new = || Module::new(None, FrameKind::Native, Symbolizer::default(), builder);
         self.unknown.get_or_insert_with(new).append(0, builder, frames)
@@ -119,7 +134,9 @@ impl Frames {
         Some((&mapped.binary, &mut mapped.module.as_mut()?.symbolizer))
     }
 
-    pub(super) fn add_notes(&self, run: &mut Run) {
+    pub(super) fn add_notes(&mut self, run: &mut Run, builder: &SharedBuilder) {
+        self.unnamed.add_notes(run, builder, self.debuginfod.cache().is_some());
+        self.debuginfod.add_notes(run);
         if !self.unreadable.is_empty() {
             run.warn(format!("No function names for {}.", first_few(&self.unreadable)));
         }
@@ -140,6 +157,7 @@ impl Module {
         Self {
             path: path.map(|path| intern(&mut builder.lock(), path)),
             nameless: name_after_module(path),
+            lacks_names: false,
             kind,
             symbolizer,
             addresses: HashMap::new(),
@@ -165,7 +183,7 @@ impl Module {
             let frame = Frame {
                 name: intern(builder, function.name.as_deref().unwrap_or(&self.nameless)),
                 module: self.path,
-                defined_in: None,
+                defined_in: function.defined_in.as_deref().map(|file| intern(builder, file)),
                 file: function.file.as_deref().map(|file| intern(builder, file)),
                 line: function.line,
                 kind: self.kind,
@@ -180,8 +198,15 @@ impl Module {
     }
 }
 
-fn read_symbols(binary: &Binary) -> Result<Symbolizer, &str> {
+fn read_symbols<'a>(binary: &'a Binary, debuginfod: &Debuginfod) -> Result<Symbolizer, &'a str> {
     let elf = binary.elf.as_ref().map_err(String::as_str)?;
+    if debuginfod.cache().is_some() {
+        // A debug file may name one more, which several share.
+        for _ in 0..2 {
+            let Some(id) = binary.location.missing_debug_file(elf) else { break };
+            debuginfod.fetch(Wanted::DebugFile, &id, &binary.location.path);
+        }
+    }
     let symbolizer = Symbolizer::new(elf, &binary.location);
     if symbolizer.has_names() || elf.is_available() { Ok(symbolizer) } else { Err(GONE) }
 }

@@ -5,6 +5,9 @@ mod code;
 mod frames;
 mod generated_code;
 mod jit;
+mod unnamed;
+
+use std::sync::Arc;
 
 use perfolio_bundle::{Builder, CodePosition, FrameId, FrameKind, Rewriter, Run};
 
@@ -14,6 +17,7 @@ use self::frames::Frames;
 pub(crate) use self::frames::kernel_symbols;
 use self::jit::GeneratedFrames;
 use crate::clock::MS;
+use crate::debuginfod::Debuginfod;
 use crate::shared::SharedBuilder;
 use crate::stream::{Event, Kind, NamedStack, Place, Stack};
 
@@ -34,8 +38,8 @@ pub(crate) struct Namer<'a> {
 }
 
 impl<'a> Namer<'a> {
-    pub(crate) fn new(builder: &'a SharedBuilder) -> Self {
-        let (known, generated) = (Frames::default(), GeneratedFrames::default());
+    pub(crate) fn new(builder: &'a SharedBuilder, debuginfod: Arc<Debuginfod>) -> Self {
+        let (known, generated) = (Frames::new(debuginfod), GeneratedFrames::default());
         Self { builder, known, generated, frames: Vec::new(), next_cleaning_ns: 0, code: None }
     }
 
@@ -73,7 +77,7 @@ impl<'a> Namer<'a> {
     /// could not be read. Unless the run `is_final`, it is a checkpoint.
     pub(crate) fn complete(&mut self, run: &mut Run, start_ns: u64, is_final: bool) {
         self.generated.resolve(run, start_ns, is_final, self.code.as_mut(), self.builder);
-        self.known.add_notes(run);
+        self.known.add_notes(run, self.builder);
     }
 
     /// Takes all the runs, and clears the builder of the placeholders that they no longer use.

@@ -61,7 +61,9 @@ pub(crate) fn decode(raw: &RawEventRecord) -> io::Result<Record> {
         {
             let identity = match map.file_id {
                 Mmap2FileId::BuildId(id) => Identity::BuildId(id),
-                Mmap2FileId::InodeAndVersion(file) => Identity::Inode(file.inode),
+                Mmap2FileId::InodeAndVersion(file) => {
+                    Identity::inode(file.inode, file.inode_generation as u32)
+                }
             };
             let addresses = map.address..map.address.saturating_add(map.length);
             let kind = mapping(addresses, map.page_offset, map.path, identity);

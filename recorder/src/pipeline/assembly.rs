@@ -11,6 +11,7 @@ use super::stack_limit::StackLimit;
 use crate::assemble::{Assembler, Budget, Coarseness, Runs, Threads};
 use crate::clock::now_ns;
 use crate::name::Namer;
+use crate::observer::Download;
 use crate::shared::SharedBuilder;
 use crate::stream::Stack;
 
@@ -24,7 +25,7 @@ pub(crate) trait Hooks: Sync {
     /// Gets all that has been recorded so far.
     fn checkpoint(&self, _bundle: &Bundle) {}
     /// Is told again and again while the last samples take long to get their names.
-    fn still_finishing(&self) {}
+    fn still_finishing(&self, _download: Option<Download>) {}
 }
 
 pub(super) struct Assembly<'a, 'b> {

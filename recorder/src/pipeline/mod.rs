@@ -17,6 +17,7 @@ mod stack_limit;
 mod steal;
 mod unwinding;
 
+use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 use std::thread;
 use std::time::Duration;
@@ -34,6 +35,7 @@ use self::stack_limit::StackLimit;
 use crate::Error;
 use crate::assemble::{self, Assembler, Budget, Runs};
 use crate::binary::{Binaries, Origin};
+use crate::debuginfod::Debuginfod;
 use crate::jit::DumpOpener;
 use crate::name::Namer;
 use crate::shared::SharedBuilder;
@@ -56,6 +58,7 @@ pub(crate) struct Pipeline<'a> {
     builder: &'a SharedBuilder,
     binaries: Binaries,
     namer: Namer<'a>,
+    pub(crate) debuginfod: Arc<Debuginfod>,
     runs: Runs,
     /// How many threads may unwind at once.
     pub(crate) unwinders: usize,
@@ -64,10 +67,13 @@ pub(crate) struct Pipeline<'a> {
 impl<'a> Pipeline<'a> {
     /// The runs' strings, frames and stacks go into `builder`.
     pub(crate) fn new(origin: Origin, builder: &'a SharedBuilder) -> Self {
-        let (binaries, namer) = (Binaries::new(origin), Namer::new(builder));
+        let debuginfod = Arc::new(Debuginfod::from_environment());
+        let mut binaries = Binaries::new(origin);
+        binaries.debuginfod = Arc::clone(&debuginfod);
+        let namer = Namer::new(builder, Arc::clone(&debuginfod));
         let cpus = thread::available_parallelism().map_or(1, usize::from);
         let unwinders = cpus.div_ceil(CPUS_PER_UNWINDER).min(MAX_UNWINDERS);
-        Self { origin, builder, binaries, namer, runs: Runs::default(), unwinders }
+        Self { origin, builder, binaries, namer, debuginfod, runs: Runs::default(), unwinders }
     }
 
     /// From here on, keeps the machine code of the hot functions and the instruction of each sample.
@@ -131,7 +137,9 @@ impl<'a> Pipeline<'a> {
             loop {
                 match finished.recv_timeout(QUIET_FINISH) {
                     Ok(assembled) => return Ok(assembled?),
-                    Err(RecvTimeoutError::Timeout) => hooks.still_finishing(),
+                    Err(RecvTimeoutError::Timeout) => {
+                        hooks.still_finishing(self.debuginfod.current())
+                    }
                     Err(error) => {
                         return Err(Error::during("finish the run")(std::io::Error::other(error)));
                     }

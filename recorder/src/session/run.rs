@@ -21,7 +21,7 @@ use crate::pipeline::{Hooks, Pipeline};
 use crate::shared::SharedBuilder;
 use crate::source::Flow;
 use crate::sysfs::Sysfs;
-use crate::{Error, Observer, Options, Progress, Target};
+use crate::{Download, Error, Observer, Options, Progress, Target};
 
 /// What the runs of one recording share.
 pub(super) struct Setup<'a> {
@@ -111,8 +111,11 @@ impl Hooks for LiveHooks<'_> {
         self.observer.checkpoint(bundle);
     }
 
-    fn still_finishing(&self) {
-        self.observer.progress(Progress::Finishing);
+    fn still_finishing(&self, download: Option<Download>) {
+        match download {
+            Some(download) => self.observer.download(&download),
+            None => self.observer.progress(Progress::Finishing),
+        }
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Location {
     pub path: PathBuf,
     /// That program's root directory, if it may differ from ours, as in a container.
     pub root: Option<PathBuf>,
+    /// The cache of debuginfod's clients, if that is to be searched.
+    pub downloads: Option<PathBuf>,
 }
 
 impl Location {
@@ -27,6 +29,17 @@ impl Location {
     pub fn debug_file(&self, elf: &Elf) -> Option<Elf> {
         let by_id = elf.build_id().and_then(|id| self.by_build_id(id));
         by_id.or_else(|| self.by_debug_link(elf))
+    }
+
+    /// The build id of the next file that the debug information of `elf` needs and that is not found.
+    pub fn missing_debug_file(&self, elf: &Elf) -> Option<Vec<u8>> {
+        let separate = if elf.has(".debug_info") { None } else { self.debug_file(elf) };
+        let debug = separate.as_ref().unwrap_or(elf);
+        if !debug.has(".debug_info") {
+            return elf.build_id().map(Vec::from);
+        }
+        let link = debug.read(".gnu_debugaltlink").filter(|_| self.supplement(debug).is_none())?;
+        split_name(&link).map(|(_, id)| id.into())
     }
 
     /// The file into which `dwz` moved what several debug files share.
@@ -45,7 +58,11 @@ impl Location {
 
     fn by_build_id(&self, id: &[u8]) -> Option<Elf> {
         let path = Path::new(SYSTEM).join(build_id_path(id, ".debug"));
-        self.open(&path, |found| found.build_id() == Some(id))
+        let fits = |found: &Elf| found.build_id() == Some(id);
+        self.open(&path, fits).or_else(|| {
+            let downloaded = self.downloads.as_ref()?.join(build_id_text(id)).join("debuginfo");
+            Elf::open(&downloaded).ok().filter(fits)
+        })
     }
 
     fn by_debug_link(&self, elf: &Elf) -> Option<Elf> {
@@ -65,9 +82,14 @@ impl Location {
 
 /// `.build-id/ab/cdef` and a suffix: where folders of debug files keep the one for a build id.
 pub fn build_id_path(id: &[u8], suffix: &str) -> String {
-    let hex: String = id.iter().map(|byte| format!("{byte:02x}")).collect();
+    let hex = build_id_text(id);
     let (directory, name) = hex.split_at(hex.len().min(2));
     format!(".build-id/{directory}/{name}{suffix}")
+}
+
+/// A build id in hexadecimal.
+pub fn build_id_text(id: &[u8]) -> String {
+    id.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn relative(path: &Path) -> &Path {

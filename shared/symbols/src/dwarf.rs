@@ -1,6 +1,5 @@
 //! Inline frames, files and lines. A compilation unit is parsed when an address first falls in it.
 
-use std::cell::OnceCell;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -12,6 +11,7 @@ use hashbrown::HashMap;
 use typed_arena::Arena;
 
 use crate::debug_file::Location;
+use crate::definition::Definitions;
 use crate::elf::{Elf, LINE_SECTIONS};
 use crate::function::Function;
 use crate::units::{Reader, UnitIndex, only_unit};
@@ -24,10 +24,16 @@ struct Parsed<'a> {
     supplement: Option<DwarfSections<Reader<'a>>>,
     index: Option<UnitIndex>,
     /// The units that have been parsed alone; `None` for one that cannot be.
-    units: HashMap<DebugInfoOffset, Option<Context<Reader<'a>>>>,
+    units: HashMap<DebugInfoOffset, Option<Units<'a>>>,
     /// All units together, once an address has needed that; `None` if they are damaged.
-    whole: OnceCell<Option<Context<Reader<'a>>>>,
+    whole: Option<Option<Units<'a>>>,
     split: SplitUnits<'a>,
+}
+
+/// Some compilation units, which are parsed as far as lookups need.
+struct Units<'a> {
+    context: Context<Reader<'a>>,
+    definitions: Definitions<'a>,
 }
 
 /// Where the units lie that were built with `-gsplit-dwarf`.
@@ -69,7 +75,7 @@ impl Dwarf {
                 own,
                 supplement,
                 units: HashMap::new(),
-                whole: OnceCell::new(),
+                whole: None,
                 split: SplitUnits { package, location: location.clone() },
             })
         });
@@ -82,48 +88,65 @@ impl Dwarf {
         self.with_dependent_mut(|sections, parsed| {
             if let Some(index) = &parsed.index {
                 let Some(offset) = index.unit_at(address) else { return Vec::new() };
-                let parse = || Context::from_dwarf(only_unit(&parsed.own, offset)?).ok();
+                let parse = || Units::new(only_unit(&parsed.own, offset)?);
                 if let Some(unit) = parsed.units.entry(offset).or_insert_with(parse) {
-                    let functions = look_up(unit, address, sections, &parsed.split);
+                    let functions = unit.look_up(address, sections, &parsed.split);
                     if !functions.is_empty() {
                         return functions;
                     }
                 }
             }
-            let whole = parsed.whole.get_or_init(|| {
+            let whole = parsed.whole.get_or_insert_with(|| {
                 let all =
                     parsed.own.borrow_with_sup(parsed.supplement.as_ref(), |section| *section);
-                Context::from_dwarf(all).ok()
+                Units::new(all)
             });
             let Some(whole) = whole else { return Vec::new() };
-            look_up(whole, address, sections, &parsed.split)
+            whole.look_up(address, sections, &parsed.split)
         })
     }
 }
 
-fn look_up<'a>(
-    context: &Context<Reader<'a>>,
-    address: u64,
-    sections: &'a Sections,
-    split: &SplitUnits<'a>,
-) -> Vec<Function> {
-    let mut lookup = context.find_frames(address);
-    let frames = loop {
-        match lookup {
-            LookupResult::Output(frames) => break frames,
-            LookupResult::Load { load, continuation } => {
-                lookup = continuation.resume(split_unit(sections, split, &load).map(Arc::new));
+impl<'a> Units<'a> {
+    fn new(dwarf: gimli::Dwarf<Reader<'a>>) -> Option<Self> {
+        Some(Self {
+            context: Context::from_dwarf(dwarf).ok()?,
+            definitions: Definitions::default(),
+        })
+    }
+
+    fn look_up(
+        &mut self,
+        address: u64,
+        sections: &'a Sections,
+        split: &SplitUnits<'a>,
+    ) -> Vec<Function> {
+        let mut lookup = self.context.find_frames(address);
+        let frames = loop {
+            match lookup {
+                LookupResult::Output(frames) => break frames,
+                LookupResult::Load { load, continuation } => {
+                    lookup = continuation.resume(split_unit(sections, split, &load).map(Arc::new));
+                }
             }
+        };
+        let Ok(mut frames) = frames else { return Vec::new() };
+        let unit = self.context.find_dwarf_and_unit(address).skip_all_loads();
+        let mut functions = Vec::new();
+        while let Ok(Some(frame)) = frames.next() {
+            let entry = unit.zip(frame.dw_die_offset);
+            let defined_in = entry.and_then(|(unit, entry)| self.definitions.file(unit, entry));
+            functions.push(function(frame, defined_in));
         }
-    };
-    let Ok(mut frames) = frames else { return Vec::new() };
-    std::iter::from_fn(|| frames.next().ok()?).map(function).collect()
+        functions
+    }
 }
 
-fn function(frame: addr2line::Frame<Reader>) -> Function {
+fn function(frame: addr2line::Frame<Reader>, defined_in: Option<String>) -> Function {
     let name = frame.function.as_ref().and_then(|function| function.raw_name().ok());
     Function {
         name: name.map(String::from),
+        defined_in,
         file: frame.location.as_ref().and_then(|location| location.file).map(String::from),
         line: frame.location.and_then(|location| location.line).filter(|line| *line > 0),
     }

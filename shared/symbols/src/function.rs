@@ -8,7 +8,9 @@
 pub struct Function {
     /// Its demangled name.
     pub name: Option<String>,
-    /// Its source file, as the compiler saw it.
+    /// The source file that defines it, which tells it from other functions of its name.
+    pub defined_in: Option<String>,
+    /// The source file of the address, as the compiler saw it.
     pub file: Option<String>,
     /// The line in that file, from 1.
     pub line: Option<u32>,

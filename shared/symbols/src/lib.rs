@@ -8,6 +8,7 @@
 
 mod contents;
 mod debug_file;
+mod definition;
 mod demangle;
 mod dwarf;
 mod dynamic;
@@ -26,7 +27,7 @@ mod unwind;
 
 pub use addr2line::gimli;
 pub use contents::{Contents, FileContents, Stamp, open_regular};
-pub use debug_file::{Location, build_id_path};
+pub use debug_file::{Location, build_id_path, build_id_text};
 pub use demangle::demangle;
 pub use elf::{Elf, ElfError, Machine};
 pub use function::Function;

@@ -102,7 +102,9 @@ impl Symbolizer {
         // The symbol's name is qualified even where the debug information's is not.
         if let Some(symbol) = symbol {
             outermost.name = Some(symbol.name);
-            outermost.file = outermost.file.or(symbol.file);
+            if outermost.file.is_none() && outermost.defined_in.is_none() {
+                (outermost.file, outermost.defined_in) = (symbol.file.clone(), symbol.file);
+            }
         }
         functions.retain(|inlined| inlined.name.is_some());
         functions.push(outermost);

@@ -223,6 +223,36 @@ fn static_functions_of_one_name_have_their_files_and_clones_follow_their_functio
 }
 
 #[test]
+fn a_function_is_defined_in_one_file_wherever_its_lines_are() {
+    let unit = |entry: &str| {
+        format!(
+            "static volatile int state;
+             __attribute__((noipa)) static void work(void) {{
+                 state++;
+             #include \"body.inc\"
+             }}
+             void {entry}(void) {{ work(); }}"
+        )
+    };
+    let (a, b) = (unit("a"), unit("b"));
+    let folder = Folder::with(&[("a.c", &a), ("b.c", &b), ("body.inc", "state *= 3;")]);
+    for flags in ["-gdwarf-4", "-gdwarf-5", "-g -flto"] {
+        folder.run(&format!("cc -O1 {flags} -shared -fPIC a.c b.c"));
+        let (elf, mut symbolizer) = folder.open("a.out");
+        let mut found = BTreeSet::new();
+        for address in elf.addresses(".text").unwrap() {
+            let function = symbolizer.functions(address).pop().unwrap();
+            if function.name.as_deref() == Some("work") {
+                found.insert([function.defined_in.unwrap(), function.file.unwrap()]);
+            }
+        }
+        let path = |name| folder.0.path().join(name).to_str().unwrap().to_owned();
+        let expected = [["a.c", "a.c"], ["a.c", "body.inc"], ["b.c", "b.c"], ["b.c", "body.inc"]];
+        assert_eq!(found, expected.map(|pair| pair.map(path)).into(), "{flags}");
+    }
+}
+
+#[test]
 fn a_damaged_binary_never_panics() {
     let folder = Folder::with(&[("stubs.c", STUBS)]);
     folder.run("cc -O1 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro stubs.c");

@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use perfolio_bundle::Bundle;
-use perfolio_recorder::{Observer, Options, Progress, SamplerChoice, Target};
+use perfolio_recorder::{Download, Observer, Options, Progress, SamplerChoice, Target};
 
 use super::saving::Destination;
 use super::{Args, Sampler};
 use crate::commands::view;
+use crate::downloads::Downloads;
 use crate::output::tell;
 use crate::summary;
 
@@ -20,6 +21,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         destination: &destination,
         options: &options,
         has_status: AtomicBool::new(false),
+        downloads: Downloads::default(),
     };
     let recorded = perfolio_recorder::record(&options, &watcher);
     watcher.status(None);
@@ -69,11 +71,13 @@ struct Watcher<'a> {
     destination: &'a Destination,
     options: &'a Options,
     has_status: AtomicBool,
+    downloads: Downloads,
 }
 
 impl Watcher<'_> {
     /// Replaces the terminal's last line, or clears it.
     fn status(&self, text: Option<&str>) {
+        self.downloads.clear();
         let had_status = self.has_status.swap(text.is_some(), Ordering::Relaxed);
         if (had_status || text.is_some()) && io::stderr().is_terminal() {
             let _ = write!(io::stderr(), "\r\x1b[K{}", text.unwrap_or_default());
@@ -84,6 +88,10 @@ impl Watcher<'_> {
 impl Observer for Watcher<'_> {
     fn checkpoint(&self, bundle: &Bundle) {
         self.destination.checkpoint(bundle);
+    }
+
+    fn download(&self, download: &Download) {
+        self.downloads.show(download);
     }
 
     fn progress(&self, progress: Progress) {

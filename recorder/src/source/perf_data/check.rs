@@ -11,10 +11,12 @@ use std::os::unix::fs::FileExt;
 const PIPE_HEADER_BYTES: u64 = 16;
 const FEATURE_CMDLINE: u64 = 11;
 const FEATURE_EVENT_DESC: u64 = 12;
-const FEATURE_COMPRESSED: u64 = 27;
+const RECORD_ATTRIBUTE: u64 = 64;
 const RECORD_TRACING_DATA: u64 = 66;
 const RECORD_AUXTRACE: u64 = 71;
 const RECORD_FEATURE: u64 = 80;
+/// Where in an attribute its `read_format` is.
+const READ_FORMAT_AT: u64 = 32;
 
 /// What is wrong with a file, in words that follow its name.
 pub(super) type Fault = Box<dyn std::error::Error>;
@@ -30,7 +32,8 @@ pub(super) enum Layout {
     Pipe,
 }
 
-pub(super) fn check(file: &File) -> Result<Layout, Fault> {
+/// Also gives the `read_format` of each event, which the parser does not keep whole.
+pub(super) fn check(file: &File) -> Result<(Layout, Vec<u64>), Fault> {
     let checker = Checker { file, length: file.metadata()?.len() };
     match &checker.word(0)?.to_le_bytes() {
         b"PERFILE2" => {}
@@ -42,10 +45,10 @@ pub(super) fn check(file: &File) -> Result<Layout, Fault> {
         _ => return Err("it is not a perf.data file".into()),
     }
     if checker.word(8)? == PIPE_HEADER_BYTES {
-        checker.records(PIPE_HEADER_BYTES..checker.length)?;
-        return Ok(Layout::Pipe);
+        let attributes = checker.records(PIPE_HEADER_BYTES..checker.length)?;
+        return Ok((Layout::Pipe, checker.read_formats(attributes)?));
     }
-    checker.section(24)?;
+    let attributes = checker.section(24)?.step_by(checker.word(16)?.max(READ_FORMAT_AT) as usize);
     checker.section(56)?;
     let records = checker.section(40)?;
     if records.is_empty() {
@@ -59,7 +62,7 @@ pub(super) fn check(file: &File) -> Result<Layout, Fault> {
         }
     }
     checker.records(records)?;
-    Ok(Layout::File)
+    Ok((Layout::File, checker.read_formats(attributes)?))
 }
 
 struct Checker<'a> {
@@ -96,11 +99,6 @@ impl Checker<'_> {
     fn feature(&self, feature: u64, bytes: Range<u64>) -> Result<(), Fault> {
         let mut end = bytes.start;
         match feature {
-            FEATURE_COMPRESSED => {
-                return Err(
-                    "it is compressed; record without -z, or convert it with `perf script`".into(),
-                );
-            }
             FEATURE_CMDLINE => end += 4 * self.halves(end)?.0,
             FEATURE_EVENT_DESC => {
                 let (events, attribute_bytes) = self.halves(end)?;
@@ -119,7 +117,13 @@ impl Checker<'_> {
         }
     }
 
-    fn records(&self, bytes: Range<u64>) -> Result<(), Fault> {
+    fn read_formats(&self, attributes: impl IntoIterator<Item = u64>) -> Result<Vec<u64>, Fault> {
+        attributes.into_iter().map(|start| self.word(start + READ_FORMAT_AT)).collect()
+    }
+
+    /// Tells where the attributes are that a pipe has among its records.
+    fn records(&self, bytes: Range<u64>) -> Result<Vec<u64>, Fault> {
+        let mut attributes = Vec::new();
         let mut at = bytes.start;
         while at < bytes.end {
             let (kind, flags_and_size) = self.halves(at)?;
@@ -139,8 +143,11 @@ impl Checker<'_> {
             if kind == RECORD_FEATURE && size > 16 {
                 self.feature(self.word(at + 8)?, at + 16..end)?;
             }
+            if kind == RECORD_ATTRIBUTE {
+                attributes.push(at + 8);
+            }
             at = end;
         }
-        Ok(())
+        Ok(attributes)
     }
 }

@@ -4,8 +4,10 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
+use hashbrown::HashMap;
 use linux_perf_data::linux_perf_event_reader::{
-    EventRecord, PerfEventType, RawEventRecord, SampleFormat, SamplingPolicy, SoftwareCounterType,
+    AttrFlags, EventRecord, PerfEventType, RawEventRecord, SampleFormat, SamplingPolicy,
+    SoftwareCounterType,
 };
 use linux_perf_data::{AttributeDescription, PerfFile};
 use perfolio_bundle::{Host, Profile, ProfileKind, RunInfo};
@@ -34,9 +36,17 @@ pub(super) fn info(file: &PerfFile, path: &Path) -> RunInfo {
 
 /// An empty profile for each event, in the file's order.
 pub(super) fn profiles(file: &PerfFile) -> Vec<Profile> {
+    let events = file.event_attributes();
+    // How many events have had each name. perf lets one event be given twice.
+    let mut uses = HashMap::<String, u32>::new();
     let profile = |(index, event): (usize, &AttributeDescription)| {
-        let name = name(event).unwrap_or_else(|| format!("event {index}"));
-        let mut profile = Profile::new(&name, unit_of(&name), ProfileKind::Sampled);
+        let name = name(event, events).unwrap_or_else(|| format!("event {index}"));
+        let unit = unit_of(clock(event).unwrap_or(&name));
+        let name = match *uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => name,
+            count => format!("{name} #{count}"),
+        };
+        let mut profile = Profile::new(&name, unit, ProfileKind::Sampled);
         if let SamplingPolicy::Frequency(hz) = event.attr.sampling_policy {
             profile.quality.frequency_hz = hz.try_into().ok();
         }
@@ -44,7 +54,7 @@ pub(super) fn profiles(file: &PerfFile) -> Vec<Profile> {
             event.attr.sample_format.contains(SampleFormat::STACK_USER).then_some(0);
         profile
     };
-    file.event_attributes().iter().enumerate().map(profile).collect()
+    events.iter().enumerate().map(profile).collect()
 }
 
 /// The weight of a sample that states none.
@@ -56,20 +66,36 @@ pub(super) fn period(event: &AttributeDescription) -> u64 {
 }
 
 /// The name that `perfolio record` gives the same event, so that the two can be compared.
-fn name(event: &AttributeDescription) -> Option<String> {
+fn name(event: &AttributeDescription, all: &[AttributeDescription]) -> Option<String> {
+    if let Some(name) = clock(event) {
+        // For a user who may not see the kernel, perf itself turns `cpu-clock` into `cpu-clock:u`.
+        let is_alone = || all.iter().filter(|other| clock(other) == Some(name)).nth(1).is_none();
+        let modes = match event.attr.flags {
+            flags if flags.contains(AttrFlags::EXCLUDE_USER) => ":k",
+            flags if flags.contains(AttrFlags::EXCLUDE_KERNEL) && !is_alone() => ":u",
+            _ => "",
+        };
+        return Some(format!("{name}{modes}"));
+    }
     let name = match event.attr.type_ {
-        PerfEventType::Software(SoftwareCounterType::CpuClock) => "cpu-clock",
-        PerfEventType::Software(SoftwareCounterType::TaskClock) => "task-clock",
         PerfEventType::Tracepoint(_) => event.name()?,
         _ => match event.name()?.rsplit_once(':') {
-            // Modifiers of precision and of the host say nothing of what was counted.
-            Some((name, modifiers)) if modifiers.chars().all(|letter| "pPH".contains(letter)) => {
+            // Modifiers of precision, of the host and of reading say nothing of what was counted.
+            Some((name, modifiers)) if modifiers.chars().all(|letter| "pPHS".contains(letter)) => {
                 name
             }
             _ => event.name()?,
         },
     };
     Some(name.into())
+}
+
+fn clock(event: &AttributeDescription) -> Option<&'static str> {
+    match event.attr.type_ {
+        PerfEventType::Software(SoftwareCounterType::CpuClock) => Some("cpu-clock"),
+        PerfEventType::Software(SoftwareCounterType::TaskClock) => Some("task-clock"),
+        _ => None,
+    }
 }
 
 /// Whether a record says that the kernel was loaded elsewhere than the running one is.

@@ -1,29 +1,36 @@
 //! The events of a file that `perf record` wrote.
 
 mod check;
+mod counts;
 mod describe;
 
 use std::fs::File;
 use std::io::BufReader;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use hashbrown::HashMap;
-use linux_perf_data::linux_perf_event_reader::{ClockId, PerfClock, RecordType};
+use linux_perf_data::linux_perf_event_reader::{
+    ClockId, PerfClock, RawData, RawEventRecord, RecordType, SampleFormat,
+};
 use linux_perf_data::{PerfFile, PerfFileReader, PerfFileRecord, PerfRecordIter};
 use perfolio_bundle::{Profile, Run, RunInfo};
 
 pub use self::check::is_perf_data;
 use self::check::{Fault, Layout};
+use self::counts::{Count, Counters, take_counts};
 use super::contract::{Flow, Losses, Receiver, Source};
 use crate::Error;
 use crate::arch::{Architecture, Native};
-use crate::mapping::Identity;
+use crate::mapping::{Identity, Inode};
 use crate::perf_event::{Record, decode};
-use crate::stream::{Capture, Event, Kind};
+use crate::stream::{Capture, Event, Kind, Sample};
 
 /// A drain stops after this much of the file, which bounds the stack copies that wait in memory.
 const DRAIN_BYTES: usize = 128 << 10;
+/// Marks a count of samples that a filter dropped on purpose.
+const FILTERED: u16 = 1 << 15;
 
 /// Its events are in time order already, and their times count from the first.
 pub(crate) struct PerfData {
@@ -35,6 +42,13 @@ pub(crate) struct PerfData {
     build_ids: HashMap<Vec<u8>, Vec<u8>>,
     /// For each of the file's events, in its order.
     losses: Vec<Losses>,
+    /// The lost samples again, as perf asks the kernel for them at the end. Those in `losses` are
+    /// told on the way: the last may never be, and any event may tell of another's.
+    lost_in_all: Vec<u64>,
+    read_formats: Vec<u64>,
+    counters: Counters,
+    /// When the file was last written.
+    written: SystemTime,
     /// The first time and the last.
     times: Option<(u64, u64)>,
     /// Whether the samples' registers are those of this machine's architecture.
@@ -85,7 +99,8 @@ impl PerfData {
 
     fn read_header(path: &Path) -> Result<Self, Fault> {
         let file = File::open(path)?;
-        let layout = check::check(&file)?;
+        let (layout, read_formats) = check::check(&file)?;
+        let written = file.metadata()?.modified()?;
         let input = BufReader::with_capacity(1 << 18, file);
         let opened = match layout {
             Layout::File => PerfFileReader::parse_file(input),
@@ -100,6 +115,10 @@ impl PerfData {
             records_read: 0,
             build_ids: binaries.map(|binary| (binary.path, binary.build_id)).collect(),
             losses: vec![Losses::default(); header.event_attributes().len()],
+            lost_in_all: vec![0; header.event_attributes().len()],
+            read_formats,
+            counters: Counters::new(header.event_attributes()),
+            written,
             times: None,
             is_native: header.arch().ok().flatten().is_none_or(|name| name == Native::NAME),
             is_same_kernel: describe::is_of_running_kernel(&header),
@@ -116,13 +135,21 @@ impl PerfData {
             Some(PerfFileRecord::UserRecord(_)) => return Ok(Some(0)),
             None => return Ok(None),
         };
-        let (record, size) = (decode(&raw)?, raw.data.len());
+        let size = raw.data.len();
+        if raw.record_type == RecordType::LOST_SAMPLES && raw.misc & FILTERED == 0 {
+            let count = *raw.data.as_slice().first_chunk().ok_or("it is too short")?;
+            if let Some(lost) = self.lost_in_all.get_mut(index) {
+                *lost = lost.saturating_add(u64::from_le_bytes(count));
+            }
+        }
+        let (record, counts) = decode_with_counts(&raw, self.read_formats.get(index).copied())?;
         if matches!(raw.record_type, RecordType::MMAP | RecordType::MMAP2) {
             self.is_same_kernel &= !describe::shows_another_boot(&raw);
         }
         let Some(losses) = self.losses.get_mut(index) else { return Ok(Some(size)) };
         match record {
-            Record::Event(event) => receive(self.adapt(event, index)),
+            Record::Event(event) if counts.is_empty() => receive(self.adapt(event, index)),
+            Record::Event(event) => self.share_out(event, &counts, receive),
             Record::Lost { count, event } => {
                 losses.samples = losses.samples.saturating_add(count);
                 receive(self.adapt(event, index));
@@ -131,6 +158,17 @@ impl PerfData {
             Record::Other => {}
         }
         Ok(Some(size))
+    }
+
+    /// Makes a sample of each event in a group that has counted something since its last.
+    fn share_out(&mut self, event: Event<Capture>, counts: &[Count], receive: Receiver) {
+        let Kind::Sample(taken) = event.kind else { return };
+        for count in counts {
+            if let Some((index, weight)) = self.counters.advance(count, event.task.tid) {
+                let sample = Sample { profile: index, weight, stack: taken.stack.clone() };
+                receive(self.adapt(Event { kind: Kind::Sample(Box::new(sample)), ..event }, index));
+            }
+        }
     }
 
     /// Adds what the header knows to an event of the file's event number `index`.
@@ -157,7 +195,13 @@ impl PerfData {
             }
             Kind::Map(mapped) if !matches!(mapped.mapping.identity, Identity::BuildId(_)) => {
                 let id = self.build_ids.get(mapped.mapping.path.as_os_str().as_bytes());
-                mapped.mapping.identity = id.cloned().map_or(Identity::Unknown, Identity::BuildId);
+                mapped.mapping.identity = match (id, &mapped.mapping.identity) {
+                    (Some(id), _) => Identity::BuildId(id.clone()),
+                    (None, Identity::Inode(inode)) if inode.number != 0 => {
+                        Identity::Inode(Inode { recorded: Some(self.written), ..*inode })
+                    }
+                    _ => Identity::Unknown,
+                };
             }
             _ => {}
         }
@@ -186,8 +230,30 @@ impl Source for PerfData {
     }
 
     fn losses(&mut self, _run: &mut Run) -> Vec<Losses> {
-        self.losses.clone()
+        let mut losses = self.losses.clone();
+        let on_the_way = losses.iter().map(|losses| losses.samples).fold(0, u64::saturating_add);
+        if self.lost_in_all.iter().copied().fold(0, u64::saturating_add) >= on_the_way {
+            for (losses, lost) in losses.iter_mut().zip(&self.lost_in_all) {
+                losses.samples = *lost;
+            }
+        }
+        losses
     }
+}
+
+fn decode_with_counts(
+    raw: &RawEventRecord,
+    read_format: Option<u64>,
+) -> Result<(Record, Vec<Count>), Fault> {
+    let mut layout = raw.parse_info;
+    if raw.record_type != RecordType::SAMPLE || !layout.sample_format.contains(SampleFormat::READ) {
+        return Ok((decode(raw)?, Vec::new()));
+    }
+    let read_format = read_format.ok_or("its event has no attributes")?;
+    let (counts, rest) = take_counts(&raw.data.as_slice(), layout.sample_format, read_format)?;
+    layout.sample_format.remove(SampleFormat::READ);
+    let sample = RawEventRecord::new(raw.record_type, raw.misc, RawData::Single(&rest), layout);
+    Ok((decode(&sample)?, counts))
 }
 
 fn fault(path: &Path, reason: Fault) -> Error {

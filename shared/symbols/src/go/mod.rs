@@ -82,7 +82,8 @@ impl GoTables {
 impl Record<'_> {
     fn function(&self, name: String, offset: u32) -> Function {
         let line = word(self.fields, LINES).and_then(|table| self.value(table, offset));
-        Function { name: Some(name), file: self.file(offset), line: line.filter(|line| *line > 0) }
+        let line = line.filter(|line| *line > 0);
+        Function { name: Some(name), defined_in: None, file: self.file(offset), line }
     }
 
     fn file(&self, offset: u32) -> Option<String> {
