@@ -56,6 +56,12 @@ test("the terminal's link keeps its total, tells what went, and says when it was
   await expect((await elsewhere(browser, address.slice(0, 2000))).alert).toContainText("cut short");
 });
 
+test("the dialog warns that data from a newer version is dropped", async ({ viewer }) => {
+  await viewer.open("newer-section.perfolio");
+  await viewer.click("Share");
+  await expect(viewer.page.getByRole("dialog")).toContainText("section NEXT");
+});
+
 test("a link of the first release still opens", async ({ viewer }) => {
   await viewer.start(readFileSync(file("format-1.link"), "utf8").trim());
   await expect(viewer.crumbs).toContainText(/parse.*lex.*30/);

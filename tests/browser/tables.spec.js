@@ -11,6 +11,17 @@ test("a function has its callers and callees, and the call tree opens", async ({
   await expect(viewer.rows("Functions").filter({ hasText: "parse" })).toContainText("40");
 });
 
+test("functions of one name stay apart, and unnamed time is told by named caller", async ({ viewer }) => {
+  await viewer.open("namesakes.txt");
+  await viewer.click("Functions");
+  await expect(viewer.rows("Named callers")).toHaveText([/work \(two\).*5/, /work \(one\).*3/]);
+  await viewer.rows("Functions").filter({ hasText: /^work \(one\)/ }).click();
+  await expect(viewer.rows("Callees")).toHaveText([/libx\.so.*3/]);
+  await viewer.press("d");
+  await expect(viewer.rows("Functions").first()).toContainText(/libx\.so.*5/);
+  await expect(viewer.rows("Functions").filter({ hasText: "(one)" })).toHaveCount(0);
+});
+
 test("a tree's open rows and its order are in the address", async ({ viewer, page }) => {
   await viewer.start("#url=../../small.folded&view=functions&mode=tree&sort=name&future=1");
   const rows = viewer.rows("Functions");

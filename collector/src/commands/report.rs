@@ -94,7 +94,10 @@ pub(crate) fn run(args: Args) -> Result<()> {
         }
     };
     let (only, lazy_threshold) = (args.table.as_deref(), args.lazy_threshold);
-    let options = ReportOptions { selection: &selection, profile, only, lazy_threshold };
+    // One more table would turn the plain CSV of a lone profile into one with titles.
+    let with_footnotes = args.format != Format::Csv;
+    let options =
+        ReportOptions { selection: &selection, profile, only, with_footnotes, lazy_threshold };
     // The tables are made again for this, since holding two at once would take twice the memory.
     let has_several =
         args.format == Format::Csv && report_tables(&session, options).take(2).count() > 1;

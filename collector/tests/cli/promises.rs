@@ -95,6 +95,12 @@ fn every_json_key_stays_and_is_in_the_manual() {
     let diff = desk.run("diff before after --fail-above 5 --format json").json();
     let mut found = BTreeSet::new();
     collect_keys(&desk.report("before"), "report", &mut found);
+    // Some keys are only there for functions that share a name, or have none.
+    let sample = |program| {
+        format!("cc 7 1.0: 1 cycles:\n\t10 [unknown] (/x.so)\n\t20 work (/{program})\n\n")
+    };
+    desk.write("script", sample("one") + &sample("two"));
+    collect_keys(&desk.report("script"), "report", &mut found);
     collect_keys(&diff, "diff", &mut found);
     assert_promised(&found, include_str!("promised/json.txt"));
 

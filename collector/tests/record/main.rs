@@ -13,6 +13,7 @@ mod harmless;
 mod harness;
 mod instruments;
 mod names;
+mod namesakes;
 mod namespaces;
 mod peers;
 mod perf_data;

@@ -7,14 +7,16 @@ use perfolio_bundle::{FrameId, FrameKind};
 use serde::{Deserialize, Serialize};
 
 use crate::tree::ROOT;
-use crate::{CallTree, Session, Weight, units};
+use crate::{CallTree, NamedCaller, Session, Weight, units};
 
 /// One function of a call tree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FunctionRow {
     /// Its name.
     pub name: String,
-    /// The file name of its module; of the heaviest one, if several hold a function of this name.
+    /// Its [label](Session::label), which no other function has.
+    pub label: String,
+    /// The file name of its module; of the heaviest one, if several hold it.
     pub module: Option<String>,
     /// The path of its source file.
     pub file: Option<String>,
@@ -24,6 +26,8 @@ pub struct FunctionRow {
     pub own: u64,
     /// The weight of the stacks that hold it, each counted once.
     pub total: u64,
+    /// For code without symbols, the named functions that its self weight lies under.
+    pub named_callers: Vec<NamedCaller>,
 }
 
 /// Who calls a function and what it calls, heaviest first.
@@ -65,16 +69,21 @@ impl Sums {
 impl CallTree {
     /// Every function, by self weight, then total, then name. Linear in the nodes.
     pub fn functions(&self, session: &Session) -> Vec<FunctionRow> {
-        let mut rows: Vec<_> =
-            self.sums(&session.function_of).iter().map(|sums| row(session, sums)).collect();
-        rows.sort_unstable_by(|a, b| (b.own, b.total, &a.name).cmp(&(a.own, a.total, &b.name)));
+        let all = self.sums(&session.function_of);
+        let has_unnamed = all.iter().any(|sums| session.is_unnamed(sums.frame));
+        let mut callers = if has_unnamed { self.named_callers(session) } else { HashMap::new() };
+        let mut rows = Vec::with_capacity(all.len());
+        for sums in &all {
+            let named_callers = callers.remove(&session.function(sums.frame)).unwrap_or_default();
+            rows.push(FunctionRow { named_callers, ..row(session, sums) });
+        }
+        rows.sort_unstable_by(|a, b| (b.own, b.total, &a.label).cmp(&(a.own, a.total, &b.label)));
         rows
     }
 
-    /// The callers and callees of the function with this name. Linear in the nodes.
+    /// The callers and callees of what [is called](Session::is_called) by this name. Linear in the nodes.
     pub fn neighbours(&self, session: &Session, name: &str) -> Neighbours {
-        let Some(function) = session.function_named(name) else { return Neighbours::default() };
-        let is_it = |frame: FrameId| session.function(frame) == function;
+        let is_it = |frame: FrameId| session.is_called(frame, name);
         Neighbours {
             callers: self.calls(session, |caller, callee| is_it(callee).then_some(caller)),
             callees: self.calls(session, |caller, callee| is_it(caller).then_some(callee)),
@@ -112,8 +121,8 @@ impl CallTree {
                 }
             };
             let node = self.node(id);
-            if let Some(frame) =
-                neighbour(self.node(node.parent).frame, node.frame).filter(|_| node.parent != ROOT)
+            if node.parent != ROOT
+                && let Some(frame) = neighbour(self.node(node.parent).frame, node.frame)
             {
                 let (sums, open) =
                     found.entry(session.function(frame)).or_insert((Sums::new(frame), 0));
@@ -124,7 +133,7 @@ impl CallTree {
             steps.extend(self.children(id).map(Step::Enter));
         }
         let mut rows: Vec<_> = found.values().map(|(sums, _)| row(session, sums)).collect();
-        rows.sort_by(|a, b| (Reverse(a.total), &a.name).cmp(&(Reverse(b.total), &b.name)));
+        rows.sort_by(|a, b| (Reverse(a.total), &a.label).cmp(&(Reverse(b.total), &b.label)));
         rows
     }
 }
@@ -134,10 +143,12 @@ fn row(session: &Session, sums: &Sums) -> FunctionRow {
     let frame = tables.frame(sums.frame);
     FunctionRow {
         name: tables.string(frame.name).into(),
+        label: session.label(sums.frame).into(),
         module: frame.module.map(|module| units::file_name(tables.string(module)).into()),
-        file: frame.file.map(|file| tables.string(file).into()),
+        file: frame.defined_in.or(frame.file).map(|file| tables.string(file).into()),
         kind: frame.kind,
         own: sums.own.all,
         total: sums.total.all,
+        named_callers: Vec::new(),
     }
 }

@@ -9,9 +9,10 @@ use perfolio_bundle::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::namesakes::Namesakes;
 use crate::numbering::Numbering;
 use crate::threads::or_else;
-use crate::{Facet, Selection};
+use crate::{Facet, Selection, units};
 
 /// The name of the profile derived from the passes' self times.
 const PASSES_PROFILE: &str = "passes";
@@ -60,7 +61,8 @@ pub struct Session {
     labels: Vec<String>,
     profiles: Vec<ProfileInfo>,
     pub(crate) origins: Vec<Origin>,
-    /// Per frame, the first frame with the same name: that id stands for the function.
+    pub(crate) namesakes: Namesakes,
+    /// Per frame, the first frame with the same label: that id stands for the function.
     pub(crate) function_of: Vec<FrameId>,
     /// In a comparison, the positions of each group's runs; otherwise empty.
     pub(crate) groups: Vec<Range<usize>>,
@@ -69,10 +71,16 @@ pub struct Session {
 impl Session {
     /// Opens a bundle.
     pub fn new(bundle: Bundle) -> Self {
+        Self::with_groups(bundle, Vec::new())
+    }
+
+    pub(crate) fn with_groups(bundle: Bundle, groups: Vec<Range<usize>>) -> Self {
         let tables = bundle.tables();
+        let namesakes = Namesakes::new(&bundle, &groups);
         let mut first = HashMap::with_capacity(tables.frames().len());
-        let function_of =
-            frame_ids(tables).map(|id| *first.entry(tables.frame_name(id)).or_insert(id)).collect();
+        let function_of = frame_ids(tables)
+            .map(|id| *first.entry(namesakes.label(tables, id)).or_insert(id))
+            .collect();
         drop(first);
         let labels = unique(bundle.runs().iter().map(|run| or_else(&run.info.label, "run")));
         let (mut profiles, mut origins) = stored_profiles(bundle.runs());
@@ -82,7 +90,7 @@ impl Session {
         }
         let names = unique(profiles.iter().map(|profile| profile.name.as_str()));
         profiles.iter_mut().zip(names).for_each(|(profile, name)| profile.name = name);
-        Self { bundle, labels, profiles, origins, function_of, groups: Vec::new() }
+        Self { bundle, labels, profiles, origins, namesakes, function_of, groups }
     }
 
     /// The bundle.
@@ -141,9 +149,37 @@ impl Session {
         parts.iter().map(|&(run, at)| (run, &self.bundle.runs()[run].profiles[at]))
     }
 
-    /// The frame that stands for the function with this name. Linear in the frames.
-    pub(crate) fn function_named(&self, name: &str) -> Option<FrameId> {
-        frame_ids(self.tables()).find(|id| self.tables().frame_name(*id) == name)
+    /// What a frame's function is shown as: its name, and what tells it from other functions of
+    /// that name if there are any, as in `work (a.c)`.
+    pub fn label(&self, frame: FrameId) -> &str {
+        self.namesakes.label(self.tables(), frame)
+    }
+
+    /// Whether a text from a user or an address means a frame's function.
+    ///
+    /// A bare name means every function of that name. A label also holds where the function has no
+    /// namesake, as on one side of a comparison.
+    pub fn is_called(&self, frame: FrameId, text: &str) -> bool {
+        let (tables, name) = (self.tables(), self.tables().frame_name(frame));
+        let Some(rest) = text.strip_prefix(name) else { return false };
+        if rest.is_empty() || self.label(frame) != name {
+            return rest.is_empty() || self.label(frame) == text;
+        }
+        let Some(qualifier) = rest.strip_prefix(" (").and_then(|rest| rest.strip_suffix(')'))
+        else {
+            return false;
+        };
+        let place = tables.frame(frame);
+        let mut paths = [place.defined_in, place.file, place.module].into_iter().flatten();
+        paths.any(|path| {
+            let path = tables.string(path);
+            path.ends_with(qualifier) && units::file_name(path) == units::file_name(qualifier)
+        })
+    }
+
+    /// The frame that stands for the function with this label. Linear in the frames.
+    pub(crate) fn function_named(&self, label: &str) -> Option<FrameId> {
+        frame_ids(self.tables()).find(|id| self.label(*id) == label)
     }
 
     pub(crate) fn function(&self, frame: FrameId) -> FrameId {

@@ -7,6 +7,8 @@ use crate::session::frame_ids;
 use crate::{Session, units};
 
 /// One change to every stack. A list of them applies in order, so dropping the last undoes it.
+///
+/// A function is given by its label. A bare name means all functions of that name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Transform {
     /// Keeps only stacks that run this function, from its outermost call on.
@@ -95,7 +97,7 @@ pub(crate) fn named_frames(session: &Session, transform: &Transform) -> Vec<bool
         Transform::Focus(name)
         | Transform::Merge(name)
         | Transform::Drop(name)
-        | Transform::CollapseRecursion(name) => tables.frame_name(id) == name,
+        | Transform::CollapseRecursion(name) => session.is_called(id, name),
     };
     frame_ids(tables).map(is_named).collect()
 }

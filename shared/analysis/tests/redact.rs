@@ -114,7 +114,8 @@ fn processes_named_after_an_argument_stay_apart_and_selected() {
     let names = redacted.runs()[0].threads.iter().map(|thread| thread.process.as_str());
     assert_eq!(names.collect::<Vec<_>>(), ["cc", "cc1 #2", "cc1 #1"]);
     let selection = Selection { process: Some("cc1 hunter2.c".into()), ..Selection::default() };
-    let view = View { selection, ..View::default() }.redacted(redaction, &bundle);
+    let view = View { selection, ..View::default() }
+        .redacted(redaction, &perfolio_analysis::Session::new(bundle.clone()));
     assert_eq!(view.selection.process.as_deref(), Some("cc1 #2"));
 }
 

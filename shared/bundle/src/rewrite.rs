@@ -35,7 +35,7 @@ assert_fields! {
 }
 
 type TextEdit<'a> = &'a dyn Fn(&str) -> Cow<'_, str>;
-type FrameEdit<'a> = Box<dyn FnMut(&Frame, &mut Builder) -> Frame + 'a>;
+type FrameEdit<'a> = Box<dyn FnMut(FrameId, &mut Builder) -> Frame + 'a>;
 
 /// Copies only what is asked for, so unused strings, frames, stacks and code stay behind.
 pub struct Rewriter<'a> {
@@ -77,9 +77,9 @@ impl<'a> Rewriter<'a> {
         self
     }
 
-    /// Makes each frame with `edit`, which gets the old frame and interns the new one's strings.
+    /// Makes each frame with `edit`, which gets the old id and interns the new one's strings.
     #[must_use]
-    pub fn editing_frames(mut self, edit: impl FnMut(&Frame, &mut Builder) -> Frame + 'a) -> Self {
+    pub fn editing_frames(mut self, edit: impl FnMut(FrameId, &mut Builder) -> Frame + 'a) -> Self {
         self.edit_frame = Some(Box::new(edit));
         self
     }
@@ -109,7 +109,7 @@ impl<'a> Rewriter<'a> {
         }
         let old = self.from.frame(id);
         let new = match &mut self.edit_frame {
-            Some(edit) => edit(old, self.to),
+            Some(edit) => edit(id, self.to),
             None => {
                 let Frame { name, module, defined_in, file, line, kind, inlined } = *old;
                 Frame {

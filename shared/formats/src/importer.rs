@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use hashbrown::HashMap;
-use perfolio_analysis::{Numbering, align_decimals};
+use perfolio_analysis::{Numbering, align_decimals, shortest_distinct};
 use perfolio_bundle::{Bundle, Invalid, Run};
 
 use crate::error::{Error, Fault, Result};
@@ -13,7 +13,6 @@ use crate::join;
 use crate::reader::Reader;
 use crate::reader::detect::Content;
 use crate::runs::ImportedRuns;
-use crate::short_paths::shortest_distinct;
 
 /// Reads files of any supported kinds into one bundle, each as a run of its own.
 #[derive(Default)]

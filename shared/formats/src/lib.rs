@@ -38,7 +38,6 @@ mod noir_execution;
 mod pprof_schema;
 mod reader;
 mod runs;
-mod short_paths;
 pub mod tables;
 
 pub use error::{Cause, Error, Place};

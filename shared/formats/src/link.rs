@@ -75,7 +75,7 @@ pub fn encode(
             url => needed = url.len(),
         }
     }
-    let mut view = view.clone().redacted(redaction, session.bundle());
+    let mut view = view.clone().redacted(redaction, session);
     // Redaction may change the label that the selected run is known by.
     let selected_run =
         session.run_labels().iter().position(|label| Some(label) == view.selection.run.as_ref());

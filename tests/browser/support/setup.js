@@ -8,6 +8,9 @@ import { serve } from "../../../scripts/lib/browser.js";
 const WRITTEN = {
   "small.folded": "cc;parse;lex 30\ncc;parse 10\ncc;opt;walk;walk;walk;gvn 40\ncc;opt;walk 5\ncc;emit;lex 15\n",
   "changed.folded": "cc;parse;lex 30\ncc;parse 10\ncc;opt;walk;gvn 90\ncc;link 20\n",
+  "namesakes.txt": [["one", 3], ["two", 5]]
+    .map(([program, count]) => `cc 7 1.000000: ${count} cycles:\n\t10 [unknown] (/lib/libx.so)\n\t20 work+0x4 (/bin/${program})\n\t30 start+0x4 (/lib/libc.so)\n\n`)
+    .join(""),
   "evil.folded": "main;<img src=x onerror=window.ran=1> 7\nmain;=1+1 3\n",
   "wide.folded": Array.from({ length: 100_000 }, (_, n) => `main;g${n % 50};f${n} ${n + 1}\n`).join(""),
   "trunk.folded": ["left 6", "right 4"].map((leaf) => `${Array.from({ length: 90 }, (_, n) => `t${n};`).join("")}${leaf}\n`).join(""),
@@ -23,6 +26,7 @@ export default async function setup() {
   if (process.env.PERFOLIO_SITE) cpSync(process.env.PERFOLIO_SITE, path.join(root, "tools/viewer"), { recursive: true });
   else perfolio("site", "tools/viewer");
   for (const [name, text] of Object.entries(WRITTEN)) writeFileSync(path.join(root, name), text);
+  cpSync(path.join(import.meta.dirname, "../../fixtures/newer-section.perfolio"), path.join(root, "newer-section.perfolio"));
   const source = path.join(import.meta.dirname, "../../workloads/split.c");
   run("cc", "-O2", "-g", "-fomit-frame-pointer", source, "-o", "split");
   perfolio("record", "--sources", "-o", "split.perfolio", "--", "./split", "600");

@@ -13,6 +13,8 @@ crate::messages! {
         pub function: Function,
         pub figures: Figures,
         pub place: String,
+        /// Whether it is code without symbols, whose time is told by named caller.
+        pub is_unnamed: bool,
     }
 
     /// The pass with this key, or else the slowest.

@@ -51,7 +51,7 @@ fn both_sides(both: &Comparison, outline: &Outline, node: u32, unit: &Unit) -> F
 }
 
 fn label(session: &Session, node: &OutlineNode) -> String {
-    node.frame.map_or(ROOT_LABEL.into(), |frame| short_name(session.tables().frame_name(frame)))
+    node.frame.map_or(ROOT_LABEL.into(), |frame| short_name(session.label(frame)))
 }
 
 fn span(weights: &Range<u64>, whole: u64) -> Range<f64> {

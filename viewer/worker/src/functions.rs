@@ -1,5 +1,7 @@
 //! One function's details.
 
+use std::collections::BTreeSet;
+
 use perfolio_analysis::{Session, units};
 use perfolio_bundle::{FrameId, Unit};
 use perfolio_viewer_protocol::{Function, FunctionDetail, GetFunction};
@@ -25,7 +27,7 @@ pub(crate) fn describe(session: &Session, id: FrameId) -> Function {
     let (tables, frame) = (session.tables(), session.tables().frame(id));
     let file = frame.file.map(|file| tables.string(file)).filter(|path| is_embedded(session, path));
     Function {
-        name: tables.frame_name(id).into(),
+        name: session.label(id).into(),
         library: frame.module.map(|module| units::file_name(tables.string(module)).into()),
         source: file.map(|path| (path.into(), frame.line)),
     }
@@ -35,27 +37,29 @@ impl Answer for GetFunction {
     fn answer(self, document: &Document) -> Option<FunctionDetail> {
         let Self(scope, name) = self;
         let (session, rows) = (document.session(&scope), document.functions(&scope));
-        let row = rows.iter().find(|row| row.name == name).or(rows.first())?;
+        let tables = session.tables();
+        let frames = || (0..).map(FrameId).zip(tables.frames());
+        let meant: BTreeSet<&str> = frames()
+            .filter(|(id, _)| session.is_called(*id, &name))
+            .map(|(id, _)| session.label(id))
+            .collect();
+        let row = (rows.iter().find(|row| row.label == name))
+            .or_else(|| rows.iter().find(|row| meant.contains(row.label.as_str())))
+            .or(rows.first())?;
         let (whole, unit) =
             (document.top_down(&scope).borrow().tree().total().all, document.unit(&scope));
-        let tables = session.tables();
-        let frames = tables.frames().iter().filter(|frame| {
-            tables.string(frame.name) == row.name
-                && frame.file.map(|file| tables.string(file)) == row.file.as_deref()
-        });
-        let first_line = frames.filter_map(|frame| frame.line).min();
-        let source = row.file.clone().filter(|path| is_embedded(session, path));
+        // Its first line, in its own file if that has any.
+        let source = (frames().filter(|(id, _)| session.label(*id) == row.label))
+            .filter_map(|(id, _)| describe(session, id).source)
+            .min_by_key(|(path, line)| (Some(path) != row.file.as_ref(), line.is_none(), *line));
         Some(FunctionDetail {
             figures: figures([
                 ("Self", Some(with_share(row.own, whole, &unit))),
                 ("Total", Some(with_share(row.total, whole, &unit))),
             ]),
+            is_unnamed: !row.named_callers.is_empty(),
             place: row.module.iter().chain(&row.file).cloned().collect::<Vec<_>>().join(" · "),
-            function: Function {
-                name: row.name.clone(),
-                library: row.module.clone(),
-                source: source.map(|path| (path, first_line)),
-            },
+            function: Function { name: row.label.clone(), library: row.module.clone(), source },
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use js_sys::{Array, Uint8Array};
-use perfolio_analysis::view::Outline;
+use perfolio_analysis::view::{Outline, Pattern};
 use perfolio_analysis::{Disclosure, Redaction, Session, View, units};
 use perfolio_bundle::Effort;
 use perfolio_formats::{Export, export, html, link};
@@ -60,7 +60,7 @@ fn view(document: &Document, route: &Route) -> View {
         for index in 0..PINNED_MATCHES {
             let frame =
                 outline.stop(session, matches, index).and_then(|id| outline.node(id)?.frame);
-            pinned.extend(frame.map(|frame| session.tables().frame_name(frame).into()));
+            pinned.extend(frame.map(|frame| session.label(frame).into()));
         }
     }
     let Scope { profile, selection, transforms, .. } = graph.scope;
@@ -79,12 +79,14 @@ fn redacted(
 ) -> Outcome<Route> {
     let scope = route.graph(document.comparison.is_some()).scope;
     let original = document.session(&scope);
-    let (mut clean, after) = (route.clone(), view.clone().redacted(redaction, original.bundle()));
+    let (mut clean, after) = (route.clone(), view.clone().redacted(redaction, original));
     clean.set(Key::Process, after.selection.process.as_deref().unwrap_or(""));
-    for key in
-        [Key::Profile, Key::Run, Key::Phase, Key::Search, Key::Item, Key::Filter, Key::Procedure]
-    {
+    for key in [Key::Profile, Key::Run, Key::Phase, Key::Search, Key::Filter, Key::Procedure] {
         clean.set(key, &redaction.name(route.get(key)));
+    }
+    clean.set(Key::Item, &redaction.label(original, route.get(Key::Item)));
+    if let Pattern::Exact(label) = Pattern::plain(route.get(Key::Search)) {
+        clean.set(Key::Search, &format!("\"{}\"", redaction.label(original, &label)));
     }
     clean.set(Key::Pass, &after.selection.pass.join(PATH_SEPARATOR));
     clean.set(Key::Process, after.selection.process.as_deref().unwrap_or_default());

@@ -36,7 +36,7 @@ impl Answer for GetBlocks {
                     row: block.row,
                     range: block.range,
                     name: *positions.entry(block.frame).or_insert_with(|| {
-                        let name = session.tables().frame_name(block.frame);
+                        let name = session.label(block.frame);
                         names.push((name.to_owned(), short_name(name)));
                         names.len() as u32 - 1
                     }),

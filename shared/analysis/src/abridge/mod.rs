@@ -56,7 +56,9 @@ mod stacks;
 mod threads;
 mod view;
 
-use perfolio_bundle::{Builder, Bundle, Frame, Invalid, Rewriter, SourceFile};
+use perfolio_bundle::{
+    Builder, Bundle, Frame, FrameId, Invalid, MAX_NAME_BYTES, Rewriter, SourceFile,
+};
 
 use self::code::RankedCode;
 use self::copier::RunCopier;
@@ -104,7 +106,7 @@ impl<'a> Abridger<'a> {
             builder.source(tables.string(*path), text.as_str());
         }
         let mut rewriter = Rewriter::new(tables, &mut builder)
-            .editing_frames(|frame, builder| short_frame(session.bundle(), frame, builder));
+            .editing_frames(|frame, builder| short_frame(session, frame, builder));
         let mut stacks = StackFolder::new(session, priorities, detail);
         let mut runs = Vec::new();
         for group in &groups {
@@ -137,14 +139,17 @@ impl<'a> Abridger<'a> {
 
 /// A frame with its module's file name alone, and with a file and line only if that file is
 /// embedded. Lines split each function into many frames, and only the Source view needs them.
-fn short_frame(bundle: &Bundle, old: &Frame, builder: &mut Builder) -> Frame {
-    let Frame { name, module, defined_in: _, file, line, kind, inlined } = *old;
-    let tables = bundle.tables();
+///
+/// Its label becomes its name, which then stays the same when its namesakes are folded away.
+fn short_frame(session: &Session, old: FrameId, builder: &mut Builder) -> Frame {
+    let (bundle, tables) = (session.bundle(), session.tables());
+    let Frame { name: _, module, defined_in: _, file, line, kind, inlined } = *tables.frame(old);
+    let label = session.label(old);
     let file = file.filter(|file| bundle.sources().iter().any(|source| source.path == *file));
     Frame {
-        name: builder.string(tables.string(name)),
+        name: builder.string(&label[..label.floor_char_boundary(MAX_NAME_BYTES)]),
         module: module.map(|module| builder.string(units::file_name(tables.string(module)))),
-        defined_in: None,
+        defined_in: session.namesakes.short_file(old).map(|file| builder.string(file)),
         file: file.map(|file| builder.string(tables.string(file))),
         line: file.and(line),
         kind,

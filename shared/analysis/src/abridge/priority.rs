@@ -194,7 +194,7 @@ fn raise(scores: &mut [f32], node_of: &[u32], score: impl Fn(StackId) -> f32) {
 fn view_scores(session: &Session, tree: &CallTree, zoom: &[String]) -> Vec<f32> {
     let mut zoomed = ROOT;
     for name in zoom {
-        let is_named = |child: &u32| session.tables().frame_name(tree.node(*child).frame) == name;
+        let is_named = |child: &u32| session.label(tree.node(*child).frame) == name;
         let Some(child) = tree.children(zoomed).find(is_named) else { break };
         zoomed = child;
     }
@@ -250,7 +250,7 @@ fn inverted_ranks(
 
 /// Per frame, whether the sender has chosen it, or a transform selects stacks by it.
 fn pinned(session: &Session, view: &View) -> Vec<bool> {
-    let is_pinned = |id| view.pinned.iter().any(|name| name == session.tables().frame_name(id));
+    let is_pinned = |id| view.pinned.iter().any(|name| session.is_called(id, name));
     let mut pinned: Vec<bool> = frame_ids(session.tables()).map(is_pinned).collect();
     for transform in view
         .transforms

@@ -1,9 +1,8 @@
 //! What the sender of a link is looking at, which an abridged copy must keep.
 
-use perfolio_bundle::Bundle;
 use serde::{Deserialize, Serialize};
 
-use crate::{Redaction, Selection, Transform};
+use crate::{Redaction, Selection, Session, Transform};
 
 /// What the sender is looking at.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,9 +26,9 @@ pub struct View {
 impl View {
     /// The same view on the redacted copy of a bundle, whose names may have changed.
     #[must_use]
-    pub fn redacted(mut self, redaction: Redaction, bundle: &Bundle) -> Self {
+    pub fn redacted(mut self, redaction: Redaction, session: &Session) -> Self {
         self.selection.process =
-            self.selection.process.map(|name| redaction.process(bundle, &name));
+            self.selection.process.map(|name| redaction.process(session.bundle(), &name));
         let transformed = self.transforms.iter_mut().map(|transform| match transform {
             Transform::Focus(name)
             | Transform::Merge(name)
@@ -38,13 +37,10 @@ impl View {
             | Transform::HideLibrary(name) => name,
         });
         let Selection { run, phase, pass, .. } = &mut self.selection;
-        let names = transformed
-            .chain(&mut self.profile)
-            .chain(run)
-            .chain(phase)
-            .chain(pass)
-            .chain(&mut self.zoom)
-            .chain(&mut self.pinned);
+        for label in transformed.chain(&mut self.zoom).chain(&mut self.pinned) {
+            *label = redaction.label(session, label);
+        }
+        let names = self.profile.iter_mut().chain(run).chain(phase).chain(pass);
         names.for_each(|name| *name = redaction.name(name).into_owned());
         self
     }

@@ -42,7 +42,7 @@ pub(super) fn function(
     functions: &[FrameId],
     name: &str,
 ) -> Result<FrameId, NoAnnotation> {
-    let label = |function: FrameId| session.function_label(function);
+    let label = |function: FrameId| session.label(function);
     let labels = |found: Vec<FrameId>| found.into_iter().map(|id| label(id).into()).collect();
     let select = |fits: &dyn Fn(FrameId) -> bool| -> Vec<FrameId> {
         functions.iter().copied().filter(|function| fits(*function)).collect()

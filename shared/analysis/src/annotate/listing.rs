@@ -151,7 +151,7 @@ impl CodeWeights<'_> {
         let module = tables.frame(first_frame).module;
         let hotness = |row: &usize| (steps[*row].is_annotated, steps[*row].own);
         Listing {
-            function: session.function_label(owner).into(),
+            function: session.label(owner).into(),
             module: module.map(|module| units::file_name(tables.string(module)).into()),
             architecture: match code.instruction_set {
                 InstructionSet::X86_64 => "x86-64".into(),

@@ -65,7 +65,7 @@ impl Annotation {
         sums.sort_by_key(|sums| Reverse((sums.own.all, sums.total.all)));
         let sampled: Vec<FrameId> = sums.iter().map(|sums| session.function(sums.frame)).collect();
         let function = function_named(session, &sampled, name)?;
-        let name = session.function_label(function).to_owned();
+        let name = session.label(function).to_owned();
         let Some(sums) = sampled.iter().position(|id| *id == function).map(|at| sums[at]) else {
             return Err(NoAnnotation::NoSamples(name));
         };
@@ -153,7 +153,7 @@ fn function_named(
 ) -> Result<FrameId, NoAnnotation> {
     let all: Vec<FrameId> =
         frame_ids(session.tables()).filter(|id| session.function(*id) == *id).collect();
-    if let Some(function) = all.iter().find(|function| session.function_label(**function) == name) {
+    if let Some(function) = all.iter().find(|function| session.label(**function) == name) {
         return Ok(*function);
     }
     match find::function(session, sampled, name) {

@@ -96,10 +96,3 @@ impl<'a> CodeWeights<'a> {
         parts
     }
 }
-
-impl Session {
-    /// What tells a function from all others.
-    pub(super) fn function_label(&self, function: FrameId) -> &str {
-        self.tables().frame_name(function)
-    }
-}

@@ -35,9 +35,7 @@ impl Comparison {
         let (earlier, last) = runs.split_at_mut(groups.last().map_or(0, |last| last.start));
         pair_lone_profiles(earlier, last);
         align_decimals(&mut runs)?;
-        let mut session = Session::new(builder.finish(runs)?);
-        session.groups = groups;
-        Ok(Self { session })
+        Ok(Self { session: Session::with_groups(builder.finish(runs)?, groups) })
     }
 
     /// All groups, for call trees and flamegraphs.

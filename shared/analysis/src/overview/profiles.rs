@@ -3,15 +3,18 @@
 use std::cmp::Reverse;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Frame, StrId, WeightsAre};
+use perfolio_bundle::{FrameId, WeightsAre};
 
 use super::finding::{BARS, Bar, Evidence, Finding};
 use crate::units::{self, counted, percent, share};
 use crate::view::short_name;
-use crate::{Part, ProfileInfo, Selection, Session};
+use crate::{NamedCaller, Part, ProfileInfo, Selection, Session};
 
 /// When no function has this share, the module with the most says more than any of them.
 const FLAT: f64 = 0.1;
+/// Unnamed code with this share is explained, by this many of its callers.
+const MUCH_UNNAMED: f64 = 0.05;
+const NAMED_CALLERS: usize = 2;
 /// A process with more than this share is the program, and the rest its helpers.
 const ALONE: f64 = 0.95;
 
@@ -19,14 +22,17 @@ impl Session {
     pub(super) fn top_functions(&self, profile: usize, selection: &Selection) -> Option<Finding> {
         let info = &self.profiles()[profile];
         let (whole, by_frame) = self.leaf_weights(profile, selection);
-        let heaviest = self.heaviest(&by_frame, |frame| Some(frame.name));
-        let bar = |(name, own): (&str, u64)| Bar {
-            name: name.into(),
+        let heaviest = self.heaviest_functions(&by_frame);
+        let bar = |&(function, own): &(FrameId, u64)| Bar {
+            name: self.label(function).into(),
             value: units::amount(own, &info.unit),
             share: Some(share(own, whole)),
-            evidence: Evidence::Function { profile: info.name.clone(), name: name.into() },
+            evidence: Evidence::Function {
+                profile: info.name.clone(),
+                name: self.label(function).into(),
+            },
         };
-        let bars: Vec<Bar> = heaviest.into_iter().take(BARS).map(bar).collect();
+        let bars: Vec<Bar> = heaviest.iter().take(BARS).map(bar).collect();
         let top = bars.first()?;
         let (name, part) = (short_name(&top.name), percent(top.share?));
         let total = in_words(whole, info);
@@ -38,8 +44,7 @@ impl Session {
                 ),
             ),
             WeightsAre::Costs => ("Costs", format!("{name} costs most: {part} of {total}.")),
-            // Code without symbols is named after its file, in brackets.
-            WeightsAre::Work if name.starts_with('[') && name.ends_with(']') => (
+            WeightsAre::Work if !self.names_a_function(heaviest[0].0) => (
                 "Functions",
                 format!("{part} of {total} is in {name}, which names no single function."),
             ),
@@ -48,8 +53,17 @@ impl Session {
                 format!("{name} is the hottest function: {part} of {total} is its own."),
             ),
         };
+        if info.meaning().weights == WeightsAre::Work {
+            sentence +=
+                &self.unnamed_time(profile, selection, &heaviest, whole).unwrap_or_default();
+            let hottest = heaviest.iter().find(|(function, _)| self.names_a_function(*function));
+            if let Some(&(function, own)) = hottest.filter(|hottest| **hottest != heaviest[0]) {
+                let (name, part) = (short_name(self.label(function)), percent(share(own, whole)));
+                sentence += &format!(" The hottest named function is {name}, with {part}.");
+            }
+        }
         if top.share? < FLAT
-            && let [(module, weight), _, ..] = self.heaviest(&by_frame, |frame| frame.module)[..]
+            && let [(module, weight), _, ..] = self.heaviest_modules(&by_frame)[..]
         {
             let (part, module) = (percent(share(weight, whole)), units::file_name(module));
             sentence += &format!(" The profile is flat, with {part} in the binary {module}.");
@@ -74,11 +88,55 @@ impl Session {
         (whole, by_frame)
     }
 
-    /// The frames' weights added up by one of their strings, heaviest first.
-    fn heaviest(&self, by_frame: &[u64], key: fn(&Frame) -> Option<StrId>) -> Vec<(&str, u64)> {
+    /// A sentence on where the heaviest unnamed code is called from, if it matters.
+    fn unnamed_time(
+        &self,
+        profile: usize,
+        selection: &Selection,
+        heaviest: &[(FrameId, u64)],
+        whole: u64,
+    ) -> Option<String> {
+        let &(code, own) = heaviest.iter().find(|(function, _)| self.is_unnamed(*function))?;
+        let is_top = code == heaviest[0].0;
+        if !is_top && share(own, whole) < MUCH_UNNAMED {
+            return None;
+        }
+        let callers = self.call_tree(profile, selection, &[]).named_callers(self).remove(&code)?;
+        let in_words = |caller: &NamedCaller| {
+            let part = percent(share(caller.own, whole));
+            Some(format!("{} ({part})", short_name(caller.label.as_ref()?)))
+        };
+        let listed: Vec<String> = callers.iter().filter_map(in_words).take(NAMED_CALLERS).collect();
+        let callers = match listed.as_slice() {
+            [] => return None,
+            [only] => format!("Its nearest named caller is {only}."),
+            _ => format!("Its nearest named callers are led by {}.", listed.join(" and ")),
+        };
+        if is_top {
+            return Some(format!(" {callers}"));
+        }
+        let part = percent(share(own, whole));
+        Some(format!(" {part} is in {}, which has no names. {callers}", self.label(code)))
+    }
+
+    /// The frames' weights added up by function, heaviest first.
+    fn heaviest_functions(&self, by_frame: &[u64]) -> Vec<(FrameId, u64)> {
+        let mut sums: HashMap<FrameId, u64> = HashMap::new();
+        for (function, weight) in self.function_of.iter().zip(by_frame) {
+            if *weight > 0 {
+                *sums.entry(*function).or_default() += weight;
+            }
+        }
+        let mut sums: Vec<_> = sums.into_iter().collect();
+        sums.sort_by_key(|&(function, weight)| (Reverse(weight), self.label(function)));
+        sums
+    }
+
+    /// The frames' weights added up by module, heaviest first.
+    fn heaviest_modules(&self, by_frame: &[u64]) -> Vec<(&str, u64)> {
         let mut sums: HashMap<&str, u64> = HashMap::new();
         for (frame, weight) in self.tables().frames().iter().zip(by_frame) {
-            if let Some(text) = key(frame).filter(|_| *weight > 0) {
+            if let Some(text) = frame.module.filter(|_| *weight > 0) {
                 *sums.entry(self.tables().string(text)).or_default() += weight;
             }
         }

@@ -11,14 +11,17 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Builder, Bundle, Frame, Invalid, Rewriter, Run, RunInfo, SourceFile, StrId};
+use perfolio_bundle::{
+    Builder, Bundle, Frame, FrameId, Invalid, Rewriter, Run, RunInfo, SourceFile, StrId,
+};
 use serde::{Deserialize, Serialize};
 
 pub use self::disclosure::Disclosure;
 use self::paths::without_folders;
 use self::texts::TextKind;
+use crate::namesakes::Namesakes;
 use crate::session::unique;
-use crate::units;
+use crate::{Session, units};
 
 /// What to remove. Names of functions, passes and programs always stay.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +43,11 @@ impl Redaction {
     /// A name as it reads after the redaction.
     pub fn name(self, text: &str) -> Cow<'_, str> {
         if self.paths { without_folders(text) } else { text.into() }
+    }
+
+    /// A function's label as it reads after the redaction of this session's bundle.
+    pub fn label(self, session: &Session, label: &str) -> String {
+        self.name(if self.paths { session.namesakes.redacted_label(label) } else { label }).into()
     }
 
     /// A process's name as it reads after the redaction of this bundle.
@@ -77,12 +85,15 @@ impl Redaction {
         for SourceFile { path, text } in sources {
             builder.source(redacted_path(*path), text.as_str());
         }
-        let edit_frame = |old: &Frame, builder: &mut Builder| {
-            let Frame { name, module, defined_in, file, line, kind, inlined } = *old;
+        // Functions of one name stay apart too.
+        let namesakes = if self.paths { Namesakes::new(bundle, &[]) } else { Namesakes::default() };
+        let edit_frame = |old: FrameId, builder: &mut Builder| {
+            let Frame { name, module, defined_in, file, line, kind, inlined } = *tables.frame(old);
+            let defined_in = namesakes.short_file(old).or(defined_in.map(redacted_path));
             Frame {
                 name: builder.string(&self.name(tables.string(name))),
                 module: module.map(|module| builder.string(redacted_path(module))),
-                defined_in: defined_in.map(|path| builder.string(redacted_path(path))),
+                defined_in: defined_in.map(|path| builder.string(path)),
                 file: file.map(|file| builder.string(redacted_path(file))),
                 line,
                 kind,

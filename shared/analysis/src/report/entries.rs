@@ -112,12 +112,24 @@ pub struct ProcessEntry {
 #[derive(Debug, Serialize)]
 pub struct FunctionEntry {
     pub name: String,
+    /// Only where another function has this name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     #[serde(rename = "self")]
     pub own: Number,
     pub total: Number,
     pub kind: &'static str,
     pub module: Option<String>,
     pub file: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub named_callers: Vec<NamedCallerEntry>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct NamedCallerEntry {
+    pub name: Option<String>,
+    #[serde(rename = "self")]
+    pub own: Number,
 }
 
 #[derive(Debug, Serialize)]

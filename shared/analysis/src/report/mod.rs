@@ -6,8 +6,8 @@ use perfolio_bundle::{Exit, FrameKind, Run, Severity};
 
 pub use self::entries::*;
 use crate::{
-    CallsiteRow, CounterValue, FunctionRow, MetricRow, Part, PassDetails, PassRow, PassThread,
-    PhaseRow, Selection, Session,
+    CallsiteRow, CounterValue, FunctionRow, MetricRow, NamedCaller, Part, PassDetails, PassRow,
+    PassThread, PhaseRow, Selection, Session,
 };
 
 impl<'a> Report<'a> {
@@ -112,13 +112,19 @@ fn profile_entry<'a>(
         total += sample.weight;
         samples += 1;
     });
-    let function = |row: FunctionRow| FunctionEntry {
+    let caller = |caller: NamedCaller| NamedCallerEntry {
+        name: caller.label,
+        own: Number::new(caller.own, &info.unit),
+    };
+    let function = move |row: FunctionRow| FunctionEntry {
+        label: Some(row.label).filter(|label| *label != row.name),
         name: row.name,
         own: Number::new(row.own, &info.unit),
         total: Number::new(row.total, &info.unit),
         kind: frame_kind(row.kind),
         module: row.module,
         file: row.file,
+        named_callers: row.named_callers.into_iter().map(caller).collect(),
     };
     let selected = selection.clone();
     let functions = move || {

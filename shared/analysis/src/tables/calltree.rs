@@ -45,7 +45,7 @@ fn table<'a>(input: &Input<'a>, inverted: bool) -> Table<'a> {
     };
     let whole = Whole { unit: &unit, amount: Some(total) };
     TableBuilder::new("Call tree", 0, outline)
-        .name("Function", move |outline, at| tables.frame_name(frame(outline, at)).into())
+        .name("Function", move |outline, at| session.label(frame(outline, at)).into())
         .part(Column::new("total", "Total"), Some("total %"), whole, |outline, at| {
             Some(node(outline, at).total.all)
         })

@@ -2,8 +2,9 @@
 
 use super::input::Input;
 use super::spread::variation_by_name;
+use super::unnamed::caller_name;
 use crate::diff::Topic;
-use crate::table::{Column, Table, TableBuilder, Whole};
+use crate::table::{Column, Place, Table, TableBuilder, Whole};
 use crate::{FunctionRow, Neighbours, units};
 
 pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
@@ -14,8 +15,9 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
     let title =
         format!("Profile {}: {}", input.profile_name(), units::amount_with_unit(total, &unit));
     let variation = variation_by_name(input, Topic::Functions(input.profile));
-    TableBuilder::of_rows(title, rows)
-        .name("Function", |rows, at| rows[at].name.clone())
+    let has_unnamed = rows.iter().any(|row| !row.named_callers.is_empty());
+    let mut table = TableBuilder::of_rows(title, rows)
+        .name("Function", |rows, at| rows[at].label.clone())
         .part(Column::new("self", "Self").self_weight(), Some("self %"), whole, |rows, at| {
             Some(rows[at].own)
         })
@@ -23,13 +25,16 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
             Some(rows[at].total)
         })
         .share(Column::new("self-spread", "Self ±").minor().not_in_report(), move |rows, at| {
-            variation(&rows[at].name)
+            variation(&rows[at].label)
         })
         .text(Column::new("library", "Library").in_report_as("module").minor(), |rows, at| {
             rows[at].module.clone()
-        })
-        .sorted_by("self")
-        .finish()
+        });
+    if has_unnamed {
+        let under = Column::new("under", "Most under").minor().only_in(&[Place::Page]);
+        table = table.text(under, |rows, at| rows[at].named_callers.first().map(caller_name));
+    }
+    table.sorted_by("self").finish()
 }
 
 /// The functions that call the input's item.
@@ -52,7 +57,7 @@ fn neighbours<'a>(
     let rows = side(outline.tree().neighbours(input.session, input.item.unwrap_or_default()));
     let whole = Whole { unit: &input.unit(), amount: Some(outline.tree().total().all) };
     TableBuilder::of_rows(label, rows)
-        .name(label, |rows, at| rows[at].name.clone())
+        .name(label, |rows, at| rows[at].label.clone())
         .part(Column::new("total", "Total"), Some("total %"), whole, |rows, at| {
             Some(rows[at].total)
         })

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::input::Input;
 use super::{
     callsites, calltree, changes, counters, functions, instruments, ops, passes, processes, runs,
-    sources, spread,
+    sources, spread, unnamed,
 };
 use crate::table::Table;
 use crate::{Selection, Session};
@@ -40,6 +40,7 @@ tables! {
     SlowestCalls => passes::slowest_calls, report("slowest", Covers::Runs);
     Programs => processes::by_name, report_if_several("processes", Covers::FirstProfile);
     Functions => functions::table, report("functions", Covers::EachProfile);
+    Unnamed => unnamed::table, report_as_footnote("unnamed", Covers::EachProfile);
     Ops => ops::table, report("ops", Covers::Runs);
     OpsPerProcedure => ops::per_procedure, report("procedures", Covers::Runs);
     Callsites => callsites::table, report("callsites", Covers::Runs);
@@ -64,6 +65,8 @@ struct InReport {
     covers: Covers,
     /// A report of all tables leaves it out when it has fewer rows.
     least_rows: usize,
+    /// Whether it only explains rows of another table.
+    is_footnote: bool,
 }
 
 /// What one table of a report is about.
@@ -77,12 +80,16 @@ enum Covers {
 }
 
 fn report(name: &'static str, covers: Covers) -> Option<InReport> {
-    Some(InReport { name, covers, least_rows: 1 })
+    Some(InReport { name, covers, least_rows: 1, is_footnote: false })
 }
 
 /// For a table whose only row would repeat the report's heading.
 fn report_if_several(name: &'static str, covers: Covers) -> Option<InReport> {
-    Some(InReport { name, covers, least_rows: 2 })
+    Some(InReport { name, covers, least_rows: 2, is_footnote: false })
+}
+
+fn report_as_footnote(name: &'static str, covers: Covers) -> Option<InReport> {
+    Some(InReport { name, covers, least_rows: 1, is_footnote: true })
 }
 
 /// The names of the kinds of table that a report can hold, in its order.
@@ -99,6 +106,8 @@ pub struct ReportOptions<'a> {
     pub profile: Option<usize>,
     /// The name of the one kind of table to show; `None` for all.
     pub only: Option<&'a str>,
+    /// Whether "all" includes the tables that only explain others.
+    pub with_footnotes: bool,
     /// See [`Input::lazy_threshold`].
     pub lazy_threshold: f64,
 }
@@ -112,8 +121,11 @@ pub fn report_tables<'a>(
     let profiles = options.profile.map_or(0..session.profiles().len(), |at| at..at + 1);
     let mut wanted = Vec::new();
     for id in TableId::ALL {
-        let Some(InReport { name, covers, least_rows }) = id.in_report() else { continue };
+        let Some(InReport { name, covers, least_rows, is_footnote }) = id.in_report() else {
+            continue;
+        };
         let least_rows = match options.only {
+            None if is_footnote && !options.with_footnotes => continue,
             None => least_rows,
             Some(only) if only == name => 1,
             Some(_) => continue,

@@ -18,6 +18,7 @@ mod processes;
 mod runs;
 mod sources;
 mod spread;
+mod unnamed;
 
 pub use self::changes::{changes_table, difference};
 pub use self::input::{Input, Results};

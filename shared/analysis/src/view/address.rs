@@ -1,7 +1,10 @@
 //! A node's address: a short text that finds it again in another tree of the same profile.
 //!
-//! It is a list of steps from the root, joined by `;`. A step is a function's name, or `~` and six
-//! hex digits of the name's digest, or `~~` and a number of levels that do not branch.
+//! It is a list of steps from the root, joined by `;`. A step is a function's label, or `~` and six
+//! hex digits of the label's digest, or `~~` and a number of levels that do not branch. In place of
+//! a label, a step may have a name that several functions share.
+
+use perfolio_bundle::FrameId;
 
 use super::{Outline, OutlineNode, digest};
 use crate::Session;
@@ -20,9 +23,8 @@ impl Outline {
         let mut steps = Vec::new();
         let mut skipped = 0;
         let lineage = std::iter::successors(self.node(id), |node| self.node(node.parent));
-        let named = |node: &OutlineNode| {
-            Some((session.tables().frame_name(node.frame?), node.parent, node.total.all))
-        };
+        let named =
+            |node: &OutlineNode| Some((session.label(node.frame?), node.parent, node.total.all));
         for (name, parent, total) in lineage.map_while(named) {
             if steps.is_empty() {
                 let readable =
@@ -43,22 +45,38 @@ impl Outline {
 
     /// The node at an address, or the last one on the way whose name was found.
     pub fn at_address(&mut self, session: &Session, address: &str) -> u32 {
-        let (mut found, mut at) = (Self::ROOT, Self::ROOT);
+        let mut found = Self::ROOT;
+        // A shared name leads to several nodes, and only the later steps tell which is meant.
+        let mut reached = vec![Self::ROOT];
         for step in address.split(';').filter(|step| !step.is_empty()) {
             if let Some(levels) = step.strip_prefix("~~") {
-                for _ in 0..levels.parse::<u32>().unwrap_or(0) {
-                    let Some(heaviest) = self.children(session, at).next() else { return found };
-                    at = heaviest;
-                }
+                let levels = levels.parse().unwrap_or(0);
+                reached =
+                    reached.iter().filter_map(|at| self.descend(session, *at, levels)).collect();
                 continue;
             }
             let wanted = step.strip_prefix('~').and_then(|hex| u32::from_str_radix(hex, 16).ok());
-            let fits = |name: &str| wanted.map_or(name == step, |hash| digest(name) >> 8 == hash);
-            match self.children(session, at).find(|child| fits(self.name(session, *child))) {
-                Some(child) => (found, at) = (child, child),
-                None => break,
-            }
+            let fits = |frame: FrameId| match wanted {
+                None => session.is_called(frame, step),
+                Some(hash) => [session.label(frame), session.tables().frame_name(frame)]
+                    .iter()
+                    .any(|text| digest(text) >> 8 == hash),
+            };
+            reached = reached.iter().flat_map(|at| self.children(session, *at)).collect();
+            reached.retain(|child| self.made(*child).frame.is_some_and(fits));
+            // A function whose whole label fits comes before its namesakes.
+            reached.sort_by_key(|child| {
+                let label = self.name(session, *child);
+                label != step && Some(digest(label) >> 8) != wanted
+            });
+            let Some(first) = reached.first() else { break };
+            found = *first;
         }
         found
+    }
+
+    /// The node that lies some levels further down, along the heaviest children.
+    fn descend(&mut self, session: &Session, from: u32, levels: u32) -> Option<u32> {
+        (0..levels).try_fold(from, |at, _| self.children(session, at).next())
     }
 }

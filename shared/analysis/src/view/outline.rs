@@ -120,7 +120,7 @@ impl Outline {
         let mut children =
             if self.is_inverted() { self.callers(session, id) } else { self.callees(id) };
         children.sort_by_key(|child| {
-            (Reverse(child.total.all), child.frame.map(|frame| session.tables().frame_name(frame)))
+            (Reverse(child.total.all), child.frame.map(|frame| session.label(frame)))
         });
         let mut start = self.made(id).start;
         for child in &mut children {
@@ -143,12 +143,11 @@ impl Outline {
         ids
     }
 
-    /// The function names from the first level down to a node.
+    /// The labels from the first level down to a node.
     pub fn path(&self, session: &Session, id: u32) -> Vec<String> {
         let lineage = std::iter::successors(self.node(id), |node| self.node(node.parent))
             .map_while(|node| node.frame);
-        let mut names: Vec<String> =
-            lineage.map(|frame| session.tables().frame_name(frame).into()).collect();
+        let mut names: Vec<String> = lineage.map(|frame| session.label(frame).into()).collect();
         names.reverse();
         names
     }
@@ -157,14 +156,18 @@ impl Outline {
     /// path still leads to its frame after a transform took others from it.
     pub fn find(&mut self, session: &Session, path: &[impl AsRef<str>]) -> u32 {
         path.iter().fold(Self::ROOT, |at, name| {
-            let mut children = self.children(session, at);
-            children.find(|child| self.name(session, *child) == name.as_ref()).unwrap_or(at)
+            let (children, name) = (self.children(session, at), name.as_ref());
+            let exact = children.clone().find(|child| self.name(session, *child) == name);
+            let is_called = |child: &u32| {
+                self.made(*child).frame.is_some_and(|frame| session.is_called(frame, name))
+            };
+            exact.or_else(|| children.into_iter().find(is_called)).unwrap_or(at)
         })
     }
 
-    /// A node's function; empty for the root.
+    /// A node's label; empty for the root.
     pub(super) fn name<'a>(&self, session: &'a Session, id: u32) -> &'a str {
-        self.made(id).frame.map_or("", |frame| session.tables().frame_name(frame))
+        self.made(id).frame.map_or("", |frame| session.label(frame))
     }
 
     fn child(

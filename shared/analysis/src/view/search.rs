@@ -50,6 +50,15 @@ impl Pattern {
             Self::Regex(regex) => regex.is_match(name),
         }
     }
+
+    /// Whether a frame's name or its label holds a match.
+    fn finds(&self, session: &Session, frame: FrameId) -> bool {
+        let (name, label) = (session.tables().frame_name(frame), session.label(frame));
+        match self {
+            Self::Exact(whole) => session.is_called(frame, whole),
+            _ => self.matches(name) || (label != name && self.matches(label)),
+        }
+    }
 }
 
 /// What a search found.
@@ -80,7 +89,7 @@ impl Outline {
         let mut frames = Vec::with_capacity(session.function_of.len());
         for id in frame_ids(session.tables()) {
             let known = frames.get(session.function(id).index()).copied();
-            frames.push(known.unwrap_or_else(|| pattern.matches(session.tables().frame_name(id))));
+            frames.push(known.unwrap_or_else(|| pattern.finds(session, id)));
         }
         let tree = self.tree();
         let mut inside = vec![false; tree.nodes.len()];
@@ -118,8 +127,7 @@ impl Outline {
             }
         };
         path.reverse();
-        let names: Vec<&str> =
-            path.iter().map(|id| session.tables().frame_name(tree.node(*id).frame)).collect();
+        let names: Vec<&str> = path.iter().map(|id| session.label(tree.node(*id).frame)).collect();
         Some(self.find(session, &names))
     }
 }

@@ -6,8 +6,19 @@ const SHORT_ENOUGH: usize = 32;
 /// The last two parts of a qualified name, without generic arguments and parameters.
 ///
 /// `<alloc::vec::Vec<T, A> as core::ops::drop::Drop>::drop` becomes `Vec::drop`, and an absolute
-/// path keeps its file's name. Anything that is shaped like neither is left whole.
-pub fn short_name(name: &str) -> String {
+/// path keeps its file's name. Anything that is shaped like neither is left whole. A label keeps
+/// its qualifier, such as `(a.c)`.
+pub fn short_name(label: &str) -> String {
+    let is_qualifier = |end: &str| {
+        end.strip_suffix(')').is_some_and(|inside| !inside.contains(['(', ')', ',', '*', '&', ':']))
+    };
+    match label.rsplit_once(" (") {
+        Some((name, end)) if is_qualifier(end) => format!("{} ({end}", shortened(name)),
+        _ => shortened(label),
+    }
+}
+
+fn shortened(name: &str) -> String {
     if name.len() > SHORT_ENOUGH && name.starts_with('/') && !name.contains(' ') {
         return crate::units::file_name(name).into();
     }

@@ -7,6 +7,7 @@ mod flame;
 mod instruments;
 mod joining;
 mod model;
+mod namesakes;
 mod notes;
 mod overview;
 mod parts;

@@ -5,6 +5,7 @@ use std::io::Write;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use indexmap::{IndexMap, IndexSet};
+use perfolio_analysis::Session;
 use perfolio_bundle::{FrameId, StackId, StrId, Tables};
 use prost::Message;
 
@@ -20,7 +21,7 @@ const BATCH: usize = 1024;
 type Key = (StackId, u64, u64);
 
 pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), ExportError> {
-    let (session, mut file) = (request.session, File::new(request.session.tables()));
+    let (session, mut file) = (request.session, File::new(request.session));
     if let Some(heavy) = session.profiles().iter().find(|info| i64::try_from(info.total).is_err()) {
         return Err(ExportError::TooHeavy(heavy.name.clone()));
     }
@@ -44,6 +45,7 @@ pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), Exp
 
 /// An id is a position in its set, plus one.
 struct File<'a> {
+    session: &'a Session,
     tables: &'a Tables,
     strings: IndexSet<String>,
     locations: IndexSet<FrameId>,
@@ -54,8 +56,13 @@ fn id((position, _): (usize, bool)) -> u64 {
 }
 
 impl<'a> File<'a> {
-    fn new(tables: &'a Tables) -> Self {
-        Self { tables, strings: IndexSet::from([String::new()]), locations: IndexSet::new() }
+    fn new(session: &'a Session) -> Self {
+        Self {
+            session,
+            tables: session.tables(),
+            strings: IndexSet::from([String::new()]),
+            locations: IndexSet::new(),
+        }
     }
 
     fn string(&mut self, text: &str) -> u64 {
@@ -122,10 +129,11 @@ impl<'a> File<'a> {
         let (mut out, mut mappings, mut functions) =
             (Profile::default(), IndexSet::new(), IndexSet::new());
         for (location, frame) in (1..).zip(std::mem::take(&mut self.locations)) {
+            // pprof adds up the functions of one name, so namesakes need their labels.
+            let name = self.string(self.session.label(frame));
             let frame = self.tables.frame(frame);
             let mapping = id(mappings.insert_full(self.stored(frame.module)));
-            let function =
-                id(functions.insert_full((self.stored(Some(frame.name)), self.stored(frame.file))));
+            let function = id(functions.insert_full((name, self.stored(frame.file))));
             let lines = vec![Line { function, number: frame.line.map_or(0, u64::from) }];
             out.locations.push(Location { id: location, mapping, address: 0, lines });
         }

@@ -1,4 +1,4 @@
-//! A profile's stacks merged by function name, for the formats that know nothing finer.
+//! A profile's stacks merged by function, for the formats that know nothing finer.
 
 use std::io;
 
@@ -23,8 +23,8 @@ impl Stacks {
     pub(super) fn new(request: Request<'_>, rename: fn(&str) -> String) -> Option<Self> {
         let (from, mut builder, mut functions) =
             (request.session.tables(), Builder::new(), HashMap::new());
-        let mut rewriter = Rewriter::new(from, &mut builder).editing_frames(|frame, to| {
-            let name = to.string(&rename(from.string(frame.name)));
+        let mut rewriter = Rewriter::new(from, &mut builder).editing_frames(|id, to| {
+            let (frame, name) = (from.frame(id), to.string(&rename(request.session.label(id))));
             let file = frame.file.map(|file| to.string(from.string(file)));
             *functions.entry(name).or_insert(Frame {
                 file,

@@ -2,6 +2,7 @@
 //! A DevTools trace holds the same data in chunks.
 
 use hashbrown::HashMap;
+use perfolio_analysis::shortest_distinct;
 use perfolio_bundle::{Frame, FrameId, FrameKind, Profile, ProfileKind, Sample, StackId, Unit};
 use serde::Deserialize;
 
@@ -10,7 +11,6 @@ use crate::error::{Fault, Result};
 use crate::input::Input;
 use crate::reader::output::{ReaderOutput, RepeatedWarning};
 use crate::reader::{Head, Reader, json};
-use crate::short_paths::shortest_distinct;
 
 pub(super) const WEIGHT: &str = "Each JavaScript sample is weighed by the time until the next.";
 
@@ -211,12 +211,12 @@ pub(super) struct Names<'a> {
 impl<'a> Names<'a> {
     pub(super) fn new(nodes: &mut dyn Iterator<Item = &'a Node>) -> Self {
         let (mut places, mut urls) = (HashMap::new(), Vec::new());
-        for frame in nodes.map(|node| &node.call_frame).filter(|frame| !frame.url.is_empty()) {
+        for frame in nodes.map(|node| &node.call_frame) {
             places
                 .entry(frame.function_name.as_str())
                 .or_insert(Some(frame))
                 .take_if(|first| *first != frame);
-            urls.push(frame.url.as_str());
+            urls.extend(Some(frame.url.as_str()).filter(|url| !url.is_empty()));
         }
         Self { places, scripts: urls.iter().copied().zip(shortest_distinct(&urls)).collect() }
     }
@@ -243,6 +243,11 @@ impl<'a> Names<'a> {
             _ => FrameKind::Jit,
         };
         let (name, file) = (output.string(shown.trim_end())?, output.optional(&call.url)?);
-        Ok(output.builder.frame(Frame { file, line: file.and(line), ..Frame::new(name, kind) }))
+        Ok(output.builder.frame(Frame {
+            defined_in: file,
+            file,
+            line: file.and(line),
+            ..Frame::new(name, kind)
+        }))
     }
 }

@@ -29,7 +29,8 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     let table = DataTable::main(app, "Functions", app.scope, listing.into())
         .selecting(selected, choose)
         .opening(None, open);
-    let neighbours = |label, table: TableId| {
+    let is_unnamed = Memo::new(move |_| detail.get().is_some_and(|detail| detail.is_unnamed));
+    let neighbours = move |label, table: TableId| {
         let follow = Callback::new(move |row: Row| app.choose(Key::Item, &row.name, &[]));
         DataTable::side(app, label, Signal::derive(move || Listing::about(table, Some(name.get()))))
             .opening(None, follow)
@@ -50,7 +51,11 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
             <div class="pane">{table.view("table")}</div>
             <aside class="side" aria-label="The chosen function">
                 {move || detail.get().map(|detail| about(app, detail))}
-                {neighbours("Callers", TableId::Callers)}
+                {move || if is_unnamed.get() {
+                    neighbours("Named callers", TableId::Unnamed)
+                } else {
+                    neighbours("Callers", TableId::Callers)
+                }}
                 {neighbours("Callees", TableId::Callees)}
             </aside>
         </div>
@@ -58,7 +63,10 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     .into_any()
 }
 
-fn about(app: App, FunctionDetail { function, figures: values, place }: FunctionDetail) -> AnyView {
+fn about(
+    app: App,
+    FunctionDetail { function, figures: values, place, .. }: FunctionDetail,
+) -> AnyView {
     let (name, title, source) =
         (function.name.clone(), function.name.clone(), function.source.clone());
     let transforms = menu_button(

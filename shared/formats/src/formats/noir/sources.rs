@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
+use perfolio_analysis::shortest_distinct;
 use perfolio_bundle::{Frame, FrameId, FrameKind};
 use serde::Deserialize;
 
 use super::symbols::{ByteRange, Location};
 use crate::error::Result;
 use crate::reader::output::{ReaderOutput, RepeatedWarning};
-use crate::short_paths::shortest_distinct;
 
 /// A location may span a whole function.
 const MAX_CODE_CHARACTERS: usize = 500;

@@ -5,7 +5,7 @@ mod evented;
 use std::cell::Cell;
 
 use hashbrown::HashMap;
-use perfolio_analysis::Numbering;
+use perfolio_analysis::{Numbering, shortest_distinct};
 use perfolio_bundle::{
     Builder, Frame, FrameId, FrameKind, Invalid, MAX_STACK_DEPTH, Profile, ProfileKind, Sample,
     StackId, Unit,
@@ -20,7 +20,6 @@ use crate::input::Input;
 use crate::reader::json::{self, Each};
 use crate::reader::output::{ReaderOutput, UnitConversion, Weights};
 use crate::reader::{Head, Reader};
-use crate::short_paths::shortest_distinct;
 
 pub(super) struct Speedscope;
 
@@ -103,8 +102,9 @@ impl Shared {
                 output.string(name)
             }?;
             let line = frame.line.and_then(|line| line.try_into().ok()).filter(|line| *line > 0);
+            let file = output.optional(path)?;
             let frame =
-                Frame { file: output.optional(path)?, line, ..Frame::new(name, FrameKind::Native) };
+                Frame { defined_in: file, file, line, ..Frame::new(name, FrameKind::Native) };
             frames.push(output.builder.frame(frame));
         }
         Ok(frames)

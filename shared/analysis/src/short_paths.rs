@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 /// For each path, the fewest trailing components that no other path ends in: `a/x/f.c`, `b/y/f.c`
 /// and `b/y/g.c` give `x/f.c`, `y/f.c` and `g.c`.
-pub(crate) fn shortest_distinct<'a>(paths: &[&'a str]) -> Vec<&'a str> {
+pub fn shortest_distinct<'a>(paths: &[&'a str]) -> Vec<&'a str> {
     let suffixes = |path: &'a str| {
         path.rmatch_indices(['/', '\\']).map(move |(at, _)| &path[at + 1..]).chain([path])
     };

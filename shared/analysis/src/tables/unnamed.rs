@@ -1,0 +1,42 @@
+//! The time in code without symbols, by the named function that it lies under.
+
+use std::cmp::Reverse;
+
+use super::input::Input;
+use crate::table::{Column, Place, Table, TableBuilder, Whole};
+use crate::{FunctionRow, NamedCaller, units};
+
+/// Unnamed code with less than this share of a profile is listed only when it is asked for.
+const LISTED_SHARE: f64 = 0.01;
+
+/// Of the unnamed code that is the input's item, or else of all that matters.
+pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
+    let outline = input.top_down();
+    let total = outline.borrow().tree().total().all;
+    let functions = input.results.functions(input, &outline.borrow());
+    let is_listed = |row: &&FunctionRow| match input.item {
+        Some(label) => row.label == label,
+        None => units::share(row.own, total) >= LISTED_SHARE,
+    };
+    let mut rows: Vec<(String, NamedCaller)> = Vec::new();
+    for row in functions.iter().filter(is_listed) {
+        rows.extend(row.named_callers.iter().map(|caller| (row.label.clone(), caller.clone())));
+    }
+    rows.sort_by_key(|(_, caller)| Reverse(caller.own));
+    let whole = Whole { unit: &input.unit(), amount: Some(total) };
+    let title = format!("Unnamed code in {}, by nearest named caller", input.profile_name());
+    TableBuilder::of_rows(title, rows)
+        .name("Nearest named caller", |rows, at| caller_name(&rows[at].1))
+        .part(Column::new("self", "Self").self_weight(), Some("self %"), whole, |rows, at| {
+            Some(rows[at].1.own)
+        })
+        .text(Column::new("code", "Code").only_in(&[Place::Report, Place::Copy]), |rows, at| {
+            Some(rows[at].0.clone())
+        })
+        .sorted_by("self")
+        .finish()
+}
+
+pub(super) fn caller_name(caller: &NamedCaller) -> String {
+    caller.label.as_deref().unwrap_or("[no named caller]").into()
+}
