@@ -7,6 +7,7 @@ use perfolio_bundle::{Bundle, Run};
 
 use crate::Error;
 use crate::binary::Origin;
+use crate::jit::{Switching, advise};
 use crate::observer::Download;
 use crate::pipeline::{Draft, Hooks, Intake, Pipeline};
 use crate::shared::SharedBuilder;
@@ -39,6 +40,7 @@ pub fn import_perf_data(
     let mut runs = pipeline.into_runs();
     for run in &mut runs {
         file.conclude(run)?;
+        advise(run, builder.lock().tables(), Switching::Impossible);
     }
     let finished = builder.into_inner().finish(runs);
     finished.map_err(|error| Error::PerfData { path: path.into(), reason: error.to_string() })

@@ -59,6 +59,8 @@ pub struct Options {
     pub duration: Option<Duration>,
     /// Whether to embed the source files that frames point into.
     pub sources: bool,
+    /// Whether to ask the runtimes that a command starts to publish their generated code.
+    pub jit: bool,
     /// Whether to keep the machine code of the hot functions, and the instruction of each sample.
     pub assembly: bool,
 }
@@ -79,6 +81,7 @@ impl Options {
             repeat: None,
             duration: None,
             sources: false,
+            jit: false,
             assembly: false,
         }
     }

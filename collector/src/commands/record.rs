@@ -21,6 +21,7 @@ const EXAMPLES: &str = "Examples:
   perfolio record -e page-faults -- ./compiler big.src      a flamegraph of page faults
   perfolio record --repeat 10 -o before.perfolio -- ./vm    one side for `perfolio diff`
   perfolio record --phase-tokens -- python3 prove.py        counters for each __PHASE__ printed
+  perfolio record --jit -- node job.js                      with the names of JavaScript functions
   perfolio record -p 4242 --duration 30                     a running process
 
 The command keeps its input and output, and its exit status becomes Perfolio's.";
@@ -63,6 +64,9 @@ pub(crate) struct Args {
     /// Keep the machine code of the hot functions, for `report --annotate` and the Source view
     #[arg(long, conflicts_with = "no_sample")]
     assembly: bool,
+    /// Have node, Python 3.12 and later, Java and other runtimes name the code that they generate
+    #[arg(long, conflicts_with_all = ["pid", "all", "no_sample"])]
+    jit: bool,
     /// Open the viewer afterwards
     #[arg(long)]
     open: bool,

@@ -18,6 +18,7 @@ mod namespaces;
 mod peers;
 mod perf_data;
 mod recorded;
+mod runtimes;
 mod stacks;
 mod targets;
 mod totals;

@@ -45,7 +45,6 @@ pub(super) struct Dump {
     counts_cycles: bool,
     /// Whether a function's time was on another clock than the samples.
     pub(super) lacks_times: bool,
-    pub(super) has_unwinding: bool,
     /// The process that loaded the first function.
     owner: Option<u32>,
     /// The bodies of the records that wait for their load. Lines are kept by its address.
@@ -69,7 +68,6 @@ impl Dump {
             is_from_v8: false,
             counts_cycles: false,
             lacks_times: false,
-            has_unwinding: false,
             owner: None,
             lines: HashMap::new(),
             unwinding: None,
@@ -204,7 +202,6 @@ impl Dump {
                 // It begins with the size of its data and that of their index. V8 often has no more.
                 let sizes = body.first_chunk::<16>().ok_or(io::ErrorKind::UnexpectedEof)?;
                 self.unwinding = (sizes[..8] != sizes[8..]).then_some(place);
-                self.has_unwinding |= self.unwinding.is_some();
                 return Ok(());
             }
             _ => return Ok(()),

@@ -21,7 +21,7 @@ const SPARE_DESCRIPTORS: u64 = 64;
 #[derive(Clone)]
 pub(crate) struct DumpFile {
     /// As the process sees it.
-    pub(super) path: PathBuf,
+    pub(crate) path: PathBuf,
     /// The file, or why it cannot be read.
     pub(super) file: Result<Arc<File>, String>,
     /// See [`DumpOpener::set_time_zero`].

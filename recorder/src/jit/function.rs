@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{OnceLock, Weak};
 
 use perfolio_bundle::{InstructionSet, MAX_NAME_BYTES};
+use perfolio_symbols::UnwindTables;
 
 /// V8 and LLVM add the size of an ELF header to the address of each line, to suit `perf inject`.
 const LINE_SHIFT: u64 = 0x40;
@@ -21,6 +22,7 @@ pub(crate) struct Function {
     /// `None` if it was not published in a jitdump.
     pub(super) records: Option<Records>,
     details: OnceLock<Details>,
+    unwind_tables: OnceLock<Option<UnwindTables>>,
 }
 
 /// Where a jitdump describes a function. Few functions are sampled, so only those are read.
@@ -29,7 +31,6 @@ pub(super) struct Records {
     pub(super) code: Range<u64>,
     /// The bodies of its line record and its unwinding record.
     pub(super) lines: Option<Range<u64>>,
-    #[allow(dead_code)]
     pub(super) unwinding: Option<Range<u64>>,
     pub(super) instruction_set: Option<InstructionSet>,
     pub(super) is_from_v8: bool,
@@ -56,12 +57,25 @@ impl Function {
         let name = name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned();
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Self { id, name, size, records, details: OnceLock::new() }
+        Self { id, name, size, records, details: OnceLock::new(), unwind_tables: OnceLock::new() }
     }
 
     /// Its machine code, which only a jitdump holds.
     pub(crate) fn code(&self) -> Option<(InstructionSet, &[u8])> {
         self.records.as_ref()?.instruction_set.zip(self.details().code.as_deref())
+    }
+
+    /// Their addresses are offsets in the function.
+    pub(crate) fn unwind_tables(&self) -> Option<&UnwindTables> {
+        let read = || {
+            let records = self.records.as_ref()?;
+            unwind_tables(&records.read(records.unwinding.as_ref()?)?, self.size)
+        };
+        self.unwind_tables.get_or_init(read).as_ref()
+    }
+
+    pub(crate) fn is_from_v8(&self) -> bool {
+        self.records.as_ref().is_some_and(|records| records.is_from_v8)
     }
 
     pub(crate) fn source_file(&self) -> Option<&str> {
@@ -104,6 +118,20 @@ impl Records {
         self.file.upgrade()?.read_exact_at(&mut bytes, range.start).ok()?;
         Some(bytes)
     }
+}
+
+/// Reads the body of an unwinding record: three sizes, and then an `.eh_frame` with its index.
+/// These count as lying just after the code.
+fn unwind_tables(body: &[u8], code_bytes: u64) -> Option<UnwindTables> {
+    let (sizes, data) = body.split_first_chunk::<24>()?;
+    let size = |index: usize| u64::from_ne_bytes(sizes.as_chunks().0[index]) as usize;
+    let (data, index_bytes) = (data.get(..size(0))?, size(1));
+    // The specification puts the index first, but V8, Python and perf put it last. An index begins
+    // with its version, 1, and an `.eh_frame` with a length, which is even.
+    let start = if data.first() == Some(&1) { index_bytes } else { 0 };
+    let eh_frame = data.get(start..)?.get(..data.len().checked_sub(index_bytes)?)?;
+    let address = code_bytes.next_multiple_of(8) + start as u64;
+    Some(UnwindTables::from_eh_frame(eh_frame.to_vec(), address))
 }
 
 /// The path in `py::NAME:PATH`, or in V8's `JS:*NAME PATH:LINE:COLUMN`.

@@ -9,6 +9,7 @@
 //! only as they exit. So an address gets its [`History`] when its process has ended, or when the run
 //! does.
 
+mod advice;
 mod dump;
 mod dump_file;
 mod files;
@@ -19,8 +20,10 @@ mod process;
 mod store;
 mod watcher;
 
+pub(crate) use self::advice::{Switching, advise};
 pub(crate) use self::dump_file::{DumpFile, DumpOpener};
 pub(crate) use self::function::Function;
 pub(crate) use self::history::{History, Period};
+pub(crate) use self::perf_map::{foreign_tmp, is_same_file};
 pub(crate) use self::process::{ProcessCode, SampledAddresses};
 pub(crate) use self::watcher::Watcher;

@@ -188,7 +188,7 @@ fn parse_line(line: &[u8]) -> Option<(u64, Function)> {
 }
 
 /// The `/tmp` of a process that has another than we do.
-pub(super) fn foreign_tmp(pid: i32) -> Option<File> {
+pub(crate) fn foreign_tmp(pid: i32) -> Option<File> {
     let path = procfs::path(procfs::living_thread(pid), "root/tmp/.");
     let folder = File::open(path).and_then(if_descriptors_remain).ok()?;
     let theirs = folder.metadata().ok()?;
@@ -196,7 +196,7 @@ pub(super) fn foreign_tmp(pid: i32) -> Option<File> {
     (!is_ours).then_some(folder)
 }
 
-pub(super) fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+pub(crate) fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
     (one.dev(), one.ino()) == (other.dev(), other.ino())
 }
 

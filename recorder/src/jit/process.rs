@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::dump_file::DumpFile;
 use super::files::Files;
+use super::function::Function;
 use super::history::History;
 use super::store::{Placement, When};
 use super::watcher::Watcher;
@@ -97,6 +98,21 @@ impl ProcessCode {
             period.function.details();
         }
         history
+    }
+
+    /// The function that a jitdump has at an address and a time, and the offset in it.
+    pub(crate) fn dumped_function(
+        &self,
+        address: u64,
+        time_ns: u64,
+    ) -> Option<(Arc<Function>, u64)> {
+        if self.all_files().all(|files| files.lock().dumps.is_empty()) {
+            return None;
+        }
+        self.start_reading();
+        let history = History::new(self.placements(address), |_, _| false);
+        let period = history.at(time_ns).filter(|period| period.function.records.is_some())?;
+        Some((Arc::clone(&period.function), address - period.start))
     }
 
     /// Whether a jitdump has times that cannot be compared with those of the samples.

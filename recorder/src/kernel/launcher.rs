@@ -41,15 +41,21 @@ struct Plan {
 }
 
 impl Launcher {
-    /// Commands get the environment, limits and signal dispositions that this process has now.
-    pub(crate) fn start(command: &[OsString]) -> io::Result<Self> {
+    /// Commands get the environment, limits and signal dispositions that this process has now,
+    /// and the `variables` in place of those with the same names.
+    pub(crate) fn start(
+        command: &[OsString],
+        variables: &[(OsString, OsString)],
+    ) -> io::Result<Self> {
         let arguments: Vec<_> =
             command.iter().map(|word| CString::new(word.as_bytes())).collect::<Result<_, _>>()?;
         if arguments.is_empty() {
             return Err(io::ErrorKind::InvalidInput.into());
         }
-        let variables =
-            std::env::vars_os().map(|(name, value)| CString::new(assignment(&name, &value)));
+        let kept = std::env::vars_os().filter(|own| variables.iter().all(|new| new.0 != own.0));
+        let variables = kept
+            .chain(variables.iter().cloned())
+            .map(|(name, value)| CString::new(assignment(&name, &value)));
         let environment = variables.collect::<Result<_, _>>()?;
         let (family, kind) = (AddressFamily::UNIX, SocketType::SEQPACKET);
         let (socket, theirs) = rustix::net::socketpair(family, kind, SocketFlags::CLOEXEC, None)?;
@@ -188,7 +194,7 @@ mod tests {
     fn a_child_that_is_never_released_runs_nothing_and_leaves_no_process() {
         let directory = tempfile::tempdir().unwrap();
         let witness = directory.path().join("ran");
-        let launcher = Launcher::start(&["touch".into(), witness.clone().into()]).unwrap();
+        let launcher = Launcher::start(&["touch".into(), witness.clone().into()], &[]).unwrap();
         let child = launcher.suspended(None, None).unwrap();
         let pid = child.pid();
         assert!(crate::procfs::is_running(pid));

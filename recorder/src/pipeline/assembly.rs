@@ -13,13 +13,15 @@ use crate::clock::now_ns;
 use crate::name::Namer;
 use crate::observer::Download;
 use crate::shared::SharedBuilder;
-use crate::stream::Stack;
+use crate::stream::{Capture, Event, Stack};
 
 /// From one checkpoint to the next, this many times its cost passes at least.
 const CHECKPOINT_REST: u64 = 10;
 
 /// What the pipeline's driver adds to a run, and hears of it.
 pub(crate) trait Hooks: Sync {
+    /// Gets each event as it is taken in, when its process is most likely still there.
+    fn notice(&self, _event: &Event<Capture>) {}
     /// Gets a run that has its profiles, for each checkpoint and at the end.
     fn complete(&self, _run: &mut Run, _threads: &mut Threads) {}
     /// Gets all that has been recorded so far.

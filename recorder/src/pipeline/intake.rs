@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
+use super::assembly::Hooks;
 use super::gaps::Gaps;
 use super::message::{Closing, Draft, Message, Pace, event_bytes};
 use super::queue::Sender;
@@ -34,6 +35,7 @@ pub(crate) struct Intake<'a> {
     dropped: Vec<u64>,
     sender: Sender<Message<Capture>>,
     pace: &'a Pace,
+    hooks: &'a dyn Hooks,
 }
 
 impl<'a> Intake<'a> {
@@ -43,6 +45,7 @@ impl<'a> Intake<'a> {
         gaps: Option<Gaps>,
         sender: Sender<Message<Capture>>,
         pace: &'a Pace,
+        hooks: &'a dyn Hooks,
     ) -> Self {
         Self {
             binaries,
@@ -55,6 +58,7 @@ impl<'a> Intake<'a> {
             dropped: Vec::new(),
             sender,
             pace,
+            hooks,
         }
     }
 
@@ -79,6 +83,7 @@ impl<'a> Intake<'a> {
             }
             self.held_bytes += event_bytes(&event);
         }
+        self.hooks.notice(&event);
         self.orderer.push(event);
     }
 

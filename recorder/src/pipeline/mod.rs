@@ -131,7 +131,7 @@ impl<'a> Pipeline<'a> {
                 .map_err(Error::during("start a thread"))?;
 
             let dumps = DumpOpener::new(origin);
-            let mut intake = Intake::new(&mut self.binaries, dumps, gaps, to_unwinder, pace);
+            let mut intake = Intake::new(&mut self.binaries, dumps, gaps, to_unwinder, pace, hooks);
             let draft = feed(&mut intake)?;
             intake.end(draft);
             loop {

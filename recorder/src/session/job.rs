@@ -24,10 +24,11 @@ pub(super) enum Plan {
 
 impl Plan {
     /// Call it early, while this process is small and its signals are as the user left them.
-    pub(super) fn new(target: &Target) -> Result<Self, Error> {
+    pub(super) fn new(target: &Target, variables: &[(OsString, OsString)]) -> Result<Self, Error> {
         Ok(match target {
             Target::Command(words) => {
-                let launcher = Launcher::start(words).map_err(Error::during("start a process"))?;
+                let launcher =
+                    Launcher::start(words, variables).map_err(Error::during("start a process"))?;
                 Self::Command(launcher, words.clone())
             }
             Target::Process(id) => Self::Process(*id),

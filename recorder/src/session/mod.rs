@@ -6,6 +6,7 @@ mod job;
 mod passes;
 mod quality;
 mod run;
+mod runtimes;
 mod sandboxes;
 mod schedule;
 mod source_text;
@@ -18,10 +19,11 @@ use perfolio_bundle::Bundle;
 
 use self::run::Setup;
 use crate::binary::Origin;
+use crate::jit::{Switching, advise};
 use crate::kernel::Signals;
 use crate::pipeline::Pipeline;
 use crate::shared::SharedBuilder;
-use crate::{Error, Observer, Options, Progress};
+use crate::{Error, Observer, Options, Progress, Target};
 
 /// A finished recording. Signals stay caught while it lives, so that it can be saved in peace.
 pub struct Recording {
@@ -62,6 +64,14 @@ pub fn record(options: &Options, observer: &dyn Observer) -> Result<Recording, E
     let mut runs = pipeline.into_runs();
     let signals = setup.signals;
     let mut builder = builder.into_inner();
+    let switching = match options.target {
+        Target::Command(_) if options.jit => Switching::On,
+        Target::Command(_) => Switching::Off,
+        Target::Process(_) | Target::System => Switching::Impossible,
+    };
+    if let Some(run) = runs.first_mut() {
+        advise(run, builder.tables(), switching);
+    }
     if let (true, Some(run)) = (options.sources, runs.first_mut()) {
         source_text::embed(&mut builder, run);
     }

@@ -10,6 +10,7 @@ use super::command::Outcome;
 use super::job::{Job, Plan};
 use super::passes::Passes;
 use super::quality;
+use super::runtimes::{Leftovers, Switch};
 use super::turns::{Turns, Watched};
 use super::watchers::Watchers;
 use crate::assemble::Threads;
@@ -18,8 +19,9 @@ use crate::clock::now_ns;
 use crate::counting::PhaseCounts;
 use crate::kernel::{RaisedLimits, Signals};
 use crate::pipeline::{Hooks, Pipeline};
-use crate::shared::SharedBuilder;
+use crate::shared::{Shared, SharedBuilder};
 use crate::source::Flow;
+use crate::stream::{Capture, Event};
 use crate::sysfs::Sysfs;
 use crate::{Download, Error, Observer, Options, Progress, Target};
 
@@ -30,6 +32,7 @@ pub(super) struct Setup<'a> {
     pub(super) signals: Signals,
     builder: &'a SharedBuilder,
     plan: Plan,
+    switch: Option<Switch>,
     events: EventChoice,
     cpus: Vec<u32>,
     tokens: Option<Regex>,
@@ -41,7 +44,11 @@ impl<'a> Setup<'a> {
         observer: &'a dyn Observer,
         builder: &'a SharedBuilder,
     ) -> Result<Self, Error> {
-        let plan = Plan::new(&options.target)?;
+        let switch = match &options.target {
+            Target::Command(words) if options.jit => Some(Switch::new(words)),
+            _ => None,
+        };
+        let plan = Plan::new(&options.target, switch.as_ref().map_or(&[], |it| &it.variables))?;
         let catalog = Catalog::new(&Sysfs::real());
         let tokens = options.phase_tokens.as_deref().map(Regex::new).transpose();
         Ok(Self {
@@ -49,6 +56,7 @@ impl<'a> Setup<'a> {
             observer,
             builder,
             plan,
+            switch,
             events: EventChoice::new(&catalog, &options.events)?,
             cpus: catalog.online,
             tokens: tokens.map_err(|error| Error::BadPattern(error.to_string()))?,
@@ -68,6 +76,9 @@ impl<'a> Setup<'a> {
         let _limits = RaisedLimits::new();
         let Watchers { mut sampler, mut counters, is_traced } =
             Watchers::open(options, &self.events, &self.cpus, &job, &mut base)?;
+        for warning in self.switch.iter().flat_map(|switch| &switch.warnings) {
+            base.warn(warning);
+        }
         base.info = describe(options, &job, number);
 
         let start_ns = now_ns();
@@ -75,7 +86,9 @@ impl<'a> Setup<'a> {
         let ledger = counters.start().map_err(Error::during("start the counters"))?;
         let passes = Passes::new(host, self.builder, start_ns);
         let misses_kernel = sampler.misses_kernel();
-        let hooks = LiveHooks { passes: &passes, observer: self.observer, misses_kernel };
+        let leftovers = self.switch.as_ref().map(|switch| Shared::new(Leftovers::new(switch)));
+        let hooks =
+            LiveHooks { passes: &passes, observer: self.observer, misses_kernel, leftovers };
         let mut outcome = Outcome::default();
         pipeline.run(sampler.profiles(), start_ns, &hooks, |intake| {
             let mut running = job.running_processes(start_ns, options.sample);
@@ -99,9 +112,16 @@ struct LiveHooks<'a> {
     passes: &'a Passes<'a>,
     observer: &'a dyn Observer,
     misses_kernel: bool,
+    leftovers: Option<Shared<Leftovers<'a>>>,
 }
 
 impl Hooks for LiveHooks<'_> {
+    fn notice(&self, event: &Event<Capture>) {
+        if let Some(leftovers) = &self.leftovers {
+            leftovers.lock().notice(event);
+        }
+    }
+
     fn complete(&self, run: &mut Run, threads: &mut Threads) {
         quality::assess(run, self.misses_kernel);
         self.passes.fill(run, threads);

@@ -31,7 +31,7 @@ use hashbrown::HashMap;
 use super::evidence::{Activation, Evidence, SampledStack};
 use super::live::LiveMemory;
 use super::maps::Maps;
-use super::processes::Processes;
+use super::processes::{Code, Processes};
 use super::step::Position;
 use super::tables::FunctionStarts;
 use super::walk::{Frame, Walk, Walker};
@@ -103,7 +103,7 @@ impl Completer {
     pub(super) fn read_live_stacks(&mut self, walker: &mut Walker<Native>, processes: &Processes) {
         for (task, thread) in &mut self.threads {
             if !thread.starts.is_empty() && now_ns() >= thread.last_read_ns + LIVE_STACK_GAP_NS {
-                thread.read(task.tid, walker, &mut self.functions, &processes.code(task.pid).maps);
+                thread.read(task.tid, walker, &mut self.functions, processes.code(task.pid));
             }
         }
     }
@@ -135,9 +135,9 @@ impl DeepThread {
         tid: i32,
         walker: &mut Walker<Native>,
         functions: &mut FunctionStarts,
-        maps: &Maps,
+        code: &Code,
     ) {
-        let time_ns = now_ns();
+        let (time_ns, maps) = (now_ns(), &code.maps);
         self.last_read_ns = time_ns;
         let mut starts = std::mem::take(&mut self.starts);
         let opened = LiveMemory::open(tid);
@@ -151,7 +151,12 @@ impl DeepThread {
         for (start, position) in starts {
             if !self.evidence.has_live_stack(start, time_ns)
                 && is_still_there(start, position, &mut memory, functions, maps)
-                && let Some(frames) = walker.resume(position, |at| memory.word(at), maps)
+                && let Some(frames) = walker.resume(
+                    position,
+                    |at| memory.word(at),
+                    maps,
+                    Some((&code.generated, time_ns)),
+                )
             {
                 let places = frames.iter().map(|frame| frame.place).collect();
                 let innermost = by_stack(&frames).next().unwrap_or_default();

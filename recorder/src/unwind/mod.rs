@@ -2,6 +2,8 @@
 
 mod complete;
 mod evidence;
+mod generated;
+mod knowledge;
 mod lanes;
 mod live;
 mod maps;
@@ -146,7 +148,8 @@ impl Lane {
         code: &Code,
     ) -> Walked {
         let maps = &code.maps;
-        let walk = self.walker.walk(capture, maps);
+        let walk =
+            self.walker.walk(capture, maps, Some((&code.generated, time_ns.unwrap_or(u64::MAX))));
         let mut places = kernel_places(&capture.kernel);
         places.extend(walk.frames.iter().map(|frame| frame.place));
         let mut copy_end = None;

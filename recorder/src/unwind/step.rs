@@ -2,7 +2,7 @@
 //!
 //! A step takes the first of these that there is:
 //!
-//! 1. The unwind tables of the binary, or of its debug file.
+//! 1. The unwind tables of the binary, of its debug file, or of a jitdump.
 //! 2. The registers that the kernel has saved, if the frame is that of a signal.
 //! 3. What the instructions ahead do to the stack; see [`super::read_ahead`].
 //! 4. The frame pointer, which is the only way through most generated code.
@@ -12,6 +12,8 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use perfolio_symbols::gimli::UnwindContext;
 
+use super::generated::{GeneratedRules, Moment};
+use super::knowledge::Knowledge;
 use super::maps::Maps;
 use super::per_binary::PerBinary;
 use super::read_ahead::{self, Ahead};
@@ -45,14 +47,6 @@ pub(super) enum Step {
     Failed(Lack),
 }
 
-/// What is known of the code at one address.
-enum Knowledge {
-    Tables(Rule),
-    /// It has no tables, and this is where the kernel starts the program.
-    Entry,
-    Instructions(Ahead),
-}
-
 /// It serves all processes.
 pub(super) struct Stepper {
     /// By address, and by whether that is in a call.
@@ -61,6 +55,7 @@ pub(super) struct Stepper {
     calls: PerBinary<HashMap<u64, bool>>,
     context: Box<UnwindContext<usize>>,
     frame_pointer: Rule,
+    generated: GeneratedRules,
 }
 
 impl Position {
@@ -151,8 +146,8 @@ impl Position {
 
 impl Stepper {
     pub(super) fn new<A: Architecture>() -> Self {
-        let (known, calls, context) = Default::default();
-        Self { known, calls, context, frame_pointer: Rule::of_frame_pointer::<A>() }
+        let (known, calls, context, generated) = Default::default();
+        Self { known, calls, context, generated, frame_pointer: Rule::of_frame_pointer::<A>() }
     }
 
     /// Moves `at`, whose code is at `place` in `binary`, to its caller.
@@ -161,11 +156,18 @@ impl Stepper {
         at: &mut Position,
         (place, binary): (Place, Option<&Arc<Binary>>),
         maps: &Maps,
+        moment: Moment,
         read: &mut impl FnMut(u64) -> Option<u64>,
     ) -> Step {
         let knowledge = match (place, binary) {
             (Place::Binary(_, address), Some(binary)) => {
                 Some(self.knowledge::<A>(binary, address, at.is_caller))
+            }
+            (Place::Generated(address), _) => {
+                if self.leave_python_trampoline::<A>(at, maps, read) {
+                    return Step::Caller;
+                }
+                self.generated.at::<A>(moment, address, at.is_caller)
             }
             _ => None,
         };
@@ -235,6 +237,31 @@ impl Stepper {
             return is_start;
         }
         false
+    }
+
+    /// Python calls each function through a generated *trampoline*, which bears the function's name.
+    /// Its tables are buffered or missing, and on x86-64 some versions keep no frame pointer in it.
+    /// Those are `sub rsp, 8; call; add rsp, 8; ret`, and return into Python.
+    fn leave_python_trampoline<A: Architecture>(
+        &mut self,
+        at: &mut Position,
+        maps: &Maps,
+        read: &mut impl FnMut(u64) -> Option<u64>,
+    ) -> bool {
+        let slot = at.registers.sp.wrapping_add(8);
+        if A::LINK.is_some() || !at.is_caller || at.registers.get(A::FP) == Some(at.registers.sp) {
+            return false;
+        }
+        let Some(pc) = read(slot) else { return false };
+        let name = maps.locate(pc).1.and_then(|binary| binary.location.path.file_name()?.to_str());
+        let is_trampoline = name
+            .is_some_and(|name| name.contains("python") && !name.contains("cpython-"))
+            && self.follows_call(pc, maps);
+        if is_trampoline {
+            (at.registers.pc, at.registers.sp) = (pc, slot.wrapping_add(8));
+            at.found_at = Some(slot);
+        }
+        is_trampoline
     }
 
     /// Whether a word can be a return address into some binary.

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::generated::Moment;
 use super::maps::Maps;
 use super::rule::Lack;
 use super::step::{Position, Step, Stepper};
@@ -47,7 +48,7 @@ impl<A: Architecture> Walker<A> {
         Self { stepper: Stepper::new::<A>(), architecture: PhantomData }
     }
 
-    pub(super) fn walk(&mut self, capture: &Capture, maps: &Maps) -> Walk {
+    pub(super) fn walk(&mut self, capture: &Capture, maps: &Maps, moment: Moment) -> Walk {
         let only_linked = || Walk { linked: follow(capture, 0, maps), ..Walk::default() };
         let Some(registers) = capture.registers else { return only_linked() };
         let (place, binary) = maps.locate(registers.pc);
@@ -61,7 +62,7 @@ impl<A: Architecture> Walker<A> {
             return only_linked();
         }
         let read = |address| word(capture, &registers, address);
-        let (frames, stop) = self.unwind(Position::innermost(registers), read, maps);
+        let (frames, stop) = self.unwind(Position::innermost(registers), read, maps, moment);
         let Some(Stop { at, lacks_memory }) = stop else {
             return Walk { frames, ..Walk::default() };
         };
@@ -77,8 +78,9 @@ impl<A: Architecture> Walker<A> {
         from: Position,
         read: impl FnMut(u64) -> Option<u64>,
         maps: &Maps,
+        moment: Moment,
     ) -> Option<Vec<Frame>> {
-        let (frames, stop) = self.unwind(from, read, maps);
+        let (frames, stop) = self.unwind(from, read, maps, moment);
         stop.is_none().then_some(frames)
     }
 
@@ -87,24 +89,26 @@ impl<A: Architecture> Walker<A> {
         mut at: Position,
         mut read: impl FnMut(u64) -> Option<u64>,
         maps: &Maps,
+        moment: Moment,
     ) -> (Vec<Frame>, Option<Stop>) {
         let mut frames = Vec::with_capacity(64);
         let mut code = at.locate(maps);
         loop {
             frames.push(Frame { place: code.0, sp: at.registers.sp });
             let mut caller = at;
-            let lacks_memory = match self.stepper.step::<A>(&mut caller, code, maps, &mut read) {
-                Step::Outermost => return (frames, None),
-                Step::Failed(lack) => lack == Lack::Memory,
-                Step::Caller => {
-                    code = caller.locate(maps);
-                    if code.0 != Place::Unmapped && frames.len() < MAX_FRAMES {
-                        at = caller;
-                        continue;
+            let lacks_memory =
+                match self.stepper.step::<A>(&mut caller, code, maps, moment, &mut read) {
+                    Step::Outermost => return (frames, None),
+                    Step::Failed(lack) => lack == Lack::Memory,
+                    Step::Caller => {
+                        code = caller.locate(maps);
+                        if code.0 != Place::Unmapped && frames.len() < MAX_FRAMES {
+                            at = caller;
+                            continue;
+                        }
+                        false
                     }
-                    false
-                }
-            };
+                };
             // Some entry code has tables that fail to say that nothing called it.
             let is_whole = frames.last().is_some_and(|last| maps.is_entry_code(last.place));
             return (frames, (!is_whole).then_some(Stop { at, lacks_memory }));
@@ -166,7 +170,7 @@ mod tests {
             registers: Some(registers),
             memory: words.into_iter().flat_map(u64::to_le_bytes).collect(),
         };
-        Walker::<A>::new().walk(&capture, &generated_code())
+        Walker::<A>::new().walk(&capture, &generated_code(), None)
     }
 
     /// The thread is at the first instruction of this very function, called from generated code.
@@ -187,7 +191,7 @@ mod tests {
             memory: [0x1101u64; 8].into_iter().flat_map(u64::to_le_bytes).collect(),
             ..Capture::default()
         };
-        let walk = Walker::<Native>::new().walk(&capture, &maps);
+        let walk = Walker::<Native>::new().walk(&capture, &maps, None);
         let places: Vec<_> = walk.frames.iter().map(|frame| frame.place).collect();
         assert!(matches!(places[..], [Place::Binary(..), Place::Generated(0x1100)]), "{places:?}");
         assert!(walk.is_cut);

@@ -58,6 +58,7 @@ fn options(args: &Args) -> Options {
         (options.frequency_hz, options.trace_frequency_hz) = (frequency_hz, frequency_hz);
     }
     options.assembly = args.assembly;
+    options.jit = args.jit;
     options.stack_bytes = args.stack_size;
     options.events.clone_from(&args.events);
     options.phase_tokens.clone_from(&args.phase_tokens);

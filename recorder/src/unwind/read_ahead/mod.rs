@@ -24,7 +24,16 @@ use crate::arch::Architecture;
 
 /// Reads on from an instruction. If `is_in_call`, `address` is the last byte of a call.
 pub(super) fn from<A: Architecture>(elf: &Elf, address: u64, is_in_call: bool) -> Ahead {
-    let mut code = Code::new(|addresses| elf.read_code(addresses));
+    from_code::<A>(|addresses| elf.read_code(addresses), address, is_in_call)
+}
+
+/// The same for code that is in no binary.
+pub(super) fn from_code<A: Architecture>(
+    read: impl Fn(std::ops::Range<u64>) -> Option<Vec<u8>>,
+    address: u64,
+    is_in_call: bool,
+) -> Ahead {
+    let mut code = Code::new(read);
     match A::LINK {
         None => x86_64::read(&mut code, address.wrapping_add(is_in_call.into()), is_in_call),
         Some(link) if !is_in_call => aarch64::read(&mut code, address, A::SP, link),
