@@ -9,7 +9,7 @@ use perfolio_bundle::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::namesakes::Namesakes;
+use crate::namesakes::{Namesakes, split_label, telling_paths};
 use crate::numbering::Numbering;
 use crate::threads::or_else;
 use crate::{Facet, Selection, units};
@@ -165,14 +165,11 @@ impl Session {
         if rest.is_empty() || self.label(frame) != name {
             return rest.is_empty() || self.label(frame) == text;
         }
-        let Some(qualifier) = rest.strip_prefix(" (").and_then(|rest| rest.strip_suffix(')'))
-        else {
+        let Some((_, qualifier)) = split_label(rest).filter(|(more, _)| more.is_empty()) else {
             return false;
         };
-        let place = tables.frame(frame);
-        let mut paths = [place.defined_in, place.file, place.module].into_iter().flatten();
+        let mut paths = telling_paths(tables, tables.frame(frame));
         paths.any(|path| {
-            let path = tables.string(path);
             path.ends_with(qualifier) && units::file_name(path) == units::file_name(qualifier)
         })
     }

@@ -23,7 +23,7 @@ export function report(name, ...flags) {
 
 /** Self and total by name, from a profile of the JSON report. */
 export function weights(profile) {
-  return Object.fromEntries(profile.functions.map((row) => [row.name, [row.self, row.total]]));
+  return Object.fromEntries(profile.functions.map((row) => [row.label ?? row.name, [row.self, row.total]]));
 }
 
 export function percent(part, whole) {

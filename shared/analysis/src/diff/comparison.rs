@@ -1,9 +1,12 @@
 //! Several bundles as one session, in which each bundle's runs are a group.
 
-use perfolio_bundle::{Builder, Bundle, Exit, Invalid, Rewriter, Run};
+use perfolio_bundle::{
+    Builder, Bundle, Exit, Frame, FrameId, Invalid, Rewriter, Run, StrId, Tables,
+};
 
 use super::measure::{MeasuredTable, are_repeats, measure};
 use super::names;
+use crate::namesakes::stored_label;
 use crate::{Selection, Session, align_decimals, units};
 
 /// Groups of runs to compare, such as before and after a change, with their names made to match.
@@ -29,6 +32,9 @@ impl Comparison {
             let mut rewriter = Rewriter::new(bundle.tables(), &mut builder)
                 .editing_text(&names::stable)
                 .copying_code(false);
+            if bundle.runs().iter().any(|run| run.info.abridged) {
+                rewriter = rewriter.editing_frames(|id, to| without_label(bundle.tables(), id, to));
+            }
             groups.push(runs.len()..runs.len() + bundle.runs().len());
             runs.extend(bundle.runs().iter().map(|run| rewriter.run(run)));
         }
@@ -97,6 +103,25 @@ impl Comparison {
     /// The positions of a group's runs. A group that does not exist has none.
     fn group(&self, group: usize) -> std::ops::Range<usize> {
         self.session.groups.get(group).cloned().unwrap_or_default()
+    }
+}
+
+/// A small link stores labels as names. The other group may have other labels for its functions, so
+/// they are taken off, and chosen anew for all groups.
+fn without_label(tables: &Tables, id: FrameId, builder: &mut Builder) -> Frame {
+    let old = tables.frame(id);
+    let text = |id: Option<StrId>| id.map(|id| tables.string(id));
+    let (name, qualifier) = stored_label(tables, old).unwrap_or((tables.string(old.name), ""));
+    let defined_in = if qualifier.contains('/') { Some(qualifier) } else { text(old.defined_in) };
+    let mut copy = |text: &str| builder.string(&names::stable(text));
+    Frame {
+        name: copy(name),
+        module: text(old.module).map(&mut copy),
+        defined_in: defined_in.map(&mut copy),
+        file: text(old.file).map(&mut copy),
+        line: old.line,
+        kind: old.kind,
+        inlined: old.inlined,
     }
 }
 

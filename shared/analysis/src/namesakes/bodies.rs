@@ -7,8 +7,9 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Frame, FrameId, FrameKind, StrId, Tables};
+use perfolio_bundle::{FrameId, FrameKind, StrId, Tables};
 
+use super::labels::module;
 use crate::units;
 
 /// The extensions of the files that are compiled or run by themselves.
@@ -48,7 +49,8 @@ pub(super) fn is_code(kind: FrameKind) -> bool {
     }
 }
 
-pub(super) fn is_main_file(path: &str) -> bool {
+/// Whether a source file is of a kind that is compiled or run by itself, unlike a header.
+pub fn is_main_file(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| MAIN_FILES.contains(&extension))
 }
 
@@ -68,16 +70,6 @@ pub(super) fn of_frames<'a>(tables: &'a Tables, name: &str, frames: &[FrameId]) 
     }
     let in_module = |(module, frames): (_, Vec<_>)| of_one_module(tables, name, module, &frames);
     by_module.into_iter().flat_map(in_module).collect()
-}
-
-/// The kernel has several names, and generated code gets a new module in each process.
-fn module<'a>(tables: &'a Tables, frame: &Frame) -> Option<&'a str> {
-    let module = tables.string(frame.module?);
-    Some(match frame.kind {
-        FrameKind::Kernel => "kernel",
-        FrameKind::Jit => "JIT",
-        _ => module,
-    })
 }
 
 fn of_one_module<'a>(

@@ -18,6 +18,7 @@
 //! function's *label* is what every view shows and finds it by: `work (a.c)`, or just its name.
 
 mod bodies;
+mod labels;
 mod matching;
 mod presence;
 mod qualifiers;
@@ -30,7 +31,13 @@ use hashbrown::HashMap;
 use perfolio_bundle::{Bundle, Frame, FrameId, Tables};
 
 use self::bodies::Body;
+pub use self::bodies::is_main_file;
+pub(crate) use self::labels::{join_label, split_label, stored_label, telling_paths};
 use crate::Numbering;
+
+/// Every program and its loader begin in a function of this name. It is the root of their stacks,
+/// and telling those apart would only split the whole flamegraph.
+const ENTRY_POINT: &str = "_start";
 
 /// The functions whose frames differ in binary or file. For any other, the name says all.
 #[derive(Debug, Default)]
@@ -68,7 +75,7 @@ impl Namesakes {
 
     fn add(&mut self, name: &str, functions: &[Vec<Body>]) {
         let label = |qualifier: Option<&String>| match qualifier {
-            Some(qualifier) => format!("{name} ({qualifier})"),
+            Some(qualifier) => join_label(name, qualifier),
             None => name.to_owned(),
         };
         let mut numbering = Numbering::default();
@@ -126,5 +133,6 @@ fn varied_names(tables: &Tables) -> BTreeMap<&str, Vec<FrameId>> {
             frames.push(id);
         }
     }
-    varied.into_iter().map(|(name, frames)| (tables.string(name), frames)).collect()
+    let named = varied.into_iter().map(|(name, frames)| (tables.string(name), frames));
+    named.filter(|(name, _)| *name != ENTRY_POINT).collect()
 }

@@ -42,7 +42,7 @@ pub(super) fn choose(functions: &[Vec<Body>]) -> Vec<Texts> {
             *number += 1;
             if files[file] == 1 { file.into() } else { format!("{file}{NUMBER_SIGN}{number}") }
         });
-        let qualifier = qualifier.filter(|_| !is_alone).map(|text| text.trim_matches(['[', ']']));
+        let qualifier = qualifier.filter(|_| !is_alone);
         texts.push(Texts { qualifier: qualifier.map(String::from), short_file });
     }
     texts

@@ -2,9 +2,8 @@
 
 use super::input::Input;
 use super::spread::variation_by_name;
-use super::unnamed::caller_name;
 use crate::diff::Topic;
-use crate::table::{Column, Place, Table, TableBuilder, Whole};
+use crate::table::{Column, Table, TableBuilder, Whole};
 use crate::{FunctionRow, Neighbours, units};
 
 pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
@@ -15,8 +14,7 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
     let title =
         format!("Profile {}: {}", input.profile_name(), units::amount_with_unit(total, &unit));
     let variation = variation_by_name(input, Topic::Functions(input.profile));
-    let has_unnamed = rows.iter().any(|row| !row.named_callers.is_empty());
-    let mut table = TableBuilder::of_rows(title, rows)
+    TableBuilder::of_rows(title, rows)
         .name("Function", |rows, at| rows[at].label.clone())
         .part(Column::new("self", "Self").self_weight(), Some("self %"), whole, |rows, at| {
             Some(rows[at].own)
@@ -29,12 +27,9 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
         })
         .text(Column::new("library", "Library").in_report_as("module").minor(), |rows, at| {
             rows[at].module.clone()
-        });
-    if has_unnamed {
-        let under = Column::new("under", "Most under").minor().only_in(&[Place::Page]);
-        table = table.text(under, |rows, at| rows[at].named_callers.first().map(caller_name));
-    }
-    table.sorted_by("self").finish()
+        })
+        .sorted_by("self")
+        .finish()
 }
 
 /// The functions that call the input's item.

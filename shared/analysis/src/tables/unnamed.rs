@@ -26,7 +26,9 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
     let whole = Whole { unit: &input.unit(), amount: Some(total) };
     let title = format!("Unnamed code in {}, by nearest named caller", input.profile_name());
     TableBuilder::of_rows(title, rows)
-        .name("Nearest named caller", |rows, at| caller_name(&rows[at].1))
+        .name("Nearest named caller", |rows, at| {
+            rows[at].1.label.as_deref().unwrap_or("[no named caller]").into()
+        })
         .part(Column::new("self", "Self").self_weight(), Some("self %"), whole, |rows, at| {
             Some(rows[at].1.own)
         })
@@ -35,8 +37,4 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
         })
         .sorted_by("self")
         .finish()
-}
-
-pub(super) fn caller_name(caller: &NamedCaller) -> String {
-    caller.label.as_deref().unwrap_or("[no named caller]").into()
 }

@@ -7,7 +7,8 @@
 use perfolio_bundle::FrameId;
 
 use super::{Outline, OutlineNode, digest};
-use crate::Session;
+use crate::namesakes::{join_label, telling_paths};
+use crate::{Session, units};
 
 /// A child with this share of its parent stays the heaviest when light stacks are pruned.
 const UNBRANCHED: f64 = 0.95;
@@ -15,6 +16,17 @@ const LONGEST_NAME: usize = 80;
 
 fn hashed(name: &str) -> String {
     format!("~{:06x}", digest(name) >> 8)
+}
+
+/// Whether a digest is that of a frame's name, or of a label that it has here or had elsewhere.
+fn has_digest(session: &Session, frame: FrameId, wanted: u32) -> bool {
+    let (tables, fits) = (session.tables(), |text: &str| digest(text) >> 8 == wanted);
+    let name = tables.frame_name(frame);
+    let mut labels = telling_paths(tables, tables.frame(frame))
+        .map(|path| join_label(name, units::file_name(path)));
+    fits(name)
+        || fits(session.label(frame))
+        || labels.any(|label| fits(&label) && session.is_called(frame, &label))
 }
 
 impl Outline {
@@ -58,9 +70,7 @@ impl Outline {
             let wanted = step.strip_prefix('~').and_then(|hex| u32::from_str_radix(hex, 16).ok());
             let fits = |frame: FrameId| match wanted {
                 None => session.is_called(frame, step),
-                Some(hash) => [session.label(frame), session.tables().frame_name(frame)]
-                    .iter()
-                    .any(|text| digest(text) >> 8 == hash),
+                Some(hash) => has_digest(session, frame, hash),
             };
             reached = reached.iter().flat_map(|at| self.children(session, *at)).collect();
             reached.retain(|child| self.made(*child).frame.is_some_and(fits));

@@ -7,6 +7,7 @@ use regex_lite::{Regex, RegexBuilder};
 
 use super::Outline;
 use crate::Session;
+use crate::namesakes::split_label;
 use crate::session::frame_ids;
 
 /// Why a regular expression cannot be used.
@@ -19,7 +20,7 @@ pub struct PatternError(#[from] regex_lite::Error);
 pub enum Pattern {
     /// A part of a name in any case, held in lower case.
     Text(String),
-    /// A whole name.
+    /// A whole name or label.
     Exact(String),
     /// A regular expression that ignores case.
     Regex(Regex),
@@ -46,7 +47,9 @@ impl Pattern {
     pub fn matches(&self, name: &str) -> bool {
         match self {
             Self::Text(text) => text.is_empty() || name.to_lowercase().contains(text),
-            Self::Exact(whole) => name == whole,
+            Self::Exact(whole) => {
+                name == whole || split_label(name).is_some_and(|(bare, _)| bare == whole)
+            }
             Self::Regex(regex) => regex.is_match(name),
         }
     }

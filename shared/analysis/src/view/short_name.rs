@@ -1,5 +1,7 @@
 //! Long Rust and C++ names, cut down to what tells them apart.
 
+use crate::namesakes::{join_label, split_label};
+
 /// Names up to this long are left as they are.
 const SHORT_ENOUGH: usize = 32;
 
@@ -9,12 +11,9 @@ const SHORT_ENOUGH: usize = 32;
 /// path keeps its file's name. Anything that is shaped like neither is left whole. A label keeps
 /// its qualifier, such as `(a.c)`.
 pub fn short_name(label: &str) -> String {
-    let is_qualifier = |end: &str| {
-        end.strip_suffix(')').is_some_and(|inside| !inside.contains(['(', ')', ',', '*', '&', ':']))
-    };
-    match label.rsplit_once(" (") {
-        Some((name, end)) if is_qualifier(end) => format!("{} ({end}", shortened(name)),
-        _ => shortened(label),
+    match split_label(label) {
+        Some((name, qualifier)) => join_label(&shortened(name), qualifier),
+        None => shortened(label),
     }
 }
 

@@ -86,6 +86,7 @@ fn one_function_stays_whole() {
     for runs in cases {
         assert_rows(runs, &["f 3"]);
     }
+    assert_rows(&[&["_start|/p", "_start|/ld.so"]], &["_start 3"]);
     assert_rows(&[&["m::f|/p||/s/m.rs", "m::f|/p||/s/macros.rs"]], &["m::f 3"]);
 }
 
@@ -104,6 +105,7 @@ fn a_label_means_one_function_and_a_bare_name_all() {
         assert_eq!(outline.tree().neighbours(&session, text).callees.len(), expected.len());
     }
     assert_eq!(outline.search(&session, &Pattern::new("^work$", true).unwrap()).weight, 3);
+    assert!(Pattern::Exact("work".into()).matches("work (a.c)"), "a table's filter");
     assert_eq!(outline.search(&session, &Pattern::plain("B.c")).weight, 2);
 
     let alone = open(&[&[TWO_WORKS[0], TWO_WORKS[2]]]);
@@ -127,7 +129,11 @@ fn addresses_made_while_namesakes_were_one_still_lead_to_their_frames() {
 }
 
 fn compared(before: &[&str], after: &[&str]) -> Vec<String> {
-    let both = Comparison::new(open(&[before]).bundle(), open(&[after]).bundle()).expect("valid");
+    changes(open(&[before]).bundle(), open(&[after]).bundle())
+}
+
+fn changes(before: &Bundle, after: &Bundle) -> Vec<String> {
+    let both = Comparison::new(before, after).expect("they are valid");
     let tables = both.diff(&all()).tables;
     let table = tables.iter().find(|table| table.topic == Topic::Functions(0)).expect("functions");
     let mut rows: Vec<String> = (table.rows.iter())
@@ -151,6 +157,32 @@ fn comparisons_match_functions_across_builds() {
         compared(&["main|/sh", "main|/old"], &["main|/new", "main|/sh"]),
         ["main (new) 2 1", "main (sh) 1 2"]
     );
+}
+
+#[test]
+fn the_sides_of_a_small_link_match_whatever_their_labels_were() {
+    let small = |stacks: &[&str]| {
+        Abridger::new(&open(&[stacks]), &View::default()).bundle(1000).expect("it is valid")
+    };
+    assert_eq!(
+        changes(&small(&["main|/sh", "main|/cc"]), &small(&["main|/cc"])),
+        ["main (cc) 2 1", "main (sh) 1 0"]
+    );
+    let whole = open(&[&["f|/new|/2/y/u.c", "f|/new|/2/x/u.c"]]);
+    assert_eq!(
+        changes(&small(&["f|/old|/1/x/u.c", "f|/old|/1/y/u.c"]), whole.bundle()),
+        ["f (x/u.c) 1 2", "f (y/u.c) 2 1"]
+    );
+}
+
+#[test]
+fn an_address_holds_where_the_namesake_is_missing() {
+    let (both, one) = (open(&[&TWO_WORKS]), open(&[&[TWO_WORKS[0], TWO_WORKS[2]]]));
+    let outline = |session: &Session| Outline::new(session.call_tree(0, &all(), &[]), false);
+    let (mut from, mut to) = (outline(&both), outline(&one));
+    let node = from.find(&both, &["main", "work (a.c)", "left"]);
+    let found = to.at_address(&one, &from.address(&both, node));
+    assert_eq!(to.path(&one, found), ["main", "work", "left"]);
 }
 
 #[test]

@@ -126,3 +126,15 @@ fn metrics_source_code_and_instructions_are_no_samples() {
     assert_eq!(imported.totals(), [("cycles", 9)]);
     imported.assert_warnings(&[]);
 }
+
+#[test]
+fn a_headers_line_counts_for_the_function_whose_symbol_holds_it() {
+    let frames = [("1104", 4, "a.c:2"), ("1208", 8, "b.c:2"), ("1209", 9, "mix.h:1")];
+    let sample = |(address, offset, source)| {
+        format!("cc 7 1.5: 10 cycles:\n\t{address} work+0x{offset} (/cc)\n  {source}\n\n")
+    };
+    let imported = import(frames.map(sample).concat());
+    let rows = imported.report["profiles"][0]["functions"].as_array().unwrap().iter();
+    let rows = rows.map(|row| format!("{} {} {}", row["name"], row["label"], row["self"]));
+    assert_eq!(Vec::from_iter(rows), [r#""work" "work (b.c)" 20"#, r#""work" "work (a.c)" 10"#]);
+}

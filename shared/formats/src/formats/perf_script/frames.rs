@@ -1,7 +1,8 @@
 //! A frame's line, `address symbol+offset (module)`, and the source line that may follow it.
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Frame, FrameId, FrameKind};
+use perfolio_analysis::is_main_file;
+use perfolio_bundle::{Frame, FrameId, FrameKind, StrId};
 
 use super::header::{is_hex, time_ns};
 use crate::error::Result;
@@ -37,43 +38,64 @@ pub(super) fn source_line(line: &str) -> Option<&str> {
     (has_line || place.ends_with(']') || !place.contains(' ')).then_some(text)
 }
 
-pub(super) fn with_source(
-    frame: FrameId,
-    source: &str,
-    output: &mut ReaderOutput<'_>,
-) -> Result<FrameId> {
-    let mut frame = *output.builder.tables().frame(frame);
-    let place = source.trim_end_matches(" (inlined)");
-    frame.inlined |= place.len() < source.len();
-    if let Some((file, line)) = place.rsplit_once(':').filter(|(file, _)| *file != "??") {
-        frame.file = output.optional(file)?;
-        frame.line = line.parse().ok().filter(|line| *line > 0);
-    }
-    Ok(output.builder.frame(frame))
-}
-
 /// Remembers the lines already seen, since a few make up most of a file.
 #[derive(Default)]
-pub(super) struct Frames(HashMap<Box<str>, FrameId>);
+pub(super) struct Frames {
+    /// Each line's frame, and the address at which its symbol begins.
+    seen: HashMap<Box<str>, (FrameId, Option<u64>)>,
+    /// Where the symbol of the latest line begins.
+    latest_start: Option<u64>,
+    /// By module, name and start, the file that a symbol has lines in, headers aside.
+    main_files: HashMap<(StrId, StrId, u64), StrId>,
+}
 
 impl Frames {
     /// Keeps memory flat where addresses never repeat.
     const REMEMBERED: usize = 100_000;
 
     pub(super) fn intern(&mut self, line: &str, output: &mut ReaderOutput<'_>) -> Result<FrameId> {
-        if let Some(frame) = self.0.get(line) {
-            return Ok(*frame);
+        if let Some(&(frame, start)) = self.seen.get(line) {
+            self.latest_start = start;
+            return Ok(frame);
         }
-        if self.0.len() == Self::REMEMBERED {
-            self.0.clear();
+        if self.seen.len() == Self::REMEMBERED {
+            self.seen.clear();
         }
-        let frame = parse(line, output)?;
-        self.0.insert(line.into(), frame);
+        let (frame, start) = parse(line, output)?;
+        self.seen.insert(line.into(), (frame, start));
+        self.latest_start = start;
         Ok(frame)
+    }
+
+    /// The latest line's frame, with the source line that follows it.
+    pub(super) fn with_source(
+        &mut self,
+        frame: FrameId,
+        source: &str,
+        output: &mut ReaderOutput<'_>,
+    ) -> Result<FrameId> {
+        let mut frame = *output.builder.tables().frame(frame);
+        let place = source.trim_end_matches(" (inlined)");
+        frame.inlined |= place.len() < source.len();
+        if let Some((file, line)) = place.rsplit_once(':').filter(|(file, _)| *file != "??") {
+            frame.file = output.optional(file)?;
+            frame.line = line.parse().ok().filter(|line| *line > 0);
+        }
+        // A header's line does not tell which of several functions of one name is running.
+        if let (Some(module), Some(start), false) = (frame.module, self.latest_start, frame.inlined)
+        {
+            let symbol = (module, frame.name, start);
+            match frame.file.filter(|file| is_main_file(output.builder.tables().string(*file))) {
+                Some(file) => _ = self.main_files.entry(symbol).or_insert(file),
+                None => frame.defined_in = self.main_files.get(&symbol).copied(),
+            }
+        }
+        Ok(output.builder.frame(frame))
     }
 }
 
-fn parse(line: &str, output: &mut ReaderOutput<'_>) -> Result<FrameId> {
+/// A line's frame, and the address at which its symbol begins.
+fn parse(line: &str, output: &mut ReaderOutput<'_>) -> Result<(FrameId, Option<u64>)> {
     let (address, rest) = first_word(line);
     let (symbol, module) = split_module(without_further_fields(rest.trim()));
     let inlined = module == Some(INLINED);
@@ -99,7 +121,13 @@ fn parse(line: &str, output: &mut ReaderOutput<'_>) -> Result<FrameId> {
         FrameKind::Native
     };
     let module = output.optional(module)?;
-    Ok(output.builder.frame(Frame { module, inlined, ..Frame::new(name, kind) }))
+    let frame = output.builder.frame(Frame { module, inlined, ..Frame::new(name, kind) });
+    Ok((frame, symbol_start(address, symbol)))
+}
+
+fn symbol_start(address: &str, symbol: &str) -> Option<u64> {
+    let number = |hex| u64::from_str_radix(hex, 16).ok();
+    number(address)?.checked_sub(number(symbol.rsplit_once("+0x")?.1)?)
 }
 
 /// Registers, branch stacks and instruction bytes follow the module.

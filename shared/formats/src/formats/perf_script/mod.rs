@@ -89,7 +89,7 @@ impl ScriptParser {
         } else if let (Some(frame), Some(source)) =
             (self.chain.last_mut(), frames::source_line(text))
         {
-            *frame = frames::with_source(*frame, source, output)?;
+            *frame = self.frames.with_source(*frame, source, output)?;
             Ok(())
         } else {
             self.end_sample(output)?;
