@@ -61,6 +61,10 @@ fn node_gives_names_callers_lines_and_code_and_leaves_no_file() {
         assert!(named > 0.5, "{named}: {:?}", recorded.heaviest());
         assert!(share_on_lines(&recorded, "/hot.js", &[4, 5]) > 0.4);
         assert!(recorded.share_of(|sample| sample.position.is_some()) > 0.7);
+        let listing = succeed(&mut stage.shell("perfolio report run.perfolio --annotate hotLoop"));
+        for words in ["optimized · ", "Hottest loop", "Builtins_"] {
+            assert!(listing.contains(words), "{words}: {listing}");
+        }
         assert_eq!(take_files(stage, &recorded), [""; 0]);
     });
 }

@@ -1,7 +1,7 @@
 //! The generated code of one process: what it published, and what it inherited through `fork`.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use super::dump_file::DumpFile;
 use super::files::Files;
@@ -9,7 +9,8 @@ use super::function::Function;
 use super::history::History;
 use super::store::{Placement, When};
 use super::watcher::Watcher;
-use crate::binary::Origin;
+use crate::binary::{Binary, BinaryId, Origin};
+use crate::mapping::Mapping;
 use crate::procfs;
 use crate::shared::Shared;
 
@@ -25,6 +26,8 @@ pub(crate) struct ProcessCode {
     own: Arc<Shared<Files>>,
     /// Its parent's files, then its grandparent's, each with the time of the fork that left it.
     inherited: Vec<(Arc<Shared<Files>>, u64)>,
+    /// What generated code may call besides itself, in the order of mapping.
+    binaries: Shared<Vec<(Mapping, Weak<Binary>)>>,
     watcher: Watcher,
     /// The id by which the process knows itself. It is set when reading starts.
     own_pid: OnceLock<u32>,
@@ -34,8 +37,8 @@ impl ProcessCode {
     /// `began_ns` is the time of its `fork` or `exec`, if that was seen.
     pub(crate) fn new(pid: i32, origin: Origin, began_ns: Option<u64>, watcher: &Watcher) -> Self {
         let own = Arc::new(Shared::new(Files::new(pid, origin, began_ns)));
-        let (inherited, own_pid) = Default::default();
-        Self { pid, origin, own, inherited, watcher: watcher.clone(), own_pid }
+        let (inherited, binaries, own_pid) = Default::default();
+        Self { pid, origin, own, inherited, binaries, watcher: watcher.clone(), own_pid }
     }
 
     pub(crate) fn fork(&self, child: i32, time_ns: Option<u64>) -> Self {
@@ -47,6 +50,23 @@ impl ProcessCode {
 
     pub(crate) fn add_dump(&self, dump: &DumpFile) {
         self.own.lock().add_dump(dump);
+    }
+
+    pub(crate) fn add_binary(&self, mapping: &Mapping, binary: &Arc<Binary>) {
+        let mut binaries = self.binaries.lock();
+        // A plugin may be loaded at the same place again and again.
+        binaries.retain(|(old, _)| old.addresses.start != mapping.addresses.start);
+        binaries.push((mapping.clone(), Arc::downgrade(binary)));
+    }
+
+    /// The binary at an address, and the address as that binary states it.
+    pub(crate) fn binary_at(&self, address: u64) -> Option<(BinaryId, u64)> {
+        let binaries = self.binaries.lock();
+        let (mapping, binary) =
+            binaries.iter().rfind(|(mapping, _)| mapping.addresses.contains(&address))?;
+        let binary = binary.upgrade()?;
+        let offset = mapping.file_offset.wrapping_add(address - mapping.addresses.start);
+        Some((binary.id, binary.elf.as_ref().ok()?.address_at(offset)?))
     }
 
     /// Says that a stack holds generated code. The sooner the better: once the process has ended,

@@ -8,15 +8,23 @@ use perfolio_instructions::{Reference, decode};
 use perfolio_symbols::demangle;
 
 use super::code::{FunctionKey, SampledFunction};
+use super::frames::Frames;
+use crate::binary::BinaryId;
 use crate::jit::{Function, Period, ProcessCode, SampledAddresses};
 use crate::shared::SharedBuilder;
 
-/// The names of the addresses that a function's instructions refer to.
-pub(super) type Labels = HashMap<u64, String>;
+/// What is at the addresses that a function's instructions refer to.
+pub(super) type Labels = HashMap<u64, Label>;
+
+pub(super) enum Label {
+    Generated(String),
+    Binary(BinaryId, u64),
+}
 
 pub(super) struct GeneratedFunction<'a> {
     pub(super) period: &'a Period,
     pub(super) labels: Option<&'a Labels>,
+    pub(super) binaries: &'a mut Frames,
     pub(super) builder: &'a SharedBuilder,
 }
 
@@ -42,7 +50,10 @@ impl SampledFunction for GeneratedFunction<'_> {
 
     fn name_of(&mut self, reference: Reference) -> Option<String> {
         let Reference::Direct(address) = reference else { return None };
-        self.labels?.get(&address).cloned()
+        match self.labels?.get(&address)? {
+            Label::Generated(name) => Some(name.clone()),
+            Label::Binary(id, address) => self.binaries.symbolizer(*id)?.1.label(*address),
+        }
     }
 }
 
@@ -55,14 +66,18 @@ pub(super) fn labels(period: &Period, process: &ProcessCode) -> Labels {
     let Some((set, bytes)) = period.function.code() else { return Labels::new() };
     let mut labels = Labels::new();
     for instruction in decode(set, period.start, bytes, &[]) {
-        if let Some(Reference::Direct(address)) = instruction.reference
-            && address.wrapping_sub(period.start) >= period.function.size
-            && let Some(target) =
-                process.history(address, &SampledAddresses::new()).nearest(period.from_ns)
+        let Some(Reference::Direct(address)) = instruction.reference else { continue };
+        if address.wrapping_sub(period.start) < period.function.size {
+            continue;
+        }
+        if let Some((id, stated)) = process.binary_at(address) {
+            labels.insert(address, Label::Binary(id, stated));
+        } else if let Some(target) =
+            process.history(address, &SampledAddresses::new()).nearest(period.from_ns)
         {
-            let name = readable(&target.function);
-            let offset = address - target.start;
-            labels.insert(address, if offset == 0 { name } else { format!("{name}+{offset:#x}") });
+            let (name, offset) = (readable(&target.function), address - target.start);
+            let label = if offset == 0 { name } else { format!("{name}+{offset:#x}") };
+            labels.insert(address, Label::Generated(label));
         }
     }
     labels

@@ -12,6 +12,7 @@ use hashbrown::HashMap;
 use perfolio_bundle::{Builder, CodePosition, Frame, FrameId, FrameKind, Run, StackId};
 
 use super::code::{FunctionKey, HotCode};
+use super::frames::Frames;
 use super::generated_code::{GeneratedFunction, Labels, frame_of, key_of, labels};
 use crate::jit::{History, ProcessCode, SampledAddresses};
 use crate::shared::SharedBuilder;
@@ -99,7 +100,7 @@ impl GeneratedFrames {
         run: &mut Run,
         start_ns: u64,
         is_final: bool,
-        code: Option<&mut HotCode>,
+        code: Option<(&mut HotCode, &mut Frames)>,
         builder: &SharedBuilder,
     ) {
         if self.addresses.is_empty() {
@@ -141,7 +142,7 @@ impl GeneratedFrames {
         &self,
         run: &mut Run,
         start_ns: u64,
-        mut code: Option<&mut HotCode>,
+        mut code: Option<(&mut HotCode, &mut Frames)>,
         builder: &SharedBuilder,
     ) -> f64 {
         let (mut known, mut guessed_share) = (HashMap::<StackId, Resolved>::new(), 0.0f64);
@@ -155,8 +156,8 @@ impl GeneratedFrames {
                     let resolved = self.resolve_stack(sample.stack, time_ns, &mut frames, builder);
                     known.insert(sample.stack, resolved);
                 }
-                if let (Some(code), None) = (&mut code, sample.position) {
-                    sample.position = self.position(sample.stack, time_ns, code, builder);
+                if let (Some((code, binaries)), None) = (&mut code, sample.position) {
+                    sample.position = self.position(sample.stack, time_ns, code, binaries, builder);
                 }
                 let resolved = &known[&sample.stack];
                 total += sample.weight as f64;
@@ -176,13 +177,18 @@ impl GeneratedFrames {
         stack: StackId,
         time_ns: u64,
         code: &mut HotCode,
+        binaries: &mut Frames,
         builder: &SharedBuilder,
     ) -> Option<CodePosition> {
         let (_, innermost) = builder.lock().tables().split(stack)?;
         let Address { address, history } = self.addresses.get(&innermost)?;
         let period = history.at(time_ns)?;
         let labels = self.labels.as_ref()?.get(&key_of(period));
-        code.add_sample(&mut GeneratedFunction { period, labels, builder }, *address, builder)
+        code.add_sample(
+            &mut GeneratedFunction { period, labels, binaries, builder },
+            *address,
+            builder,
+        )
     }
 
     fn resolve_stack(

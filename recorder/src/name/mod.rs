@@ -76,7 +76,8 @@ impl<'a> Namer<'a> {
     /// Names the generated code of a run whose times count from `start_ns`, and says which files
     /// could not be read. Unless the run `is_final`, it is a checkpoint.
     pub(crate) fn complete(&mut self, run: &mut Run, start_ns: u64, is_final: bool) {
-        self.generated.resolve(run, start_ns, is_final, self.code.as_mut(), self.builder);
+        let code = self.code.as_mut().map(|code| (code, &mut self.known));
+        self.generated.resolve(run, start_ns, is_final, code, self.builder);
         self.known.add_notes(run, self.builder);
     }
 

@@ -48,6 +48,9 @@ impl Processes {
         let task = event.task;
         match &event.kind {
             Kind::Map(mapped) => {
+                if let Some(binary) = &mapped.binary {
+                    self.process(task.pid).code.generated.add_binary(&mapped.mapping, binary);
+                }
                 let live_pid = (self.origin == Origin::Live).then_some(task.pid);
                 Arc::make_mut(&mut self.process(task.pid).code.maps).insert(mapped, live_pid)
             }

@@ -7,7 +7,7 @@ use perfolio_bundle::{FrameId, FrameKind};
 use serde::{Deserialize, Serialize};
 
 use crate::tree::ROOT;
-use crate::{CallTree, NamedCaller, Session, Weight, units};
+use crate::{CallTree, NamedCaller, Session, Tier, Weight, units};
 
 /// One function of a call tree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub struct FunctionRow {
     pub total: u64,
     /// For code without symbols, the named functions that its self weight lies under.
     pub named_callers: Vec<NamedCaller>,
+    /// For a function that a runtime compiles in tiers, the self weight of each.
+    pub tiers: Vec<Tier>,
 }
 
 /// Who calls a function and what it calls, heaviest first.
@@ -75,7 +77,9 @@ impl CallTree {
         let mut rows = Vec::with_capacity(all.len());
         for sums in &all {
             let named_callers = callers.remove(&session.function(sums.frame)).unwrap_or_default();
-            rows.push(FunctionRow { named_callers, ..row(session, sums) });
+            let tiered = self.tiered.get(&session.function(sums.frame));
+            let tiers = session.tiers(tiered.into_iter().flatten().copied());
+            rows.push(FunctionRow { named_callers, tiers, ..row(session, sums) });
         }
         rows.sort_unstable_by(|a, b| (b.own, b.total, &a.label).cmp(&(a.own, a.total, &b.label)));
         rows
@@ -142,7 +146,7 @@ fn row(session: &Session, sums: &Sums) -> FunctionRow {
     let tables = session.tables();
     let frame = tables.frame(sums.frame);
     FunctionRow {
-        name: tables.string(frame.name).into(),
+        name: session.function_name(sums.frame).into(),
         label: session.label(sums.frame).into(),
         module: frame.module.map(|module| units::file_name(tables.string(module)).into()),
         file: frame.defined_in.or(frame.file).map(|file| tables.string(file).into()),
@@ -150,5 +154,6 @@ fn row(session: &Session, sums: &Sums) -> FunctionRow {
         own: sums.own.all,
         total: sums.total.all,
         named_callers: Vec::new(),
+        tiers: Vec::new(),
     }
 }

@@ -155,12 +155,23 @@ impl Session {
         self.namesakes.label(self.tables(), frame)
     }
 
+    /// The name of a frame's function, without the mark of a tier.
+    pub(crate) fn function_name(&self, frame: FrameId) -> &str {
+        match self.namesakes.tier(frame) {
+            Some(_) => self.label(frame),
+            None => self.tables().frame_name(frame),
+        }
+    }
+
     /// Whether a text from a user or an address means a frame's function.
     ///
     /// A bare name means every function of that name. A label also holds where the function has no
     /// namesake, as on one side of a comparison.
     pub fn is_called(&self, frame: FrameId, text: &str) -> bool {
         let (tables, name) = (self.tables(), self.tables().frame_name(frame));
+        if self.namesakes.tier(frame).is_some() {
+            return text == name || text == self.label(frame);
+        }
         let Some(rest) = text.strip_prefix(name) else { return false };
         if rest.is_empty() || self.label(frame) != name {
             return rest.is_empty() || self.label(frame) == text;

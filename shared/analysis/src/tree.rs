@@ -42,6 +42,8 @@ pub struct CallTree {
     pub(crate) nodes: Vec<Node>,
     /// In a comparison, each group's part of the nodes' weights; otherwise empty.
     pub(crate) groups: Vec<GroupWeights>,
+    /// By function, the self weight of each of its frames that has a tier. Nodes merge those.
+    pub(crate) tiered: HashMap<FrameId, Vec<(FrameId, u64)>>,
     ignored: Vec<Facet>,
 }
 
@@ -107,6 +109,7 @@ impl<'a> Sketch<'a> {
         let mut tree = CallTree {
             nodes: Vec::with_capacity(count + 1),
             groups: Vec::new(),
+            tiered: HashMap::new(),
             ignored: Vec::new(),
         };
         tree.add_node(ROOT, FrameId(0));
@@ -129,6 +132,10 @@ impl<'a> Sketch<'a> {
             };
             node_of[stack.index()] = node;
             tree.nodes[node as usize].own += self.weights[stack.index()];
+            let own = self.weights[stack.index()].all;
+            if own > 0 && self.session.namesakes.tier(frame).is_some() {
+                tree.tiered.entry(self.session.function(frame)).or_default().push((frame, own));
+            }
         }
         tree.sum_totals();
         tree.groups =

@@ -56,6 +56,7 @@ impl Answer for GetFunction {
             figures: figures([
                 ("Self", Some(with_share(row.own, whole, &unit))),
                 ("Total", Some(with_share(row.total, whole, &unit))),
+                ("Tiers", perfolio_analysis::tiers_in_words(&row.tiers, row.own)),
             ]),
             is_unnamed: !row.named_callers.is_empty(),
             place: row.module.iter().chain(&row.file).cloned().collect::<Vec<_>>().join(" · "),

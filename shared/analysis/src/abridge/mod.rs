@@ -141,10 +141,12 @@ impl<'a> Abridger<'a> {
 /// embedded. Lines split each function into many frames, and only the Source view needs them.
 ///
 /// Its label becomes its name, which then stays the same when its namesakes are folded away.
+/// A name with the mark of a tier is kept, since the split by tier is read from it.
 fn short_frame(session: &Session, old: FrameId, builder: &mut Builder) -> Frame {
     let (bundle, tables) = (session.bundle(), session.tables());
     let Frame { name: _, module, defined_in: _, file, line, kind, inlined } = *tables.frame(old);
-    let label = session.label(old);
+    let has_tier = session.namesakes.tier(old).is_some();
+    let label = if has_tier { tables.frame_name(old) } else { session.label(old) };
     let file = file.filter(|file| bundle.sources().iter().any(|source| source.path == *file));
     Frame {
         name: builder.string(&label[..label.floor_char_boundary(MAX_NAME_BYTES)]),

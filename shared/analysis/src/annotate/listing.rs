@@ -16,6 +16,8 @@ use crate::{Session, units};
 pub struct Listing {
     /// The function that the code is of. The annotated one may be inlined into it.
     pub function: String,
+    /// The [tier](crate::Tier) of that function which the code is.
+    pub tier: Option<String>,
     /// The file name of its binary.
     pub module: Option<String>,
     /// `x86-64` or `AArch64`.
@@ -152,6 +154,7 @@ impl CodeWeights<'_> {
         let hotness = |row: &usize| (steps[*row].is_annotated, steps[*row].own);
         Listing {
             function: session.label(owner).into(),
+            tier: session.namesakes.tier(first_frame).map(String::from),
             module: module.map(|module| units::file_name(tables.string(module)).into()),
             architecture: match code.instruction_set {
                 InstructionSet::X86_64 => "x86-64".into(),

@@ -107,6 +107,7 @@ impl Annotation {
         }
         let facts = [
             listing.module.clone(),
+            listing.tier.clone(),
             Some(listing.architecture.clone()),
             Some(units::counted(rows.len() as u64, "instruction")),
             Some(self.of_whole(listing.own)),

@@ -16,12 +16,15 @@
 //! A *body* is one function in one binary. Bodies that come from the same source are one function.
 //! If a name is left with several functions, each gets a *qualifier*, such as its file's name. A
 //! function's *label* is what every view shows and finds it by: `work (a.c)`, or just its name.
+//!
+//! The reverse happens too: the names of a function's [tiers](crate::Tier) differ, and get one label.
 
 mod bodies;
 mod labels;
 mod matching;
 mod presence;
 mod qualifiers;
+mod tier_marks;
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -53,6 +56,7 @@ struct Identity {
     /// Its label after folders have been redacted.
     redacted_label: String,
     short_file: Option<String>,
+    tier: Option<&'static str>,
 }
 
 impl Namesakes {
@@ -70,7 +74,30 @@ impl Namesakes {
             }
             namesakes.add(name, &matching::functions(bodies, !groups.is_empty()));
         }
+        namesakes.add_tiers(tables);
         namesakes
+    }
+
+    /// Such a name says all, so this replaces what the frames' binaries and files have suggested.
+    fn add_tiers(&mut self, tables: &Tables) {
+        let mut by_name = HashMap::new();
+        for (id, frame) in (0..).map(FrameId).zip(tables.frames()) {
+            if bodies::is_code(frame.kind)
+                && let Some((label, tier)) = tier_marks::without_mark(tables.string(frame.name))
+            {
+                let at = *by_name.entry(frame.name).or_insert_with(|| {
+                    let (redacted_label, tier) = (label.clone(), Some(tier));
+                    self.functions.push(Identity { label, redacted_label, short_file: None, tier });
+                    self.functions.len() - 1
+                });
+                self.function_of.insert(id, at);
+            }
+        }
+    }
+
+    /// The tier that a frame's name is marked with.
+    pub(crate) fn tier(&self, frame: FrameId) -> Option<&'static str> {
+        self.identity(frame)?.tier
     }
 
     fn add(&mut self, name: &str, functions: &[Vec<Body>]) {
@@ -88,6 +115,7 @@ impl Namesakes {
                 label: numbering.unique(&label(texts.qualifier.as_ref())),
                 redacted_label: label(redacted.as_ref()),
                 short_file: texts.short_file,
+                tier: None,
             });
         }
     }

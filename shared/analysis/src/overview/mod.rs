@@ -2,6 +2,7 @@
 
 mod facts;
 mod finding;
+mod generated;
 mod instruments;
 mod machine;
 mod profiles;

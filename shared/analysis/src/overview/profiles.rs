@@ -54,6 +54,8 @@ impl Session {
             ),
         };
         if info.meaning().weights == WeightsAre::Work {
+            sentence += &self.tiers_of_hottest(heaviest[0], &by_frame).unwrap_or_default();
+            sentence += &self.hottest_in_python(profile, selection, whole).unwrap_or_default();
             sentence +=
                 &self.unnamed_time(profile, selection, &heaviest, whole).unwrap_or_default();
             let hottest = heaviest.iter().find(|(function, _)| self.names_a_function(*function));

@@ -123,6 +123,15 @@ pub struct FunctionEntry {
     pub file: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub named_callers: Vec<NamedCallerEntry>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tiers: Vec<TierEntry>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TierEntry {
+    pub name: String,
+    #[serde(rename = "self")]
+    pub own: Number,
 }
 
 #[derive(Debug, Serialize)]

@@ -7,7 +7,7 @@ use perfolio_bundle::{Exit, FrameKind, Run, Severity};
 pub use self::entries::*;
 use crate::{
     CallsiteRow, CounterValue, FunctionRow, MetricRow, NamedCaller, Part, PassDetails, PassRow,
-    PassThread, PhaseRow, Selection, Session,
+    PassThread, PhaseRow, Selection, Session, Tier,
 };
 
 impl<'a> Report<'a> {
@@ -116,6 +116,7 @@ fn profile_entry<'a>(
         name: caller.label,
         own: Number::new(caller.own, &info.unit),
     };
+    let tier = |tier: Tier| TierEntry { name: tier.name, own: Number::new(tier.own, &info.unit) };
     let function = move |row: FunctionRow| FunctionEntry {
         label: Some(row.label).filter(|label| *label != row.name),
         name: row.name,
@@ -125,6 +126,7 @@ fn profile_entry<'a>(
         module: row.module,
         file: row.file,
         named_callers: row.named_callers.into_iter().map(caller).collect(),
+        tiers: row.tiers.into_iter().map(tier).collect(),
     };
     let selected = selection.clone();
     let functions = move || {

@@ -4,7 +4,7 @@ use super::input::Input;
 use super::spread::variation_by_name;
 use crate::diff::Topic;
 use crate::table::{Column, Table, TableBuilder, Whole};
-use crate::{FunctionRow, Neighbours, units};
+use crate::{FunctionRow, Neighbours, tiers_in_words, units};
 
 pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
     let (outline, unit) = (input.top_down(), input.unit());
@@ -14,7 +14,8 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
     let title =
         format!("Profile {}: {}", input.profile_name(), units::amount_with_unit(total, &unit));
     let variation = variation_by_name(input, Topic::Functions(input.profile));
-    TableBuilder::of_rows(title, rows)
+    let has_tiers = rows.iter().any(|row| !row.tiers.is_empty());
+    let mut table = TableBuilder::of_rows(title, rows)
         .name("Function", |rows, at| rows[at].label.clone())
         .part(Column::new("self", "Self").self_weight(), Some("self %"), whole, |rows, at| {
             Some(rows[at].own)
@@ -27,9 +28,13 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
         })
         .text(Column::new("library", "Library").in_report_as("module").minor(), |rows, at| {
             rows[at].module.clone()
-        })
-        .sorted_by("self")
-        .finish()
+        });
+    if has_tiers {
+        table = table.text(Column::new("tiers", "Tiers").minor(), |rows, at| {
+            tiers_in_words(&rows[at].tiers, rows[at].own)
+        });
+    }
+    table.sorted_by("self").finish()
 }
 
 /// The functions that call the input's item.

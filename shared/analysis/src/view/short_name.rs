@@ -18,6 +18,12 @@ pub fn short_name(label: &str) -> String {
 }
 
 fn shortened(name: &str) -> String {
+    // Python's `py::NAME:PATH`, whose name may be `<module>`.
+    if let Some((function, path)) = name.strip_prefix("py::").and_then(|rest| rest.split_once(':'))
+        && !path.starts_with(':')
+    {
+        return format!("py::{function}:{}", crate::units::file_name(path));
+    }
     if name.len() > SHORT_ENOUGH && name.starts_with('/') && !name.contains(' ') {
         return crate::units::file_name(name).into();
     }

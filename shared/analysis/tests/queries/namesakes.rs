@@ -210,3 +210,43 @@ fn unsampled_time_is_not_called_the_hottest_function() {
     let sentence = &session.overview(&all()).findings[0].sentence;
     assert!(!sentence.contains("is the hottest") && sentence.contains("is lex"), "{sentence}");
 }
+
+#[test]
+fn the_tiers_of_a_function_are_one_row_with_its_split() {
+    let stacks = [
+        "main;JS:~f /s/a.js:2:9|/tmp/perf-1.map",
+        "main;JS:^f /s/a.js:2:9|/tmp/jitted-1-7.so",
+        "main;JS:~f /s/a.js:2:9;JS:*f /s/a.js:2:9||/s/a.js|/s/a.js",
+        "main;LazyCompile:*f /s/a.js:2:9",
+        "main;JS:+'f /s/a.js:2:9",
+        "main;JS:*f /s/b.js:2:9",
+        "main;int [p] P::F()[QuickJitted]",
+        "main;int [p] P::F()[OptimizedTier1]",
+        "main;start-liftoff",
+    ];
+    let rows =
+        ["start-liftoff 256", "int [p] P::F() 192", "JS:f /s/b.js:2:9 32", "JS:f /s/a.js:2:9 31"];
+    assert_rows(&[&stacks], &rows);
+    let split = |session: &Session, transforms: &[Transform]| {
+        let functions = session.call_tree(0, &all(), transforms).functions(session);
+        let row = functions.into_iter().find(|row| row.name == "JS:f /s/a.js:2:9").expect("a row");
+        let tiers: Vec<_> =
+            row.tiers.iter().map(|tier| format!("{} {}", tier.name, tier.own)).collect();
+        (row.total, tiers.join(", "))
+    };
+    let session = open(&[&stacks]);
+    let whole = (31, "mid-tier 16, optimized 12, baseline 2, interpreted 1".to_owned());
+    assert_eq!(split(&session, &[]), whole);
+    assert_eq!(split(&session, &[Transform::Focus("JS:f /s/a.js:2:9".into())]), whole);
+    let one_tier = [Transform::Focus("JS:^f /s/a.js:2:9".into())];
+    assert_eq!(split(&session, &one_tier), (2, "baseline 2".into()));
+    let abridged = Abridger::new(&session, &View::default()).bundle(1000).expect("it is valid");
+    assert_eq!(split(&Session::new(abridged), &[]), whole);
+}
+
+#[test]
+fn the_overview_names_the_hottest_python_function() {
+    let stacks = ["py::<module>:/s/a.py;eval;py::f:/s/a.py;eval", "py::<module>:/s/a.py;eval"];
+    let sentence = &open(&[&stacks]).overview(&all()).findings[0].sentence;
+    assert!(sentence.contains("Python function is py::<module>:a.py: 66.7%"), "{sentence}");
+}
