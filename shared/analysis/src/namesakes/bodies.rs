@@ -18,6 +18,9 @@ const MAIN_FILES: [&str; 21] = [
     "ts", "py", "rb", "lua", "php", "pl",
 ];
 
+/// A macro's lines turn up in the functions that use it. These files usually hold Rust's.
+const RUST_MACRO_FILES: [&str; 3] = ["macros.rs", "macros/mod.rs", "ub_checks.rs"];
+
 /// One function in one binary.
 pub(super) struct Body<'a> {
     pub(super) module: Option<&'a str>,
@@ -51,7 +54,9 @@ pub(super) fn is_code(kind: FrameKind) -> bool {
 
 /// Whether a source file is of a kind that is compiled or run by itself, unlike a header.
 pub fn is_main_file(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, extension)| MAIN_FILES.contains(&extension))
+    let has_rust_macros = RUST_MACRO_FILES.iter().any(|end| path.ends_with(end));
+    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    MAIN_FILES.contains(&extension) && !has_rust_macros
 }
 
 pub(super) fn of_frames<'a>(tables: &'a Tables, name: &str, frames: &[FrameId]) -> Vec<Body<'a>> {

@@ -60,11 +60,12 @@ fn match_groups(bodies: &[Body], sets: &mut Sets) {
     let mut unmatched = sets.roots(&all);
     unmatched.retain(|root| sets.runs[*root] != everywhere);
     // A group that has no files cannot tell namesakes apart, so the others must not either.
-    let cannot_tell = |root: &usize| {
-        let others = unmatched.iter().filter(|other| *other != root);
-        bodies[*root].file.is_none() && { others }
-            .all(|other| sets.runs[*other] & sets.runs[*root] == 0)
-    };
+    let (mut once, mut twice) = (0, 0);
+    for root in &unmatched {
+        twice |= once & sets.runs[*root];
+        once |= sets.runs[*root];
+    }
+    let cannot_tell = |root: &usize| bodies[*root].file.is_none() && sets.runs[*root] & twice == 0;
     if unmatched.len() == all.len() && unmatched.iter().any(cannot_tell) {
         sets.join(&unmatched);
     } else {

@@ -87,6 +87,7 @@ fn one_function_stays_whole() {
         assert_rows(runs, &["f 3"]);
     }
     assert_rows(&[&["_start|/p", "_start|/ld.so"]], &["_start 3"]);
+    assert_rows(&[&["f|/p||/s/m.rs", "f|/p||/s/macros.rs"]], &["f 3"]);
     assert_rows(&[&["m::f|/p||/s/m.rs", "m::f|/p||/s/macros.rs"]], &["m::f 3"]);
 }
 
