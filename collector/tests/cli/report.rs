@@ -138,3 +138,16 @@ fn a_report_takes_less_than_a_kilobyte_for_each_distinct_pass() {
         assert!(peak < program_itself + PASSES * 1000, "{format}: {peak} bytes");
     }
 }
+
+#[test]
+fn unnamed_time_gets_a_table_of_its_named_callers_except_in_plain_csv() {
+    let desk = Desk::new();
+    desk.write("x.folded", "cc;lex;[x.so] 5\ncc;parse;[x.so];[x.so] 3\ncc;parse 2\n");
+    let has_table = |line| desk.run(line).succeeded().stdout.contains("nearest named caller");
+    assert!(has_table("report x.folded") && has_table("report x.folded --format markdown"));
+    assert!(!has_table("report a.folded") && !has_table("report x.folded --format csv"));
+    let csv = desk.run("report x.folded --table unnamed --format csv").succeeded().stdout;
+    let rows: Vec<&str> = csv.lines().skip(1).collect();
+    assert!(rows[0].starts_with("5,") && rows[0].ends_with("[x.so],lex"), "{csv}");
+    assert!(rows[1].starts_with("3,") && rows[1].ends_with("[x.so],parse"), "{csv}");
+}

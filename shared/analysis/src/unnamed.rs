@@ -6,7 +6,8 @@ use hashbrown::HashMap;
 use perfolio_bundle::{FrameId, FrameKind};
 use serde::{Deserialize, Serialize};
 
-use crate::{CallTree, Session};
+use crate::session::frame_ids;
+use crate::{CallTree, Selection, Session, units};
 
 /// A part of the self weight of unnamed code.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +25,26 @@ impl Session {
         let kind = self.tables().frame(frame).kind;
         matches!(kind, FrameKind::Native | FrameKind::Kernel | FrameKind::Jit)
             && is_in_brackets(self.tables().frame_name(frame))
+    }
+
+    /// The share of the selected weight that is unnamed code's own.
+    pub(crate) fn unnamed_share(&self, profile: usize, selection: &Selection) -> f64 {
+        let is_unnamed: Vec<bool> =
+            frame_ids(self.tables()).map(|id| self.is_unnamed(id)).collect();
+        let (mut unnamed, mut whole) = (0, 0);
+        if is_unnamed.contains(&true) {
+            self.samples(profile, selection, &mut |_, sample| {
+                whole += sample.weight;
+                if self
+                    .tables()
+                    .split(sample.stack)
+                    .is_some_and(|(_, leaf)| is_unnamed[leaf.index()])
+                {
+                    unnamed += sample.weight;
+                }
+            });
+        }
+        units::share(unnamed, whole)
     }
 
     /// Whether a frame names one function, unlike a marker, unnamed code or a bare address.

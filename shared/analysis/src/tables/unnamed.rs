@@ -11,18 +11,10 @@ const LISTED_SHARE: f64 = 0.01;
 
 /// Of the unnamed code that is the input's item, or else of all that matters.
 pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
-    let outline = input.top_down();
-    let total = outline.borrow().tree().total().all;
-    let functions = input.results.functions(input, &outline.borrow());
-    let is_listed = |row: &&FunctionRow| match input.item {
-        Some(label) => row.label == label,
-        None => units::share(row.own, total) >= LISTED_SHARE,
-    };
-    let mut rows: Vec<(String, NamedCaller)> = Vec::new();
-    for row in functions.iter().filter(is_listed) {
-        rows.extend(row.named_callers.iter().map(|caller| (row.label.clone(), caller.clone())));
-    }
-    rows.sort_by_key(|(_, caller)| Reverse(caller.own));
+    // Most reports have no such rows, and are spared a second call tree.
+    let is_wanted = input.item.is_some()
+        || input.session.unnamed_share(input.profile, &input.selection) >= LISTED_SHARE;
+    let (rows, total) = if is_wanted { rows_and_total(input) } else { (Vec::new(), 0) };
     let whole = Whole { unit: &input.unit(), amount: Some(total) };
     let title = format!("Unnamed code in {}, by nearest named caller", input.profile_name());
     TableBuilder::of_rows(title, rows)
@@ -37,4 +29,21 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
         })
         .sorted_by("self")
         .finish()
+}
+
+/// Each named caller with the label of its unnamed code, and the weight of the whole profile.
+fn rows_and_total(input: &Input) -> (Vec<(String, NamedCaller)>, u64) {
+    let outline = input.top_down();
+    let total = outline.borrow().tree().total().all;
+    let functions = input.results.functions(input, &outline.borrow());
+    let is_listed = |row: &&FunctionRow| match input.item {
+        Some(label) => row.label == label,
+        None => units::share(row.own, total) >= LISTED_SHARE,
+    };
+    let mut rows = Vec::new();
+    for row in functions.iter().filter(is_listed) {
+        rows.extend(row.named_callers.iter().map(|caller| (row.label.clone(), caller.clone())));
+    }
+    rows.sort_by_key(|(_, caller)| Reverse(caller.own));
+    (rows, total)
 }
