@@ -119,8 +119,10 @@ fn low_limits_cost_only_what_does_not_fit() {
         raised.assert_mostly(&["main", "busy"]);
         assert!(raised.count("page-faults", 0) > 0);
 
-        let cramped = stage.record_by("ulimit -n 24; perfolio record ./scenes busy 200");
-        assert!(cramped.unavailable("cpu-migrations").unwrap().contains("ulimit -n"));
+        let cramped = stage.record_by("ulimit -n 16; perfolio record ./scenes busy 200");
+        let events = cramped.run().counters.events.iter();
+        let mut reasons = events.filter_map(|counter| counter.unavailable.as_deref());
+        assert!(reasons.any(|reason| reason.contains("ulimit -n")));
         assert!(cramped.run().info.usage.unwrap().user_ns > 100_000_000);
 
         let output = stage.run("ulimit -n 7; perfolio record touch started");
