@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
 """The cost of `perfolio record`, beside `perf record --call-graph dwarf` at the same rate.
 
-usage: bench/record.py [cost] [counting] [size] [loss] [deep] [memory]
+usage: bench/record.py [cost] [tracing] [counting] [size] [loss] [deep] [memory]
 
 By default it runs all but `memory`, in two to three minutes. `memory` takes six more.
 `loss` and `deep` want an idle machine; the other parts may run beside other work.
 
-PERFOLIO names the program. ROUNDS says how often `cost` and `counting` use each CPU, and WORKLOAD
+PERFOLIO names the program. ROUNDS says how often the first three use each CPU, and WORKLOAD
 chooses `g++` or `Python` alone. The quickest check of a change is:
 
     WORKLOAD=g++ ROUNDS=1 bench/record.py cost
@@ -45,6 +45,7 @@ PERF = [
     *("perf", "record", "-q", "-o", "perf.data", "-e", "cpu-clock", "-F", "999"),
     *("--call-graph", "dwarf", "--no-bpf-event", "--no-buildid", "--no-buildid-cache"),
 ]
+TRACING_HERTZ = 199
 SHORT_PAIRS = 100
 # Student's t for a two-sided 95% interval, from one degree of freedom on.
 T_95 = [12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23]
@@ -170,6 +171,22 @@ def cost() -> None:
         )
 
 
+def tracing() -> None:
+    """What sampling by tracing adds at its default rate, measured as in `cost`.
+
+    The tracer samples by the clock, so its job, which has half of the CPU, would be stopped twice as
+    often for its work as when alone. The rate is halved to make up for that.
+    """
+    traced = [*RECORD, "--sampler", "trace", "-F", str(TRACING_HERTZ // 2), "--"]
+    print(f"Sampling by tracing at {TRACING_HERTZ} Hz adds, at 95%:")
+    for name, job in workloads().items():
+        trials = sharing_a_cpu([job, traced + job])
+        added = Estimate.of([after.cpu / bare.cpu - 1 for bare, after in trials])
+        judge(f"to {name}, {len(trials)} trials", str(added), "at most 10%", added.is_below(0.1))
+        taken = report(f"{CPUS[-1]}/run.perfolio")["profiles"][0]["samples"]
+        print(f"    with {taken / trials[-1][0].cpu:.0f} samples for each second of the job")
+
+
 def counting() -> None:
     """What `--no-sample` adds, measured as in `cost`.
 
@@ -262,7 +279,7 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (cost, counting, size, loss, deep, memory)}
+    parts = {part.__name__: part for part in (cost, tracing, counting, size, loss, deep, memory)}
     chosen = sys.argv[1:] or [name for name in parts if name != "memory"]
     if not set(chosen) <= set(parts):
         sys.exit(__doc__)

@@ -47,7 +47,7 @@ const COPIED_BYTES: usize = 96 << 20;
 const UNWOUND_BYTES: usize = 160 << 20;
 /// One thread unwinds the samples of this many busy CPUs with room to spare.
 const CPUS_PER_UNWINDER: usize = 16;
-/// Each has its own copy of the unwind tables.
+/// Each remembers for itself the unwind rules that it has met.
 const MAX_UNWINDERS: usize = 8;
 /// A run that takes longer than this to finish says so.
 const QUIET_FINISH: Duration = Duration::from_millis(300);
