@@ -49,8 +49,13 @@ fn cpp(symbol: &str) -> Option<String> {
     }
     let parsing = ParseOptions::default().recursion_limit(CPP_DEPTH);
     let printing = DemangleOptions::new().no_params().no_return_type().recursion_limit(CPP_DEPTH);
-    let parsed = cpp_demangle::Symbol::new_with_options(symbol, &parsing).ok()?;
+    let (parsed, unread) =
+        cpp_demangle::Symbol::with_tail_and_options(symbol.as_bytes(), &parsing).ok()?;
     let mut name = parsed.demangle_with_options(&printing).ok()?;
+    // The demangler cannot read the return type of some templates. Their names come before it.
+    if !unread.is_empty() && !name.ends_with('>') {
+        return None;
+    }
     // An empty parameter pack leaves its comma behind.
     while let Some(at) = name.find(", >").or_else(|| name.find(", ,")) {
         name.replace_range(at..at + 2, "");
@@ -74,6 +79,7 @@ mod tests {
             ("main.main", "main.main"),
             ("_ZN2vm6Engine3runEi", "vm::Engine::run"),
             ("_Z3maxIiET_S0_S0_.isra.0", "max<int>"),
+            ("_Z4halfIiEN6traitsIT_Xsr6traitsIS1_E6is_bigEE4typeES1_", "half<int>"),
             ("_ZN4PassIiJEE3runEv", "Pass<int>::run"),
             ("_ZN2vm3run17h0123456789abcdefE.llvm.77", "vm::run"),
             ("_ZN11vm..cold..a3run17h0123456789abcdefE", "vm::cold::a::run"),

@@ -142,8 +142,10 @@ impl Reader {
 }
 
 /// Assemblers mark runs of code and data with `$x` and `$d`, and places in a function with `.L`.
+/// Red Hat's compilers mark the start and the end of each unit with `.annobin`.
 fn is_marker(name: &[u8]) -> bool {
     matches!(name, [] | [b'.', b'L', ..] | [b'$', b'a' | b'd' | b't' | b'x'] | [b'$', _, b'.', ..])
+        || name.starts_with(b".annobin")
 }
 
 /// Some compilers give the name of an object file or of a unit of their own, such as `<artificial>`,

@@ -16,7 +16,8 @@ use object::elf::{self, Rela64};
 use object::read::elf::Rela;
 use object::{LittleEndian, pod};
 
-use crate::elf::{Elf, Machine, PLT_SECTIONS};
+use crate::elf::{Elf, PLT_SECTIONS};
+use crate::headers::Machine;
 
 pub(crate) struct Stub {
     pub(crate) addresses: Range<u64>,

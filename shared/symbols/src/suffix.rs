@@ -21,12 +21,14 @@ const NUMBERED: [&str; 12] = [
 ];
 /// These need no number, and no programmer would choose them.
 const UNNUMBERED: [&str; 3] = ["abi0", "argprom", "localalias"];
+/// These need no number either, but may as well be the name of a function in a module.
+const DOUBTFUL: [&str; 2] = ["cold", "warm"];
 
 /// A symbol without its version and without the suffixes of a clone.
 pub(crate) struct Stem<'a> {
     pub(crate) name: &'a str,
     pub(crate) is_clone: bool,
-    /// Its only suffix was `.cold`, so it may as well be the function `cold` of a module.
+    /// Nothing but a doubtful suffix says that it is a clone, as in `cache.cold`.
     pub(crate) is_doubtful: bool,
 }
 
@@ -38,10 +40,10 @@ pub(crate) fn stem(symbol: &str) -> Stem<'_> {
         let is_number = !last.is_empty() && last.bytes().all(|byte| byte.is_ascii_digit());
         name = match split_last(rest) {
             Some((rest, word)) if is_number && NUMBERED.contains(&word) => rest,
-            _ if last == "cold" || UNNUMBERED.contains(&last) => rest,
+            _ if DOUBTFUL.contains(&last) || UNNUMBERED.contains(&last) => rest,
             _ => break,
         };
-        is_certain |= last != "cold";
+        is_certain |= !DOUBTFUL.contains(&last);
     }
     let is_clone = name.len() < whole.len();
     Stem { name, is_clone, is_doubtful: is_clone && !is_certain }
@@ -80,6 +82,7 @@ mod tests {
             ".llvm.1234567890",
             ".__uniq.99.llvm.7",
             ".specialized.2",
+            ".llvm.7.warm",
             ".localalias",
             ".abi0",
             "@GLIBC_2.2.5",
@@ -93,6 +96,7 @@ mod tests {
     fn the_dots_of_go_zig_ocaml_and_d_stay() {
         for name in [
             "cache.cold",
+            "cache.warm",
             "cache.coldPath",
             "main.part.func1",
             "main.run.func1.2",

@@ -184,7 +184,9 @@ impl SymbolTable {
     fn find_originals(&self) -> HashMap<Vec<u8>, Vec<u32>> {
         let mut originals = HashMap::new();
         for symbol in self.symbols.list.iter().filter(|symbol| symbol.is_local) {
-            if let Ok(name) = str::from_utf8(self.symbols.name_at(symbol.name)).map(stem)
+            let name = self.symbols.name_at(symbol.name);
+            if name.contains(&b'.')
+                && let Ok(name) = str::from_utf8(name).map(stem)
                 && name.is_clone
             {
                 originals.insert(name.name.as_bytes().to_vec(), Vec::new());
