@@ -239,7 +239,10 @@ impl Path {
         if offset < lowest {
             return None;
         }
-        let base = offset.wrapping_add(8);
+        // V8's bytecode handlers leave by `mov rbp, [rbp]; add rsp, N`, so they have a frame pointer.
+        let has_pointer = matches!(self.rbp, Held::Word(Sum(RBP, 0))) && register == RSP;
+        let (register, base) =
+            if has_pointer { (RBP, 16) } else { (register, offset.wrapping_add(8)) };
         let rbp = match self.rbp {
             Held::Sum(Sum(from, plus)) => Value::Register(from, plus),
             Held::Word(Sum(from, at)) if from == register => Value::Saved(at.wrapping_sub(base)),
@@ -290,6 +293,9 @@ mod tests {
         let bytes = b"\x48\x29\xc4\xe8\0\0\0\0\xc9\xc3";
         assert_eq!(ahead(bytes, 0, false), returns(RBP, 16, Value::Saved(-16)));
         assert_eq!(ahead(bytes, 8, true), returns(RBP, 16, Value::Saved(-16)));
+        // mov rbp, [rbp]; add rsp, 24; jmp rcx
+        let bytes = b"\x48\x8b\x6d\0\x48\x83\xc4\x18\xff\xe1";
+        assert_eq!(ahead(bytes, 0, true), returns(RBP, 16, Value::Saved(-16)));
     }
 
     #[test]
