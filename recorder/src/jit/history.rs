@@ -82,9 +82,16 @@ impl History {
         self.0[..self.begun(time_ns)].last()
     }
 
-    /// The function of that time, or else the first that came after it.
-    pub(crate) fn nearest(&self, time_ns: u64) -> Option<&Period> {
-        self.at(time_ns.saturating_add(RECORD_DELAY_NS)).or(self.0.first())
+    /// Forgets the periods that hold none of these times, but for the first. A runtime may compile
+    /// into one buffer a million times.
+    pub(super) fn keep_only(&mut self, times_ns: &[u64]) {
+        let kept: HashSet<usize> = times_ns.iter().map(|time_ns| self.begun(*time_ns)).collect();
+        let mut number = 0;
+        self.0.retain(|_| {
+            number += 1;
+            number == 1 || kept.contains(&number)
+        });
+        self.0.shrink_to_fit();
     }
 
     /// The times around this one at which [`History::at`] gives the same.

@@ -17,8 +17,21 @@ use crate::shared::Shared;
 /// A process keeps the files of this many forebears open.
 const MAX_FOREBEARS: usize = 8;
 
-/// The addresses that stacks have held, each with the time of the first such stack.
-pub(crate) type SampledAddresses = BTreeMap<u64, u64>;
+/// Of an address that is sampled more often than this, the later times are not kept.
+const MAX_TIMES: usize = 256;
+
+/// The addresses that stacks have held, each with the times of its first samples.
+#[derive(Default)]
+pub(crate) struct SampledAddresses(BTreeMap<u64, Vec<u64>>);
+
+impl SampledAddresses {
+    pub(crate) fn add(&mut self, address: u64, time_ns: u64) {
+        let times_ns = self.0.entry(address).or_default();
+        if times_ns.len() < MAX_TIMES {
+            times_ns.push(time_ns);
+        }
+    }
+}
 
 pub(crate) struct ProcessCode {
     pid: i32,
@@ -109,10 +122,13 @@ impl ProcessCode {
 
     /// The functions that an address has held, as far as the files have been read.
     pub(crate) fn history(&self, address: u64, sampled: &SampledAddresses) -> History {
-        let history = History::new(self.placements(address), |placement, time_ns| {
+        let mut history = History::new(self.placements(address), |placement, time_ns| {
             let end = placement.start.saturating_add(placement.function.size);
-            sampled.range(placement.start..end).any(|(_, first_ns)| *first_ns < time_ns)
+            sampled.0.range(placement.start..end).any(|(_, times_ns)| times_ns[0] < time_ns)
         });
+        if let Some(times_ns) = sampled.0.get(&address).filter(|times| times.len() < MAX_TIMES) {
+            history.keep_only(times_ns);
+        }
         // The history may outlive the jitdump's descriptor.
         for period in history.periods() {
             period.function.details();
@@ -130,9 +146,21 @@ impl ProcessCode {
             return None;
         }
         self.start_reading();
-        let history = History::new(self.placements(address), |_, _| false);
-        let period = history.at(time_ns).filter(|period| period.function.records.is_some())?;
-        Some((Arc::clone(&period.function), address - period.start))
+        let Placement { start, function, .. } = self.latest(address, time_ns)?;
+        Some((function, address - start))
+    }
+
+    /// The function at an address at a time, or else its last one, and the offset in it.
+    pub(crate) fn function_near(&self, address: u64, time_ns: u64) -> Option<(Arc<Function>, u64)> {
+        let found = self.latest(address, time_ns).or_else(|| self.latest(address, u64::MAX))?;
+        Some((found.function, address - found.start))
+    }
+
+    fn latest(&self, address: u64, time_ns: u64) -> Option<Placement> {
+        let inherited =
+            self.inherited.iter().map(|(files, fork_ns)| (files, time_ns.min(*fork_ns)));
+        let mut all = std::iter::once((&self.own, time_ns)).chain(inherited);
+        all.find_map(|(files, time_ns)| files.lock().store.latest(address, time_ns).cloned())
     }
 
     /// Whether a jitdump has times that cannot be compared with those of the samples.

@@ -38,9 +38,9 @@ impl When {
 
 #[derive(Default)]
 pub(super) struct Store {
-    /// By the number of bits in a function's size, and then by its start and its turn. The functions
-    /// of one such class that cover an address all start close before it.
-    classes: BTreeMap<u32, BTreeMap<(u64, usize), Placement>>,
+    /// By the number of bits in a function's size, and then by its start, its time and its turn.
+    /// The functions of one such class that cover an address all start close before it.
+    classes: BTreeMap<u32, BTreeMap<(u64, u64, usize), Placement>>,
     count: usize,
 }
 
@@ -50,7 +50,8 @@ impl Store {
         if let Some(class) = placement.function.size.checked_ilog2()
             && !placement.function.name.is_empty()
         {
-            self.classes.entry(class).or_default().insert((placement.start, self.count), placement);
+            let key = (placement.start, placement.when.time_ns(), self.count);
+            self.classes.entry(class).or_default().insert(key, placement);
             self.count += 1;
         }
     }
@@ -63,11 +64,36 @@ impl Store {
     pub(super) fn covering(&self, address: u64) -> Vec<Placement> {
         let mut found = Vec::new();
         for (class, placements) in &self.classes {
-            let lowest = address.saturating_sub(u64::MAX >> (63 - class));
-            let near = placements.range((lowest, 0)..=(address, usize::MAX));
+            let near = placements
+                .range((lowest_start(address, *class), 0, 0)..=(address, u64::MAX, usize::MAX));
             found.extend(near.filter(|(_, near)| address - near.start < near.function.size));
         }
-        found.sort_unstable_by_key(|((_, turn), _)| *turn);
+        found.sort_unstable_by_key(|((.., turn), _)| *turn);
         found.into_iter().map(|(_, placement)| placement.clone()).collect()
     }
+
+    /// The last function from a jitdump to cover an address by a time.
+    /// It is quick however often the address was reused.
+    pub(super) fn latest(&self, address: u64, time_ns: u64) -> Option<&Placement> {
+        let mut found = Vec::new();
+        for (class, placements) in &self.classes {
+            let (lowest, mut below) =
+                (lowest_start(address, *class), (address, u64::MAX, usize::MAX));
+            while let Some((&(start, ..), _)) = placements.range((lowest, 0, 0)..below).next_back()
+            {
+                below = (start, 0, 0);
+                // A perf map may repeat what the jitdump has said.
+                let earlier = placements.range(below..=(start, time_ns, usize::MAX)).rev();
+                let last = earlier.take(2).find(|(_, last)| last.function.records.is_some());
+                found.extend(last.filter(|(_, last)| address - start < last.function.size));
+            }
+        }
+        let latest = found.into_iter().max_by_key(|((_, time_ns, turn), _)| (time_ns, turn));
+        latest.map(|(_, placement)| placement)
+    }
+}
+
+/// The lowest address at which a function of a class can start, and still cover `address`.
+fn lowest_start(address: u64, class: u32) -> u64 {
+    address.saturating_sub(u64::MAX >> (63 - class))
 }

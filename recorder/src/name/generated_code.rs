@@ -10,7 +10,7 @@ use perfolio_symbols::demangle;
 use super::code::{FunctionKey, SampledFunction};
 use super::frames::Frames;
 use crate::binary::BinaryId;
-use crate::jit::{Function, Period, ProcessCode, SampledAddresses};
+use crate::jit::{Function, Period, ProcessCode};
 use crate::shared::SharedBuilder;
 
 /// What is at the addresses that a function's instructions refer to.
@@ -72,10 +72,8 @@ pub(super) fn labels(period: &Period, process: &ProcessCode) -> Labels {
         }
         if let Some((id, stated)) = process.binary_at(address) {
             labels.insert(address, Label::Binary(id, stated));
-        } else if let Some(target) =
-            process.history(address, &SampledAddresses::new()).nearest(period.from_ns)
-        {
-            let (name, offset) = (readable(&target.function), address - target.start);
+        } else if let Some((target, offset)) = process.function_near(address, period.from_ns) {
+            let name = readable(&target);
             let label = if offset == 0 { name } else { format!("{name}+{offset:#x}") };
             labels.insert(address, Label::Generated(label));
         }

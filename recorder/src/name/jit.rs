@@ -69,8 +69,8 @@ impl GeneratedFrames {
             let (sampled, placeholders) = Default::default();
             OpenProcess { code: Arc::clone(code), sampled, placeholders }
         });
+        process.sampled.add(address, time_ns);
         *process.placeholders.entry(address).or_insert_with(|| {
-            process.sampled.insert(address, time_ns);
             let mut builder = builder.lock();
             // The line only makes it differ from every other placeholder.
             let line = Some(self.addresses.len() as u32 + 1);
