@@ -3,25 +3,16 @@
 use std::cmp::Reverse;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{FrameId, FrameKind};
-use serde::{Deserialize, Serialize};
+use perfolio_bundle::FrameId;
 
 use crate::tree::ROOT;
 use crate::{CallTree, NamedCaller, Session, Tier, Weight, units};
 
-/// One function of a call tree.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// One function of a call tree. It holds no text, since a profile may have very many functions.
+#[derive(Clone, Debug, PartialEq)]
 pub struct FunctionRow {
-    /// Its name.
-    pub name: String,
-    /// Its [label](Session::label), which no other function has.
-    pub label: String,
-    /// The file name of its module; of the heaviest one, if several hold it.
-    pub module: Option<String>,
-    /// The path of its source file.
-    pub file: Option<String>,
-    /// What it stands for.
-    pub kind: FrameKind,
+    /// The frame of its heaviest call.
+    pub frame: FrameId,
     /// The weight of the stacks that end in it.
     pub own: u64,
     /// The weight of the stacks that hold it, each counted once.
@@ -32,11 +23,40 @@ pub struct FunctionRow {
     pub tiers: Vec<Tier>,
 }
 
+impl FunctionRow {
+    fn new(sums: &Sums) -> Self {
+        let (own, total) = (sums.own.all, sums.total.all);
+        Self { frame: sums.frame, own, total, named_callers: Vec::new(), tiers: Vec::new() }
+    }
+
+    /// Its name, which other functions may share.
+    pub fn name<'a>(&self, session: &'a Session) -> &'a str {
+        session.function_name(self.frame)
+    }
+
+    /// Its [label](Session::label), which no other function has.
+    pub fn label<'a>(&self, session: &'a Session) -> &'a str {
+        session.label(self.frame)
+    }
+
+    /// The file name of its module; of the heaviest one, if several hold it.
+    pub fn module<'a>(&self, session: &'a Session) -> Option<&'a str> {
+        let tables = session.tables();
+        tables.frame(self.frame).module.map(|module| units::file_name(tables.string(module)))
+    }
+
+    /// The path of its source file.
+    pub fn file<'a>(&self, session: &'a Session) -> Option<&'a str> {
+        let frame = session.tables().frame(self.frame);
+        frame.defined_in.or(frame.file).map(|file| session.tables().string(file))
+    }
+}
+
 /// Who calls a function and what it calls, heaviest first.
 ///
 /// A row's `total` is the weight of the stacks that hold that call, each counted once. Its `own` is
 /// the part in which the called one of the two is the leaf.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Neighbours {
     /// The functions that call it.
     pub callers: Vec<FunctionRow>,
@@ -79,13 +99,16 @@ impl CallTree {
             let named_callers = callers.remove(&session.function(sums.frame)).unwrap_or_default();
             let tiered = self.tiered.get(&session.function(sums.frame));
             let tiers = session.tiers(tiered.into_iter().flatten().copied());
-            rows.push(FunctionRow { named_callers, tiers, ..row(session, sums) });
+            rows.push(FunctionRow { named_callers, tiers, ..FunctionRow::new(sums) });
         }
-        rows.sort_unstable_by(|a, b| (b.own, b.total, &a.label).cmp(&(a.own, a.total, &b.label)));
+        rows.sort_unstable_by(|a, b| {
+            let by_weight = (b.own, b.total).cmp(&(a.own, a.total));
+            by_weight.then_with(|| a.label(session).cmp(b.label(session)))
+        });
         rows
     }
 
-    /// The callers and callees of what [is called](Session::is_called) by this name. Linear in the nodes.
+    /// The callers and callees of what [is called](Session::is_called) so. Linear in the nodes.
     pub fn neighbours(&self, session: &Session, name: &str) -> Neighbours {
         let is_it = |frame: FrameId| session.is_called(frame, name);
         Neighbours {
@@ -136,24 +159,8 @@ impl CallTree {
             }
             steps.extend(self.children(id).map(Step::Enter));
         }
-        let mut rows: Vec<_> = found.values().map(|(sums, _)| row(session, sums)).collect();
-        rows.sort_by(|a, b| (Reverse(a.total), &a.label).cmp(&(Reverse(b.total), &b.label)));
+        let mut rows: Vec<_> = found.values().map(|(sums, _)| FunctionRow::new(sums)).collect();
+        rows.sort_by_key(|row| (Reverse(row.total), row.label(session)));
         rows
-    }
-}
-
-fn row(session: &Session, sums: &Sums) -> FunctionRow {
-    let tables = session.tables();
-    let frame = tables.frame(sums.frame);
-    FunctionRow {
-        name: session.function_name(sums.frame).into(),
-        label: session.label(sums.frame).into(),
-        module: frame.module.map(|module| units::file_name(tables.string(module)).into()),
-        file: frame.defined_in.or(frame.file).map(|file| tables.string(file).into()),
-        kind: frame.kind,
-        own: sums.own.all,
-        total: sums.total.all,
-        named_callers: Vec::new(),
-        tiers: Vec::new(),
     }
 }

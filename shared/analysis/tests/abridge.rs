@@ -158,7 +158,7 @@ fn totals_stay_exact_in_all_and_under_the_senders_selection() {
                 .tree()
                 .functions(session)
                 .into_iter()
-                .find(|row| row.name == "f4")
+                .find(|row| row.name(session) == "f4")
                 .map(|row| row.total);
             (
                 outline.tree().total(),

@@ -98,7 +98,7 @@ impl Observation {
             self.add_whole(Topic::Functions(profile), total);
             self.add_whole(Topic::FunctionTotals(profile), total);
             for row in tree.functions(session) {
-                let key = Measured::Named(row.label);
+                let key = Measured::Named(row.label(session).into());
                 if row.own > 0 {
                     self.add(Topic::Functions(profile), key.clone(), row.own, &behaviour);
                 }

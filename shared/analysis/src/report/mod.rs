@@ -118,13 +118,13 @@ fn profile_entry<'a>(
     };
     let tier = |tier: Tier| TierEntry { name: tier.name, own: Number::new(tier.own, &info.unit) };
     let function = move |row: FunctionRow| FunctionEntry {
-        label: Some(row.label).filter(|label| *label != row.name),
-        name: row.name,
+        label: Some(row.label(session)).filter(|label| *label != row.name(session)).map(Into::into),
+        name: row.name(session).into(),
         own: Number::new(row.own, &info.unit),
         total: Number::new(row.total, &info.unit),
-        kind: frame_kind(row.kind),
-        module: row.module,
-        file: row.file,
+        kind: frame_kind(session.tables().frame(row.frame).kind),
+        module: row.module(session).map(Into::into),
+        file: row.file(session).map(Into::into),
         named_callers: row.named_callers.into_iter().map(caller).collect(),
         tiers: row.tiers.into_iter().map(tier).collect(),
     };

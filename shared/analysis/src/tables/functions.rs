@@ -7,7 +7,7 @@ use crate::table::{Column, Table, TableBuilder, Whole};
 use crate::{FunctionRow, Neighbours, tiers_in_words, units};
 
 pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
-    let (outline, unit) = (input.top_down(), input.unit());
+    let (session, outline, unit) = (input.session, input.top_down(), input.unit());
     let total = outline.borrow().tree().total().all;
     let rows = input.results.functions(input, &outline.borrow());
     let whole = Whole { unit: &unit, amount: Some(total) };
@@ -16,7 +16,7 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
     let variation = variation_by_name(input, Topic::Functions(input.profile));
     let has_tiers = rows.iter().any(|row| !row.tiers.is_empty());
     let mut table = TableBuilder::of_rows(title, rows)
-        .name("Function", |rows, at| rows[at].label.clone())
+        .name("Function", move |rows, at| rows[at].label(session).into())
         .part(Column::new("self", "Self").self_weight(), Some("self %"), whole, |rows, at| {
             Some(rows[at].own)
         })
@@ -24,10 +24,10 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
             Some(rows[at].total)
         })
         .share(Column::new("self-spread", "Self ±").minor().not_in_report(), move |rows, at| {
-            variation(&rows[at].label)
+            variation(rows[at].label(session))
         })
-        .text(Column::new("library", "Library").in_report_as("module").minor(), |rows, at| {
-            rows[at].module.clone()
+        .text(Column::new("library", "Library").in_report_as("module").minor(), move |rows, at| {
+            rows[at].module(session).map(Into::into)
         });
     if has_tiers {
         table = table.text(Column::new("tiers", "Tiers").minor(), |rows, at| {
@@ -52,12 +52,12 @@ fn neighbours<'a>(
     label: &str,
     side: fn(Neighbours) -> Vec<FunctionRow>,
 ) -> Table<'a> {
-    let outline = input.top_down();
+    let (session, outline) = (input.session, input.top_down());
     let outline = outline.borrow();
-    let rows = side(outline.tree().neighbours(input.session, input.item.unwrap_or_default()));
+    let rows = side(outline.tree().neighbours(session, input.item.unwrap_or_default()));
     let whole = Whole { unit: &input.unit(), amount: Some(outline.tree().total().all) };
     TableBuilder::of_rows(label, rows)
-        .name(label, |rows, at| rows[at].label.clone())
+        .name(label, move |rows, at| rows[at].label(session).into())
         .part(Column::new("total", "Total"), Some("total %"), whole, |rows, at| {
             Some(rows[at].total)
         })

@@ -37,12 +37,13 @@ fn rows_and_total(input: &Input) -> (Vec<(String, NamedCaller)>, u64) {
     let total = outline.borrow().tree().total().all;
     let functions = input.results.functions(input, &outline.borrow());
     let is_listed = |row: &&FunctionRow| match input.item {
-        Some(label) => row.label == label,
+        Some(label) => row.label(input.session) == label,
         None => units::share(row.own, total) >= LISTED_SHARE,
     };
     let mut rows = Vec::new();
     for row in functions.iter().filter(is_listed) {
-        rows.extend(row.named_callers.iter().map(|caller| (row.label.clone(), caller.clone())));
+        let code = row.label(input.session);
+        rows.extend(row.named_callers.iter().map(|caller| (code.to_owned(), caller.clone())));
     }
     rows.sort_by_key(|(_, caller)| Reverse(caller.own));
     (rows, total)

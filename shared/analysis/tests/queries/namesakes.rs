@@ -34,7 +34,7 @@ fn open(runs: &[&[&str]]) -> Session {
 fn rows(session: &Session, transforms: &[Transform]) -> Vec<String> {
     let functions = session.call_tree(0, &all(), transforms).functions(session);
     let leaves = functions.into_iter().filter(|row| row.own > 0);
-    leaves.map(|row| format!("{} {}", row.label, row.own)).collect()
+    leaves.map(|row| format!("{} {}", row.label(session), row.own)).collect()
 }
 
 /// Redaction and abridging drop the paths that tell, so each case is tried after them too.
@@ -230,7 +230,10 @@ fn the_tiers_of_a_function_are_one_row_with_its_split() {
     assert_rows(&[&stacks], &rows);
     let split = |session: &Session, transforms: &[Transform]| {
         let functions = session.call_tree(0, &all(), transforms).functions(session);
-        let row = functions.into_iter().find(|row| row.name == "JS:f /s/a.js:2:9").expect("a row");
+        let row = functions
+            .into_iter()
+            .find(|row| row.name(session) == "JS:f /s/a.js:2:9")
+            .expect("a row");
         let tiers: Vec<_> =
             row.tiers.iter().map(|tier| format!("{} {}", tier.name, tier.own)).collect();
         (row.total, tiers.join(", "))

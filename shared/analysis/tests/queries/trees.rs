@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use fastrand::Rng;
-use perfolio_analysis::{FunctionRow, Neighbours, Transform};
+use perfolio_analysis::{FunctionRow, Neighbours, Session, Transform};
 
 use crate::model::*;
 
@@ -78,8 +78,8 @@ fn transforms_change_every_stack_in_their_order() {
     }
 }
 
-fn figures(rows: &[FunctionRow]) -> Vec<(&str, u64, u64)> {
-    rows.iter().map(|row| (row.name.as_str(), row.own, row.total)).collect()
+fn figures<'a>(session: &'a Session, rows: &[FunctionRow]) -> Vec<(&'a str, u64, u64)> {
+    rows.iter().map(|row| (row.name(session), row.own, row.total)).collect()
 }
 
 /// Per name with any weight, that of the stacks which end in its `pattern`, and which hold it.
@@ -103,8 +103,8 @@ fn a_recursive_function_counts_once_in_its_total() {
         let mut expected = naive_rows(&stacks, |name| vec![name]);
         expected.sort_by_key(|&(_, own, total)| Reverse((own, total)));
         let rows = session.call_tree(0, &all(), &[]).functions(&session);
-        assert_eq!(figures(&rows), expected, "seed {seed}");
-        assert!(rows.iter().all(|row| row.module.as_deref() == library_of(&row.name)));
+        assert_eq!(figures(&session, &rows), expected, "seed {seed}");
+        assert!(rows.iter().all(|row| row.module(&session) == library_of(row.name(&session))));
     }
 }
 
@@ -120,7 +120,7 @@ fn a_repeated_call_counts_once_among_callers_and_callees() {
             (callees, naive_rows(&stacks, |callee| vec![chosen, callee])),
         ] {
             expected.sort_by_key(|&(.., total)| Reverse(total));
-            assert_eq!(figures(&rows), expected, "seed {seed}");
+            assert_eq!(figures(&session, &rows), expected, "seed {seed}");
         }
         assert_eq!(tree.neighbours(&session, "absent"), Neighbours::default());
     }
