@@ -84,6 +84,26 @@ test("what goes along is shown, and each part can be removed", async ({ viewer, 
   expect(await redacted.weights()).toEqual(weights(report("split.perfolio").profiles[0]));
 });
 
+test("machine code travels under the switch for source text, in a link and in an HTML file", async ({ viewer, page, browser }, testInfo) => {
+  const instructions = (viewer) => viewer.page.getByRole("table", { name: "Instructions" }).locator("tbody");
+  await viewer.open("loops.perfolio");
+  await viewer.click("Source");
+  await viewer.rows("Machine code").filter({ hasText: "either" }).click();
+  await expect(page.getByRole("heading", { name: "either" })).toBeVisible();
+  const listing = await instructions(viewer).textContent();
+  await viewer.click("Share");
+  const without = await elsewhere(browser, await link(viewer, "GitHub"));
+  await without.settled();
+  expect(await without.tabs()).not.toContain("Source");
+  await page.getByRole("checkbox", { name: /^Source text and machine code/ }).check();
+  const small = await elsewhere(browser, await link(viewer, "Chat"));
+  await expect(instructions(small)).toHaveText(listing);
+
+  perfolio("export", "loops.perfolio", "--format", "html", "-o", testInfo.outputPath("code.html"));
+  const offline = await elsewhere(browser, `${pathToFileURL(testInfo.outputPath("code.html")).href}#view=source&function=either`, { offline: true });
+  await expect(instructions(offline)).toHaveText(listing);
+});
+
 test("an HTML file opens from disk with the network off, from the page or the terminal", async ({ viewer, browser }, testInfo) => {
   await viewer.open("split.perfolio");
   await viewer.click("Flamegraph");

@@ -23,6 +23,9 @@ pub(super) fn write_document(
     for AnnotationTable { table, remarks } in annotation.tables(layout, most_rows) {
         document.table_with_remarks(Printout::for_report(&table), &remarks)?;
     }
+    if let Some(omission) = annotation.omission(most_rows) {
+        document.heading(&format!("{omission}; --top 0 prints all"))?;
+    }
     document.list("Warnings", &annotation.warnings)?;
     document.list("Notes", &annotation.notes)
 }

@@ -36,7 +36,7 @@ pub(crate) struct Args {
     /// Leave out the host name, command line and folders
     #[arg(long)]
     redact: bool,
-    /// Put the embedded source text into the link
+    /// Put the embedded source text and machine code into the link
     #[arg(long, conflicts_with = "redact")]
     sources: bool,
 }
@@ -94,11 +94,13 @@ fn page(address: &str) -> Result<&str> {
 
 fn tell_disclosure(disclosure: &Disclosure, with_sources: bool) {
     let sources = if with_sources { disclosure.sources.as_slice() } else { &[] };
+    let code = if with_sources { disclosure.code.as_slice() } else { &[] };
     let kinds = [
         ("host name", &disclosure.hosts[..]),
         ("command line", &disclosure.commands),
         ("path", &disclosure.paths),
         ("source file", sources),
+        ("disassembled function", code),
     ];
     if kinds.iter().any(|(_, items)| !items.is_empty()) {
         tell("It may give away, unless you add --redact:");

@@ -79,6 +79,68 @@ fn calls_through_the_offset_table_are_named() {
 }
 
 #[test]
+fn a_stripped_binary_has_the_same_loop_under_its_own_name() {
+    as_root(|stage| {
+        stage.build("loops", "");
+        let addresses = |name: &str| {
+            stage.record("--assembly ./loops 100");
+            let annotation = annotate(stage, &format!("run.perfolio --annotate '{name}'"));
+            Vec::from_iter(hottest_loop(&annotation).iter().map(|one| number(&one["address"])))
+        };
+        let named = addresses("churn");
+        succeed(&mut stage.shell("strip loops"));
+        assert_eq!(addresses("[loops]"), named);
+    });
+}
+
+#[test]
+fn generated_code_of_node_has_its_loop_and_lines() {
+    as_root(|stage| {
+        if !stage.can("node --version") {
+            return;
+        }
+        let job = "function spin(turns) {\n  let sum = 0;\n  for (let i = 0; i < turns; i++) sum = Math.imul(sum, 31) + i | 0;\n  return sum;\n}\n\
+                   for (let i = 0; i < 6000; i++) spin(100000);\n";
+        std::fs::write(stage.path("job.js"), job).unwrap();
+        stage.record("--jit --assembly node --no-turbo-inlining job.js");
+        let spin = annotate(stage, "run.perfolio --annotate spin");
+        let body = hottest_loop(&spin);
+        let multiply = body.iter().find(|one| one["text"].as_str().unwrap().contains("mul"));
+        assert_eq!(multiply.expect("the loop multiplies")["line"], 3, "{body:?}");
+    });
+}
+
+#[test]
+fn functions_of_one_name_have_their_own_instructions() {
+    as_root(|stage| {
+        for (name, step) in [("a", "sink * sink"), ("b", "sink / turns")] {
+            let text = format!(
+                "static volatile long sink;\n\
+                 __attribute__((noinline)) static void work(long turns) {{ for (; turns; turns--) sink = {step}; }}\n\
+                 void {name}(long turns) {{ work(turns); }}\n"
+            );
+            std::fs::write(stage.path(&format!("{name}.c")), text).unwrap();
+        }
+        let main = "void a(long), b(long); int main() { a(50000000); b(20000000); }";
+        succeed(
+            &mut stage.shell(&format!("echo '{main}' >main.c; cc -O2 -g a.c b.c main.c -o both")),
+        );
+        stage.record("--assembly ./both");
+        let refused = refusal(stage, "--annotate work");
+        for (label, mnemonic) in [("work (a.c)", "mul"), ("work (b.c)", "div")] {
+            assert!(refused.contains(label), "{refused}");
+            let work = annotate(stage, &format!("run.perfolio --annotate '{label}'"));
+            assert_eq!(work["code"].as_array().unwrap().len(), 1);
+            assert!(
+                hottest_loop(&work)
+                    .iter()
+                    .any(|one| one["text"].as_str().unwrap().contains(mnemonic))
+            );
+        }
+    });
+}
+
+#[test]
 fn it_follows_the_selection_in_every_format() {
     as_root(|stage| {
         stage.build("loops", "-g");

@@ -20,14 +20,18 @@ pub(super) struct BinaryFunction<'a> {
 }
 
 impl<'a> BinaryFunction<'a> {
-    /// The function around an address that has been named. Without a symbol it has no known bounds.
+    /// The function around an address that has been named. Where it has no symbol, as in a
+    /// stripped binary, the unwind tables may still tell its bounds.
     pub(super) fn at(
         binary: BinaryId,
         address: u64,
         known: &'a mut Frames,
         builder: &'a SharedBuilder,
     ) -> Option<Self> {
-        let addresses = known.symbolizer(binary)?.1.function_addresses(address)?;
+        let (file, symbolizer) = known.symbolizer(binary)?;
+        let addresses = symbolizer
+            .function_addresses(address)
+            .or_else(|| file.unwind_tables().function_addresses(address))?;
         Some(Self { binary, addresses, known, builder })
     }
 }

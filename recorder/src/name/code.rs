@@ -121,7 +121,7 @@ impl HotCode {
             }
             run.warn(format!("No machine code for {}.", reasons.join(", ")));
         } else if self.kept_bytes == 0 {
-            run.warn("No machine code was kept: no sample fell in a function that has a symbol.");
+            run.warn("No machine code was kept: no sample fell in a known function of a program.");
         }
         if self.sampled.iter().any(|state| matches!(state, State::Cold { .. })) {
             run.inform(format!(

@@ -4,6 +4,8 @@
 //! debuggers, and is all there is of code that was built without the first. One binary may have
 //! both, each for some of its functions.
 
+use std::ops::Range;
+
 use addr2line::gimli::{
     BaseAddresses, CieOrFde, DebugFrame, EhFrame, EhFrameHdr, EndianSlice, FrameDescriptionEntry,
     LittleEndian, Register, UnwindContext, UnwindSection, UnwindTableRow, Vendor,
@@ -59,6 +61,11 @@ impl UnwindTables {
     /// The last start of a function at or before an address.
     pub fn function_start(&self, address: u64) -> Option<u64> {
         self.sections.iter().filter_map(|section| Some(section.function_before(address)?.0)).max()
+    }
+
+    /// The addresses of the function around this one, if the tables have it.
+    pub fn function_addresses(&self, address: u64) -> Option<Range<u64>> {
+        self.sections.iter().find_map(|section| section.addresses_around(address))
     }
 
     /// `None` if the tables omit the address, or are damaged there. `context` is scratch space.
@@ -124,12 +131,16 @@ impl Section {
     }
 
     fn covers(&self, address: u64) -> bool {
+        self.addresses_around(address).is_some()
+    }
+
+    fn addresses_around(&self, address: u64) -> Option<Range<u64>> {
         let entry = if self.is_for_debuggers {
             self.entry(&debug_frame(&self.bytes), address)
         } else {
             self.entry(&eh_frame(&self.bytes), address)
         };
-        entry.is_some()
+        entry.map(|entry| entry.initial_address()..entry.end_address())
     }
 
     fn entry<'a, S: UnwindSection<Bytes<'a>>>(

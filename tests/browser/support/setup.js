@@ -30,6 +30,8 @@ export default async function setup() {
   const source = path.join(import.meta.dirname, "../../workloads/split.c");
   run("cc", "-O2", "-g", "-fomit-frame-pointer", source, "-o", "split");
   perfolio("record", "--sources", "-o", "split.perfolio", "--", "./split", "600");
+  run("cc", "-O2", "-g", path.join(import.meta.dirname, "../../workloads/loops.c"), "-o", "loops");
+  perfolio("record", "--assembly", "--sources", "--phase-tokens", "-o", "loops.perfolio", "--", "./loops", "200");
   perfolio("record", "--repeat", "3", "-o", "repeats.perfolio", "--", "./split", "200");
   const build = "./split 300 & gzip -9 <wide.folded >/dev/null; wait; ./split 100";
   perfolio("record", "-o", "build.perfolio", "--", "sh", "-c", build);

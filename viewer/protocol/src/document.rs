@@ -76,6 +76,7 @@ crate::messages! {
         pub counters: bool,
         pub metrics: bool,
         pub sources: bool,
+        pub code: bool,
         pub repeats: bool,
     }
 

@@ -96,6 +96,8 @@ crate::messages! {
         pub library: Option<String>,
         /// Its embedded source file, and a line of it.
         pub source: Option<(String, Option<u32>)>,
+        /// Whether its machine code is embedded.
+        pub has_code: bool,
     }
 
     /// The address in the second graph of the frame that has this address in the first.

@@ -34,6 +34,7 @@ words! {
     Window "window"  Scroll "scroll"
     Mode "mode"  Item "item"  Sort "sort"  Filter "filter"  Open "open"
     Procedure "procedure"  Threshold "threshold"  Line "line"  Normalised "normalised"
+    Function "function"  Part "part"  Instruction "instruction"
     Data "data"  CompareData "compare-data"
 }
 

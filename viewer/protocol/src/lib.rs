@@ -64,6 +64,7 @@ macro_rules! with_queries {
             GetMetrics => Vec<perfolio_analysis::MetricRow>,
             GetSource => Option<SourcePage>,
             GetSourceProfile => Option<String>,
+            GetCode => Option<perfolio_analysis::annotate::CodePage>,
             GetLanes => Option<Lanes>,
             GetBlocks => Vec<LaneBlocks>,
             GetDiff => DiffPage,

@@ -3,6 +3,7 @@
 //! Values name things by their text, so they hold when a profile is pruned to fit a link.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use perfolio_analysis::annotate::CodeChoice;
 use perfolio_analysis::view::ColourBy;
 use perfolio_analysis::{Selection, TimeRange, Transform};
 
@@ -118,6 +119,19 @@ impl Route {
             "library" => ColourBy::Library,
             "kind" => ColourBy::Kind,
             _ => ColourBy::Module,
+        }
+    }
+
+    /// The machine code that the Source view shows.
+    pub fn code_choice(&self) -> CodeChoice {
+        match (self.get(Key::Function), self.get(Key::Item)) {
+            ("", "") => CodeChoice::Hottest,
+            ("", path) => {
+                CodeChoice::File { path: path.into(), line: self.get(Key::Line).parse().ok() }
+            }
+            (name, _) => {
+                CodeChoice::Function { name: name.into(), part: self.get(Key::Part).into() }
+            }
         }
     }
 

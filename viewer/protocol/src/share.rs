@@ -14,6 +14,7 @@ crate::messages! {
         pub commands: String,
         pub paths: String,
         pub sources: String,
+        pub code: String,
         /// Warnings of what the original files held and no copy will.
         pub dropped: Vec<String>,
     }

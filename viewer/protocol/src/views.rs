@@ -1,5 +1,6 @@
 //! The queries of the remaining views.
 
+use perfolio_analysis::annotate::CodeChoice;
 use perfolio_analysis::view::{ColourBy, LaneInfo, PhaseBand, SourceText, Window};
 use perfolio_analysis::{CallsiteRow, PassDetails, PassRow, TimeRange};
 
@@ -65,7 +66,9 @@ crate::messages! {
         pub source: SourceText,
     }
 
-    /// Another profile, when the scope's has no cost in any embedded file and that one has.
+    pub struct GetCode(pub Scope, pub CodeChoice);
+
+    /// Another profile, when the scope's has no cost in any embedded file or code and that one has.
     pub struct GetSourceProfile(pub Scope);
 
     pub struct GetDiff(pub Scope);

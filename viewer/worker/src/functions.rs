@@ -23,13 +23,20 @@ fn is_embedded(session: &Session, path: &str) -> bool {
     session.bundle().sources().iter().any(|source| session.tables().string(source.path) == path)
 }
 
+/// A frame's file and line, if that file is embedded.
+fn embedded_place(session: &Session, id: FrameId) -> Option<(String, Option<u32>)> {
+    let frame = session.tables().frame(id);
+    let path = session.tables().string(frame.file?);
+    is_embedded(session, path).then(|| (path.into(), frame.line))
+}
+
 pub(crate) fn describe(session: &Session, id: FrameId) -> Function {
     let (tables, frame) = (session.tables(), session.tables().frame(id));
-    let file = frame.file.map(|file| tables.string(file)).filter(|path| is_embedded(session, path));
     Function {
         name: session.label(id).into(),
         library: frame.module.map(|module| units::file_name(tables.string(module)).into()),
-        source: file.map(|path| (path.into(), frame.line)),
+        source: embedded_place(session, id),
+        has_code: session.has_code(session.label(id)),
     }
 }
 
@@ -50,7 +57,7 @@ impl Answer for GetFunction {
             (document.top_down(&scope).borrow().tree().total().all, document.unit(&scope));
         // Its first line, in its own file if that has any.
         let source = (frames().filter(|(id, _)| session.label(*id) == row.label))
-            .filter_map(|(id, _)| describe(session, id).source)
+            .filter_map(|(id, _)| embedded_place(session, id))
             .min_by_key(|(path, line)| (Some(path) != row.file.as_ref(), line.is_none(), *line));
         Some(FunctionDetail {
             figures: figures([
@@ -60,7 +67,12 @@ impl Answer for GetFunction {
             ]),
             is_unnamed: !row.named_callers.is_empty(),
             place: row.module.iter().chain(&row.file).cloned().collect::<Vec<_>>().join(" · "),
-            function: Function { name: row.label.clone(), library: row.module.clone(), source },
+            function: Function {
+                name: row.label.clone(),
+                library: row.module.clone(),
+                source,
+                has_code: session.has_code(&row.label),
+            },
         })
     }
 }

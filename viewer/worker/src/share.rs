@@ -42,6 +42,7 @@ impl Answer for GetDisclosure {
             commands: line(|side| &side.commands),
             paths: line(|side| &side.paths),
             sources: line(|side| &side.sources),
+            code: line(|side| &side.code),
         }
     }
 }
@@ -63,11 +64,25 @@ fn view(document: &Document, route: &Route) -> View {
             pinned.extend(frame.map(|frame| session.label(frame).into()));
         }
     }
+    let code = (route.view() == Some(ViewId::Source))
+        .then(|| GetCode(graph.scope.clone(), route.code_choice()).answer(document))
+        .flatten();
+    pinned.extend(code.as_ref().map(|page| page.function.clone()));
+    let code = code.map(|page| page.part);
     let Scope { profile, selection, transforms, .. } = graph.scope;
     let profile = session.profile_named(&profile).map(|_| profile);
     let shows_stacks = matches!(route.view(), Some(ViewId::Flame | ViewId::Functions))
         || graph.scope.side == Side::Both;
-    View { profile, selection, transforms, shows_stacks, inverted: graph.inverted, zoom, pinned }
+    View {
+        profile,
+        selection,
+        transforms,
+        shows_stacks,
+        inverted: graph.inverted,
+        zoom,
+        pinned,
+        code,
+    }
 }
 
 /// The route with the names that a redacted bundle has.
@@ -84,7 +99,9 @@ fn redacted(
     for key in [Key::Profile, Key::Run, Key::Phase, Key::Search, Key::Filter, Key::Procedure] {
         clean.set(key, &redaction.name(route.get(key)));
     }
-    clean.set(Key::Item, &redaction.label(original, route.get(Key::Item)));
+    for key in [Key::Item, Key::Function] {
+        clean.set(key, &redaction.label(original, route.get(key)));
+    }
     if let Pattern::Exact(label) = Pattern::plain(route.get(Key::Search)) {
         clean.set(Key::Search, &format!("\"{}\"", redaction.label(original, &label)));
     }

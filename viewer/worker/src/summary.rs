@@ -63,6 +63,7 @@ pub(crate) fn summarise(session: &Session) -> Summary {
             metrics: any(|run| !run.metrics.is_empty()),
             repeats: session.repeats().is_some(),
             sources: !session.bundle().sources().is_empty() && !session.profiles().is_empty(),
+            code: !session.tables().codes().is_empty(),
         },
     }
 }

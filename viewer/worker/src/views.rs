@@ -1,5 +1,6 @@
 //! The queries of the pass, callsite, counter, metric and source views.
 
+use perfolio_analysis::annotate::{CodeChoice, CodePage, CodeWeights};
 use perfolio_analysis::view::Pattern;
 use perfolio_analysis::{CounterTable, MetricRow, PassRow, Selection, units};
 use perfolio_viewer_protocol::*;
@@ -79,14 +80,23 @@ impl Answer for GetSource {
     }
 }
 
+impl Answer for GetCode {
+    fn answer(self, document: &Document) -> Option<CodePage> {
+        let Self(scope, choice) = self;
+        let (session, profile) = (document.session(&scope), document.profile(&scope));
+        CodeWeights::new(session, profile, &scope.selection, &scope.transforms).page(&choice)
+    }
+}
+
 impl Answer for GetSourceProfile {
     fn answer(self, document: &Document) -> Option<String> {
         let session = document.session(&self.0);
         let has_costs = |profile: &usize| {
-            session
-                .source_files(*profile, &Selection::default(), &[])
-                .iter()
-                .any(|file| file.total > 0)
+            let all = Selection::default();
+            session.source_files(*profile, &all, &[]).iter().any(|file| file.total > 0)
+                || CodeWeights::new(session, *profile, &all, &[])
+                    .page(&CodeChoice::Hottest)
+                    .is_some()
         };
         if has_costs(&document.profile(&self.0)) {
             return None;

@@ -1,41 +1,42 @@
-//! Which machine code a copy keeps. A function's code stays whole, with all its samples, or goes.
+//! Which machine code a copy keeps. A piece of code stays whole, with all its samples, or goes.
 
 use std::cmp::Reverse;
 
 use hashbrown::HashSet;
-use perfolio_bundle::{CodeId, Tables};
+use perfolio_bundle::{CodeId, StrId, Tables};
 
 use super::View;
-use crate::Session;
+use crate::annotate::part_key;
+use crate::{Session, units};
 
 /// With its lines and samples, this much code takes about a third of a link.
 const CODE_BYTES_PER_DETAIL: usize = 4;
 
-/// The code that has samples in the sender's selection.
+/// The code that the receiver may want.
 pub(super) struct RankedCode {
-    /// The heaviest code of the function that the sender is reading. It stays in a copy of any size.
+    /// What the sender is reading. It stays in a copy of any size.
     on_screen: Option<CodeId>,
-    /// That function's code and then the rest, each heaviest first.
+    /// The code that has samples in the sender's selection, heaviest first.
     order: Vec<CodeId>,
 }
 
 impl RankedCode {
     pub(super) fn new(session: &Session, view: &View) -> Self {
         let tables = session.tables();
-        if tables.codes().is_empty() {
-            return Self { on_screen: None, order: Vec::new() };
-        }
-        let profile = view.profile.as_ref().and_then(|name| session.profile_named(name));
+        let ids = || (0..tables.codes().len() as u32).map(CodeId);
         let mut weights = vec![0; tables.codes().len()];
-        session.samples(profile.unwrap_or(0), &view.selection, &mut |_, sample| {
-            if let Some(position) = sample.position {
-                weights[position.code.index()] += sample.weight;
-            }
-        });
-        let mut order: Vec<CodeId> = (0..weights.len() as u32).map(CodeId).collect();
-        order.retain(|id| weights[id.index()] > 0);
+        if !weights.is_empty() {
+            let profile = view.profile.as_ref().and_then(|name| session.profile_named(name));
+            session.samples(profile.unwrap_or(0), &view.selection, &mut |_, sample| {
+                if let Some(position) = sample.position {
+                    weights[position.code.index()] += sample.weight;
+                }
+            });
+        }
+        let mut order: Vec<CodeId> = ids().filter(|id| weights[id.index()] > 0).collect();
         order.sort_by_key(|id| Reverse(weights[id.index()]));
-        Self { on_screen: None, order }
+        let with_key = |key: &String| ids().find(|id| part_key(tables.code(*id)) == *key);
+        Self { on_screen: view.code.as_ref().and_then(with_key), order }
     }
 
     pub(super) fn kept(&self, tables: &Tables, detail: usize) -> HashSet<CodeId> {
@@ -49,4 +50,19 @@ impl RankedCode {
         }
         kept
     }
+}
+
+/// The source files that some code was compiled from.
+pub(super) fn files(tables: &Tables, codes: &HashSet<CodeId>) -> HashSet<StrId> {
+    let origins = codes.iter().flat_map(|id| &tables.code(*id).origins);
+    let frames = origins.flat_map(|origin| tables.walk(origin.stack));
+    frames.filter_map(|frame| tables.frame(frame).file).collect()
+}
+
+/// What the receiver is told if some code is left out.
+pub(super) fn warning(tables: &Tables, kept: &HashSet<CodeId>) -> Option<String> {
+    let (kept, all) = (kept.len() as u64, tables.codes().len() as u64);
+    let all_in_words = units::counted(all, "function");
+    (kept < all)
+        .then(|| format!(" Machine code remains for {} of {all_in_words}.", units::count(kept)))
 }

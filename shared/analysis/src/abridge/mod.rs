@@ -56,8 +56,9 @@ mod stacks;
 mod threads;
 mod view;
 
+use hashbrown::HashSet;
 use perfolio_bundle::{
-    Builder, Bundle, Frame, FrameId, Invalid, MAX_NAME_BYTES, Rewriter, SourceFile,
+    Builder, Bundle, Frame, FrameId, Invalid, MAX_NAME_BYTES, Rewriter, SourceFile, StrId,
 };
 
 use self::code::RankedCode;
@@ -99,14 +100,17 @@ impl<'a> Abridger<'a> {
         let row_detail = if only_stacks { 0 } else { detail };
         let kept = KeptRows::new(session, view, code, row_detail);
         let groups = join::groups(session, &view.selection, detail);
-        let warning = priorities.describe(detail);
+        let warning =
+            priorities.describe(detail) + &code::warning(tables, &kept.codes).unwrap_or_default();
+        let mut files = code::files(tables, &kept.codes);
+        files.extend(session.bundle().sources().iter().map(|source| source.path));
 
         let mut builder = Builder::new();
         for SourceFile { path, text } in session.bundle().sources() {
             builder.source(tables.string(*path), text.as_str());
         }
         let mut rewriter = Rewriter::new(tables, &mut builder)
-            .editing_frames(|frame, builder| short_frame(session, frame, builder));
+            .editing_frames(|frame, builder| short_frame(session, &files, frame, builder));
         let mut stacks = StackFolder::new(session, priorities, detail);
         let mut runs = Vec::new();
         for group in &groups {
@@ -137,17 +141,22 @@ impl<'a> Abridger<'a> {
     }
 }
 
-/// A frame with its module's file name alone, and with a file and line only if that file is
-/// embedded. Lines split each function into many frames, and only the Source view needs them.
+/// A frame with its module's file name alone, and with a file and line only if that is one of
+/// `files`. Lines split each function into many frames, and only the Source view needs them.
 ///
 /// Its label becomes its name, which then stays the same when its namesakes are folded away.
 /// A name with the mark of a tier is kept, since the split by tier is read from it.
-fn short_frame(session: &Session, old: FrameId, builder: &mut Builder) -> Frame {
-    let (bundle, tables) = (session.bundle(), session.tables());
+fn short_frame(
+    session: &Session,
+    files: &HashSet<StrId>,
+    old: FrameId,
+    builder: &mut Builder,
+) -> Frame {
+    let tables = session.tables();
     let Frame { name: _, module, defined_in: _, file, line, kind, inlined } = *tables.frame(old);
     let has_tier = session.namesakes.tier(old).is_some();
     let label = if has_tier { tables.frame_name(old) } else { session.label(old) };
-    let file = file.filter(|file| bundle.sources().iter().any(|source| source.path == *file));
+    let file = file.filter(|file| files.contains(file));
     Frame {
         name: builder.string(&label[..label.floor_char_boundary(MAX_NAME_BYTES)]),
         module: module.map(|module| builder.string(units::file_name(tables.string(module)))),

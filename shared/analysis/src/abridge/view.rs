@@ -21,6 +21,8 @@ pub struct View {
     pub zoom: Vec<String>,
     /// Functions, ops, procedures or passes that are chosen or found; their totals stay exact.
     pub pinned: Vec<String>,
+    /// The [key](crate::annotate::CodePage::part) of the machine code on screen, which stays whole.
+    pub code: Option<String>,
 }
 
 impl View {

@@ -1,7 +1,8 @@
 //! Drawing jumps beside a listing.
 //!
 //! All jumps to one row are one *bracket*. A bracket runs in a *lane*, and the short ones get the
-//! lanes nearest to the instructions, so that nested loops do not cross.
+//! lanes nearest to the instructions, so that nested loops do not cross. The jumps into the hottest
+//! loop get their lanes before the others, and one lane is saved for the jump that closes it.
 //!
 //! ```text
 //! ┌──  je   done        lane 1
@@ -14,8 +15,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::loops::Loop;
+
 /// A jump that finds no room in this many lanes gets only an arrow.
-pub const LANES: usize = 6;
+const LANES: usize = 6;
 
 /// The jumps to one row.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,8 +33,19 @@ pub struct Bracket {
     pub lane: Option<usize>,
 }
 
+/// When a bracket gets its lane, by where it leads.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    IntoLoop,
+    ClosesLoop,
+    Elsewhere,
+}
+
 /// Takes the row that each row jumps to, and gives the brackets by ascending target.
-pub(super) fn arrange(jumps: impl Iterator<Item = Option<usize>>) -> Vec<Bracket> {
+pub(super) fn arrange(
+    jumps: impl Iterator<Item = Option<usize>>,
+    hottest_loop: Option<Loop>,
+) -> Vec<Bracket> {
     let mut by_target = BTreeMap::new();
     for (row, target) in jumps.enumerate() {
         let Some(target) = target else { continue };
@@ -40,14 +54,20 @@ pub(super) fn arrange(jumps: impl Iterator<Item = Option<usize>>) -> Vec<Bracket
         (bracket.first, bracket.last) = (bracket.first.min(row), bracket.last.max(row));
     }
     let mut brackets: Vec<Bracket> = by_target.into_values().collect();
-    brackets.sort_by_key(|bracket| bracket.last - bracket.first);
+    let turn = |bracket: &Bracket| match hottest_loop {
+        Some(found) if bracket.target == found.first => Turn::ClosesLoop,
+        Some(found) if (found.first..=found.last).contains(&bracket.target) => Turn::IntoLoop,
+        _ => Turn::Elsewhere,
+    };
+    brackets.sort_by_key(|bracket| (turn(bracket), bracket.last - bracket.first));
     // For each lane, the last row of each bracket by its first.
     let mut lanes: [BTreeMap<usize, usize>; LANES] = Default::default();
     for bracket in &mut brackets {
         let is_free = |lane: &BTreeMap<usize, usize>| {
             lane.range(..=bracket.last).next_back().is_none_or(|(_, last)| *last < bracket.first)
         };
-        bracket.lane = lanes.iter().position(is_free);
+        let open = if turn(bracket) == Turn::IntoLoop { LANES - 1 } else { LANES };
+        bracket.lane = lanes[..open].iter().position(is_free);
         if let Some(lane) = bracket.lane {
             lanes[lane].insert(bracket.first, bracket.last);
         }

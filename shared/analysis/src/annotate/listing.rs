@@ -1,7 +1,9 @@
 //! One piece of machine code, decoded and joined to its samples and its source.
 
+use std::ops::Range;
+
 use hashbrown::HashMap;
-use perfolio_bundle::{CodeId, FrameId, InstructionSet, StackId};
+use perfolio_bundle::{CodeId, FrameId, InstructionSet, StackId, Unit};
 use perfolio_instructions::{Instruction, decode};
 use serde::{Deserialize, Serialize};
 
@@ -32,7 +34,8 @@ pub struct Listing {
     pub brackets: Vec<Bracket>,
     /// The loop in which the annotated function has the most weight.
     pub hottest_loop: Option<Loop>,
-    /// The row of the annotated function that has the most weight, or else its first.
+    /// Where to look first: the annotated function's heaviest row, in the hottest loop unless a
+    /// row outside it outweighs all of that.
     pub hottest_row: usize,
 }
 
@@ -58,8 +61,6 @@ pub struct InstructionRow {
 pub struct Origin {
     /// Innermost first: all but the last were inlined. Never empty.
     pub places: Vec<SourcePlace>,
-    /// Whether one of them is in the annotated function.
-    pub is_annotated: bool,
 }
 
 /// A line of a function.
@@ -71,6 +72,8 @@ pub struct SourcePlace {
     pub file: Option<String>,
     /// The line, from 1.
     pub line: Option<u32>,
+    /// Whether it is in the annotated function.
+    pub is_annotated: bool,
 }
 
 impl SourcePlace {
@@ -81,24 +84,72 @@ impl SourcePlace {
 }
 
 impl Origin {
+    /// Whether one of its places is in the annotated function.
+    pub fn is_annotated(&self) -> bool {
+        self.places.iter().any(|place| place.is_annotated)
+    }
+
+    /// Whether one of its places is in a file: on this line of it, if one is given.
+    pub fn is_from(&self, path: &str, line: Option<u32>) -> bool {
+        let is_there = |place: &SourcePlace| {
+            place.file.as_deref() == Some(path) && (line.is_none() || place.line == line)
+        };
+        self.places.iter().any(is_there)
+    }
+
+    /// Its innermost line in a file.
+    pub fn line_in(&self, path: &str) -> Option<u32> {
+        self.places.iter().find(|place| place.file.as_deref() == Some(path))?.line
+    }
+
     /// The innermost line, as in `lexer.c:42`.
     pub fn line(&self) -> Option<String> {
         self.places.first()?.file_and_line()
     }
 
     /// How inlined code got here, innermost first: `peek ← lex lexer.c:80 ← parse parser.c:12`.
-    pub fn inline_chain(&self) -> Option<String> {
+    /// A chain of more than `most` calls loses its middle.
+    pub fn inline_chain(&self, most: usize) -> Option<String> {
         let (innermost, callers @ [_, ..]) = self.places.split_first()? else { return None };
-        let mut chain = short_name(&innermost.function);
+        let mut links = vec![short_name(&innermost.function)];
         for caller in callers {
-            chain += &format!(" ← {}", short_name(&caller.function));
-            chain.extend(caller.file_and_line().map(|line| format!(" {line}")));
+            let name = short_name(&caller.function);
+            links
+                .push(caller.file_and_line().map_or(name.clone(), |line| format!("{name} {line}")));
         }
-        Some(chain)
+        if callers.len() > most {
+            let middle = most / 2..links.len() - most.div_ceil(2);
+            links.splice(middle.clone(), [format!("{} more", middle.len())]);
+        }
+        Some(links.join(" ← "))
     }
 }
 
 impl Listing {
+    /// What a row was compiled from. A row past the end stands for the last.
+    pub fn origin(&self, row: usize) -> &Origin {
+        &self.origins[self.instructions[row.min(self.instructions.len() - 1)].origin]
+    }
+
+    /// The heaviest row that [is from](Origin::is_from) a file or a line.
+    pub fn hottest_row_from(&self, path: &str, line: Option<u32>) -> Option<usize> {
+        let rows = (0..self.instructions.len()).filter(|row| self.origin(*row).is_from(path, line));
+        rows.rev().max_by_key(|row| self.instructions[*row].own)
+    }
+
+    /// Its binary, its size and its part of `whole`, in a line.
+    pub fn facts(&self, whole: u64, unit: &Unit) -> String {
+        let share = units::percent(units::share(self.own, whole));
+        let facts = [
+            Some(format!("{} ({share})", units::amount_with_unit(self.own, unit))),
+            Some(units::counted(self.instructions.len() as u64, "instruction")),
+            self.tier.clone(),
+            Some(self.architecture.clone()),
+            self.module.clone(),
+        ];
+        facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    }
+
     /// Where the hottest loop is and what it costs, as a sentence.
     pub fn loop_summary(&self) -> Option<String> {
         let Loop { first, last, own } = self.hottest_loop?;
@@ -114,7 +165,7 @@ impl Listing {
 
 impl CodeWeights<'_> {
     /// Decodes one of the [`CodeWeights::parts`] of a function.
-    pub fn listing(&self, id: CodeId, function: FrameId) -> Listing {
+    pub(super) fn listing(&self, id: CodeId, function: FrameId) -> Listing {
         let (session, tables) = (self.session, self.session.tables());
         let code = tables.code(id);
         let (offsets, weights): (Vec<u32>, Vec<u64>) = self.of(id).unzip();
@@ -145,13 +196,13 @@ impl CodeWeights<'_> {
                 jumps_to,
                 is_indirect: instruction.reference.is_none(),
                 own,
-                is_annotated: origins[origin].is_annotated,
+                is_annotated: origins[origin].is_annotated(),
             });
         }
         let owner = self.owner(id);
         let first_frame = tables.walk(code.origin_at(0)).next().unwrap_or(owner);
         let module = tables.frame(first_frame).module;
-        let hotness = |row: &usize| (steps[*row].is_annotated, steps[*row].own);
+        let hottest_loop = loops::hottest(&steps);
         Listing {
             function: session.label(owner).into(),
             tier: session.namesakes.tier(first_frame).map(String::from),
@@ -163,10 +214,21 @@ impl CodeWeights<'_> {
             own: weights.iter().sum(),
             instructions,
             origins,
-            brackets: brackets::arrange(steps.iter().map(|step| step.jumps_to)),
-            hottest_loop: loops::hottest(&steps),
-            hottest_row: (0..steps.len()).rev().max_by_key(hotness).unwrap_or(0),
+            brackets: brackets::arrange(steps.iter().map(|step| step.jumps_to), hottest_loop),
+            hottest_loop,
+            hottest_row: hottest_row(&steps, hottest_loop),
         }
+    }
+}
+
+fn hottest_row(steps: &[Step], hottest_loop: Option<Loop>) -> usize {
+    let heaviest = |rows: Range<usize>| {
+        rows.rev().max_by_key(|row| (steps[*row].is_annotated, steps[*row].own)).unwrap_or(0)
+    };
+    let anywhere = heaviest(0..steps.len());
+    match hottest_loop {
+        Some(found) if found.own >= steps[anywhere].own => heaviest(found.first..found.last + 1),
+        _ => anywhere,
     }
 }
 
@@ -176,9 +238,7 @@ fn origin(session: &Session, stack: StackId, function: FrameId) -> Origin {
         function: tables.frame_name(id).into(),
         file: tables.frame(id).file.map(|file| tables.string(file).into()),
         line: tables.frame(id).line,
+        is_annotated: session.function(id) == function,
     };
-    Origin {
-        places: tables.walk(stack).map(place).collect(),
-        is_annotated: tables.walk(stack).any(|frame| session.function(frame) == function),
-    }
+    Origin { places: tables.walk(stack).map(place).collect() }
 }

@@ -172,9 +172,6 @@ fn why_not_embedded(session: &Session, function: FrameId, own: u64) -> &'static 
         }
         _ if own == 0 => "all its samples are in the functions that it calls",
         FrameKind::Jit => "its runtime did not publish the code, or it had too few samples",
-        FrameKind::Native if tables.frame_name(function).starts_with('[') => {
-            "without symbols, it is not known where a function begins"
-        }
         FrameKind::Native => "it had too few samples, or its binary could not be read",
     }
 }
@@ -233,11 +230,23 @@ struct InstructionEntry<'a> {
     jumps_to: Option<String>,
     file: Option<&'a str>,
     line: Option<u32>,
-    inline_chain: &'a [SourcePlace],
+    inline_chain: Vec<PlaceEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct PlaceEntry<'a> {
+    function: &'a str,
+    file: Option<&'a str>,
+    line: Option<u32>,
 }
 
 fn code_entry<'a>(listing: &'a Listing, unit: &Unit) -> CodeEntry<'a> {
     let address = |row: usize| format!("{:#x}", listing.instructions[row].address);
+    let place = |place: &'a SourcePlace| PlaceEntry {
+        function: &place.function,
+        file: place.file.as_deref(),
+        line: place.line,
+    };
     let instruction = |(row, instruction): (usize, &'a InstructionRow)| {
         let places = &listing.origins[instruction.origin].places;
         InstructionEntry {
@@ -249,7 +258,7 @@ fn code_entry<'a>(listing: &'a Listing, unit: &Unit) -> CodeEntry<'a> {
             jumps_to: instruction.jumps_to.map(address),
             file: places[0].file.as_deref(),
             line: places[0].line,
-            inline_chain: places,
+            inline_chain: places.iter().map(place).collect(),
         }
     };
     CodeEntry {

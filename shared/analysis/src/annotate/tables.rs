@@ -15,6 +15,10 @@ use crate::view::short_name;
 const DITTO: &str = "\"";
 /// Marks the rows of the hottest loop.
 const IN_LOOP: &str = "*";
+/// A small function may be inlined into hundreds of others.
+const MOST_LISTINGS: usize = 5;
+/// Rust and C++ libraries inline a dozen calls deep, which no line of text has room for.
+const MOST_INLINED_CALLS: usize = 4;
 /// A minified file's only line is cut to this many characters.
 const LONGEST_LINE: usize = 200;
 
@@ -38,11 +42,29 @@ pub struct AnnotationTable {
 }
 
 impl Annotation {
-    /// Each table has about `most_rows` rows around its samples, or all for 0.
+    /// Each table has about `most_rows` rows around its samples, or all for 0. Unless that is 0,
+    /// only the heaviest few listings get a table.
     pub fn tables(&self, layout: Layout, most_rows: usize) -> Vec<AnnotationTable> {
         let files = self.files.iter().map(|file| self.lines_table(file, layout, most_rows));
-        let code = self.listings.iter().map(|listing| self.code_table(listing, layout, most_rows));
+        let code = self
+            .split_listings(most_rows)
+            .0
+            .iter()
+            .map(|listing| self.code_table(listing, layout, most_rows));
         files.chain(code).collect()
+    }
+
+    /// Tells of the listings that [`Annotation::tables`] leaves out.
+    pub fn omission(&self, most_rows: usize) -> Option<String> {
+        let omitted = self.split_listings(most_rows).1;
+        let weight = omitted.iter().map(|listing| listing.own).reduce(|a, b| a + b)?;
+        let listings = units::counted(omitted.len() as u64, "more listing");
+        Some(format!("… and {listings} with {}", self.of_whole(weight)))
+    }
+
+    fn split_listings(&self, most_rows: usize) -> (&[Listing], &[Listing]) {
+        let most = if most_rows == 0 { usize::MAX } else { MOST_LISTINGS };
+        self.listings.split_at(self.listings.len().min(most))
     }
 
     fn lines_table(&self, file: &FileLines, layout: Layout, most_rows: usize) -> AnnotationTable {
@@ -69,10 +91,11 @@ impl Annotation {
         let rows = &listing.instructions;
         let weights: Vec<u64> = rows.iter().map(|row| row.own).collect();
         let hottest = listing.hottest_loop.map(|found| found.first..=found.last);
-        let favoured = hottest.clone().unwrap_or(listing.hottest_row..=listing.hottest_row);
+        let favoured = hottest.clone().filter(|rows| rows.contains(&listing.hottest_row));
+        let favoured = favoured.unwrap_or(listing.hottest_row..=listing.hottest_row);
         let mut grid = Grid::new(excerpt(&weights, Some(favoured), most_rows), layout, &self.unit);
         let address = |row: usize| format!("{:#x}", rows[row].address);
-        let origin = |row: usize| &listing.origins[rows[row].origin];
+        let origin = |row: usize| listing.origin(row);
 
         grid.weights("self", &weights, listing.own);
         grid.texts("loop", |row| hottest.as_ref()?.contains(&row).then(|| IN_LOOP.into()));
@@ -83,7 +106,7 @@ impl Annotation {
             grid.texts("jumps to", |row| rows[row].jumps_to.map(address));
             grid.texts("file", |row| origin(row).places[0].file.clone());
             grid.texts("line", |row| origin(row).places[0].line.map(|line| line.to_string()));
-            grid.texts("inlined", |row| origin(row).inline_chain());
+            grid.texts("inlined", |row| origin(row).inline_chain(usize::MAX));
         } else {
             let mut jumps = drawn_jumps(listing, layout);
             grid.texts("jumps", |row| Some(std::mem::take(&mut jumps[row])));
@@ -94,7 +117,7 @@ impl Annotation {
             grid.texts("line", |row| origin(row).line());
             let mut above = None;
             grid.texts("inlined", |row| {
-                let chain = origin(row).inline_chain();
+                let chain = origin(row).inline_chain(MOST_INLINED_CALLS);
                 let is_repeat =
                     above.replace((row + 1, chain.clone())) == Some((row, chain.clone()));
                 chain.map(|chain| if is_repeat { DITTO.into() } else { chain })
@@ -105,14 +128,7 @@ impl Annotation {
         if listing.function != self.function {
             title += &format!(", into which {} is inlined", self.function);
         }
-        let facts = [
-            listing.module.clone(),
-            listing.tier.clone(),
-            Some(listing.architecture.clone()),
-            Some(units::counted(rows.len() as u64, "instruction")),
-            Some(self.of_whole(listing.own)),
-        ];
-        let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+        let facts = listing.facts(self.whole, &self.unit);
         let remarks = [Some(facts), listing.loop_summary()].into_iter().flatten().collect();
         AnnotationTable { table: grid.finish(title), remarks }
     }

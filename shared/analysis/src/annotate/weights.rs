@@ -14,16 +14,16 @@ pub struct CodeWeights<'a> {
     pub(super) session: &'a Session,
     weights: BTreeMap<CodePosition, u64>,
     /// The weight of the whole selection, with or without machine code.
-    pub whole: u64,
+    pub(crate) whole: u64,
 }
 
 /// One piece of machine code, and the weight of some of its instructions.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Part {
+pub(super) struct Part {
     /// The code.
-    pub code: CodeId,
+    pub(super) code: CodeId,
     /// The weight of the instructions that were asked for.
-    pub own: u64,
+    pub(super) own: u64,
 }
 
 impl<'a> CodeWeights<'a> {
@@ -55,7 +55,7 @@ impl<'a> CodeWeights<'a> {
 
     /// The functions whose own machine code has samples, heaviest first. The weight of each includes
     /// the functions that were inlined into it.
-    pub fn functions(&self) -> Vec<(FrameId, u64)> {
+    pub(crate) fn functions(&self) -> Vec<(FrameId, u64)> {
         let mut sums = HashMap::new();
         for (position, weight) in &self.weights {
             *sums.entry(self.owner(position.code)).or_insert(0) += weight;
@@ -66,19 +66,19 @@ impl<'a> CodeWeights<'a> {
     }
 
     /// The function that some code is of.
-    pub fn owner(&self, code: CodeId) -> FrameId {
+    pub(super) fn owner(&self, code: CodeId) -> FrameId {
         let tables = self.session.tables();
         let first = tables.code(code).origin_at(0);
         self.session.function(tables.walk(first).last().unwrap_or(FrameId(0)))
     }
 
     /// The parts that hold instructions of a function, by the weight of those instructions.
-    pub fn parts(&self, function: FrameId) -> Vec<Part> {
+    pub(super) fn parts(&self, function: FrameId) -> Vec<Part> {
         self.parts_with(|frame| self.session.function(frame) == function)
     }
 
     /// The parts that hold instructions with such a frame, by the weight of those instructions.
-    pub fn parts_with(&self, is_wanted: impl Fn(FrameId) -> bool) -> Vec<Part> {
+    pub(super) fn parts_with(&self, is_wanted: impl Fn(FrameId) -> bool) -> Vec<Part> {
         let tables = self.session.tables();
         let mut holds = vec![false; tables.stack_count()];
         for (stack, parent, frame) in tables.stacks() {

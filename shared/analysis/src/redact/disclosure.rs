@@ -20,6 +20,8 @@ pub struct Disclosure {
     pub paths: Vec<String>,
     /// The paths of embedded source files.
     pub sources: Vec<String>,
+    /// The names of the functions whose machine code is embedded.
+    pub code: Vec<String>,
 }
 
 impl Disclosure {
@@ -47,11 +49,13 @@ impl Disclosure {
         let listed =
             |texts: BTreeSet<String>| texts.into_iter().filter(|text| !text.is_empty()).collect();
         let sources = bundle.sources().iter().map(|source| tables.string(source.path).into());
+        let owners = tables.codes().iter().filter_map(|code| tables.walk(code.origin_at(0)).last());
         Self {
             hosts: listed(hosts),
             commands: listed(commands),
             paths: listed(paths),
             sources: sources.collect(),
+            code: listed(owners.map(|frame| tables.frame_name(frame).into()).collect()),
         }
     }
 }

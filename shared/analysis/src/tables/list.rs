@@ -55,6 +55,7 @@ tables! {
     ProcessTree => processes::tree, None;
     Phases => counters::by_phase, None;
     SourceFiles => sources::table, None;
+    MachineCode => sources::code, None;
     Changes => changes::table, None;
     Spread => spread::table, None;
 }

@@ -1,6 +1,7 @@
-//! The embedded source files, by their self weight.
+//! The embedded source files and machine code, by their self weight.
 
 use super::input::Input;
+use crate::annotate::CodeWeights;
 use crate::table::{Column, RowKey, Table, TableBuilder, Whole};
 use crate::units;
 
@@ -14,6 +15,20 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
             Some(files[at].own)
         })
         .keyed(|files, at| RowKey::Text(files[at].path.clone()))
+        .sorted_by("self")
+        .finish()
+}
+
+/// The functions that have machine code, by the weight of that code.
+pub(super) fn code<'a>(input: &Input<'a>) -> Table<'a> {
+    let session = input.session;
+    let weights = CodeWeights::new(session, input.profile, &input.selection, input.transforms);
+    let whole = Whole { unit: &input.unit(), amount: Some(weights.whole) };
+    TableBuilder::of_rows("Machine code", weights.functions())
+        .name("Machine code", move |rows, at| session.label(rows[at].0).into())
+        .part(Column::new("self", "Self").self_weight(), Some("self %"), whole, |rows, at| {
+            Some(rows[at].1)
+        })
         .sorted_by("self")
         .finish()
 }

@@ -1,5 +1,6 @@
 //! Every query against a naive reference over lists of names, and against worked examples.
 
+mod annotate;
 mod changes;
 mod counters;
 mod extremes;

@@ -91,11 +91,16 @@ pub(super) fn view(app: App) -> AnyView {
 
 fn along(disclosed: &Disclosed, redaction: RwSignal<Redaction>) -> AnyView {
     type Removed = fn(&mut Redaction) -> &mut bool;
+    let (sources_label, sources) = match (disclosed.sources.is_empty(), disclosed.code.is_empty()) {
+        (_, true) => ("Source text", &disclosed.sources),
+        (true, false) => ("Source text and machine code", &disclosed.code),
+        (false, false) => ("Source text and machine code", &disclosed.sources),
+    };
     let parts: [(&'static str, &String, Removed); 4] = [
         ("Host name", &disclosed.hosts, |redaction| &mut redaction.host),
         ("Command line", &disclosed.commands, |redaction| &mut redaction.command),
         ("Paths", &disclosed.paths, |redaction| &mut redaction.paths),
-        ("Source text", &disclosed.sources, |redaction| &mut redaction.sources),
+        (sources_label, sources, |redaction| &mut redaction.sources),
     ];
     let line = |(label, sample, removed): (&'static str, &String, Removed)| {
         view! {

@@ -49,7 +49,7 @@ pub(crate) struct App {
 /// What is looked at within a flamegraph, which means nothing in another one.
 pub(crate) const CAMERA: [Key; 4] = [Key::Zoom, Key::Span, Key::Row, Key::Unfolded];
 /// The keys that each view gives its own meaning.
-const OWN_KEYS: [Key; 8] = [
+const OWN_KEYS: [Key; 11] = [
     Key::Mode,
     Key::Item,
     Key::Sort,
@@ -58,6 +58,9 @@ const OWN_KEYS: [Key; 8] = [
     Key::Scroll,
     Key::Procedure,
     Key::Line,
+    Key::Function,
+    Key::Part,
+    Key::Instruction,
 ];
 
 impl App {

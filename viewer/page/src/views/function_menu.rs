@@ -5,7 +5,7 @@ use perfolio_analysis::Transform;
 use perfolio_viewer_protocol::{Function, Key, ViewId};
 
 use crate::state::App;
-use crate::widgets::{act, menu_item};
+use crate::widgets::{Action, act, menu_item};
 
 /// Each transform's key and label.
 pub(super) const TRANSFORMS: [(&str, &str); 5] = [
@@ -41,11 +41,15 @@ pub(super) fn find_in(app: App, view: ViewId, name: &str) {
     app.show(view, &[search, (Key::Regex, ""), (Key::Zoom, ""), (Key::Span, ""), (Key::Row, "")]);
 }
 
-pub(super) fn show_source(app: App, (path, line): &(String, Option<u32>)) {
-    app.show(
-        ViewId::Source,
-        &[(Key::Item, path), (Key::Line, &line.map(|line| line.to_string()).unwrap_or_default())],
-    );
+/// Opens the Source view at a function's machine code, or else at its text, if it has either.
+pub(super) fn show_source(app: App, function: &Function) -> Option<Action> {
+    if function.has_code {
+        let name = function.name.clone();
+        return Some(act(move || app.show(ViewId::Source, &[(Key::Function, &name)])));
+    }
+    let (path, line) = function.source.clone()?;
+    let line = line.map(|line| line.to_string()).unwrap_or_default();
+    Some(act(move || app.show(ViewId::Source, &[(Key::Item, &path), (Key::Line, &line)])))
 }
 
 pub(super) fn items(app: App, function: &Function) -> AnyView {
@@ -55,10 +59,7 @@ pub(super) fn items(app: App, function: &Function) -> AnyView {
         menu_item(label, key, act(move || _ = apply(app, key, &function)))
     };
     let (name, copied) = (function.name.clone(), function.name.clone());
-    let source = function
-        .source
-        .clone()
-        .map(|source| menu_item("Show source", "", act(move || show_source(app, &source))));
+    let source = show_source(app, function).map(|show| menu_item("Show source", "", show));
     view! {
         {possible.map(item).collect::<Vec<_>>()}
         <hr />

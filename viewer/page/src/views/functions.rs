@@ -68,7 +68,7 @@ fn about(
     FunctionDetail { function, figures: values, place, .. }: FunctionDetail,
 ) -> AnyView {
     let (name, title, source) =
-        (function.name.clone(), function.name.clone(), function.source.clone());
+        (function.name.clone(), function.name.clone(), function_menu::show_source(app, &function));
     let transforms = menu_button(
         "button square",
         Icon::MORE,
@@ -81,14 +81,7 @@ fn about(
         "Find in flamegraph",
         act(move || function_menu::find_in(app, ViewId::Flame, &name)),
     );
-    let source = source.map(|source| {
-        button(
-            "button",
-            Icon::SOURCE,
-            "Source",
-            act(move || function_menu::show_source(app, &source)),
-        )
-    });
+    let source = source.map(|show| button("button", Icon::SOURCE, "Source", show));
     view! {
         <section>
             <div><h2>{title}</h2><p class="muted clip" title=place.clone()>{place.clone()}</p></div>

@@ -66,7 +66,7 @@ tabs! {
     callsites  Callsites  "Callsites"   CALLSITES  false  |summary, _| summary.has.callsites;
     counters   Counters   "Counters"    COUNTERS   false  |summary, _| summary.has.counters;
     metrics    Metrics    "Metrics"     METRICS    false  |summary, _| summary.has.metrics;
-    source     Source     "Source"      SOURCE     true   |summary, _| summary.has.sources;
+    source     Source     "Source"      SOURCE     true   |summary, _| summary.has.sources || summary.has.code;
     spread     Spread     "Spread"      SPREAD     true   |summary, _| summary.has.repeats;
 }
 
