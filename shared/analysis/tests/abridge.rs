@@ -107,6 +107,7 @@ fn random_view(rng: &mut Rng, session: &Session) -> View {
     let transforms = transforms.into_iter().filter(|_| rng.u8(..3) == 0).collect();
     let profile = rng.choice(["cpu-clock", "off-cpu"]).map(String::from);
     View {
+        code: None,
         profile,
         selection,
         transforms,
