@@ -100,9 +100,12 @@ fn generated_code_of_node_has_its_loop_and_lines() {
             return;
         }
         let job = "function spin(turns) {\n  let sum = 0;\n  for (let i = 0; i < turns; i++) sum = Math.imul(sum, 31) + i | 0;\n  return sum;\n}\n\
-                   for (let i = 0; i < 6000; i++) spin(100000);\n";
+                   for (let i = 0; i < 6000 || performance.now() < 1300; i++) spin(100000);\n";
         std::fs::write(stage.path("job.js"), job).unwrap();
-        stage.record("--jit --assembly node --no-turbo-inlining job.js");
+        let recorded = stage.record("--jit --assembly node --no-turbo-inlining job.js");
+        // The job outlasts the first checkpoint, when node has not yet written its code.
+        let notes = &recorded.run().notes;
+        assert!(!notes.iter().any(|note| note.text.contains("in no jitdump")), "{notes:?}");
         let spin = annotate(stage, "run.perfolio --annotate spin");
         let body = hottest_loop(&spin);
         let multiply = body.iter().find(|one| one["text"].as_str().unwrap().contains("mul"));

@@ -111,7 +111,7 @@ impl GeneratedFrames {
             self.look_up(process, is_final);
         }
         self.open = open;
-        let guessed = self.resolve_samples(run, start_ns, code, builder);
+        let guessed = self.resolve_samples(run, start_ns, is_final, code, builder);
         self.add_notes(run, guessed);
         if is_final {
             let labels = self.labels.is_some().then(HashMap::new);
@@ -142,6 +142,7 @@ impl GeneratedFrames {
         &self,
         run: &mut Run,
         start_ns: u64,
+        is_final: bool,
         mut code: Option<(&mut HotCode, &mut Frames)>,
         builder: &SharedBuilder,
     ) -> f64 {
@@ -157,7 +158,8 @@ impl GeneratedFrames {
                     known.insert(sample.stack, resolved);
                 }
                 if let (Some((code, binaries)), None) = (&mut code, sample.position) {
-                    sample.position = self.position(sample.stack, time_ns, code, binaries, builder);
+                    sample.position =
+                        self.position(sample.stack, time_ns, is_final, code, binaries, builder);
                 }
                 let resolved = &known[&sample.stack];
                 total += sample.weight as f64;
@@ -176,6 +178,7 @@ impl GeneratedFrames {
         &self,
         stack: StackId,
         time_ns: u64,
+        is_final: bool,
         code: &mut HotCode,
         binaries: &mut Frames,
         builder: &SharedBuilder,
@@ -183,6 +186,10 @@ impl GeneratedFrames {
         let (_, innermost) = builder.lock().tables().split(stack)?;
         let Address { address, history } = self.addresses.get(&innermost)?;
         let period = history.at(time_ns)?;
+        // Node writes its perf map at once and its jitdump late, so the code may be yet to come.
+        if !is_final && period.function.code().is_none() {
+            return None;
+        }
         let labels = self.labels.as_ref()?.get(&key_of(period));
         code.add_sample(
             &mut GeneratedFunction { period, labels, binaries, builder },
