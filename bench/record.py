@@ -45,7 +45,7 @@ PERF = [
     *("perf", "record", "-q", "-o", "perf.data", "-e", "cpu-clock", "-F", "999"),
     *("--call-graph", "dwarf", "--no-bpf-event", "--no-buildid", "--no-buildid-cache"),
 ]
-TRACING_HERTZ = 199
+TRACING_HERTZ = 127
 SHORT_PAIRS = 100
 # Student's t for a two-sided 95% interval, from one degree of freedom on.
 T_95 = [12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23]

@@ -6,7 +6,7 @@ use std::time::Duration;
 /// Off the round numbers at which timers fire.
 const DEFAULT_FREQUENCY_HZ: u32 = 999;
 /// A sample by tracing costs several times as much. At this rate a compile takes under 10% longer.
-const DEFAULT_TRACE_FREQUENCY_HZ: u32 = 199;
+const DEFAULT_TRACE_FREQUENCY_HZ: u32 = 127;
 
 /// How stacks are sampled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

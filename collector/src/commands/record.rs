@@ -34,7 +34,7 @@ pub(crate) struct Args {
     /// Where to write the bundle
     #[arg(short, long, value_name = "FILE", default_value = "run.perfolio")]
     output: PathBuf,
-    /// Samples a second on each busy CPU [default: 999, or 199 by tracing]
+    /// Samples a second on each busy CPU [default: 999, or 127 by tracing]
     #[arg(short = 'F', long, value_name = "HZ", value_parser = value_parser!(u32).range(1..), conflicts_with = "no_sample")]
     frequency: Option<u32>,
     /// How to sample stacks

@@ -31,7 +31,7 @@ fn a_split_of_75_to_25_is_found_without_perf_event() {
     as_each_user(|stage| {
         stage.build("split", "");
         let recorded = record_forbidden(stage, "./split 2000");
-        recorded.assert_notes("Sampled by tracing at 199 Hz, in place of perf_event");
+        recorded.assert_notes("Sampled by tracing at 127 Hz, in place of perf_event");
         assert_eq!(recorded.profile().name, "cpu-clock");
         let shares = ["three_quarters", "one_quarter"].map(|name| recorded.share(&["main", name]));
         assert!((shares[0] - 0.75).abs() < 0.05 && (shares[1] - 0.25).abs() < 0.05, "{shares:?}");

@@ -115,11 +115,16 @@ impl<'a> Intake<'a> {
     pub(crate) fn batch_interval_ns(&self) -> u64 {
         if self.batch_bytes >= BATCH_BYTES {
             0
-        } else if self.pace.has_deep_stacks.load(Ordering::Relaxed) {
+        } else if self.has_deep_stacks() {
             6 * MS
         } else {
             20 * MS
         }
+    }
+
+    /// Whether stacks are being completed from the running program, which cannot wait.
+    pub(crate) fn has_deep_stacks(&self) -> bool {
+        self.pace.has_deep_stacks.load(Ordering::Relaxed)
     }
 
     /// Sends the batch to the unwinder.

@@ -33,10 +33,10 @@ impl<'a> Passes<'a> {
         Self { instruments: Shared::new(instruments), builder, start_ns }
     }
 
-    /// Whether the program has entered a pass. This holds only for a run without samples, in which
-    /// nothing else makes stacks.
+    /// Whether the program has used an instrument. It is taken to, while a checkpoint reads them.
     pub(super) fn are_used(&self) -> bool {
-        self.builder.lock().tables().stack_count() > 1
+        let Some(instruments) = self.instruments.try_lock() else { return true };
+        instruments.as_ref().is_some_and(|instruments| instruments.host.has_threads())
     }
 
     /// Catches up with the program.

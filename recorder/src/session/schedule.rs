@@ -6,6 +6,8 @@ use crate::clock::MS;
 
 /// The instruments' rings want polling at least this often.
 const TURN: Duration = Duration::from_millis(8);
+/// Each turn wakes three threads, which costs as much as a sample by tracing does.
+const SPARSE_TURN: Duration = Duration::from_millis(40);
 /// With only counters to read, waking up is the whole cost, so turns grow to this length.
 const LONGEST_TURN: Duration = Duration::from_millis(200);
 const PROGRESS_NS: u64 = 250 * MS;
@@ -50,13 +52,24 @@ impl Schedule {
     }
 }
 
+/// What the next turn is expected to find.
+#[derive(Clone, Copy)]
+pub(super) enum Traffic {
+    OnlyCounts,
+    FewSamples,
+    /// Many samples, or something that must be read soon.
+    Urgent,
+}
+
 /// How long to sleep if nothing happens. `limit` is when the run must stop.
-pub(super) fn turn(only_counts: bool, elapsed: Duration, limit: Option<Duration>) -> Duration {
-    if !only_counts {
-        return TURN;
-    }
+pub(super) fn turn(traffic: Traffic, elapsed: Duration, limit: Option<Duration>) -> Duration {
+    let longest = match traffic {
+        Traffic::OnlyCounts => LONGEST_TURN,
+        Traffic::FewSamples => SPARSE_TURN,
+        Traffic::Urgent => TURN,
+    };
     let left = limit.map_or(Duration::MAX, |limit| limit.saturating_sub(elapsed));
-    (elapsed / 5).min(left).clamp(TURN, LONGEST_TURN)
+    (elapsed / 5).min(left).clamp(TURN, longest)
 }
 
 fn is_due(last_ns: &mut u64, elapsed_ns: u64, interval_ns: u64) -> bool {

@@ -10,7 +10,7 @@ use super::command::Outcome;
 use super::inputs::Inputs;
 use super::job::Job;
 use super::passes::{Join, Passes};
-use super::schedule::{self, Schedule};
+use super::schedule::{self, Schedule, Traffic};
 use super::tokens::Tokens;
 use super::wakeups::Wakeups;
 use crate::clock::{MS, now_ns};
@@ -69,9 +69,9 @@ impl<'a, 'b> Turns<'a, 'b> {
     ) -> Result<(Draft, Outcome), Error> {
         let is_sampled = !self.watched.sampler.profiles().is_empty();
         loop {
-            let only_counts = !is_sampled && !self.watched.passes.are_used();
+            let traffic = self.traffic(is_sampled);
             let elapsed = Duration::from_nanos(self.elapsed_ns());
-            self.sleep(signals, schedule::turn(only_counts, elapsed, limit))?;
+            self.sleep(signals, schedule::turn(traffic, elapsed, limit))?;
             self.take_marks();
             let elapsed_ns = self.elapsed_ns();
             self.intake.pull(self.watched.sampler.as_mut())?;
@@ -88,6 +88,22 @@ impl<'a, 'b> Turns<'a, 'b> {
 
     fn elapsed_ns(&self) -> u64 {
         now_ns() - self.start_ns
+    }
+
+    fn traffic(&self, is_sampled: bool) -> Traffic {
+        if self.watched.passes.are_used() {
+            return Traffic::Urgent;
+        }
+        if !is_sampled {
+            return Traffic::OnlyCounts;
+        }
+        // After a wake-up a process may be new, and its arguments can be read only while it lives.
+        let is_calm = !self.wakeups.was_woken() && !self.intake.has_deep_stacks();
+        if self.watched.sampler.is_sparse() && is_calm {
+            Traffic::FewSamples
+        } else {
+            Traffic::Urgent
+        }
     }
 
     fn sleep(&mut self, signals: &Signals, longest: Duration) -> Result<(), Error> {

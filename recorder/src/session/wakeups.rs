@@ -37,6 +37,11 @@ impl Wakeups {
         Ok(())
     }
 
+    /// Whether the last wait found any descriptor readable.
+    pub(super) fn was_woken(&self) -> bool {
+        !self.readable.is_empty()
+    }
+
     /// Whether the last wait found this descriptor readable.
     pub(super) fn was_readable(&self, descriptor: BorrowedFd) -> bool {
         self.readable.contains(&descriptor.as_raw_fd())

@@ -39,6 +39,11 @@ pub(crate) trait Sampler: Source {
 
     /// Whether it takes no samples while a thread is in the kernel.
     fn misses_kernel(&self) -> bool;
+
+    /// Whether its samples are so few that they may wait, and a descriptor tells of all that cannot.
+    fn is_sparse(&self) -> bool {
+        false
+    }
 }
 
 /// Whether a source may have more events.

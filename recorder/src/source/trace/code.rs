@@ -12,7 +12,7 @@ use crate::task::Task;
 
 /// A library may be replaced by another of the same size, so the list of mappings is also read
 /// without cause, after this many times what that costs.
-const REST: u64 = 200;
+const REST: u64 = 400;
 
 /// The code of one program, from its `exec` on.
 #[derive(Default)]

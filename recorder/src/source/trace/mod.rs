@@ -142,6 +142,10 @@ impl Sampler for Tracer {
     fn misses_kernel(&self) -> bool {
         false
     }
+
+    fn is_sparse(&self) -> bool {
+        true
+    }
 }
 
 impl Drop for Tracer {
