@@ -12,7 +12,7 @@ const MEGABYTE: usize = 1 << 20;
 /// Builds `scenes` with 10 MB more of debug information, which naming a sample reads.
 fn build_large(stage: &Stage, flags: &str) {
     stage.build("scenes", &format!("-g -gdwarf-5 {flags}"));
-    fs::write(stage.path("padding"), vec![1; 10 * MEGABYTE]).unwrap();
+    fs::write(stage.path("padding"), vec![1; 10 * MEGABYTE]).expect("the stage is writable");
     succeed(&mut stage.shell("objcopy --add-section .debug_ranges=padding scenes"));
 }
 
@@ -32,7 +32,7 @@ fn record_with_small_disk(stage: &Stage, job: &str) -> Option<Recorded> {
     if !stage.can(&format!("unshare -m sh -c '{mount}'")) {
         return None;
     }
-    fs::write(stage.path("job"), job).unwrap();
+    fs::write(stage.path("job"), job).expect("the stage is writable");
     Some(stage.record_by(&format!("unshare -m sh -c '{mount} && perfolio record sh -e job'")))
 }
 

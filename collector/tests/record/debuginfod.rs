@@ -17,8 +17,8 @@ fn asking(urls: &str) -> String {
 
 /// Answers every request with these bytes, and then says no more.
 fn fake_server(answer: &'static str) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
+    let listener = TcpListener::bind("127.0.0.1:0").expect("loopback has a free port");
+    let address = listener.local_addr().expect("loopback has a free port");
     thread::spawn(move || {
         let mut open = Vec::new();
         for mut client in listener.incoming().flatten() {

@@ -43,7 +43,7 @@ fn share_with(recorded: &Recorded, parts: &[&str]) -> f64 {
 fn share_on_lines(recorded: &Recorded, file: &str, lines: &[u32]) -> f64 {
     let tables = recorded.0.tables();
     recorded.share_of(|sample| {
-        let leaf = tables.frame(tables.walk(sample.stack).next().unwrap());
+        let leaf = tables.frame(tables.walk(sample.stack).next().expect("a sample has a frame"));
         leaf.file.is_some_and(|path| tables.string(path).ends_with(file))
             && leaf.line.is_some_and(|line| lines.contains(&line))
     })

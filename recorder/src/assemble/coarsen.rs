@@ -209,15 +209,23 @@ fn rows(samples: &Samples, marks_ns: &[u64], ids: &[u32]) -> Vec<Row> {
     rows
 }
 
+/// Threads that are shown as one.
+#[derive(Default)]
+struct Group {
+    members: usize,
+    /// Where the list of threads has the one that stands for them all.
+    entry: Option<usize>,
+}
+
 /// Gives each thread the id of its group, and the entries that the list needs for new groups.
 fn group(threads: &[Thread], grouping: Grouping) -> (Vec<u32>, Vec<Thread>) {
     if grouping == Grouping::Thread {
         return (Vec::new(), Vec::new());
     }
     let pid = |thread: &Thread| thread.pid.filter(|_| grouping == Grouping::Process);
-    let mut groups: HashMap<(Option<i64>, &str), (usize, Option<usize>)> = HashMap::new();
+    let mut groups: HashMap<(Option<i64>, &str), Group> = HashMap::new();
     for (index, thread) in threads.iter().enumerate() {
-        let (members, entry) = groups.entry((pid(thread), &thread.process)).or_default();
+        let Group { members, entry } = groups.entry((pid(thread), &thread.process)).or_default();
         *members += 1;
         if thread.tid.is_none() && thread.pid == pid(thread) {
             *entry = Some(index);
@@ -225,7 +233,7 @@ fn group(threads: &[Thread], grouping: Grouping) -> (Vec<u32>, Vec<Thread>) {
     }
     let (mut ids, mut added) = (Vec::new(), Vec::new());
     for (index, thread) in threads.iter().enumerate() {
-        let (members, entry) = groups.entry((pid(thread), &thread.process)).or_default();
+        let Group { members, entry } = groups.entry((pid(thread), &thread.process)).or_default();
         if *members > 1 && entry.is_none() {
             *entry = Some(threads.len() + added.len());
             let (name, process) = (ALL_THREADS.into(), thread.process.clone());

@@ -50,15 +50,16 @@ impl Answer for GetFunction {
             .filter(|(id, _)| session.is_called(*id, &name))
             .map(|(id, _)| session.label(id))
             .collect();
-        let row = (rows.iter().find(|row| row.label == name))
-            .or_else(|| rows.iter().find(|row| meant.contains(row.label.as_str())))
+        let row = (rows.iter().find(|row| row.label(session) == name))
+            .or_else(|| rows.iter().find(|row| meant.contains(row.label(session))))
             .or(rows.first())?;
+        let (label, module, file) = (row.label(session), row.module(session), row.file(session));
         let (whole, unit) =
             (document.top_down(&scope).borrow().tree().total().all, document.unit(&scope));
         // Its first line, in its own file if that has any.
-        let source = (frames().filter(|(id, _)| session.label(*id) == row.label))
+        let source = (frames().filter(|(id, _)| session.label(*id) == label))
             .filter_map(|(id, _)| embedded_place(session, id))
-            .min_by_key(|(path, line)| (Some(path) != row.file.as_ref(), line.is_none(), *line));
+            .min_by_key(|(path, line)| (Some(path.as_str()) != file, line.is_none(), *line));
         Some(FunctionDetail {
             figures: figures([
                 ("Self", Some(with_share(row.own, whole, &unit))),
@@ -66,12 +67,12 @@ impl Answer for GetFunction {
                 ("Tiers", perfolio_analysis::tiers_in_words(&row.tiers, row.own)),
             ]),
             is_unnamed: !row.named_callers.is_empty(),
-            place: row.module.iter().chain(&row.file).cloned().collect::<Vec<_>>().join(" · "),
+            place: module.into_iter().chain(file).collect::<Vec<_>>().join(" · "),
             function: Function {
-                name: row.label.clone(),
-                library: row.module.clone(),
+                name: label.into(),
+                library: module.map(Into::into),
                 source,
-                has_code: session.has_code(&row.label),
+                has_code: session.has_code(label),
             },
         })
     }
