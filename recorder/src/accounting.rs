@@ -97,10 +97,16 @@ impl Status {
     /// Whether a signal waits for it that would run a handler, stop it or end it.
     pub(crate) fn has_signal(&self) -> bool {
         let set = |key| self.number(key, 16).unwrap_or(0);
+        self.would_act_on(set("SigPnd") | set("ShdPnd"))
+    }
+
+    /// Whether one of a set of signals, in which signal 1 is the lowest bit, would do that.
+    pub(crate) fn would_act_on(&self, signals: u64) -> bool {
+        let set = |key| self.number(key, 16).unwrap_or(0);
         let harmless = [libc::SIGCHLD, libc::SIGCONT, libc::SIGURG, libc::SIGWINCH];
         let harmless: u64 = harmless.into_iter().map(|signal| 1 << (signal - 1)).sum();
         let ignored = set("SigIgn") | (harmless & !set("SigCgt"));
-        (set("SigPnd") | set("ShdPnd")) & !set("SigBlk") & !ignored != 0
+        signals & !set("SigBlk") & !ignored != 0
     }
 
     /// Whether it neither blocks, ignores nor handles a signal.

@@ -50,7 +50,9 @@ def check_split(name: str) -> None:
     stacks = [
         (stack.split(";"), int(weight)) for stack, weight in (line.rsplit(" ", 1) for line in lines)
     ]
-    total = sum(weight for _, weight in stacks)
+    # The emulator runs its CPUs in turns, which makes timers late and leaves some time unsampled.
+    total = sum(weight for frames, weight in stacks if "[unsampled]" not in frames)
+    sampled = total / sum(weight for _, weight in stacks)
 
     def share(function: str) -> float:
         return (
@@ -60,8 +62,8 @@ def check_split(name: str) -> None:
 
     most, main = share("three_quarters"), share("main")
     judge(
-        f"{name}: {most:.1%} of a true 75%, and {main:.1%} under main",
-        abs(most - 0.75) < 0.05 and main > 0.95,
+        f"{name}: {most:.1%} of a true 75%, {main:.1%} under main, {sampled:.0%} sampled",
+        sampled > 0.7 and abs(most - 0.75) < 0.05 and main > 0.95,
     )
 
 

@@ -27,6 +27,8 @@ const SIGNAL_FRAME_BYTES: u64 = 16 << 10;
 pub(crate) struct UserRegisters([u64; 34]);
 
 impl UserRegisters {
+    /// Whether a call that is to be repeated still fails if a handler runs first.
+    pub(crate) const REPEAT_YIELDS_TO_SIGNALS: bool = false;
     /// The calls that only wait, and that other processors do not have.
     pub(crate) const OWN_WAITING_CALLS: &[libc::c_long] = &[];
 
@@ -64,6 +66,8 @@ impl UserRegisters {
 
     /// Has the thread make its call again.
     pub(crate) fn repeat_call(&mut self, tracee: &Tracee, call: &SystemCall) -> io::Result<()> {
+        // A signal that only the call lets in must find the call, and not come just before it.
+        tracee.restore_signal_mask()?;
         self.0[PC] -= 4;
         self.set_result(tracee, call.arguments[0] as i64)
     }

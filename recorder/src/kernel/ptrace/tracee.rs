@@ -47,6 +47,25 @@ impl Tracee {
             .map_err(|_| StopError::EndedWhileTraced)
     }
 
+    /// The signal that it was about to get, as a set in which signal 1 is the lowest bit.
+    pub(crate) fn held_signals(&self) -> u64 {
+        if self.signal == 0 { 0 } else { 1 << (self.signal - 1) }
+    }
+
+    /// Gives it back the signal mask that it had before a call such as `epoll_pwait` set another.
+    /// Asking for the mask tells that earlier one, and setting it ends the call's.
+    #[cfg(target_arch = "aarch64")]
+    pub(super) fn restore_signal_mask(&self) -> io::Result<()> {
+        const PTRACE_GETSIGMASK: libc::c_uint = 0x420a;
+        const PTRACE_SETSIGMASK: libc::c_uint = 0x420b;
+        let (mut mask, bytes) = (0u64, size_of::<u64>());
+        // SAFETY: the kernel writes, and then reads, the bytes of `mask`.
+        unsafe {
+            check(libc::ptrace(PTRACE_GETSIGMASK as _, self.tid, bytes, &mut mask))?;
+            check(libc::ptrace(PTRACE_SETSIGMASK as _, self.tid, bytes, &mask))
+        }
+    }
+
     /// Its memory, as a file in which an offset is an address.
     pub(crate) fn memory(&self) -> io::Result<File> {
         File::options().read(true).write(true).open(procfs::path(self.tid, "mem"))

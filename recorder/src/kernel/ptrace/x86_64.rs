@@ -29,6 +29,8 @@ const EXECVE_CODE: [u8; 9] = [0xb8, 59, 0, 0, 0, 0x0f, 0x05, 0x0f, 0x0b];
 pub(crate) struct UserRegisters([u64; 27]);
 
 impl UserRegisters {
+    /// Whether a call that is to be repeated still fails if a handler runs first.
+    pub(crate) const REPEAT_YIELDS_TO_SIGNALS: bool = true;
     /// The calls that only wait, and that other processors do not have: `poll`, `select`, `pause`
     /// and `epoll_wait`.
     pub(crate) const OWN_WAITING_CALLS: &[libc::c_long] = &[7, 23, 34, 232];

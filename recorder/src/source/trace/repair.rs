@@ -7,21 +7,29 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 
+use crate::accounting::Status;
 use crate::kernel::ptrace::{SystemCall, Tracee, UserRegisters};
 use crate::procfs;
+use crate::task::Task;
 
 /// `epoll_wait`, `sigtimedwait`, a socket with a timeout and a few others fail with `EINTR` instead.
 /// They have done nothing yet, and had only just begun, so a timeout may start again.
 pub(super) fn repeat_if_interrupted(
     tracee: &Tracee,
+    task: Task,
     registers: &mut UserRegisters,
     call: &SystemCall,
 ) -> io::Result<()> {
     // After a failed `close` the descriptor is closed all the same, and may be another's by now.
-    if call.result == -i64::from(libc::EINTR) && call.number != libc::SYS_close {
-        registers.repeat_call(tracee, call)?;
+    if call.result != -i64::from(libc::EINTR) || call.number == libc::SYS_close {
+        return Ok(());
     }
-    Ok(())
+    // A call that a real signal has interrupted must stay so.
+    let has_signal = |status: Status| status.has_signal() || status.would_act_on(tracee.held_signals());
+    if !UserRegisters::REPEAT_YIELDS_TO_SIGNALS && Status::read(task).is_some_and(has_signal) {
+        return Ok(());
+    }
+    registers.repeat_call(tracee, call)
 }
 
 /// A thread that starts a set-user-ID program while it is traced gets no privilege. If we were

@@ -48,7 +48,7 @@ fn visit(
     }
     let (unwinding, call) = (registers.for_unwinding(), registers.system_call(tracee, &memory));
     if let Some(call) = &call {
-        repair::repeat_if_interrupted(tracee, &mut registers, call)?;
+        repair::repeat_if_interrupted(tracee, request.task, &mut registers, call)?;
     }
     // Now that the thread is off its CPU, this is exact.
     let runtime = Runtime::read(request.task).unwrap_or(request.runtime);
