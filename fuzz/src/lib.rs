@@ -12,7 +12,8 @@ use libfuzzer_sys::Corpus;
 pub fn run(reader: &str, seed: &[u8]) -> Corpus {
     static SEEDED: Once = Once::new();
     let (_, origin, files) = readers::READERS
-        .into_iter()
+        .iter()
+        .copied()
         .find(|(name, ..)| *name == reader)
         .expect("the target is listed");
     if let Some(folder) = std::env::var_os("PERFOLIO_WRITE_SEEDS") {

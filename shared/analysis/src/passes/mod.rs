@@ -4,6 +4,7 @@ mod details;
 mod rows;
 mod sums;
 pub(crate) mod times;
+pub(crate) mod waiting;
 
 pub use self::details::{PassDetails, PassThread, SlowCall};
 pub use self::rows::{PassRow, PassTable};

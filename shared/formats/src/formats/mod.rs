@@ -14,6 +14,7 @@ mod perf_stat;
 mod pprof;
 mod refused;
 mod rustc;
+mod self_profile;
 mod speedscope;
 mod wyvern;
 
@@ -24,6 +25,7 @@ use crate::reader::detect::Catalogue;
 pub(crate) static CATALOGUE: Catalogue = Catalogue {
     // The first to recognise a file reads it, so those that accept the most come last.
     readers: &[
+        &self_profile::SelfProfile,
         &pprof::Pprof,
         &speedscope::Speedscope,
         &chrome::Chrome,

@@ -19,6 +19,7 @@ mod perf_stat_table;
 mod pprof;
 mod properties;
 mod rustc;
+mod self_profile;
 mod speedscope;
 mod support;
 mod wyvern;

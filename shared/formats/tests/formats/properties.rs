@@ -49,7 +49,7 @@ fn damage(bytes: &mut Vec<u8>, rng: &mut Rng) {
 #[test]
 fn every_reader_survives_damage() {
     let fixtures = crate::support::fixtures();
-    for (reader, origin, files) in READERS {
+    for &(reader, origin, files) in READERS {
         let seeds: Vec<_> =
             files.iter().map(|file| readers::seed(reader, &fixtures.join(file))).collect();
         for seed in &seeds {

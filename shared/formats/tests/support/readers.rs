@@ -13,7 +13,7 @@ use perfolio_bundle::{Bundle, Effort, FORMAT_VERSION, MAGIC};
 use perfolio_formats::{Export, Importer, export};
 
 /// The fuzz target, the origin of its runs, and its files under `tests/fixtures`.
-pub(crate) const READERS: [(&str, &str, &[&str]); 19] = [
+pub(crate) const READERS: &[(&str, &str, &[&str])] = &[
     (
         "bundle",
         "",
@@ -109,6 +109,7 @@ pub(crate) const READERS: [(&str, &str, &[&str]); 19] = [
         "rustc pass timing",
         &["everyday/nested.rustc-time-passes.txt", "real/rustc-json.time-passes.txt"],
     ),
+    ("self_profile", "rustc self-profile", &["real/rustc-empty.mm_profdata"]),
     ("gcc", "GCC time report", &["real/gcc.time-report.txt"]),
 ];
 

@@ -57,8 +57,6 @@ impl Reader for Chrome {
                 extras.samples
             ));
         }
-        output.run.info.started_unix_ms =
-            extras.began.and_then(|microseconds| microseconds.scaled(0)).map(|time| time / 1000);
-        trace.finish(output)
+        trace.finish(extras.began.map(|microseconds| microseconds.scaled_signed(3)), output)
     }
 }

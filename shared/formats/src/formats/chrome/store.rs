@@ -10,7 +10,12 @@ use crate::formats::cpuprofile::{self, Names};
 use crate::reader::output::{ReaderOutput, ThreadPasses};
 
 impl Trace {
-    pub(super) fn finish(mut self, output: &mut ReaderOutput<'_>) -> Result<()> {
+    /// `zero_unix_ns` is the time of day at which the trace's clock read 0.
+    pub(super) fn finish(
+        mut self,
+        zero_unix_ns: Option<i128>,
+        output: &mut ReaderOutput<'_>,
+    ) -> Result<()> {
         let recordings = std::mem::take(&mut self.recordings);
         let names =
             Names::new(&mut recordings.values().flat_map(|(_, recording)| &recording.nodes));
@@ -29,8 +34,10 @@ impl Trace {
             self.times.is_none(),
             "no span has both a time and a duration of zero or more",
         )?;
-        let (origin, end) =
+        let (first, end) =
             self.times.ok_or_else(|| Fault::no_data("it has no spans and no samples"))?;
+        let first_unix_ns = zero_unix_ns.and_then(|zero| u64::try_from(zero + first).ok());
+        let origin = first - i128::from(first_unix_ns.map_or(0, |time| output.start_at(time)));
         output.run.info.duration_ns = Some(cpuprofile::since(origin, end)?);
         let mut passes_by_thread = self.store_spans(origin, end, output)?;
         let mut profile = cpuprofile::new_profile();

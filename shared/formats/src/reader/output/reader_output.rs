@@ -53,6 +53,14 @@ impl<'a> ReaderOutput<'a> {
         self.kept_for_join = Some(Box::new(data));
     }
 
+    /// Dates the run by an instant of the file, in nanoseconds since 1970, and returns that instant
+    /// on the run's clock. A run's start is stored in milliseconds. It is put on the whole
+    /// millisecond before, so that the start and a span's time add up to the exact time of day.
+    pub(crate) fn start_at(&mut self, unix_ns: u64) -> u64 {
+        self.run.info.started_unix_ms = Some(unix_ns / 1_000_000);
+        unix_ns % 1_000_000
+    }
+
     /// Reports a line of a log that is not in the reader's format, since it may be in another.
     pub(crate) fn report_unused_line(&mut self, line: Line<'_>) {
         (self.check_unused_line)(line, &mut self.run);
