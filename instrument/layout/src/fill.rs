@@ -96,6 +96,7 @@ impl Filler<'_> {
                 unfinished: u64::from(node.open.is_some()).min(calls),
                 durations: Some(durations),
                 slowest: slowest.into_iter().map(|call| self.instance(call)).collect(),
+                subjects: Vec::new(),
             };
             self.run.passes.push(row);
         }

@@ -27,7 +27,9 @@ mod rewrite;
 mod run;
 mod source;
 mod spans;
+mod subjects;
 mod tables;
+mod template;
 mod unit;
 mod validate;
 
@@ -44,11 +46,13 @@ pub use limits::{
     FORMAT_VERSION, MAX_CODE_BYTES, MAX_DECOMPRESSED_BYTES, MAX_NAME_BYTES, MAX_STACK_DEPTH,
 };
 pub use meaning::{AcrossRuns, KindMeaning, Precision, ThreadTime, WeightsAre, common_kind};
-pub use passes::{Instance, PassTimes};
+pub use passes::{Instance, PassTimes, SubjectTimes};
 pub use profile::{Profile, ProfileKind, Quality, Sample, Samples};
 pub use rewrite::Rewriter;
 pub use run::{Exit, Host, Note, Run, RunInfo, Severity, Thread, Usage};
 pub use source::SourceFile;
 pub use spans::{Span, Spans};
+pub use subjects::{OpenSubjects, keep_heaviest_subjects};
 pub use tables::{Frame, FrameKind, Tables};
+pub use template::template_of;
 pub use unit::Unit;

@@ -23,6 +23,8 @@ pub struct PassTimes {
     pub durations: Option<Histogram>,
     /// Its longest few calls.
     pub slowest: Vec<Instance>,
+    /// Its calls by what they worked on, in any order. Calls without a subject are in no entry.
+    pub subjects: Vec<SubjectTimes>,
 }
 
 impl PassTimes {
@@ -37,7 +39,63 @@ impl PassTimes {
             unfinished: 0,
             durations: None,
             slowest: Vec::new(),
+            subjects: Vec::new(),
         }
+    }
+
+    /// Makes one entry without a subject of all the subjects that `keeps` refuses.
+    pub fn retain_subjects(&mut self, mut keeps: impl FnMut(&SubjectTimes) -> bool) {
+        let mut rest = None::<SubjectTimes>;
+        self.subjects.retain(|times| {
+            let stays = times.subject.is_some() && keeps(times);
+            if !stays {
+                rest.get_or_insert_default().add(times);
+            }
+            stays
+        });
+        self.subjects.extend(rest);
+        self.subjects.shrink_to_fit();
+    }
+}
+
+/// The calls of one [`PassTimes`] row that worked on one subject. Entries with the same subject
+/// add up.
+///
+/// Recursion counts once. Suppose that the pass `instantiate` works on `List<List<int>>` for 10 ms,
+/// and inside that on `List<int>` for 4 ms:
+///
+/// | subject | `total_ns` | `self_ns` | `grouped_ns` |
+/// | --- | --- | --- | --- |
+/// | `List<List<int>>` | 10 ms | 6 ms | 10 ms |
+/// | `List<int>` | 4 ms | 4 ms | 0 |
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SubjectTimes {
+    /// `None` stands for all the subjects that were not kept.
+    pub subject: Option<StrId>,
+    /// How many calls worked on it.
+    pub calls: u64,
+    /// Their wall time, apart from calls inside another of the same pass and subject.
+    pub total_ns: u64,
+    /// Their wall time, without the passes inside them.
+    pub self_ns: u64,
+    /// What they add to the total of their [template](crate::template_of): their wall time, apart
+    /// from calls inside another of the same pass and template.
+    pub grouped_ns: u64,
+}
+
+impl SubjectTimes {
+    /// Adds the figures of other calls.
+    pub fn add(&mut self, other: &Self) {
+        let Self { subject: _, calls, total_ns, self_ns, grouped_ns } = *other;
+        self.calls = self.calls.saturating_add(calls);
+        self.total_ns = self.total_ns.saturating_add(total_ns);
+        self.self_ns = self.self_ns.saturating_add(self_ns);
+        self.grouped_ns = self.grouped_ns.saturating_add(grouped_ns);
+    }
+
+    /// The greatest of its times, by which the light subjects are told from the heavy ones.
+    pub fn weight_ns(&self) -> u64 {
+        self.total_ns.max(self.self_ns).max(self.grouped_ns)
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{
     Bucket, Builder, Bundle, Callsite, Code, CodeId, CodeOrigin, CodePosition, CodeTarget, Counter,
     Counters, Frame, FrameId, Histogram, Host, Instance, Metric, Note, OpCount, PassTimes, Phase,
     Point, Profile, Quality, Reading, Run, RunInfo, Sample, Samples, Series, SourceFile, Span,
-    Spans, StackId, StrId, Tables, Thread, Unit, Usage, assert_fields,
+    Spans, StackId, StrId, SubjectTimes, Tables, Thread, Unit, Usage, assert_fields,
 };
 
 // These hold no id of a string, frame or stack, so they are cloned whole.
@@ -204,6 +204,12 @@ impl<'a> Rewriter<'a> {
         Instance { subject: subject.map(|subject| self.string(subject)), start_ns, duration_ns }
     }
 
+    /// Copies the totals of one subject.
+    pub fn subject_times(&mut self, old: SubjectTimes) -> SubjectTimes {
+        assert_fields! { SubjectTimes { subject, calls, total_ns, self_ns, grouped_ns } }
+        SubjectTimes { subject: old.subject.map(|subject| self.string(subject)), ..old }
+    }
+
     /// Copies a callsite.
     pub fn callsite(&mut self, old: &Callsite) -> Callsite {
         let Callsite { caller, id, calls, ref unique_evals, ref total_evals } = *old;
@@ -243,6 +249,7 @@ impl<'a> Rewriter<'a> {
             unfinished,
             ref durations,
             ref slowest,
+            ref subjects,
         } = *old;
         PassTimes {
             path: self.stack(path),
@@ -253,6 +260,7 @@ impl<'a> Rewriter<'a> {
             unfinished,
             durations: durations.clone(),
             slowest: slowest.iter().map(|call| self.instance(*call)).collect(),
+            subjects: subjects.iter().map(|times| self.subject_times(*times)).collect(),
         }
     }
 

@@ -8,8 +8,8 @@ use crate::{
     Bucket, Callsite, Code, CodeOrigin, CodePosition, CodeTarget, Counter, Counters, Frame,
     Histogram, Host, Instance, Invalid, MAX_CODE_BYTES, MAX_NAME_BYTES, MAX_STACK_DEPTH, Metric,
     MetricValue, Note, OpCount, PassTimes, Phase, Point, Profile, Quality, Reading, Run, RunInfo,
-    Sample, Samples, Series, SourceFile, Span, Spans, StackId, StrId, Tables, Thread, Unit, Usage,
-    assert_fields,
+    Sample, Samples, Series, SourceFile, Span, Spans, StackId, StrId, SubjectTimes, Tables, Thread,
+    Unit, Usage, assert_fields,
 };
 
 // Any value of these is valid, save that a run's label has a limit.
@@ -185,6 +185,7 @@ fn check_pass(tables: &Tables, threads: &[Thread], pass: &PassTimes) -> Result<(
         unfinished: _,
         durations,
         slowest,
+        subjects,
     } = pass;
     require(*path != StackId::EMPTY && path.index() < tables.stack_count(), "passes")?;
     require(thread.is_none_or(|thread| thread.index() < threads.len()), "passes")?;
@@ -193,6 +194,9 @@ fn check_pass(tables: &Tables, threads: &[Thread], pass: &PassTimes) -> Result<(
     }
     for &Instance { subject, start_ns: _, duration_ns: _ } in slowest {
         require(has_string(tables, subject), "passes")?;
+    }
+    for &SubjectTimes { subject, calls: _, total_ns: _, self_ns: _, grouped_ns: _ } in subjects {
+        require(has_string(tables, subject), "subjects")?;
     }
     Ok(())
 }
@@ -223,6 +227,9 @@ fn check_sums(runs: &[Run]) -> Result<(), Invalid> {
     let passes = || runs.iter().flat_map(|run| &run.passes);
     add(0, passes().map(|pass| pass.total_ns.max(pass.self_ns.unwrap_or(0))), "pass times")?;
     add(0, passes().map(|pass| pass.unfinished.max(pass.calls.unwrap_or(0))), "pass calls")?;
+    let subjects = || passes().flat_map(|pass| &pass.subjects);
+    add(0, subjects().map(SubjectTimes::weight_ns), "subject times")?;
+    add(0, subjects().map(|times| times.calls), "subject calls")?;
     add(
         0,
         runs.iter().flat_map(|run| run.spans.iter()).map(|span| span.duration_ns),

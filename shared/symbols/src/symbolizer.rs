@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
+use perfolio_demangle::Demangler;
+
 use crate::debug_file::Location;
-use crate::demangle::Demangler;
 use crate::dwarf::Dwarf;
 use crate::elf::Elf;
 use crate::function::Function;

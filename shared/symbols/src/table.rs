@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use crate::suffix::{stem, without_suffix, without_version};
+use perfolio_demangle::suffix::{stem, without_suffix, without_version};
 
 /// Symbols in any order, and the names that they point into.
 #[derive(Default)]

@@ -24,6 +24,7 @@ pub(super) fn totals(copier: &mut RunCopier, old_rows: &[PassTimes]) -> Vec<Pass
             unfinished,
             ref durations,
             ref slowest,
+            subjects: _,
         } = *old;
         let (path, folding) = copier.pass_path(path);
         rows.push(PassTimes {
@@ -36,6 +37,7 @@ pub(super) fn totals(copier: &mut RunCopier, old_rows: &[PassTimes]) -> Vec<Pass
             durations: durations.clone(),
             // Their subjects are copied below, once it is known which calls stay.
             slowest: slowest.clone(),
+            subjects: Vec::new(),
         });
     }
     let mut rows = add_up(rows);
@@ -66,12 +68,22 @@ pub(super) fn add_up(mut rows: Vec<PassTimes>) -> Vec<PassTimes> {
 }
 
 fn add_row(sum: &mut PassTimes, row: PassTimes) {
-    let PassTimes { path: _, thread: _, calls, total_ns, self_ns, unfinished, durations, slowest } =
-        row;
+    let PassTimes {
+        path: _,
+        thread: _,
+        calls,
+        total_ns,
+        self_ns,
+        unfinished,
+        durations,
+        slowest,
+        subjects,
+    } = row;
     sum.calls = sum.calls.zip(calls).map(|(a, b)| a + b);
     sum.total_ns += total_ns;
     sum.self_ns = sum.self_ns.zip(self_ns).map(|(a, b)| a + b);
     sum.unfinished += unfinished;
+    sum.subjects.extend(subjects);
     if let Some(durations) = durations {
         sum.durations.get_or_insert_default().merge(&durations);
     }

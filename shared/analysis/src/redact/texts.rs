@@ -6,7 +6,7 @@
 use perfolio_bundle::{
     Bucket, Callsite, Counter, Counters, Histogram, Host, Instance, Metric, MetricValue, Note,
     OpCount, PassTimes, Phase, Point, Profile, Quality, Reading, Run, RunInfo, Sample, Series,
-    Span, Thread, Unit, Usage, assert_fields,
+    Span, SubjectTimes, Thread, Unit, Usage, assert_fields,
 };
 
 // These hold only numbers and ids. The strings behind the ids are edited as the run is rewritten.
@@ -17,7 +17,8 @@ assert_fields! {
     }
     Quality { frequency_hz, lost, throttled, cut, unsampled_ns }
     Sample { stack, weight, time_ns, thread, cpu, pass, position }
-    PassTimes { path, thread, calls, total_ns, self_ns, unfinished, durations, slowest }
+    PassTimes { path, thread, calls, total_ns, self_ns, unfinished, durations, slowest, subjects }
+    SubjectTimes { subject, calls, total_ns, self_ns, grouped_ns }
     Instance { subject, start_ns, duration_ns }
     Span { path, thread, start_ns, duration_ns, subject, unfinished }
     OpCount { procedure, op, count }

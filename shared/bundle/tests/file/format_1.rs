@@ -229,6 +229,7 @@ fn passes() -> Vec<PassTimes> {
             Instance { subject: Some(SUBJECT), start_ns: Some(1500), duration_ns: 300 },
             Instance { subject: None, start_ns: None, duration_ns: 100 },
         ],
+        subjects: Vec::new(),
     };
     vec![parse, PassTimes::new(COMPILE, 5000)]
 }

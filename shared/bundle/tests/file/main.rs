@@ -10,4 +10,5 @@ mod limits;
 mod random;
 mod refusals;
 mod round_trip;
+mod subjects;
 mod unknown_sections;

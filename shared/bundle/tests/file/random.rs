@@ -88,6 +88,13 @@ impl Ids {
             start_ns: maybe(rng, any),
             duration_ns: any(rng),
         };
+        let subject = |rng: &mut Rng| SubjectTimes {
+            subject: maybe(rng, |rng| self.string(rng)),
+            calls: summand(rng),
+            total_ns: summand(rng),
+            self_ns: summand(rng),
+            grouped_ns: summand(rng),
+        };
         PassTimes {
             path: StackId(rng.u32(1..self.stacks)),
             thread: maybe(rng, |rng| self.thread(rng)),
@@ -97,6 +104,7 @@ impl Ids {
             unfinished: summand(rng),
             durations: maybe(rng, histogram),
             slowest: several(rng, 3, instance),
+            subjects: several(rng, 3, subject),
         }
     }
 

@@ -59,6 +59,7 @@ fn spelled_out(bundle: &Bundle, runs: &[Run]) -> Vec<String> {
         for pass in &run.passes {
             say(&stack(pass.path));
             pass.slowest.iter().for_each(|call| say(&text(call.subject)));
+            pass.subjects.iter().for_each(|times| say(&(text(times.subject), times.total_ns)));
         }
         run.spans.iter().for_each(|span| say(&(stack(span.path), text(span.subject))));
         run.ops.iter().for_each(|row| say(&(text(row.procedure), tables.string(row.op))));

@@ -115,3 +115,29 @@ fn a_header_keeps_its_time_when_a_declaration_reaches_into_it() {
     );
     imported.assert_warnings(&["`Parse`, by 1000 ns"]);
 }
+
+#[test]
+fn subjects_add_up_under_one_spelling_and_recursion_counts_once() {
+    let call = |name, subject, start, length| {
+        let mut event = span(name, start, length);
+        event["args"] = json!({"detail": subject});
+        event
+    };
+    let events = json!([
+        call("Source", "/usr/bin/../include/a.h", 0, 10),
+        call("Source", "/usr/include/./a.h", 2, 3),
+        call("Source", "/usr/include/a.h", 20, 5),
+        call("Optimise", "_ZN2vm3runEv", 30, 4),
+        span("Optimise", 40, 1),
+    ]);
+    let imported = import(events.to_string());
+    let (tables, run) = (imported.session.tables(), imported.run());
+    let subjects: Vec<_> = (run.passes.iter().flat_map(|pass| &pass.subjects))
+        .map(|of| (tables.string(of.subject.unwrap()), of.calls, of.total_ns, of.self_ns))
+        .collect();
+    let header = "/usr/include/a.h";
+    assert_eq!(
+        subjects,
+        [(header, 1, 0, 3000), (header, 2, 15_000, 12_000), ("vm::run", 1, 4000, 4000)]
+    );
+}

@@ -12,6 +12,7 @@ mod passes;
 mod profiles;
 mod runs;
 mod shapes;
+mod subjects;
 mod tables;
 mod values;
 
@@ -36,4 +37,5 @@ pub(super) const SECTIONS: &[Codec] = &[
     code::CODE,
     code::POSITIONS,
     definitions::DEFINITIONS,
+    subjects::SUBJECTS,
 ];

@@ -32,6 +32,8 @@ impl<'a> Shape<'a> for shapes::PassTimes<'a> {
             unfinished,
             ref durations,
             ref slowest,
+            // These have a section of their own.
+            subjects: _,
         } = *model;
         Self {
             path: path.0,
@@ -56,6 +58,7 @@ impl<'a> Shape<'a> for shapes::PassTimes<'a> {
             unfinished,
             durations: durations.map(Shape::into_model),
             slowest: slowest.into_model(),
+            subjects: Vec::new(),
         }
     }
 }

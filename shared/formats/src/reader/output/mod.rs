@@ -4,6 +4,7 @@ mod counters;
 mod pass_totals;
 mod reader_output;
 mod repeated_warning;
+mod subject_sums;
 mod thread_passes;
 mod threads;
 mod unit_conversion;

@@ -1,11 +1,14 @@
 //! Where a reader puts what it reads.
 
 use std::any::Any;
+use std::borrow::Cow;
 
+use hashbrown::HashMap;
 use perfolio_bundle::{
     Builder, Frame, FrameId, FrameKind, Invalid, MAX_NAME_BYTES, MAX_STACK_DEPTH, Run, RunInfo,
     StackId, StrId,
 };
+use perfolio_demangle::readable_subject;
 
 use crate::error::Result;
 use crate::input::Line;
@@ -28,6 +31,8 @@ pub(crate) struct ReaderOutput<'a> {
     check_unused_line: &'a mut UnusedLineCheck<'a>,
     /// The depth of the stacks made by [`ReaderOutput::push`], by id.
     depths: Vec<u32>,
+    /// The answers of [`ReaderOutput::readable_subject`], since demangling is slow.
+    readable_subjects: HashMap<StrId, StrId>,
 }
 
 impl<'a> ReaderOutput<'a> {
@@ -44,6 +49,7 @@ impl<'a> ReaderOutput<'a> {
             kept_for_join: None,
             check_unused_line,
             depths: Vec::new(),
+            readable_subjects: HashMap::new(),
         }
     }
 
@@ -135,6 +141,16 @@ impl<'a> ReaderOutput<'a> {
             return Err(Invalid::NameTooLong(text.len()).into());
         }
         Ok(self.builder.string(text))
+    }
+
+    /// A subject with its name demangled or its path normalised.
+    pub(super) fn readable_subject(&mut self, subject: StrId) -> StrId {
+        *self.readable_subjects.entry(subject).or_insert_with(|| {
+            match readable_subject(self.builder.tables().string(subject)) {
+                Cow::Owned(text) if text.len() <= MAX_NAME_BYTES => self.builder.string(&text),
+                _ => subject,
+            }
+        })
     }
 
     /// The id of a frame that is known by name and kind alone.

@@ -21,6 +21,7 @@ use perfolio_bundle::{
 
 use super::reader_output::ReaderOutput;
 use super::repeated_warning::RepeatedWarning;
+use super::subject_sums::SubjectSums;
 use crate::error::{Result, quote};
 
 /// Neighbours may overlap by this much only because a start and a duration were each rounded.
@@ -30,7 +31,7 @@ const ROUNDING_NS: u64 = 2;
 #[derive(Clone, Copy)]
 pub(crate) struct Interval {
     pub(crate) frame: FrameId,
-    /// What the call worked on, such as the name of a function.
+    /// What the call worked on, such as the name of a function, as the file spells it.
     pub(crate) subject: Option<StrId>,
     pub(crate) start_ns: u64,
     pub(crate) end_ns: u64,
@@ -58,6 +59,7 @@ pub(crate) struct ThreadPasses {
     spans: Vec<Span>,
     open: Vec<OpenSpan>,
     totals: IndexMap<StackId, PassTimes>,
+    subjects: SubjectSums,
 }
 
 impl ThreadPasses {
@@ -81,6 +83,7 @@ impl ThreadPasses {
         for span in std::mem::take(&mut passes.spans) {
             output.run.spans.push(span);
         }
+        std::mem::take(&mut passes.subjects).store(&mut passes.totals);
         output.run.passes.extend(std::mem::take(&mut passes.totals).into_values());
         Ok(passes)
     }
@@ -125,6 +128,8 @@ impl ThreadPasses {
         }
         let path = output.push(self.path(), frame)?;
         let duration_ns = end_ns.saturating_sub(start_ns);
+        let subject = subject.map(|subject| output.readable_subject(subject));
+        self.subjects.enter(frame, subject, output.builder.tables());
         self.changes.push((start_ns, path));
         self.open.push(OpenSpan { span: self.spans.len(), children_ns: 0 });
         self.spans.push(Span { path, thread, start_ns, duration_ns, subject, unfinished });
@@ -143,6 +148,7 @@ impl ThreadPasses {
             parent.children_ns += span.duration_ns;
         }
         self.changes.push((span.end_ns(), self.path()));
+        self.subjects.leave(&span, span.duration_ns - children_ns);
         let pass = self.totals.entry(span.path).or_insert_with(|| PassTimes {
             thread: Some(span.thread),
             ..PassTimes::new(span.path, 0)

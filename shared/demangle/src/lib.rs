@@ -1,8 +1,13 @@
-//! Symbol names as a programmer would write them.
+//! Symbols and paths as a programmer would write them. This crate's API is not stable.
+#![forbid(unsafe_code)]
+
+mod subject;
+pub mod suffix;
 
 use cpp_demangle::{DemangleOptions, ParseOptions};
 use hashbrown::HashMap;
 
+pub use crate::subject::readable_subject;
 use crate::suffix::without_suffix;
 
 /// Template-heavy names nest deeper than the demangler allows by default.
@@ -10,10 +15,11 @@ const CPP_DEPTH: u32 = 256;
 
 /// Demangles each name once: a function has many addresses, and is inlined into many others.
 #[derive(Default)]
-pub(crate) struct Demangler(HashMap<String, String>);
+pub struct Demangler(HashMap<String, String>);
 
 impl Demangler {
-    pub(crate) fn demangle(&mut self, symbol: &str) -> String {
+    /// Like [`demangle`].
+    pub fn demangle(&mut self, symbol: &str) -> String {
         self.0.entry_ref(symbol).or_insert_with(|| demangle(symbol)).clone()
     }
 }

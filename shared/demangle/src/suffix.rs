@@ -25,14 +25,17 @@ const UNNUMBERED: [&str; 3] = ["abi0", "argprom", "localalias"];
 const DOUBTFUL: [&str; 2] = ["cold", "warm"];
 
 /// A symbol without its version and without the suffixes of a clone.
-pub(crate) struct Stem<'a> {
-    pub(crate) name: &'a str,
-    pub(crate) is_clone: bool,
+pub struct Stem<'a> {
+    /// What is left of the symbol.
+    pub name: &'a str,
+    /// Whether it had the suffix of a clone.
+    pub is_clone: bool,
     /// Nothing but a doubtful suffix says that it is a clone, as in `cache.cold`.
-    pub(crate) is_doubtful: bool,
+    pub is_doubtful: bool,
 }
 
-pub(crate) fn stem(symbol: &str) -> Stem<'_> {
+/// Cuts off the version and the suffixes, doubtful ones too.
+pub fn stem(symbol: &str) -> Stem<'_> {
     let whole = without_version(symbol);
     let mut name = whole;
     let mut is_certain = whole.starts_with("_Z") || whole.starts_with("_R");
@@ -50,13 +53,13 @@ pub(crate) fn stem(symbol: &str) -> Stem<'_> {
 }
 
 /// Cuts off what is a suffix beyond doubt.
-pub(crate) fn without_suffix(symbol: &str) -> &str {
+pub fn without_suffix(symbol: &str) -> &str {
     let stem = stem(symbol);
     if stem.is_doubtful { without_version(symbol) } else { stem.name }
 }
 
 /// Cuts off `@GLIBC_2.14` or `@@GLIBC_2.14`. Zig quotes names as in `main.@"two words"`.
-pub(crate) fn without_version(symbol: &str) -> &str {
+pub fn without_version(symbol: &str) -> &str {
     let Some((name, version)) = symbol.split_once('@') else { return symbol };
     let version = version.strip_prefix('@').unwrap_or(version);
     let is_version = version.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
