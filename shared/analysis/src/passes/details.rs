@@ -15,7 +15,9 @@ use crate::{Distribution, Session};
 pub struct PassDetails {
     /// Calls that were still open at the end.
     pub unfinished: u64,
-    /// The durations of its calls.
+    /// The share of its total time that has spans, where a trace leaves out short calls.
+    pub share_in_spans: Option<f64>,
+    /// The durations of its calls; `None` if only the long ones are known.
     pub durations: Option<Distribution>,
     /// Its longest calls, longest first.
     pub slowest: Vec<SlowCall>,
@@ -86,9 +88,13 @@ impl PassTable {
                 self_ns,
             }
         };
+        let share_in_spans = self.share_in_spans(session, row);
+        let lacks_calls =
+            share_in_spans.is_some_and(|share| share < 1.0) && Some(durations.count()) < row.calls;
         PassDetails {
             unfinished,
-            durations: Distribution::of(&durations),
+            share_in_spans,
+            durations: Distribution::of(&durations).filter(|_| !lacks_calls),
             slowest: slowest.into_iter().map(slow_call).collect(),
             threads: threads.into_iter().map(thread).collect(),
         }

@@ -2,6 +2,7 @@
 
 mod details;
 mod rows;
+mod short_calls;
 mod sums;
 pub(crate) mod times;
 pub(crate) mod waiting;

@@ -26,6 +26,8 @@ pub struct PassTable {
     pub ignored: Vec<Facet>,
     /// The selected runs by position, each with its pass totals.
     pub(super) runs: Vec<(usize, SelectedTimes)>,
+    /// The positions in the bundle, ascending, of those whose totals hold calls that have no spans.
+    pub(super) runs_with_short_calls: Vec<usize>,
     /// Sorted by pass name and then by node, so that those of any row lie together.
     pub(super) sources: Vec<RowSource>,
 }

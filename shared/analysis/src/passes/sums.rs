@@ -7,6 +7,7 @@ use hashbrown::HashSet;
 use perfolio_bundle::{StackId, ThreadTime};
 
 use super::rows::{PassRow, PassTable, RowSource, Times, add_known};
+use super::short_calls::has_short_calls;
 use super::times::SelectedTimes;
 use crate::session::has_self_times;
 use crate::tree::{ROOT, Sketch};
@@ -220,6 +221,7 @@ impl<'a> NodeSums<'a> {
             row.waiting_ns =
                 add_known(row.waiting_ns, self.waiting_ns.as_ref().and_then(|all| all[node]));
         }
+        rows.iter_mut().for_each(|row| self.hide_unsampled(row));
         rows.sort_unstable_by(|a, b| (b.total_ns, &a.name).cmp(&(a.total_ns, &b.name)));
         rows
     }
@@ -232,7 +234,9 @@ impl<'a> NodeSums<'a> {
             if node != ROOT {
                 position = Some(rows.len());
                 let depth = parent.map_or(0, |parent| rows[parent].depth + 1);
-                rows.push(self.tree_row(node as usize, parent, depth));
+                let mut row = self.tree_row(node as usize, parent, depth);
+                self.hide_unsampled(&mut row);
+                rows.push(row);
             }
             let mut children: Vec<u32> = self.tree.children(node).collect();
             children
@@ -240,6 +244,14 @@ impl<'a> NodeSums<'a> {
             pending.extend(children.into_iter().map(|child| (child, position)));
         }
         rows
+    }
+
+    /// Only a span gives a sample its pass. A pass that has none was not measured.
+    fn hide_unsampled(&self, row: &mut PassRow) {
+        let is_sampled = row.cpu_ns.is_some() || row.waiting_ns.is_some();
+        if is_sampled && self.table.share_in_spans(self.session, row) == Some(0.0) {
+            (row.cpu_ns, row.waiting_ns) = (None, None);
+        }
     }
 
     fn tree_row(&self, node: usize, parent: Option<usize>, depth: u32) -> PassRow {
@@ -273,7 +285,12 @@ fn empty_table(session: &Session, selection: &Selection) -> (PassTable, Selectio
         Selection { pass: Vec::new(), ..selection.clone() }.limited_to(&supported);
     let is_timed = limited.time.is_some() || limited.phase.is_some();
     let table = PassTable {
-        incomplete: is_timed && runs().any(|(_, run)| run.spans.dropped > 0),
+        incomplete: is_timed
+            && runs().any(|(_, run)| run.spans.dropped > 0 || has_short_calls(run)),
+        runs_with_short_calls: runs()
+            .filter(|(_, run)| !is_timed && has_short_calls(run))
+            .map(|(at, _)| at)
+            .collect(),
         ignored,
         runs: runs()
             .map(|(at, run)| (at, SelectedTimes::new(session.tables(), run, &limited)))

@@ -150,6 +150,7 @@ pub struct PassEntry {
     pub cpu_ns: Option<u64>,
     pub waiting_ns: Option<u64>,
     pub unfinished: u64,
+    pub share_in_spans: Option<f64>,
     pub durations_ns: Option<Distribution>,
     pub slowest: Vec<SlowCall>,
     pub threads: Vec<PassThreadEntry>,

@@ -198,6 +198,7 @@ fn pass_entry(row: PassRow, details: PassDetails) -> PassEntry {
         cpu_ns: row.cpu_ns,
         waiting_ns: row.waiting_ns,
         unfinished: details.unfinished,
+        share_in_spans: details.share_in_spans,
         durations_ns: details.durations,
         slowest: details.slowest,
         threads: details.threads.into_iter().map(thread).collect(),

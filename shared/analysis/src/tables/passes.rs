@@ -65,6 +65,9 @@ fn with_rows<'a>(
             rows(passes)[at].waiting_ns
         })
         .count(Column::new("calls", "Calls").minor(), move |passes, at| rows(passes)[at].calls)
+        .share(Column::new("in-spans", "In spans").lesser(), move |passes, at| {
+            passes.share_in_spans(session, &rows(passes)[at])
+        })
         .time(of_calls("median", "Median"), duration(|of| of.p50))
         .time(of_calls("p99", "p99"), duration(|of| of.p99))
         .time(of_calls("max", "Max"), duration(|of| of.max))

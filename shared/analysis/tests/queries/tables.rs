@@ -20,7 +20,7 @@ fn the_ids_that_addresses_sort_by_stay() {
     for (id, expected) in [
         (TableId::Functions, "name self total self-spread library"),
         (TableId::CallTree, "name total self library"),
-        (TableId::PassTree, "name total total-spread self on-cpu waiting calls"),
+        (TableId::PassTree, "name total total-spread self on-cpu waiting calls in-spans"),
         (TableId::Ops, "name count"),
         (TableId::ProcessTree, "name total elapsed when"),
         (TableId::Phases, "name duration"),

@@ -8,8 +8,10 @@
 //!    0.0300 ( 50.0%)   0.0300 ( 50.0%)   0.0400 ( 50.0%)  GVNPass
 //! ```
 //!
-//! A column whose total is zero is left out. Only the tables of passes and of analyses divide the
-//! time between their rows; the others time parts of a pass, or the whole compiler.
+//! A column whose total is zero is left out. Only the passes divide the time between them. A pass's
+//! timer keeps running while an analysis that it asked for runs, whether the analyses have a table
+//! of their own (from LLVM 16) or stand among the passes. The other tables time parts of a pass, or
+//! the whole compiler.
 
 use hashbrown::HashMap;
 
@@ -17,7 +19,7 @@ use crate::error::Result;
 use crate::input::{Input, Line};
 use crate::reader::log::{self, Prefix};
 use crate::reader::output::ReaderOutput;
-use crate::reader::timing::TimingTables;
+use crate::reader::timing::{TimingTables, is_llvm_analysis};
 use crate::reader::{Head, Reader};
 
 const NAME: &str = "--- Name ---";
@@ -51,7 +53,7 @@ impl Reader for Llvm {
             .inform("Passes are weighed by wall time. The tables have no nesting or call counts.");
         if titles.has_overlaps {
             output.run.inform(
-                "Timers that overlap the passes, such as those of the other tables, have a total \
+                "Timers that overlap the passes, such as those of analyses, have a total \
                  and no self time.",
             );
         }
@@ -146,9 +148,11 @@ impl Titles {
 
     /// A row's name, kept apart from those of other tables, and whether its time is all its own.
     fn classify(&mut self, name: &str) -> (String, bool) {
-        let divides = self.current.is_empty() || self.current.contains("execution timing report");
+        let divides =
+            self.current.is_empty() || self.current.contains("Pass execution timing report");
         let title = if divides { "passes" } else { &self.current };
-        let has_self = divides && !WRAPPERS.contains(&name.split(" #").next().unwrap_or(name));
+        let unnumbered = name.split(" #").next().unwrap_or(name);
+        let has_self = divides && !WRAPPERS.contains(&unnumbered) && !is_llvm_analysis(unnumbered);
         self.has_overlaps |= !has_self;
         let is_owner = self.owners.entry_ref(name).or_insert_with(|| title.to_owned()) == title;
         (if is_owner { name.to_owned() } else { format!("{name} ({title})") }, has_self)

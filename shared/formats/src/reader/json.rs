@@ -13,6 +13,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::de::IoRead;
 use serde_json::value::RawValue;
 
+use super::spare_commas::WithoutSpareCommas;
 use crate::decimal::Decimal;
 use crate::error::{Fault, Place, Result, quote};
 use crate::input::Input;
@@ -29,8 +30,25 @@ pub(crate) fn stream<T>(
     notes: &mut Run,
     read: impl FnOnce(&mut Parser<'_>) -> serde_json::Result<T>,
 ) -> Result<T> {
-    let lines_before = input.lines_read();
-    let mut parser = parser(input, 64 << 10);
+    stream_from(input.lines_read(), input, notes, read)
+}
+
+/// Like [`stream`], but a comma may follow the last item of a list or an object.
+pub(crate) fn stream_with_spare_commas<T>(
+    input: &mut Input<'_>,
+    notes: &mut Run,
+    read: impl FnOnce(&mut Parser<'_>) -> serde_json::Result<T>,
+) -> Result<T> {
+    stream_from(input.lines_read(), &mut WithoutSpareCommas::new(input), notes, read)
+}
+
+fn stream_from<T>(
+    lines_before: u64,
+    source: &mut dyn Read,
+    notes: &mut Run,
+    read: impl FnOnce(&mut Parser<'_>) -> serde_json::Result<T>,
+) -> Result<T> {
+    let mut parser = parser(source, 64 << 10);
     let value = read(&mut parser).map_err(|error| fault(error, lines_before))?;
     match parser.end() {
         Err(error) if error.is_io() => return Err(fault(error, lines_before)),

@@ -9,6 +9,7 @@ mod head;
 pub(crate) mod json;
 pub(crate) mod log;
 pub(crate) mod output;
+mod spare_commas;
 pub(crate) mod timing;
 
 pub(crate) use self::head::Head;

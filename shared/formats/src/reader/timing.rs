@@ -72,3 +72,12 @@ impl<Layout> TimingTables<Layout> {
         Ok(())
     }
 }
+
+/// Whether a name from LLVM's new pass manager is that of an analysis, such as
+/// `DominatorTreeAnalysis` or `BasicAA`. An analysis runs inside the pass that asks for it.
+pub(crate) fn is_llvm_analysis(name: &str) -> bool {
+    // The old pass manager, which runs each analysis on its own, has spaces in its names.
+    let name = name.split('<').next().unwrap_or(name);
+    let endings = ["Analysis", "AA", "AAManager", "Proxy"];
+    !name.contains(' ') && endings.iter().any(|ending| name.ends_with(ending))
+}

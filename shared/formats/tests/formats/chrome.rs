@@ -1,33 +1,9 @@
 use serde_json::{Value, json};
 
-use crate::support::{assert_refused, bytes, import, try_import};
+use crate::support::{assert_refused, bytes, import};
 
 fn span(name: &str, start: u64, duration: u64) -> Value {
     json!({"ph": "X", "name": name, "ts": start, "dur": duration})
-}
-
-#[test]
-fn a_real_clang_trace_agrees_with_its_own_totals() {
-    let file = bytes("real/clang.trace.json");
-    let trace: Value = serde_json::from_slice(&file).unwrap();
-    let stated = |name: &str| {
-        trace["traceEvents"].as_array().unwrap().iter().find(|event| event["name"] == name).unwrap()
-            ["dur"]
-            .as_u64()
-            .unwrap()
-    };
-    let imported = import(&file);
-    for pass in ["ExecuteCompiler", "Backend"] {
-        assert!(
-            (imported.pass(pass)[1].unwrap() / 1000).abs_diff(stated(&format!("Total {pass}")))
-                <= 2,
-            "{pass}"
-        );
-    }
-    assert_eq!(imported.totals(), [("passes", stated("ExecuteCompiler") * 1000)]);
-    imported.assert_warnings(&[]);
-    let build = try_import(&[("a.json", &file), ("b.json", &file)]).unwrap();
-    assert_eq!(build.pass("ExecuteCompiler")[0], Some(2));
 }
 
 #[test]
@@ -140,4 +116,68 @@ fn subjects_add_up_under_one_spelling_and_recursion_counts_once() {
         subjects,
         [(header, 1, 0, 3000), (header, 2, 15_000, 12_000), ("vm::run", 1, 4000, 4000)]
     );
+}
+
+fn task_edge(phase: &str, name: &str, time: u64, pid: u64, id: (&str, Value)) -> Value {
+    json!({"ph": phase, "name": name, "cat": "job", "ts": time, "pid": pid, id.0: id.1})
+}
+
+#[test]
+fn asynchronous_spans_of_one_id_may_cross() {
+    for (begin, end) in [("b", "e"), ("S", "F")] {
+        let edge = |phase, name, time| task_edge(phase, name, time, 1, ("id", json!("0x1")));
+        let events = json!([
+            edge(begin, "fetch", 0),
+            edge(begin, "receive", 1),
+            edge(end, "earlier", 2),
+            edge(begin, "decode", 2),
+            edge(end, "receive", 4),
+            edge(end, "decode", 8),
+            edge(end, "", 10),
+        ]);
+        let imported = import(events.to_string());
+        assert_eq!(imported.stacks(0), ["decode 6000", "fetch 7000", "fetch|receive 3000"]);
+        imported.assert_warnings(&["`earlier`"]);
+    }
+}
+
+#[test]
+fn an_id_crosses_processes_unless_it_is_local() {
+    let across = |id: (&str, Value)| {
+        let events = [task_edge("e", "call", 7, 2, id.clone()), task_edge("b", "call", 2, 1, id)];
+        import(json!(events).to_string())
+    };
+    for id in [("id2", json!({"global": "0x1"})), ("id", json!(1))] {
+        let imported = across(id);
+        assert_eq!(imported.stacks(0), ["call 5000"]);
+        assert_eq!(imported.run().threads[0].pid, Some(1));
+        imported.assert_warnings(&[]);
+    }
+    across(("id2", json!({"local": "0x1"}))).assert_warnings(&["no beginning"]);
+
+    // Each process numbers its own tasks, and a scope tells two of one number apart.
+    let edge = |phase, time, pid| task_edge(phase, "call", time, pid, ("id", json!(1)));
+    let mut events = [edge("b", 0, 1), edge("b", 1, 2), edge("e", 5, 1), edge("e", 9, 2)];
+    assert_eq!(import(json!(events).to_string()).stacks(0), ["call 13000"]);
+    for event in &mut events {
+        event["scope"] = std::mem::replace(&mut event["pid"], json!(1));
+    }
+    assert_eq!(import(json!(events).to_string()).stacks(0), ["call 13000"]);
+}
+
+#[test]
+fn a_comma_may_follow_the_last_item() {
+    let event = r#"{"ph":"X","name":"a\",]","ts":0,"dur":1,"args":{"size":[1,],},}"#;
+    // The padding moves the last comma across the end of the reader's buffer.
+    for padding in (0..4).chain(65_440..65_480) {
+        let space = " ".repeat(padding);
+        for file in [
+            format!("[{event}{space},\r\n]"),
+            format!(r#"{{"traceEvents":[{event},{space},  ],}}"#),
+        ] {
+            let imported = import(file);
+            assert_eq!(imported.stacks(0), ["a\",] 1000"]);
+            imported.assert_warnings(&[]);
+        }
+    }
 }

@@ -51,7 +51,9 @@ fn stacks_survive_a_round_trip() {
 
 #[test]
 fn spans_survive_a_round_trip_even_from_two_runs() {
-    let trace = bytes("real/clang.trace.json");
+    // Without its `Total` rows, since the short calls in them have no spans to export.
+    let trace = String::from_utf8(bytes("real/clang.trace.json")).unwrap();
+    let trace = trace.replace("\"count\"", "\"calls\"").into_bytes();
     for original in [
         import(bytes("everyday/clang19-async.trace.json")),
         try_import(&[("a", &trace), ("b", &trace)]).unwrap(),

@@ -51,3 +51,22 @@ fn a_table_copied_from_a_web_page_reads_the_same() {
     let file = text("real/opt.time-passes.txt");
     assert_eq!(import(file.replace(' ', "\u{a0}")).report["passes"], import(file).report["passes"]);
 }
+
+#[test]
+fn an_analysis_lies_inside_the_pass_that_asked_for_it() {
+    let table = |title: &str, rows: &[(&str, &str)]| {
+        let row = |(time, name): &(&str, &str)| format!("   {time} ( 50.0%)  {name}\n");
+        let rows: String = rows.iter().chain(&[("1.0000", "Total")]).map(row).collect();
+        format!("===-----===\n  {title}\n===-----===\n   ---Wall Time---  --- Name ---\n{rows}")
+    };
+    let passes = [("0.6000", "RequireAnalysisPass<llvm::GlobalsAA>"), ("0.2000", "Loop Analysis")];
+    let analyses = [("0.5000", "GlobalsAA"), ("0.1000", "LoopAnalysis #2")];
+    let title = "Pass execution timing report";
+    let from_llvm_16 =
+        table(title, &passes) + &table("Analysis execution timing report", &analyses);
+    for file in [from_llvm_16, table(title, &[passes, analyses].concat())] {
+        let imported = import(file);
+        assert_eq!(imported.totals(), [("passes", 800_000_000)]);
+        assert_eq!(imported.pass("GlobalsAA"), [None, Some(500_000_000), None]);
+    }
+}

@@ -1,6 +1,7 @@
 //! One module for each format, and for what all formats share.
 
 mod chrome;
+mod clang;
 mod cpuprofile;
 mod cranelift;
 mod expected;

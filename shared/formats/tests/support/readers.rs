@@ -52,6 +52,7 @@ pub(crate) const READERS: &[(&str, &str, &[&str])] = &[
         "Chrome trace",
         &[
             "everyday/clang19-async.trace.json",
+            "real/clang.trace.json",
             "everyday/unterminated.trace.json",
             "everyday/equal-spans.trace.json",
             "written/devtools.trace.json",

@@ -16,6 +16,11 @@ pub(super) fn text(value: &Option<Raw>) -> String {
     value.as_ref().map(|value| value.text().into_owned()).unwrap_or_default()
 }
 
+/// An id that has passed through a float is still the same id.
+pub(super) fn id_text(id: &Option<Raw>) -> String {
+    text(id).trim_end_matches(".0").to_owned()
+}
+
 #[derive(Deserialize)]
 #[serde(expecting = "a trace event")]
 pub(super) struct Event {
@@ -28,7 +33,15 @@ pub(super) struct Event {
     pub(super) tid: Option<Raw>,
     pub(super) id: Option<Raw>,
     pub(super) id2: Option<Raw>,
+    pub(super) scope: Option<Raw>,
     pub(super) args: Option<Raw>,
+}
+
+/// An event's `id2`, which says whether the id means the same in other processes.
+#[derive(Deserialize)]
+pub(super) struct WideId {
+    pub(super) local: Option<Raw>,
+    pub(super) global: Option<Raw>,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,49 +1,31 @@
 //! Sorting a trace's events, as they are read, by what they tell of.
 
-use std::fmt;
-
 use hashbrown::HashMap;
 use indexmap::IndexMap;
 use perfolio_bundle::FrameKind;
 
-use super::events::{Arguments, Event, ProfileData, text};
-use super::tracks::{SpanEvent, Track};
+use super::clang::Clang;
+use super::events::{Arguments, Event, ProfileData, id_text, text};
+use super::tasks::Tasks;
+use super::tracks::{SpanEvent, Track, TrackId};
+use crate::decimal::Decimal;
 use crate::error::{Result, quote};
 use crate::formats::cpuprofile::V8Profile;
-use crate::reader::json::Raw;
 use crate::reader::output::{ReaderOutput, RepeatedWarning};
-
-/// A process and a thread, or a process and the id of an asynchronous task. They are kept as text,
-/// since some writers use strings for them.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct TrackId(pub(super) String, pub(super) String);
-
-impl fmt::Display for TrackId {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}/{}", self.0, self.1)
-    }
-}
-
-/// An id that has passed through a float is still the same id.
-fn number(id: &Option<Raw>) -> String {
-    text(id).trim_end_matches(".0").to_owned()
-}
 
 /// All that has been read of a trace. It becomes a run only at the end, since events come in any
 /// order.
 #[derive(Default)]
 pub(super) struct Trace {
     pub(super) threads: IndexMap<TrackId, Track>,
-    /// Asynchronous spans, which may overlap freely, by process and id.
-    pub(super) tasks: IndexMap<TrackId, Track>,
+    pub(super) tasks: Tasks,
     /// JavaScript profiles by process and id, each with its thread.
     pub(super) recordings: IndexMap<TrackId, (TrackId, V8Profile)>,
     pub(super) thread_names: HashMap<TrackId, String>,
     pub(super) process_names: HashMap<String, String>,
     /// The earliest and the latest time.
     pub(super) times: Option<(i128, i128)>,
-    /// How many of clang's `Total` rows there were.
-    pub(super) summaries: u64,
+    pub(super) clang: Clang,
     /// How many events took no time: instants, counters and flows.
     pub(super) timeless: u64,
     pub(super) broken: RepeatedWarning,
@@ -52,7 +34,7 @@ pub(super) struct Trace {
 impl Trace {
     pub(super) fn add(&mut self, event: &Event, output: &mut ReaderOutput<'_>) -> Result<()> {
         let (name, phase) = (text(&event.name), text(&event.ph));
-        let thread = TrackId(number(&event.pid), number(&event.tid));
+        let thread = TrackId(id_text(&event.pid), id_text(&event.tid));
         let arguments: Arguments = event
             .args
             .as_ref()
@@ -71,7 +53,14 @@ impl Trace {
                 self.add_profile(event, thread, &arguments)?
             }
             ("X", _) if name.starts_with("Total ") && arguments.count.is_some() => {
-                self.summaries += 1
+                let calls = Decimal::whole(&text(&arguments.count));
+                match calls.zip(event.dur.and_then(|duration| duration.scaled(3))) {
+                    Some((calls, time_ns)) => {
+                        let pass = &name["Total ".len()..];
+                        self.clang.add_total(thread.0.parse().ok(), pass, calls, time_ns);
+                    }
+                    None => self.broken.add(|| quote(&name)),
+                }
             }
             ("X" | "B" | "E" | "b" | "e" | "S" | "F", _) => {
                 self.add_span(event, &phase, &name, thread, &arguments, output)?
@@ -102,9 +91,13 @@ impl Trace {
             return Ok(());
         };
         self.cover(time, time + duration.unwrap_or(0));
-        let frame = if name.is_empty() { None } else { Some(output.frame(name, FrameKind::Pass)?) };
-        let span_event =
-            SpanEvent { time, frame, subject: output.optional(&arguments.subject()?)? };
+        let subject = arguments.subject()?;
+        let (frame, subject) = match self.clang.pass_in_detail(name, &subject, output)? {
+            Some(frame) => (Some(frame), None),
+            None if name.is_empty() => (None, output.optional(&subject)?),
+            None => (Some(output.frame(name, FrameKind::Pass)?), output.optional(&subject)?),
+        };
+        let span_event = SpanEvent { time, frame, subject };
         match phase {
             "X" => self.threads.entry(thread).or_default().complete(span_event, duration),
             "B" | "E" => self.threads.entry(thread).or_default().edge(span_event, phase == "B"),
@@ -112,13 +105,7 @@ impl Trace {
             "b" | "e" if text(&event.cat) == "Source" => {
                 self.threads.entry(thread).or_default().header_edge(span_event, phase == "b")
             }
-            _ => {
-                let task = TrackId(
-                    thread.0,
-                    format!("{} {}{}", text(&event.cat), text(&event.id), text(&event.id2)),
-                );
-                self.tasks.entry(task).or_default().edge(span_event, matches!(phase, "b" | "S"));
-            }
+            _ => self.tasks.add(event, thread.0, (span_event, matches!(phase, "b" | "S")))?,
         }
         Ok(())
     }

@@ -1,8 +1,10 @@
 //! Chrome's trace event JSON, as clang's `-ftime-trace`, DevTools and many libraries write it.
 
+mod clang;
 mod events;
 mod gather;
 mod store;
+mod tasks;
 mod tracks;
 
 use std::cell::Cell;
@@ -31,7 +33,7 @@ impl Reader for Chrome {
     fn read(&self, input: &mut Input<'_>, output: &mut ReaderOutput<'_>) -> Result<()> {
         let (mut trace, mut notes) = (Trace::default(), Run::default());
         let (in_events, mut extras, mut is_cut) = (Cell::new(false), Extras::default(), false);
-        json::stream(input, &mut notes, |parser| {
+        json::stream_with_spare_commas(input, &mut notes, |parser| {
             let add = &mut |event| trace.add(&event, output);
             match parser.deserialize_any(Document {
                 add,

@@ -3,11 +3,11 @@
 use hashbrown::HashMap;
 use perfolio_bundle::{Run, Sample, Thread, ThreadId};
 
-use super::gather::{Trace, TrackId};
-use super::tracks::{Repairs, Track};
+use super::gather::Trace;
+use super::tracks::{Repairs, TrackId};
 use crate::error::{Fault, Result};
 use crate::formats::cpuprofile::{self, Names};
-use crate::reader::output::{ReaderOutput, ThreadPasses};
+use crate::reader::output::{ReaderOutput, RepeatedWarning, ThreadPasses};
 
 impl Trace {
     /// `zero_unix_ns` is the time of day at which the trace's clock read 0.
@@ -29,7 +29,11 @@ impl Trace {
                 sampled.push((thread, samples));
             }
         }
-        self.choose_tracks(&mut output.run);
+        let mut repairs = Repairs::default();
+        self.choose_tracks(&mut repairs, output);
+        if self.times.is_none() {
+            self.times = self.clang.longest_total_ns().map(|time_ns| (0, time_ns.into()));
+        }
         self.broken.refuse_if(
             self.times.is_none(),
             "no span has both a time and a duration of zero or more",
@@ -39,7 +43,8 @@ impl Trace {
         let first_unix_ns = zero_unix_ns.and_then(|zero| u64::try_from(zero + first).ok());
         let origin = first - i128::from(first_unix_ns.map_or(0, |time| output.start_at(time)));
         output.run.info.duration_ns = Some(cpuprofile::since(origin, end)?);
-        let mut passes_by_thread = self.store_spans(origin, end, output)?;
+        let mut passes_by_thread = self.store_spans(origin, end, repairs, output)?;
+        self.clang.add_short_calls(output)?;
         let mut profile = cpuprofile::new_profile();
         for (key, samples) in sampled {
             let (thread, passes) = passes_by_thread.entry(key.clone()).or_insert_with(|| {
@@ -65,12 +70,12 @@ impl Trace {
     }
 
     /// Asynchronous spans would count a thread's time again, so they serve only where it has none.
-    fn choose_tracks(&mut self, run: &mut Run) {
+    fn choose_tracks(&mut self, repairs: &mut Repairs, output: &mut ReaderOutput<'_>) {
+        let count = self.tasks.edge_count();
         if self.threads.is_empty() {
-            self.threads = std::mem::take(&mut self.tasks);
-        } else if !self.tasks.is_empty() {
-            let count: usize = self.tasks.values().map(Track::edges).sum();
-            run.warn(format!(
+            self.threads = std::mem::take(&mut self.tasks).into_tracks(repairs, output);
+        } else if count > 0 {
+            output.run.warn(format!(
                 "Skipped the events of asynchronous spans ({count}), which overlap the work of \
                  the threads."
             ));
@@ -81,9 +86,10 @@ impl Trace {
         &mut self,
         origin: i128,
         end: i128,
+        mut repairs: Repairs,
         output: &mut ReaderOutput<'_>,
     ) -> Result<HashMap<TrackId, (ThreadId, ThreadPasses)>> {
-        let (mut passes_by_thread, mut repairs) = (HashMap::new(), Repairs::default());
+        let mut passes_by_thread = HashMap::new();
         for (key, track) in std::mem::take(&mut self.threads) {
             let thread = self.add_thread(&key, &mut output.run);
             let intervals = track.into_intervals(origin, end, &mut repairs, output)?;
@@ -91,6 +97,10 @@ impl Trace {
                 key,
                 (thread, ThreadPasses::store(thread, intervals, &mut repairs.clipped, output)?),
             );
+        }
+        // clang's declarations and headers overlap as a rule, and its totals make up for the loss.
+        if self.clang.longest_total_ns().is_some() {
+            repairs.clipped = RepeatedWarning::default();
         }
         repairs.warn(&mut output.run);
         Ok(passes_by_thread)
@@ -113,12 +123,6 @@ impl Trace {
     fn explain(&self, run: &mut Run) {
         if !run.passes.is_empty() {
             run.inform("Spans became passes, weighed by wall time.");
-        }
-        if self.summaries > 0 {
-            run.inform(format!(
-                "Passed over clang's `Total` rows ({}), which sum up the other spans.",
-                self.summaries
-            ));
         }
         if self.timeless > 0 {
             run.inform(format!(

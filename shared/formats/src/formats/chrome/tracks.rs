@@ -1,11 +1,24 @@
 //! Pairing the beginnings and ends of one thread's spans.
 
+use std::fmt;
+
 use hashbrown::HashMap;
 use perfolio_bundle::{FrameId, FrameKind, Run, StrId};
 
 use crate::error::{Result, quote};
 use crate::formats::cpuprofile::since;
 use crate::reader::output::{Interval, ReaderOutput, RepeatedWarning};
+
+/// A process and a thread, or a process and the id of an asynchronous task. They are kept as text,
+/// since some writers use strings for them.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct TrackId(pub(super) String, pub(super) String);
+
+impl fmt::Display for TrackId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}/{}", self.0, self.1)
+    }
+}
 
 /// The beginning or the end of a span. Its time is in nanoseconds on the file's own clock.
 #[derive(Clone, Copy)]
@@ -16,9 +29,9 @@ pub(super) struct SpanEvent {
 }
 
 /// A beginning, and its end if it has one.
-type Pair = (SpanEvent, Option<i128>);
+pub(super) type Pair = (SpanEvent, Option<i128>);
 
-/// The spans of one thread or one asynchronous task.
+/// The spans of one thread, or of one lane of an asynchronous task.
 #[derive(Default)]
 pub(super) struct Track {
     /// The spans that were written as one event, with a duration.
@@ -35,7 +48,7 @@ pub(super) struct Track {
 #[derive(Default)]
 pub(super) struct Repairs {
     pub(super) clipped: RepeatedWarning,
-    unopened: RepeatedWarning,
+    pub(super) unopened: RepeatedWarning,
     misnamed: RepeatedWarning,
 }
 
@@ -60,8 +73,9 @@ impl Track {
         self.header_edges.push((span_event, begins));
     }
 
-    pub(super) fn edges(&self) -> usize {
-        self.edges.len()
+    /// Adds whole spans, each of which comes before those inside it.
+    pub(super) fn extend_outermost_first(&mut self, spans: Vec<Pair>) {
+        self.complete.extend(spans);
     }
 
     pub(super) fn into_intervals(
