@@ -5,9 +5,11 @@ mod cpuprofile;
 mod cranelift;
 mod folded;
 mod gcc;
+mod gecko;
 mod joule;
 mod llvm;
 mod miden;
+mod ninja;
 pub(crate) mod noir;
 mod perf_script;
 mod perf_stat;
@@ -30,9 +32,11 @@ pub(crate) static CATALOGUE: Catalogue = Catalogue {
         &speedscope::Speedscope,
         &chrome::Chrome,
         &cpuprofile::CpuProfile,
+        &gecko::Gecko,
         &noir::NoirArtifact { steps: &[] },
         &noir::NoirGates,
         &joule::JouleJson,
+        &ninja::Ninja,
         &CsvReader::<joule::JouleCsv>::NEW,
         &CsvReader::<wyvern::WyvernCsv>::NEW,
         &cranelift::Cranelift,
@@ -47,8 +51,8 @@ pub(crate) static CATALOGUE: Catalogue = Catalogue {
     ],
     refusal: refused::refusal,
     unknown_binary: "it is binary, but neither a Perfolio bundle nor a pprof profile",
-    unknown_json: "it is JSON, but no Chrome trace, speedscope file, V8 profile, Noir artifact, \
-                   gates report, perf stat or joule-profiler output",
+    unknown_json: "it is JSON, but no Chrome trace, speedscope file, V8 profile, Firefox profile, \
+                   Noir artifact, gates report, perf stat or joule-profiler output",
     unknown_text: "it holds no folded stacks (`main;parse 12`), perf output, timing table or other \
                    profile that Perfolio reads",
 };

@@ -110,6 +110,8 @@ pub(crate) const READERS: &[(&str, &str, &[&str])] = &[
         "rustc pass timing",
         &["everyday/nested.rustc-time-passes.txt", "real/rustc-json.time-passes.txt"],
     ),
+    ("ninja", "ninja log", &["real/two-builds.ninja_log", "real/rewritten.ninja_log"]),
+    ("gecko", "Firefox Profiler JSON", &["written/sp1.json", "real/samply.json"]),
     ("self_profile", "rustc self-profile", &["real/rustc-empty.mm_profdata"]),
     ("gcc", "GCC time report", &["real/gcc.time-report.txt"]),
 ];
