@@ -30,8 +30,8 @@ fn a_bad_bundle_is_told_for_what_it_is() {
 fn a_failed_import_leaves_the_old_bundle_and_nothing_else() {
     let desk = Desk::new();
     desk.write("out.perfolio", "old");
-    desk.write("empty.txt", "");
-    desk.run("import a.folded empty.txt -o out.perfolio").refused(&["empty.txt"]);
+    desk.write("bad.folded", "a;b -1");
+    desk.run("import a.folded bad.folded -o out.perfolio").refused(&["bad.folded"]);
     assert_eq!(desk.read("out.perfolio"), b"old");
     assert_eq!(fs::read_dir(desk.path(".")).unwrap().count(), 3);
     desk.run("import a.folded -o missing/out.perfolio")

@@ -117,3 +117,23 @@ fn a_rebuilt_binary_without_a_build_id_lends_no_names() {
         }
     });
 }
+
+#[test]
+fn one_event_on_two_kinds_of_core_is_one_profile() {
+    with_perf(|stage| {
+        // Any machine can record two events under the names that a hybrid processor gives them.
+        let events = ["core", "atom"]
+            .map(|kind| format!("-e page-faults/period=1,name=cpu_{kind}_faults_P/"));
+        let apart = import(stage, &events.join(" "));
+        let sum: u64 =
+            apart.run().profiles.iter().map(|profile| weight(profile.samples.iter())).sum();
+        let mut bytes = fs::read(stage.path("perf.data")).unwrap();
+        while let Some(at) = bytes.windows(9).position(|text| text == b"_faults_P") {
+            bytes[at..at + 9].copy_from_slice(b"/faults/P");
+        }
+        fs::write(stage.path("perf.data"), bytes).unwrap();
+        let merged = stage.record_by(IMPORT);
+        assert_eq!(profile_names(&merged), ["faults"]);
+        assert_eq!(weight(merged.run().profiles[0].samples.iter()), sum);
+    });
+}

@@ -31,6 +31,13 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+impl Error {
+    /// Whether the file is no profile at all, as opposed to one that is damaged or packed.
+    pub(crate) fn is_no_profile(&self) -> bool {
+        self.format.is_none() && matches!(self.cause, Cause::Unrecognised(_) | Cause::NoData(_))
+    }
+}
+
 /// A place in a file, after decompression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -64,6 +71,9 @@ pub enum Cause {
     NoData(String),
     #[error("its format is not recognised: {0}")]
     Unrecognised(String),
+    /// An archive or an encoding that may well hold a profile.
+    #[error("its format is not recognised: {0}")]
+    Packed(String),
     #[error(
         "it is a perf.data file, which needs the binaries it was recorded from: \
          run `perfolio import` on it on that machine, and open the bundle"

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use hashbrown::HashMap;
 use perfolio_analysis::{Numbering, align_decimals, shortest_distinct};
-use perfolio_bundle::{Bundle, Invalid, Run};
+use perfolio_bundle::{Bundle, Invalid, Note, Run, Severity};
 
 use crate::error::{Error, Fault, Result};
 use crate::formats::{CATALOGUE, JOINS};
@@ -23,6 +23,8 @@ pub struct Importer {
     lone_bundle: Option<Bundle>,
     /// The names of the files added so far.
     files: Vec<String>,
+    /// The files that are no profile at all, each as the error that it would be on its own.
+    skipped: Vec<Error>,
 }
 
 impl Importer {
@@ -34,9 +36,16 @@ impl Importer {
     /// Reads one file, which may be gzipped or UTF-16. `name` is its path, for its label and for
     /// errors; it plays no part in telling the format. `input` needs no buffer of its own.
     ///
+    /// A file that is no profile at all is skipped, since a pattern such as `build/*.json` catches
+    /// such files. [`Importer::finish`] warns of it, or fails if no file was a profile.
+    ///
     /// After an error the importer holds the same runs as before, and can go on.
     pub fn add(&mut self, name: &str, mut input: impl Read) -> Result<(), Error> {
-        self.detect_and_read(name, &mut input)
+        match self.detect_and_read(name, &mut input) {
+            Err(error) if error.is_no_profile() => self.skipped.push(error),
+            outcome => outcome?,
+        }
+        Ok(())
     }
 
     /// Takes in a bundle that is already in memory.
@@ -52,6 +61,12 @@ impl Importer {
 
     /// Joins the files that belong together and makes the bundle.
     pub fn finish(mut self) -> Result<Bundle, Error> {
+        if !self.skipped.is_empty() {
+            if self.files.is_empty() {
+                return Err(self.skipped.swap_remove(0));
+            }
+            self.unpack_lone_bundle();
+        }
         if let Some(bundle) = self.lone_bundle {
             return Ok(bundle);
         }
@@ -61,6 +76,7 @@ impl Importer {
         let ImportedRuns { builder, runs } = self.imported;
         let mut runs: Vec<Run> = runs.into_iter().map(|imported| imported.run).collect();
         shorten_labels(&mut runs, &self.files);
+        warn_of_skipped(&mut runs, &self.skipped);
         let in_files =
             |invalid: Invalid| Fault::from(invalid).in_file(&self.files.join(", "), None);
         align_decimals(&mut runs).map_err(in_files)?;
@@ -99,6 +115,27 @@ impl Importer {
 
 fn read_bundle(input: &mut Input<'_>) -> Result<Bundle> {
     Ok(Bundle::from_bytes(&input.rest()?)?)
+}
+
+/// The warning goes to every run, since it is about none in particular. It is stored and shared,
+/// so it does not quote the files.
+fn warn_of_skipped(runs: &mut [Run], skipped: &[Error]) {
+    const NAMED: usize = 5;
+    let paths: Vec<&str> = skipped.iter().map(|error| error.file.as_str()).collect();
+    let names = shortest_distinct(&paths);
+    let text = match &names[..] {
+        [] => return,
+        [name] => format!("Skipped {name}, which is no profile that Perfolio reads."),
+        _ => format!(
+            "Skipped {} files that are no profiles that Perfolio reads: {}{}.",
+            names.len(),
+            names[..names.len().min(NAMED)].join(", "),
+            if names.len() > NAMED { " and others" } else { "" }
+        ),
+    };
+    for run in runs {
+        run.notes.insert(0, Note { severity: Severity::Warning, text: text.clone() });
+    }
 }
 
 /// Cuts the labels that are paths down to file names, and numbers those that still clash.

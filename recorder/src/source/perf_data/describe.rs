@@ -10,7 +10,7 @@ use linux_perf_data::linux_perf_event_reader::{
     SoftwareCounterType,
 };
 use linux_perf_data::{AttributeDescription, PerfFile};
-use perfolio_bundle::{Host, Profile, ProfileKind, RunInfo};
+use perfolio_bundle::{CoreEvent, Host, Profile, ProfileKind, Quality, RunInfo};
 
 use crate::catalog::unit_of;
 
@@ -34,27 +34,38 @@ pub(super) fn info(file: &PerfFile, path: &Path) -> RunInfo {
     }
 }
 
-/// An empty profile for each event, in the file's order.
-pub(super) fn profiles(file: &PerfFile) -> Vec<Profile> {
+/// Empty profiles in the order of the file's events, and each event's position among them. An event
+/// that perf has opened on several kinds of core gets one profile.
+pub(super) fn profiles(file: &PerfFile) -> (Vec<Profile>, Vec<usize>) {
     let events = file.event_attributes();
-    // How many events have had each name. perf lets one event be given twice.
-    let mut uses = HashMap::<String, u32>::new();
-    let profile = |(index, event): (usize, &AttributeDescription)| {
+    let (mut profiles, mut positions) = (Vec::<Profile>::new(), Vec::new());
+    // How many events have had each name on each kind of core. perf lets one be given twice.
+    let mut uses = HashMap::<(Option<&str>, String), u32>::new();
+    let mut by_name = HashMap::new();
+    for (index, event) in events.iter().enumerate() {
         let name = name(event, events).unwrap_or_else(|| format!("event {index}"));
         let unit = unit_of(clock(event).unwrap_or(&name));
-        let name = match *uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
-            1 => name,
-            count => format!("{name} #{count}"),
-        };
-        let mut profile = Profile::new(&name, unit, ProfileKind::Sampled);
-        if let SamplingPolicy::Frequency(hz) = event.attr.sampling_policy {
-            profile.quality.frequency_hz = hz.try_into().ok();
+        let pmu = event.name().and_then(CoreEvent::parse).map(|of_core| of_core.pmu);
+        let count = uses.entry((pmu, name.clone())).or_default();
+        *count += 1;
+        let name = if *count == 1 { name } else { format!("{name} #{count}") };
+        let position = *by_name.entry(name.clone()).or_insert(profiles.len());
+        if position == profiles.len() {
+            let quality = quality(event);
+            profiles.push(Profile { quality, ..Profile::new(name, unit, ProfileKind::Sampled) });
         }
-        profile.quality.cut =
-            event.attr.sample_format.contains(SampleFormat::STACK_USER).then_some(0);
-        profile
+        positions.push(position);
+    }
+    (profiles, positions)
+}
+
+fn quality(event: &AttributeDescription) -> Quality {
+    let frequency_hz = match event.attr.sampling_policy {
+        SamplingPolicy::Frequency(hz) => hz.try_into().ok(),
+        _ => None,
     };
-    events.iter().enumerate().map(profile).collect()
+    let cut = event.attr.sample_format.contains(SampleFormat::STACK_USER).then_some(0);
+    Quality { frequency_hz, cut, ..Quality::default() }
 }
 
 /// The weight of a sample that states none.
@@ -77,17 +88,18 @@ fn name(event: &AttributeDescription, all: &[AttributeDescription]) -> Option<St
         };
         return Some(format!("{name}{modes}"));
     }
-    let name = match event.attr.type_ {
-        PerfEventType::Tracepoint(_) => event.name()?,
-        _ => match event.name()?.rsplit_once(':') {
-            // Modifiers of precision, of the host and of reading say nothing of what was counted.
-            Some((name, modifiers)) if modifiers.chars().all(|letter| "pPHS".contains(letter)) => {
-                name
-            }
-            _ => event.name()?,
-        },
-    };
-    Some(name.into())
+    let name = event.name()?;
+    if let PerfEventType::Tracepoint(_) = event.attr.type_ {
+        return Some(name.into());
+    }
+    let name = CoreEvent::parse(name).map_or(name.into(), |of_core| of_core.event);
+    match name.rsplit_once(':') {
+        // Modifiers of precision, of the host and of reading say nothing of what was counted.
+        Some((plain, modifiers)) if modifiers.chars().all(|letter| "pPHS".contains(letter)) => {
+            Some(plain.into())
+        }
+        _ => Some(name),
+    }
 }
 
 fn clock(event: &AttributeDescription) -> Option<&'static str> {

@@ -15,7 +15,7 @@ use linux_perf_data::linux_perf_event_reader::{
     ClockId, PerfClock, RawData, RawEventRecord, RecordType, SampleFormat,
 };
 use linux_perf_data::{PerfFile, PerfFileReader, PerfFileRecord, PerfRecordIter};
-use perfolio_bundle::{Profile, Run, RunInfo};
+use perfolio_bundle::{CoreEvent, Profile, Run, RunInfo};
 
 pub use self::check::is_perf_data;
 use self::check::{Fault, Layout};
@@ -40,7 +40,10 @@ pub(crate) struct PerfData {
     records_read: u64,
     /// By the path of their binary.
     build_ids: HashMap<Vec<u8>, Vec<u8>>,
-    /// For each of the file's events, in its order.
+    profiles: Vec<Profile>,
+    /// For each of the file's events, the position of its profile.
+    profile_of: Vec<usize>,
+    /// For each profile.
     losses: Vec<Losses>,
     /// The lost samples again, as perf asks the kernel for them at the end. Those in `losses` are
     /// told on the way: the last may never be, and any event may tell of another's.
@@ -86,6 +89,9 @@ impl PerfData {
             return Err(fault(&self.path, "it holds no samples".into()));
         };
         first.quality.lost = first.quality.lost.map(|own| own.saturating_add(lost));
+        if self.profiles.len() < self.profile_of.len() {
+            run.inform(CoreEvent::MERGED);
+        }
         if self.has_kernel_frames && !self.is_same_kernel {
             run.inform("Kernel functions have no names: the file was recorded under another kernel or boot.");
         }
@@ -109,13 +115,16 @@ impl PerfData {
         let PerfFileReader { perf_file: header, record_iter: records } =
             opened.map_err(|error| format!("its header is damaged: {error}"))?;
         let binaries = header.build_ids().unwrap_or_default().into_values();
+        let (profiles, profile_of) = describe::profiles(&header);
         Ok(Self {
             path: path.into(),
             records,
             records_read: 0,
             build_ids: binaries.map(|binary| (binary.path, binary.build_id)).collect(),
-            losses: vec![Losses::default(); header.event_attributes().len()],
-            lost_in_all: vec![0; header.event_attributes().len()],
+            losses: vec![Losses::default(); profiles.len()],
+            lost_in_all: vec![0; profiles.len()],
+            profiles,
+            profile_of,
             read_formats,
             counters: Counters::new(header.event_attributes()),
             written,
@@ -136,17 +145,17 @@ impl PerfData {
             None => return Ok(None),
         };
         let size = raw.data.len();
+        let Some(&profile) = self.profile_of.get(index) else { return Ok(Some(size)) };
         if raw.record_type == RecordType::LOST_SAMPLES && raw.misc & FILTERED == 0 {
             let count = *raw.data.as_slice().first_chunk().ok_or("it is too short")?;
-            if let Some(lost) = self.lost_in_all.get_mut(index) {
-                *lost = lost.saturating_add(u64::from_le_bytes(count));
-            }
+            let lost = &mut self.lost_in_all[profile];
+            *lost = lost.saturating_add(u64::from_le_bytes(count));
         }
         let (record, counts) = decode_with_counts(&raw, self.read_formats.get(index).copied())?;
         if matches!(raw.record_type, RecordType::MMAP | RecordType::MMAP2) {
             self.is_same_kernel &= !describe::shows_another_boot(&raw);
         }
-        let Some(losses) = self.losses.get_mut(index) else { return Ok(Some(size)) };
+        let losses = &mut self.losses[profile];
         match record {
             Record::Event(event) if counts.is_empty() => receive(self.adapt(event, index)),
             Record::Event(event) => self.share_out(event, &counts, receive),
@@ -181,7 +190,7 @@ impl PerfData {
         });
         match &mut event.kind {
             Kind::Sample(sample) => {
-                sample.profile = index;
+                sample.profile = self.profile_of[index];
                 if sample.weight == 0 {
                     sample.weight = describe::period(&self.header.event_attributes()[index]);
                 }
@@ -211,7 +220,7 @@ impl PerfData {
 
 impl Source for PerfData {
     fn profiles(&self) -> Vec<Profile> {
-        describe::profiles(&self.header)
+        self.profiles.clone()
     }
 
     fn drain(&mut self, receive: Receiver) -> Result<Flow, Error> {

@@ -74,7 +74,7 @@ pub(super) fn of(row: &PhaseRow) -> Vec<Ratio> {
 
 /// perf's usual name for an event, without its PMU or modifiers: `cycles` for `cpu_core/cycles:u/`.
 pub(crate) fn perf_name(event: &str) -> String {
-    let of_core = event.strip_prefix("cpu").or(event.strip_prefix("armv"));
+    let of_core = ["cpu", "armv", "apple_"].iter().find_map(|pmu| event.strip_prefix(pmu));
     let event = of_core.and_then(|rest| rest.split('/').nth(1)).unwrap_or(event);
     let plain =
         event.split_once(':').filter(|(_, flags)| flags.len() <= 3).map_or(event, |(name, _)| name);

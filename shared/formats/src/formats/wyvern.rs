@@ -72,7 +72,8 @@ impl CsvFormat for WyvernCsv {
 fn callsite(row: &mut Row<'_>, output: &mut ReaderOutput<'_>) -> Result<Callsite> {
     let [caller, id, calls, arguments] =
         ["fun_name", "call_id", "total_calls", "num_args"].map(|column| row.get(column));
-    let id = Decimal::whole(id).ok_or_else(|| {
+    row.whole_number(id, "call_id")?;
+    let id = Decimal::whole(&csv::ungrouped(id)).ok_or_else(|| {
         Fault::malformed(format!("call_id is {}, which is not a whole number", quote(id)))
     })?;
     let calls = count(row, calls, "total_calls")?;
@@ -93,11 +94,10 @@ fn callsite(row: &mut Row<'_>, output: &mut ReaderOutput<'_>) -> Result<Callsite
 }
 
 fn count(row: &mut Row<'_>, cell: &str, what: &str) -> Result<u64> {
-    let number = row.number(cell, what)?;
-    let is_whole = number.decimals() == 0 && !csv::is_grouped(&csv::ungrouped(cell), '.');
+    let number = row.whole_number(cell, what)?;
     number
         .scaled(0)
-        .filter(|_| is_whole)
+        .filter(|_| number.decimals() == 0)
         .ok_or_else(|| Fault::malformed(format!("{what} is {}, which is not a count", quote(cell))))
 }
 

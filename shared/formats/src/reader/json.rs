@@ -14,14 +14,18 @@ use serde_json::de::IoRead;
 use serde_json::value::RawValue;
 
 use super::spare_commas::WithoutSpareCommas;
+use super::whole_numbers::WholeNumbers;
 use crate::decimal::Decimal;
 use crate::error::{Fault, Place, Result, quote};
 use crate::input::Input;
 
-pub(crate) type Parser<'a> = serde_json::Deserializer<IoRead<BufReader<&'a mut dyn Read>>>;
+pub(crate) type Parser<'a> = serde_json::Deserializer<IoRead<BufReader<WholeNumbers<'a>>>>;
 
 fn parser(source: &mut dyn Read, buffer: usize) -> Parser<'_> {
-    serde_json::Deserializer::from_reader(BufReader::with_capacity(buffer, source))
+    serde_json::Deserializer::from_reader(BufReader::with_capacity(
+        buffer,
+        WholeNumbers::new(source),
+    ))
 }
 
 /// Reads a file's document with `read`, and warns of any text around it.

@@ -11,6 +11,7 @@ pub(crate) mod log;
 pub(crate) mod output;
 mod spare_commas;
 pub(crate) mod timing;
+mod whole_numbers;
 
 pub(crate) use self::head::Head;
 use self::output::ReaderOutput;

@@ -58,3 +58,23 @@ fn broken_profiles_are_refused_or_reported() {
     assert_refused(file(&[node(1, "a", "", &[])], &[1, 1]), &["2 samples but 1 timeDeltas"]);
     import(file(&[node(1, "a", "", &[])], &[7])).assert_warnings(&["node 7"]);
 }
+
+#[test]
+fn idle_is_waiting_in_a_profile_in_hit_counts_and_in_a_trace() {
+    let nodes =
+        [node(1, "(root)", "", &[2, 3]), node(2, "work", "x.js", &[]), node(3, "(idle)", "", &[])];
+    let (samples, deltas) = ([2, 3, 3, 2], [0, 1, 2, 4]);
+    let timed = import(json!({"nodes": nodes, "startTime": 0, "endTime": 15, "samples": samples, "timeDeltas": deltas}).to_string());
+    assert_eq!(timed.totals(), [("cpu", 9000), ("off-cpu", 6000)]);
+    assert_eq!(timed.report["profiles"][1]["kind"], "waiting");
+    assert_eq!(timed.run().info.duration_ns, Some(15_000));
+    assert_eq!(
+        import(json!({"nodes": nodes}).to_string()).totals(),
+        [("samples", 1), ("off-cpu", 2)]
+    );
+
+    let event = |name, data| json!({"ph": "P", "name": name, "id": "0x1", "pid": 1, "tid": 1, "ts": 0, "args": {"data": data}});
+    let chunk = json!({"cpuProfile": {"nodes": nodes, "samples": samples}, "timeDeltas": deltas});
+    let trace = json!([event("Profile", json!({"startTime": 0})), event("ProfileChunk", chunk)]);
+    assert_eq!(import(trace.to_string()).totals(), [("cpu", 1000), ("off-cpu", 6000)]);
+}

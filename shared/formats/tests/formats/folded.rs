@@ -65,3 +65,38 @@ fn any_stacks_come_back_with_their_sums() {
         assert_eq!(import(file).stacks(0), expected, "seed {seed}");
     }
 }
+
+#[test]
+fn other_text_that_ends_in_numbers_is_not_taken_for_stacks() {
+    for line in [
+        r#"host-0 - - [26/Dec/2026:04:00:00 +0000] "GET /page/0 HTTP/1.1" 200"#,
+        r#"::1 [26/Dec/2026:04:00:00] "Mozilla/5.0 (X11;Linux)" 200"#,
+        "2026-03-01T10:00:00Z worker::run(job) took 12",
+        "GET /index.html HTTP/1.1 200",
+        "Epoch 3 of 9, loss 0.53",
+        "It was late; we stopped at mile 12",
+        "threads = 4",
+        "MemTotal: 16318412",
+        "10 20 30 40",
+    ] {
+        assert_refused(format!("{line}\n{line}\n"), &["not recognised"]);
+    }
+}
+
+#[test]
+fn stacks_of_one_frame_are_still_stacks() {
+    for name in [
+        "main",
+        "0x4005d0",
+        "Web Content",
+        "X86 DAG->DAG Instruction Selection",
+        "<module> (my app.py:3)",
+        "unsigned long sum<int>(int const*, int) const",
+        "non-virtual thunk to A::f",
+        "<T as core::fmt::Debug>::fmt",
+    ] {
+        assert_eq!(import(format!("{name} 3\n")).stacks(0), [format!("{name} 3")]);
+    }
+    assert_eq!(import("a: 1 b 1\nmain;f 2\n").totals(), [("samples", 3)]);
+    assert_eq!(import("process 7:\"job --at 10:00:00\";f 2\n").totals(), [("samples", 2)]);
+}

@@ -102,3 +102,61 @@ fn reads_from_a_source_that_gives_one_byte_at_a_time() {
     importer.add("pipe", Trickle(&gzip(&bytes("everyday/utf16-crlf.folded")))).unwrap();
     assert_eq!(Imported::new(importer).unwrap().totals(), [("samples", 13)]);
 }
+
+#[test]
+fn among_several_files_one_that_is_no_profile_is_skipped() {
+    let commands = br#"[{"directory": "/b", "command": "cc -DSECRET -c a.c", "file": "a.c"}]"#;
+    let trace = bytes("everyday/equal-spans.trace.json");
+    let files =
+        [("b/compile_commands.json", &commands[..]), ("b/a.json", &trace), ("b/b.json", &trace)];
+    let imported = try_import(&files).unwrap();
+    assert_eq!(imported.session.run_labels(), ["a.json", "b.json"]);
+    let warning = "Skipped compile_commands.json, which is no profile that Perfolio reads.";
+    assert_eq!(imported.report["warnings"], serde_json::json!([warning]));
+
+    let stored = imported.session.bundle().to_bytes(Effort::Quick).unwrap();
+    let beside_bundle = try_import(&[("empty", b""), ("run", &stored), ("a.out", b"\x7fELF\x02")]);
+    let warnings = beside_bundle.unwrap().report["warnings"].to_string();
+    assert!(warnings.contains("2 files") && warnings.contains("empty, a.out"), "{warnings}");
+}
+
+#[test]
+fn a_damaged_or_packed_profile_among_others_fails_and_so_does_no_profile_at_all() {
+    let others: [&[u8]; 3] =
+        [b"a;b -1", br#"{"traceEvents":[{"ph":"X","na"#, b"\x28\xb5\x2f\xfd.."];
+    for other in others {
+        assert_eq!(try_import(&[("good", b"a 1"), ("bad", other)]).err().unwrap().file, "bad");
+    }
+    assert_eq!(try_import(&[("first", b"{}"), ("second", b"")]).err().unwrap().file, "first");
+}
+
+/// As a script leaves a file that it has loaded and saved, if it holds every number as a float.
+fn with_floats(value: &mut serde_json::Value) {
+    let mut unvisited = vec![value];
+    while let Some(value) = unvisited.pop() {
+        match value {
+            serde_json::Value::Number(number) => *value = number.as_f64().into(),
+            serde_json::Value::Array(items) => unvisited.extend(items),
+            serde_json::Value::Object(fields) => unvisited.extend(fields.values_mut()),
+            _ => {}
+        }
+    }
+}
+
+#[test]
+fn a_whole_number_may_be_saved_as_a_float_in_any_json() {
+    for file in [
+        "written/two-kinds.speedscope.json",
+        "written/devtools.trace.json",
+        "written/noir-accents.gates.json",
+        "real/node.cpuprofile",
+        "real/clang.trace.json",
+        "seed-tools/joule-procfs.json",
+    ] {
+        let mut document = serde_json::from_slice(&bytes(file)).unwrap();
+        with_floats(&mut document);
+        let (saved, original) = (import(document.to_string()), import(bytes(file)));
+        assert_eq!(saved.report, original.report, "{file}");
+        assert_eq!(saved.run().threads, original.run().threads, "{file}");
+    }
+}

@@ -70,3 +70,31 @@ fn a_no_break_space_makes_no_new_phase_and_an_exit_code_may_have_decimals() {
     assert_eq!(imported.run().counters.phases.len(), 1);
     assert_eq!(imported.run().info.exit, Some(Exit::Code(3)));
 }
+
+#[test]
+fn a_point_that_may_mark_thousands_is_never_read_in_silence() {
+    let file = |rows: &[&str]| {
+        let rows: Vec<String> = rows.iter().map(|row| format!("0;A -> B;1;{row};\n")).collect();
+        format!("{HEADER}\n{}", rows.concat())
+    };
+    for unit in ["count", "B", "\u{b5}J"] {
+        assert_refused(
+            file(&[&format!("x;800.581;{unit}")]),
+            &["line 2", "`800.581`", "thousands"],
+        );
+    }
+    assert_refused(format!("{HEADER}\n0;A -> B;1.200;x;1;count;\n"), &["phase_duration_ms"]);
+    import(file(&["x;800.581;W"])).assert_warnings(&["may mark thousands"]);
+    for telling in ["y;61.037.627;count", "y;2,5;W"] {
+        assert_refused(file(&["x;800.581;W", telling]), &["line 2", "thousands"]);
+    }
+    let with_decimal_point = import(file(&["x;800.581;W", "y;2.5;W"]));
+    assert_eq!(with_decimal_point.counter(0, "x")["total"], 800.581);
+    with_decimal_point.assert_warnings(&[]);
+}
+
+#[test]
+fn a_total_that_lacks_a_phase_says_so() {
+    import(format!("{HEADER}\n0;A -> B;1;x;5;count;\n1;B -> C;1;x;;count;\n"))
+        .assert_warnings(&["The total of x is too low"]);
+}

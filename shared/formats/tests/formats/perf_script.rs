@@ -138,3 +138,28 @@ fn a_headers_line_counts_for_the_function_whose_symbol_holds_it() {
     let rows = rows.map(|row| format!("{} {} {}", row["name"], row["label"], row["self"]));
     assert_eq!(Vec::from_iter(rows), [r#""work" "work (b.c)" 20"#, r#""work" "work (a.c)" 10"#]);
 }
+
+#[test]
+fn one_event_on_two_kinds_of_core_is_one_profile() {
+    let totals = |events: [&str; 2]| {
+        let sample =
+            |event| format!("cc  7 1.001000:         10 {event}: \n\t  1139 f+0x10 (/bin/cc)\n\n");
+        format!("{:?}", import(events.map(sample).concat()).totals())
+    };
+    for events in [
+        ["cpu_atom/cycles/P", "cpu_core/cycles/P"],
+        ["cpu_atom/cycles:Pu/", "cpu_core/cycles:Pu/"],
+        ["cpu_lowpower/cycles/", "cpu_core/cycles/"],
+        ["cpu_atom/cycles,period=10/u", "cpu_core/cycles,period=10/u"],
+        ["armv8_cortex_a53/cycles/", "armv8_cortex_a72/cycles/"],
+        ["apple_icestorm_pmu/cycles/", "apple_firestorm_pmu/cycles/"],
+    ] {
+        assert_eq!(totals(events), r#"[("cycles", 20)]"#);
+    }
+    assert_eq!(
+        totals(["cpu_core/cycles/u", "cpu_atom/cycles/k"]),
+        r#"[("cycles:u", 10), ("cycles:k", 10)]"#
+    );
+    let codes = ["cpu_core/event=0x3c/", "cpu_atom/event=0x3c/"];
+    assert_eq!(totals(codes), format!("{:?}", codes.map(|code| (code, 10))));
+}

@@ -101,3 +101,46 @@ fn a_clock_with_no_unit_is_in_nanoseconds_unless_it_has_a_fraction() {
         assert_eq!(imported.counter(0, "task-clock")["total"], 1_523_000);
     }
 }
+
+#[test]
+fn a_total_that_lacks_a_part_says_so_unless_that_part_slept() {
+    let file = |counted: &str, missing: &str, percent: &str| {
+        import(format!(
+            "{counted},7,,cycles,9,100.00,,\n{missing},<not counted>,,cycles,0,{percent},,\n"
+        ))
+    };
+    file("CPU0", "CPU1", "0.00")
+        .assert_warnings(&["cycles is too low: it lacks 1 part with no count (`CPU1`)"]);
+    file("S0-D0-C0,2", "S0-D0-C1,2", "100.00").assert_warnings(&["`S0-D0-C1`"]);
+    file("cc-7", "cc-8", "0.00").assert_warnings(&["`cc-8`"]);
+    file("1.000000000", "2.000000000", "0.00").assert_warnings(&["the interval up to 2.00 s"]);
+    file("cc-7", "cc-8", "100.00").assert_warnings(&[]);
+    file("1.000000000", "2.000000000", "100.00").assert_warnings(&[]);
+}
+
+#[test]
+fn an_event_on_two_kinds_of_core_gets_one_total() {
+    let total = |file: &str| import(file).counter(0, "cycles")["total"].clone();
+    // perf followed a program, and scaled each count up to all of its time.
+    let program = "7000,,cpu_core/cycles/,99,99.00,,\n5000,,cpu_atom/cycles/,1,1.00,,\n";
+    assert_eq!(total(program), 6930 + 50);
+    assert_eq!(import(program).counter(0, "cpu_atom/cycles/")["total"], 5000);
+    assert_eq!(total(&program.replace("99.00", "100.00").replace(",1.00", ",100.00")), 12_000);
+    let intervals = ["1.000000000,", "2.000000000,"]
+        .map(|time| program.lines().map(|line| format!("{time}{line}\n")).collect::<String>());
+    assert_eq!(total(&intervals.concat()), 2 * 6980);
+
+    let per_cpu = import(
+        "CPU0,70,,cpu_core/cycles/,9,100.00,,\nCPU1,<not counted>,,cpu_core/cycles/,0,100.00,,\n\
+         CPU1,50,,cpu_atom/cycles/,9,100.00,,\n",
+    );
+    assert_eq!(per_cpu.counter(0, "cycles")["per_cpu"], json!({"0": 70, "1": 50}));
+    per_cpu.assert_warnings(&[]);
+    let table = " Performance counter stats for 'system wide':\n\n  70      cpu_core/cycles/   (50.00%)\n  50      cpu_atom/cycles/   (50.00%)\n";
+    assert_eq!(total(table), 120);
+}
+
+#[test]
+fn a_point_in_whole_nanoseconds_may_mark_thousands() {
+    assert_refused("800.581;ns;duration_time;800581;100.00;;\n", &["`800.581`", "thousands"]);
+}

@@ -117,6 +117,7 @@ Some events weren't counted. Try disabling the NMI watchdog:
             ("power/energy-pkg/", Some(80_580_000), None),
             ("cs in system.slice", Some(7), None),
             ("migrations", Some(9), None),
+            ("cycles", Some(4_000_000_000), Some(0.5)),
         ]
     );
     assert_eq!(imported.run().info.duration_ns, Some(1_258_000_000));

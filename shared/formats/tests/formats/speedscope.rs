@@ -1,3 +1,5 @@
+use serde_json::{Value, json};
+
 use crate::support::{assert_refused, import, text};
 
 const FILE: &str = "written/two-kinds.speedscope.json";
@@ -32,4 +34,52 @@ fn functions_of_one_name_in_two_files_stay_apart() {
         .replace(r#""check""#, r#""run","file":"a/x.py""#)
         .replace(r#""unify""#, r#""run","file":"b/y.py""#);
     assert_eq!(import(file).stacks(1), ["[no stack] 10", "main|run x.py 40", "main|run y.py 20"]);
+}
+
+#[test]
+fn the_threads_of_py_spy_are_one_profile() {
+    let file = text("real/py-spy.speedscope.json");
+    let written: Value = serde_json::from_str(&file).unwrap();
+    let profiles = written["profiles"].as_array().unwrap();
+    let samples: usize =
+        profiles.iter().map(|each| each["samples"].as_array().unwrap().len()).sum();
+    let imported = import(&file);
+    assert_eq!(imported.totals(), [("time", samples as u64 * 20_000_000)]);
+    let threads = &imported.run().threads;
+    assert!(threads.len() == 2 && threads.iter().all(|thread| thread.tid.is_some()));
+    assert!(threads.iter().any(|thread| thread.name == "parser"));
+}
+
+#[test]
+fn only_names_and_exporters_that_tell_of_threads_make_threads() {
+    let profile_count = |exporter: &str, names: [&str; 2]| {
+        let profiles = names.map(|name| json!({"type": "sampled", "name": name, "unit": "none", "samples": [[0]], "weights": [1]}));
+        let file = json!({"exporter": exporter, "shared": {"frames": [{"name": "f"}]}, "profiles": profiles});
+        import(file.to_string()).totals().len()
+    };
+    assert_eq!(profile_count("py-spy@0.3.3", ["py-spy", "py-spy"]), 1);
+    for names in [
+        [r#"Thread 0x7F2A "main""#, r#"Thread 0x7F3B """#],
+        ["Thread (12)", "Thread (13)"],
+        ["cc (pid: 7, tid: 7)", "cc (pid: 7, tid: 9)"],
+        ["MainThread", "worker"],
+    ] {
+        assert_eq!(profile_count("", names), 1, "{names:?}");
+    }
+    for names in
+        [["before", "after"], ["cpu, all threads", "wall"], ["CPU: thread 1", "Wall: thread 1"]]
+    {
+        assert_eq!(profile_count("", names), 2, "{names:?}");
+    }
+}
+
+#[test]
+fn the_events_of_threads_are_on_one_clock() {
+    let profile = |name, from: u64, to: u64| json!({"type": "evented", "name": name, "unit": "nanoseconds", "startValue": from, "endValue": to, "events": [{"type": "O", "frame": 0, "at": from}, {"type": "C", "frame": 0, "at": to}]});
+    let profiles = [profile("Thread (1)", 10, 11), profile("Thread (2)", 15, 24)];
+    let imported =
+        import(json!({"shared": {"frames": [{"name": "f"}]}, "profiles": profiles}).to_string());
+    assert_eq!(imported.totals(), [("time", 10)]);
+    let starts = imported.run().profiles[0].samples.iter().map(|sample| sample.time_ns);
+    assert_eq!(starts.collect::<Vec<_>>(), [Some(0), Some(5)]);
 }

@@ -63,7 +63,11 @@ pub(crate) const READERS: &[(&str, &str, &[&str])] = &[
         "pprof",
         &["everyday/default-type.pb.gz", "real/go-heap.pb.gz", "real/go-labels.pb.gz"],
     ),
-    ("speedscope", "speedscope JSON", &["written/two-kinds.speedscope.json"]),
+    (
+        "speedscope",
+        "speedscope JSON",
+        &["written/two-kinds.speedscope.json", "real/py-spy.speedscope.json"],
+    ),
     ("cpuprofile", "V8 CPU profile", &["everyday/negative-delta.cpuprofile"]),
     (
         "perf_stat",

@@ -6,7 +6,7 @@ use perfolio_bundle::{Run, Sample, Thread, ThreadId};
 use super::gather::Trace;
 use super::tracks::{Repairs, TrackId};
 use crate::error::{Fault, Result};
-use crate::formats::cpuprofile::{self, Names};
+use crate::formats::cpuprofile::{self, Names, V8Samples};
 use crate::reader::output::{ReaderOutput, RepeatedWarning, ThreadPasses};
 
 impl Trace {
@@ -45,23 +45,19 @@ impl Trace {
         output.run.info.duration_ns = Some(cpuprofile::since(origin, end)?);
         let mut passes_by_thread = self.store_spans(origin, end, repairs, output)?;
         self.clang.add_short_calls(output)?;
-        let mut profile = cpuprofile::new_profile();
+        let mut profiles = V8Samples::default();
         for (key, samples) in sampled {
             let (thread, passes) = passes_by_thread.entry(key.clone()).or_insert_with(|| {
                 (self.add_thread(key, &mut output.run), ThreadPasses::default())
             });
             for timed in samples {
                 let sample = timed.sample(origin)?;
-                profile.samples.push(Sample {
-                    thread: Some(*thread),
-                    pass: sample.time_ns.map(|time| passes.path_at(time)),
-                    ..sample
-                });
+                let pass = sample.time_ns.map(|time| passes.path_at(time));
+                profiles.push(Sample { thread: Some(*thread), pass, ..sample }, output);
             }
         }
-        if !profile.samples.is_empty() {
-            output.run.inform(cpuprofile::WEIGHT);
-            output.run.profiles.push(profile);
+        if !profiles.is_empty() {
+            profiles.store(output);
         } else if output.run.passes.is_empty() {
             return Err(Fault::no_data("it has only the ends of spans"));
         }

@@ -1,9 +1,11 @@
 //! Folded stacks: `main;parse;lex 12` on each line, or two counts for a differential file.
 
+mod likeness;
 mod stacks;
 
 use perfolio_bundle::{Invalid, Profile, ProfileKind, Unit};
 
+use self::likeness::Likeness;
 use self::stacks::Stacks;
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result, quote};
@@ -21,17 +23,25 @@ impl Reader for Folded {
         "folded stacks"
     }
 
-    /// Nearly every line ends in a count, or a good share do and have several frames too.
+    /// A good share of the lines are stacks with a count. Or nearly all end in a count, and they
+    /// are names or have a stack among them.
     fn recognises(&self, head: &Head<'_>) -> bool {
-        let (mut lines, mut counted, mut nested) = (0, 0, 0);
+        let has_two_counts = is_differential(head);
+        let (mut lines, mut stacks, mut names, mut others) = (0, 0, 0, 0);
         for line in head.lines().filter(|line| !is_comment(line)) {
             lines += 1;
-            if let Some((stack, _)) = split_count(line) {
-                counted += 1;
-                nested += usize::from(stack.contains(';'));
+            let Some((text, _)) = split_count(line) else { continue };
+            let text = split_count(text).filter(|_| has_two_counts).map_or(text, |(text, _)| text);
+            match Likeness::of(text) {
+                Likeness::Stack => stacks += 1,
+                Likeness::Name => names += 1,
+                Likeness::Other if text.is_empty() => names += 1,
+                Likeness::Other => others += 1,
+                Likeness::Logged => {}
             }
         }
-        counted > 0 && (counted * 4 >= lines * 3 || nested * 4 >= lines)
+        let plausible = if stacks > 0 { stacks + names + others } else { names };
+        plausible > 0 && (plausible * 4 >= lines * 3 || stacks * 4 >= lines)
     }
 
     fn read(&self, input: &mut Input<'_>, output: &mut ReaderOutput<'_>) -> Result<()> {

@@ -42,8 +42,12 @@ impl CsvFormat for JouleCsv {
         {
             return Err(Fault::malformed(format!("the row has no {column}")));
         }
+        let is_whole_metric = csv::is_whole_unit(row.get("metric_unit"));
         let mut number = |column| match row.get(column) {
             "" => Ok(None),
+            cell if column != "metric_value" || is_whole_metric => {
+                row.whole_number(cell, column).map(Some)
+            }
             cell => row.number(cell, column).map(Some),
         };
         let (id, value, duration_ms) =

@@ -79,7 +79,7 @@ impl Results {
             let start_ns = offset.max(end_ns);
             end_ns =
                 start_ns.zip(duration_ns).and_then(|(start, duration)| start.checked_add(duration));
-            metrics.add(phases.len(), &phase.metrics).map_err(within)?;
+            metrics.add(phases.len(), &name, &phase.metrics).map_err(within)?;
             phases.push(Phase { name, start_ns, duration_ns, readings: Vec::new() });
         }
         let run = &mut output.run;
@@ -89,7 +89,7 @@ impl Results {
         );
         metrics.repeated.warn(run, "Skipped", "metric", "listed twice in one phase");
         metrics.negative.warn(run, "Left out", "value", "below zero");
-        run.counters = metrics.totals.finish(phases);
+        metrics.totals.store(phases, run);
         run.info.command = command.split_whitespace().map(str::to_owned).collect();
         run.info.exit = self.exit_code.map(Exit::Code);
         run.info.started_unix_ms = began.map(|microseconds| microseconds / 1000);
@@ -115,7 +115,7 @@ struct Metrics<'a> {
 }
 
 impl<'a> Metrics<'a> {
-    fn add(&mut self, phase: usize, metrics: &'a [Metric]) -> Result<()> {
+    fn add(&mut self, phase: usize, phase_name: &str, metrics: &'a [Metric]) -> Result<()> {
         let mut seen = HashSet::new();
         for Metric { name, value, unit, source } in metrics {
             if !seen.insert((name, source)) {
@@ -130,6 +130,7 @@ impl<'a> Metrics<'a> {
             let count =
                 value.filter(|value| !value.is_negative()).ok_or("the file gives no usable value");
             let combine = combine(name, unit);
+            let is_missing = value.is_none();
             let value = CounterValue {
                 event: &event,
                 unit,
@@ -140,6 +141,9 @@ impl<'a> Metrics<'a> {
                 end_ns: None,
             };
             self.totals.add(phase, &value)?;
+            if is_missing && combine == Combine::Sum {
+                self.totals.note_gap(&event, || format!("the phase {}", quote(phase_name)));
+            }
         }
         Ok(())
     }

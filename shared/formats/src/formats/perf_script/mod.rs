@@ -3,11 +3,11 @@
 mod frames;
 mod header;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
 use perfolio_bundle::{
-    FrameId, Invalid, MAX_STACK_DEPTH, Profile, ProfileKind, Run, Sample, Samples, StackId, Thread,
-    Unit,
+    CoreEvent, FrameId, Invalid, MAX_STACK_DEPTH, Profile, ProfileKind, Run, Sample, Samples,
+    StackId, Thread, Unit,
 };
 
 use self::frames::Frames;
@@ -67,6 +67,8 @@ struct ScriptParser {
     threads: Threads,
     /// By event, and whether its samples have a period.
     events: IndexMap<(String, bool), Samples>,
+    /// The PMUs of a hybrid processor that have samples.
+    core_kinds: HashSet<String>,
     /// The earliest and the latest time.
     times: Option<(u64, u64)>,
     lost: Option<u64>,
@@ -145,7 +147,14 @@ impl ScriptParser {
             self.times = Some((first.min(time), last.max(time)));
         }
         let sample = Sample::new(output.visible(stack)?, open.period.unwrap_or(1));
-        let samples = self.events.entry((open.event, open.period.is_some())).or_default();
+        let event = match CoreEvent::parse(&open.event) {
+            Some(of_core) => {
+                self.core_kinds.get_or_insert_with(of_core.pmu, str::to_owned);
+                of_core.event
+            }
+            None => open.event,
+        };
+        let samples = self.events.entry((event, open.period.is_some())).or_default();
         samples.push(Sample { time_ns: open.time_ns, thread, cpu: open.cpu, ..sample });
         Ok(())
     }
@@ -186,6 +195,9 @@ impl ScriptParser {
             profile.samples = samples.iter().map(shift).collect();
             profile.quality.lost = self.lost.filter(|_| run.profiles.is_empty());
             run.profiles.push(profile);
+        }
+        if self.core_kinds.len() > 1 {
+            run.inform(CoreEvent::MERGED);
         }
         run.info.duration_ns = self.times.map(|(first, last)| last - first);
         self.skipped.warn(run, "Skipped", "line", "with neither a sample nor a frame");

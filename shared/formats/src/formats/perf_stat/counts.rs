@@ -1,8 +1,10 @@
 //! From records to the counters of one run, or of several.
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Combine, Phase};
+use perfolio_analysis::units;
+use perfolio_bundle::{Combine, CoreEvent, Phase};
 
+use super::core_kinds::CoreKinds;
 use super::record::Record;
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result, quote};
@@ -23,16 +25,22 @@ pub(super) struct Runs {
 impl Runs {
     pub(super) fn add(&mut self, record: &Record, output: &mut ReaderOutput<'_>) -> Result<()> {
         self.is_over |= record.end_ns.is_some() && record.end_ns < self.current.end_ns;
-        self.move_on(output);
+        self.move_on(output)?;
         self.current.add(record)
     }
 
     /// Stores the run if it is over, so that `output` holds the next.
-    pub(super) fn move_on(&mut self, output: &mut ReaderOutput<'_>) {
+    pub(super) fn move_on(&mut self, output: &mut ReaderOutput<'_>) -> Result<()> {
         if std::mem::take(&mut self.is_over) && !self.is_empty() {
-            std::mem::take(&mut self.current).store(output);
+            std::mem::take(&mut self.current).store(output)?;
             output.next_run();
         }
+        Ok(())
+    }
+
+    /// Takes note that perf watched CPUs in this run, and did not follow a program.
+    pub(super) fn watches_cpus(&mut self) {
+        self.current.watches_cpus = true;
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -54,8 +62,7 @@ impl Runs {
             return Err(Fault::no_data("it lists no counters"));
         }
         skipped.warn(&mut output.run, "Skipped", "line", "with no counter");
-        self.current.store(output);
-        Ok(())
+        self.current.store(output)
     }
 }
 
@@ -70,6 +77,9 @@ struct Counts {
     listed: HashMap<(String, String), u32>,
     repeated: RepeatedWarning,
     has_summary: bool,
+    watches_cpus: bool,
+    core_kinds: CoreKinds,
+    has_core_totals: bool,
 }
 
 impl Counts {
@@ -79,25 +89,49 @@ impl Counts {
             return Ok(());
         }
         if std::mem::replace(&mut self.end_ns, record.end_ns) != record.end_ns {
+            self.add_core_totals()?;
             self.listed.clear();
         }
-        let (event, count) = (self.distinct_event(record), count(record)?);
+        let event = self.distinct_event(record);
+        if let Some(of_core) = CoreEvent::parse(&event) {
+            self.core_kinds.add(of_core, record);
+        }
+        self.count(&event, record)
+    }
+
+    /// Ends an interval. perf may have listed a total itself.
+    fn add_core_totals(&mut self) -> Result<()> {
+        for total in std::mem::take(&mut self.core_kinds).totals(self.watches_cpus) {
+            if !self.listed.contains_key(&(total.event.clone(), total.scope.clone())) {
+                self.has_core_totals = true;
+                self.count(&total.event, &total)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn count(&mut self, event: &str, record: &Record) -> Result<()> {
+        let count = count(record)?;
         if event == ELAPSED {
             self.elapsed_ns = self.elapsed_ns.or(count.ok().and_then(|count| count.scaled(0)));
         }
-        let share = Decimal::parse(&record.running_percent).and_then(|percent| percent.scaled(2));
+        let share = record.share();
         let value = CounterValue {
-            event: &event,
+            event,
             unit: unit(record),
             combine: Combine::Sum,
             count,
             cpu: record.scope.strip_prefix("CPU").and_then(|cpu| cpu.parse().ok()),
             coverage: share
                 .filter(|share| *share < 10_000 && count.is_ok())
-                .map(|share| share as f32 / 10_000.0),
+                .map(|share| f32::from(share) / 10_000.0),
             end_ns: record.end_ns,
         };
-        self.totals.add(0, &value)
+        self.totals.add(0, &value)?;
+        if count.is_err() && is_gap(record) {
+            self.totals.note_gap(event, || part_name(record));
+        }
+        Ok(())
     }
 
     /// The record's event, numbered as `cycles (2)` if it was listed before for the same scope.
@@ -111,12 +145,19 @@ impl Counts {
         format!("{event} ({times})")
     }
 
-    fn store(self, output: &mut ReaderOutput<'_>) {
+    fn store(mut self, output: &mut ReaderOutput<'_>) -> Result<()> {
+        self.add_core_totals()?;
         let run = &mut output.run;
         run.inform(
             "Counts are as perf printed them, already scaled for multiplexing; its derived \
              metrics were passed over.",
         );
+        if self.has_core_totals {
+            run.inform(
+                "An event that is listed for several kinds of core also has one total. Where their \
+                 shares of the time are one program's, perf's scaling of each was undone for it.",
+            );
+        }
         if self.has_summary {
             run.inform("The totals below the intervals were taken for a summary, and passed over.");
         }
@@ -126,7 +167,26 @@ impl Counts {
         run.info.duration_ns = duration_ns;
         let name = Phase::WHOLE_RUN.into();
         let whole = Phase { name, start_ns: Some(0), duration_ns, readings: Vec::new() };
-        run.counters = self.totals.finish(vec![whole]);
+        self.totals.store(vec![whole], run);
+        Ok(())
+    }
+}
+
+/// Whether a record without a count leaves a gap in its event's total. perf also prints
+/// `<not counted>` for a thread that slept all the time, but then with no share or with 100%. And
+/// one kind of core has no count on the CPUs of another.
+fn is_gap(record: &Record) -> bool {
+    let was_kept_off_counter = record.share().is_some_and(|share| share < 10_000);
+    CoreEvent::parse(&record.event).is_none() && (record.is_of_cpus() || was_kept_off_counter)
+}
+
+/// Which CPU, thread or interval a record is about.
+fn part_name(record: &Record) -> String {
+    let interval = record.end_ns.map(|end| format!("the interval up to {}", units::duration(end)));
+    match (record.scope.as_str(), interval) {
+        ("", Some(interval)) => interval,
+        (scope, Some(interval)) => format!("{} in {interval}", quote(scope)),
+        (scope, None) => quote(scope),
     }
 }
 
@@ -135,7 +195,7 @@ fn count(Record { value, unit, .. }: &Record) -> Result<Result<Decimal, &str>> {
     if let Some(why) = value.strip_prefix('<') {
         return Ok(Err(why.trim_end_matches('>')));
     }
-    if unit.is_empty() && [',', '.'].into_iter().any(|mark| csv::is_grouped(value, mark)) {
+    if csv::is_whole_unit(unit) && [',', '.'].into_iter().any(|mark| csv::is_grouped(value, mark)) {
         return Err(Fault::malformed(format!(
             "the count {} may be thousands or a fraction; save it with no separator",
             quote(value)

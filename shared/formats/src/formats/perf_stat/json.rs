@@ -17,7 +17,7 @@ pub(super) fn parse(object: &str) -> Result<Record> {
             .ok_or_else(|| Fault::malformed(format!("a counter has no \"{key}\", or is cut short")))
     };
     let scope = match field(object, "cpu") {
-        Some(cpu) => format!("CPU{}", cpu.trim_start_matches("CPU")),
+        Some(cpu) => format!("CPU{}", cpu.trim_start_matches("CPU").trim_end_matches(".0")),
         None => ["core", "cache", "cluster", "die", "socket", "node", "thread"].map(get).concat(),
     };
     Ok(Record {

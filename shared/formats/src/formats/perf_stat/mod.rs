@@ -1,6 +1,7 @@
 //! `perf stat`: whole, per CPU, core or thread, and per interval. `-x` and `-j` make one format,
 //! and the table that it prints by default another.
 
+mod core_kinds;
 mod counts;
 mod json;
 mod record;

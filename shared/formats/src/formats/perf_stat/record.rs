@@ -6,7 +6,7 @@ use crate::decimal::Decimal;
 pub(super) const RUN_MARK: &str = "# started on";
 
 /// One line of counts, with each field still as perf wrote it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Record {
     pub(super) end_ns: Option<u64>,
     /// `CPU3`, a core, a thread or a cgroup; empty for the whole.
@@ -15,6 +15,18 @@ pub(super) struct Record {
     pub(super) unit: String,
     pub(super) event: String,
     pub(super) running_percent: String,
+}
+
+impl Record {
+    /// The share of the time in which the counter ran, in hundredths of a percent.
+    pub(super) fn share(&self) -> Option<u16> {
+        Decimal::parse(&self.running_percent)?.scaled(2)?.try_into().ok()
+    }
+
+    /// Whether its scope is one CPU or a group of them.
+    pub(super) fn is_of_cpus(&self) -> bool {
+        self.scope.strip_prefix("CPU").is_some_and(is_digits) || is_group(&self.scope)
+    }
 }
 
 pub(super) fn is_digits(text: &str) -> bool {

@@ -6,16 +6,16 @@ use serde::Deserialize;
 use super::{ProfileJson, frame_at};
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result, quote};
-use crate::reader::output::{ReaderOutput, UnitConversion};
+use crate::reader::output::ReaderOutput;
 
 #[derive(Deserialize)]
 pub(super) struct Event {
     r#type: char,
     frame: u32,
-    at: Decimal,
+    pub(super) at: Decimal,
 }
 
-/// A time in which one stack was running, in Perfolio's unit and from the profile's start.
+/// A time in which one stack was running, in Perfolio's unit and from the given origin.
 pub(super) struct StackInterval {
     pub(super) stack: StackId,
     pub(super) from: Decimal,
@@ -26,18 +26,16 @@ pub(super) struct StackInterval {
 pub(super) fn stack_intervals(
     profile: &ProfileJson,
     frames: &[FrameId],
-    conversion: UnitConversion<'_>,
+    origin: Decimal,
     output: &mut ReaderOutput<'_>,
 ) -> Result<Vec<StackInterval>> {
-    let events = &profile.events;
-    let Some(first) = events.first() else { return Ok(Vec::new()) };
+    let (events, conversion) = (&profile.events, profile.conversion());
     if let Some(index) = events.windows(2).position(|pair| pair[1].at < pair[0].at) {
         return Err(Fault::malformed(format!(
             "event {} is earlier than the one before it",
             index + 1
         )));
     }
-    let origin = profile.start_value.map_or(first.at, |start| start.min(first.at));
     let since =
         |at: Decimal| conversion.convert(at.checked_sub(origin).ok_or(Invalid::Overflow("times"))?);
     let (mut stack, mut stack_intervals) = (StackId::EMPTY, Vec::new());

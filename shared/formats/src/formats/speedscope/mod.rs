@@ -1,25 +1,30 @@
 //! speedscope's own JSON: sampled and evented profiles over one list of frames.
 
 mod evented;
+mod frames;
+mod threads;
 
 use std::cell::Cell;
 
-use hashbrown::HashMap;
-use perfolio_analysis::{Numbering, shortest_distinct};
+use indexmap::IndexMap;
+use perfolio_analysis::Numbering;
 use perfolio_bundle::{
-    Builder, Frame, FrameId, FrameKind, Invalid, MAX_STACK_DEPTH, Profile, ProfileKind, Sample,
-    StackId, Unit,
+    Builder, FrameId, Invalid, MAX_STACK_DEPTH, Profile, ProfileKind, Run, Sample, StackId,
+    ThreadId, Unit,
 };
 use serde::de::DeserializeSeed;
 use serde::{Deserialize, Deserializer};
 
 use self::evented::{Event, StackInterval};
+use self::frames::Shared;
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result, quote};
 use crate::input::Input;
 use crate::reader::json::{self, Each};
 use crate::reader::output::{ReaderOutput, UnitConversion, Weights};
 use crate::reader::{Head, Reader};
+
+const EVENTED: &str = "evented";
 
 pub(super) struct Speedscope;
 
@@ -38,22 +43,13 @@ impl Reader for Speedscope {
     fn read(&self, input: &mut Input<'_>, output: &mut ReaderOutput<'_>) -> Result<()> {
         let file: File = json::document(input, &mut output.run)?;
         let frames = file.shared.intern(output)?;
-        let (mut names, mut has_weight) = (Numbering::default(), false);
-        for profile in &file.profiles {
-            let name = names.unique(
-                profile.name.as_deref().filter(|name| !name.is_empty()).unwrap_or("profile"),
-            );
-            let within = |fault: Fault| fault.within(&format!("profile {}", quote(&name)));
-            has_weight |= profile.store(&name, &frames, output).map_err(within)?;
-        }
-        if !has_weight {
+        let mut profiles = file.gather(&frames, output)?;
+        if profiles.iter().all(|gathered| gathered.weights.is_zero()) {
             return Err(Fault::no_data("no profile in it has any weight"));
         }
-        if let Some(through_active) =
-            output.run.profiles.get_mut(..=file.active_profile_index.unwrap_or(0) as usize)
-        {
-            through_active.rotate_right(1);
-        }
+        // The sort is stable, so the others keep their order.
+        profiles.sort_by_key(|gathered| !gathered.is_active);
+        profiles.into_iter().for_each(|gathered| gathered.store(&mut output.run));
         output.run.inform(
             "Each profile is weighed in its own unit: by its weights, or by the time between its \
              events.",
@@ -67,47 +63,74 @@ impl Reader for Speedscope {
 struct File {
     shared: Shared,
     profiles: Vec<ProfileJson>,
-    active_profile_index: Option<u16>,
+    active_profile_index: Option<usize>,
+    exporter: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Shared {
-    frames: Vec<SharedFrame>,
+/// One of the run's profiles, made of one of the file's or of one for each thread.
+struct Gathered {
+    /// Its samples are those that have a time.
+    profile: Profile,
+    weights: Weights,
+    is_active: bool,
 }
 
-#[derive(Deserialize)]
-struct SharedFrame {
-    name: String,
-    file: Option<String>,
-    line: Option<i64>,
-}
-
-impl Shared {
-    /// Functions of one name in different files get the file added, so that they stay apart.
-    fn intern(&self, output: &mut ReaderOutput<'_>) -> Result<Vec<FrameId>> {
-        let paths: Vec<&str> =
-            self.frames.iter().map(|frame| frame.file.as_deref().unwrap_or("")).collect();
-        let mut only_path = HashMap::new();
-        for (frame, path) in self.frames.iter().zip(&paths).filter(|(_, path)| !path.is_empty()) {
-            only_path.entry(&frame.name).or_insert(Some(path)).take_if(|first| *first != path);
+impl Gathered {
+    fn store(self, run: &mut Run) {
+        if self.profile.samples.is_empty() {
+            return self.weights.store(self.profile, run);
         }
-        let mut frames = Vec::new();
-        for ((frame, path), short) in self.frames.iter().zip(&paths).zip(shortest_distinct(&paths))
-        {
-            let name = if frame.name.is_empty() { "(anonymous)" } else { &frame.name };
-            let is_shared = !path.is_empty() && only_path[&frame.name].is_none();
-            let name = if is_shared {
-                output.string(&format!("{name} {short}"))
-            } else {
-                output.string(name)
-            }?;
-            let line = frame.line.and_then(|line| line.try_into().ok()).filter(|line| *line > 0);
-            let file = output.optional(path)?;
-            let frame =
-                Frame { defined_in: file, file, line, ..Frame::new(name, FrameKind::Native) };
-            frames.push(output.builder.frame(frame));
+        let ends = self.profile.samples.iter();
+        let end = ends.filter_map(|sample| sample.time_ns?.checked_add(sample.weight)).max();
+        run.info.duration_ns = run.info.duration_ns.max(end);
+        run.profiles.push(self.profile);
+    }
+}
+
+impl File {
+    fn gather(&self, frames: &[FrameId], output: &mut ReaderOutput<'_>) -> Result<Vec<Gathered>> {
+        let names: Vec<&str> = self.profiles.iter().map(ProfileJson::name).collect();
+        let threads = threads::of_profiles(&names, self.exporter.as_deref().unwrap_or(""));
+        // The events of threads are on one clock.
+        let first_start = self.profiles.iter().filter_map(ProfileJson::start).min();
+        if threads.is_some() && names.len() > 1 {
+            output.run.inform("The file has a profile for each thread, and they were added up.");
         }
-        Ok(frames)
+        let (mut numbering, mut all) = (Numbering::default(), IndexMap::new());
+        for (index, part) in self.profiles.iter().enumerate() {
+            let within = |fault: Fault| fault.within(&format!("profile {}", quote(part.name())));
+            let (unit, kind) = (part.conversion().unit, part.kind().map_err(within)?);
+            let (thread, name, origin) = match &threads {
+                Some(threads) => (
+                    Some(output.run.add_thread(threads[index].clone())),
+                    measure(unit),
+                    first_start,
+                ),
+                None => (None, part.name(), part.start()),
+            };
+            let kept_apart = thread.is_none().then_some(index);
+            let gathered = all.entry((kept_apart, unit, kind)).or_insert_with(|| Gathered {
+                profile: Profile::new(numbering.unique(name), Unit::new(unit), kind),
+                weights: Weights::default(),
+                is_active: false,
+            });
+            gathered.is_active |= self.active_profile_index == Some(index);
+            let added = match part.r#type.as_str() {
+                EVENTED => part.add_events(frames, thread, origin, gathered, output),
+                _ => part.add_samples(frames, thread, &mut gathered.weights, output),
+            };
+            added.map_err(within)?;
+        }
+        Ok(all.into_values().collect())
+    }
+}
+
+/// The name of a profile of threads. It has no thread's id in it, so that two runs can be compared.
+fn measure(unit: &str) -> &str {
+    match unit {
+        "nanoseconds" => "time",
+        "count" => "samples",
+        other => other,
     }
 }
 
@@ -159,52 +182,55 @@ fn frame_at(frames: &[FrameId], index: u32) -> Result<FrameId> {
 }
 
 impl ProfileJson {
-    /// Returns whether it has any weight.
-    fn store(&self, name: &str, frames: &[FrameId], output: &mut ReaderOutput<'_>) -> Result<bool> {
-        let conversion = UnitConversion::of(self.unit.as_deref().unwrap_or(""));
-        let mut profile = Profile::new(name, Unit::new(conversion.unit), ProfileKind::Sampled);
-        let mut weights = Weights::default();
-        match self.r#type.as_str() {
-            "sampled" => self.sampled(frames, conversion, &mut weights, output)?,
-            "evented" => {
-                profile.kind = ProfileKind::Timed;
-                for StackInterval { stack, from, length } in
-                    evented::stack_intervals(self, frames, conversion, output)?
-                {
-                    weights.add(stack, length)?;
-                    if let Some(weight) = length.scaled(0).filter(|_| profile.unit.is_time()) {
-                        profile
-                            .samples
-                            .push(Sample { time_ns: from.scaled(0), ..Sample::new(stack, weight) });
-                    }
-                }
-            }
-            other => {
-                return Err(Fault::malformed(format!(
-                    "the type {} is neither sampled nor evented",
-                    quote(other)
-                )));
-            }
-        }
-        let has_weight = !weights.is_zero();
-        if profile.samples.is_empty() {
-            weights.store(profile, &mut output.run);
-        } else {
-            let end = profile
-                .samples
-                .iter()
-                .filter_map(|sample| sample.time_ns?.checked_add(sample.weight))
-                .max();
-            output.run.info.duration_ns = output.run.info.duration_ns.max(end);
-            output.run.profiles.push(profile);
-        }
-        Ok(has_weight)
+    fn name(&self) -> &str {
+        self.name.as_deref().filter(|name| !name.is_empty()).unwrap_or("profile")
     }
 
-    fn sampled(
+    fn conversion(&self) -> UnitConversion<'_> {
+        UnitConversion::of(self.unit.as_deref().unwrap_or(""))
+    }
+
+    fn kind(&self) -> Result<ProfileKind> {
+        match self.r#type.as_str() {
+            "sampled" => Ok(ProfileKind::Sampled),
+            EVENTED => Ok(ProfileKind::Timed),
+            other => Err(Fault::malformed(format!(
+                "the type {} is neither sampled nor evented",
+                quote(other)
+            ))),
+        }
+    }
+
+    /// When it begins, if it has events.
+    fn start(&self) -> Option<Decimal> {
+        let first = self.events.first()?.at;
+        Some(self.start_value.map_or(first, |start| start.min(first)))
+    }
+
+    fn add_events(
         &self,
         frames: &[FrameId],
-        conversion: UnitConversion<'_>,
+        thread: Option<ThreadId>,
+        origin: Option<Decimal>,
+        gathered: &mut Gathered,
+        output: &mut ReaderOutput<'_>,
+    ) -> Result<()> {
+        let Gathered { profile, weights, .. } = gathered;
+        let intervals = evented::stack_intervals(self, frames, origin.unwrap_or_default(), output)?;
+        for StackInterval { stack, from, length } in intervals {
+            weights.add_on_thread(thread, stack, length)?;
+            if let Some(weight) = length.scaled(0).filter(|_| profile.unit.is_time()) {
+                let time_ns = from.scaled(0);
+                profile.samples.push(Sample { time_ns, thread, ..Sample::new(stack, weight) });
+            }
+        }
+        Ok(())
+    }
+
+    fn add_samples(
+        &self,
+        frames: &[FrameId],
+        thread: Option<ThreadId>,
         weights: &mut Weights,
         output: &mut ReaderOutput<'_>,
     ) -> Result<()> {
@@ -221,8 +247,10 @@ impl ProfileJson {
         for (parent, frame) in ids.filter_map(|stack| tree.tables().split(stack)) {
             stacks.push(output.push(stacks[parent.index()], frame_at(frames, frame.0)?)?);
         }
+        let conversion = self.conversion();
         for (sample, weight) in samples.iter().zip(&self.weights) {
-            weights.add(output.visible(stacks[sample.index()])?, conversion.convert(*weight)?)?;
+            let stack = output.visible(stacks[sample.index()])?;
+            weights.add_on_thread(thread, stack, conversion.convert(*weight)?)?;
         }
         Ok(())
     }

@@ -8,7 +8,8 @@ use std::marker::PhantomData;
 
 pub(crate) use self::cells::cells;
 use self::header::Header;
-pub(crate) use self::thousands::{is_grouped, ungrouped};
+use self::thousands::PointUse;
+pub(crate) use self::thousands::{ambiguous, is_grouped, is_whole_unit, ungrouped};
 use super::{Reader, log};
 use crate::decimal::Decimal;
 use crate::error::{Fault, Place, Result, quote};
@@ -69,6 +70,7 @@ pub(crate) struct Row<'a> {
     cells: &'a [String],
     /// The numbers that a spreadsheet has cut down to a few digits.
     rounded: &'a mut RepeatedWarning,
+    points: &'a mut PointUse,
 }
 
 impl<'a> Row<'a> {
@@ -91,13 +93,10 @@ impl<'a> Row<'a> {
 
     /// The number in one of its cells, which an error calls `what`.
     pub(crate) fn number(&mut self, cell: &str, what: &str) -> Result<Decimal> {
+        self.points.observe(cell, self.line);
         let cell = &ungrouped(cell);
         if is_grouped(cell, ',') {
-            return Err(Fault::malformed(format!(
-                "the comma in {what} {} may mark thousands or decimals; save it with no thousands \
-                 separator and a decimal point",
-                quote(cell)
-            )));
+            return Err(ambiguous(what, cell));
         }
         if cell.contains("E+") {
             self.rounded.add(|| format!("line {}, {}", self.line, quote(cell)));
@@ -105,6 +104,14 @@ impl<'a> Row<'a> {
         Decimal::parse(cell).ok_or_else(|| {
             Fault::malformed(format!("{what} is {}, which is not a plain number", quote(cell)))
         })
+    }
+
+    /// Like [`Row::number`], for a cell that its tool writes without a fraction.
+    pub(crate) fn whole_number(&mut self, cell: &str, what: &str) -> Result<Decimal> {
+        if is_grouped(&ungrouped(cell), '.') {
+            return Err(ambiguous(what, cell));
+        }
+        self.number(cell, what)
     }
 }
 
@@ -117,6 +124,7 @@ fn each_row(
 ) -> Result<()> {
     let (mut header, mut part, mut record) = (None, 0, Record::default());
     let (mut skipped, mut rounded) = (RepeatedWarning::default(), RepeatedWarning::default());
+    let mut points = PointUse::default();
     input.each_line(&mut |line| {
         let line = Line { text: &log::plain(line.text), ..line };
         if record.text.is_empty()
@@ -131,10 +139,10 @@ fn each_row(
             0 => {}
             1 if line.text.trim_start().starts_with('#') => {}
             1 => skipped.add_line(line),
-            _ => visit(
-                Row { line: line.number, part, header, cells, rounded: &mut rounded },
-                output,
-            )?,
+            _ => {
+                let (rounded, points) = (&mut rounded, &mut points);
+                visit(Row { line: line.number, part, header, cells, rounded, points }, output)?;
+            }
         }
         Ok(())
     })?;
@@ -143,7 +151,7 @@ fn each_row(
     }
     skipped.warn(&mut output.run, "Skipped", "line", "of other text below the header");
     rounded.warn(&mut output.run, "Read", "value", "that a spreadsheet has rounded");
-    Ok(())
+    header.map_or(Ok(()), |header| points.conclude(header.delimiter, &mut output.run))
 }
 
 /// The text of a row so far. A row goes on over several lines while a quote is open.

@@ -2,9 +2,10 @@
 
 use indexmap::IndexMap;
 use perfolio_bundle::{
-    Combine, Counter, Counters, Invalid, MAX_NAME_BYTES, Phase, Point, Reading, Series, Unit,
+    Combine, Counter, Counters, Invalid, MAX_NAME_BYTES, Phase, Point, Reading, Run, Series, Unit,
 };
 
+use super::repeated_warning::RepeatedWarning;
 use super::unit_conversion::UnitConversion;
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result, quote};
@@ -30,6 +31,8 @@ struct EventTotals {
     total: Decimal,
     /// Whether any of its values was a number.
     counted: bool,
+    /// The parts that its total lacks.
+    gaps: RepeatedWarning,
     /// For each CPU, the end of each interval and the value in it.
     series: IndexMap<Option<u32>, Vec<(u64, Option<Decimal>)>>,
 }
@@ -73,12 +76,24 @@ impl CounterTotals {
         Ok(())
     }
 
+    /// Records that an event, which has been added, was not counted in a part such as one CPU. If it
+    /// was in another, its total is too low, and the run gets a warning.
+    pub(crate) fn note_gap(&mut self, event: &str, part: impl FnOnce() -> String) {
+        if let Some(event) = self.events.get_mut(event) {
+            event.gaps.add(part);
+        }
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.events.is_empty()
     }
 
     /// Puts the readings into the phases that [`CounterTotals::add`] was given the positions of.
-    pub(crate) fn finish(self, mut phases: Vec<Phase>) -> Counters {
+    pub(crate) fn store(self, mut phases: Vec<Phase>, run: &mut Run) {
+        for (name, event) in self.events.iter().filter(|(_, event)| event.counted) {
+            let lacks = format!("The total of {name} is too low: it lacks");
+            event.gaps.warn(run, &lacks, "part", "with no count");
+        }
         let events: Vec<Counter> = self.events.into_values().map(EventTotals::finish).collect();
         for ((phase, event, cpu), phase_sum) in self.phase_sums {
             let value = phase_sum.sum.and_then(|sum| sum.scaled(events[event].unit.decimals));
@@ -89,7 +104,7 @@ impl CounterTotals {
                 coverage: phase_sum.coverage,
             });
         }
-        Counters { events, phases }
+        run.counters = Counters { events, phases };
     }
 }
 
@@ -100,7 +115,8 @@ impl EventTotals {
             unavailable: first.count.err().map(str::to_owned),
             ..Counter::new(first.event, Unit::new(conversion.unit))
         };
-        Self { counter, total: Decimal::ZERO, counted: false, series: IndexMap::new() }
+        let (gaps, series) = Default::default();
+        Self { counter, total: Decimal::ZERO, counted: false, gaps, series }
     }
 
     fn add(

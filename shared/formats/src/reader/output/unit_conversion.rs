@@ -39,6 +39,11 @@ impl<'a> UnitConversion<'a> {
         Self { unit, exponent }
     }
 
+    /// Whether the file's unit is the one to convert to.
+    pub(crate) fn keeps_value(self) -> bool {
+        self.exponent == 0
+    }
+
     /// Converts a value. Times become whole nanoseconds. A negative value is an error.
     pub(crate) fn convert(self, value: Decimal) -> Result<Decimal> {
         if value.is_negative() {

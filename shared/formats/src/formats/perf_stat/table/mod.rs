@@ -106,22 +106,30 @@ impl TableParser {
         } else if let Some((prefix, title)) = line.text.split_once(TITLE) {
             // The totals that `--summary` prints below intervals are of the same run.
             self.runs.is_over |= self.position != Position::Intervals;
-            self.begin(Position::Totals(line.number), prefix, output);
+            self.begin(Position::Totals(line.number), prefix, output)?;
+            if title.starts_with("'system wide'") || title.starts_with("'CPU(s) ") {
+                self.runs.watches_cpus();
+            }
             describe(title, output);
         } else if let Some(prefix) = before_interval_header(line.text) {
             // The header is repeated on every screenful.
             self.runs.is_over |= self.position != Position::Intervals;
-            self.begin(Position::Intervals, prefix, output);
+            self.begin(Position::Intervals, prefix, output)?;
         } else {
             return self.row(row, line, output);
         }
         Ok(true)
     }
 
-    fn begin(&mut self, position: Position, prefix: &str, output: &mut ReaderOutput<'_>) {
+    fn begin(
+        &mut self,
+        position: Position,
+        prefix: &str,
+        output: &mut ReaderOutput<'_>,
+    ) -> Result<()> {
         self.abandon();
         (self.position, self.prefix) = (position, Prefix::new(prefix));
-        self.runs.move_on(output);
+        self.runs.move_on(output)
     }
 
     /// Leaves the table, with a warning if its elapsed time has not come.

@@ -1,18 +1,19 @@
 //! V8's `.cpuprofile`: a tree of nodes, and the node that each sample found running.
 //! A DevTools trace holds the same data in chunks.
 
+mod names;
+
 use hashbrown::HashMap;
-use perfolio_analysis::shortest_distinct;
-use perfolio_bundle::{Frame, FrameId, FrameKind, Profile, ProfileKind, Sample, StackId, Unit};
+use perfolio_bundle::{Profile, ProfileKind, Sample, Samples, StackId, Unit};
 use serde::Deserialize;
 
+pub(super) use self::names::Names;
+use self::names::{CallFrame, IDLE};
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result};
 use crate::input::Input;
 use crate::reader::output::{ReaderOutput, RepeatedWarning};
 use crate::reader::{Head, Reader, json};
-
-pub(super) const WEIGHT: &str = "Each JavaScript sample is weighed by the time until the next.";
 
 pub(super) struct CpuProfile;
 
@@ -36,20 +37,57 @@ impl Reader for CpuProfile {
         let samples = recording.samples(&names, output)?;
         let start = recording.start_ns();
         let origin = samples.first().map_or(start, |first| first.time_ns.min(start));
-        let mut profile = new_profile();
+        let mut profiles = V8Samples::default();
         for timed in &samples {
-            profile.samples.push(timed.sample(origin)?);
+            profiles.push(timed.sample(origin)?, output);
         }
         output.run.info.duration_ns =
             samples.last().and_then(|last| (last.end_ns - origin).try_into().ok());
-        output.run.inform(WEIGHT);
-        output.run.profiles.push(profile);
+        profiles.store(output);
         Ok(())
     }
 }
 
-pub(super) fn new_profile() -> Profile {
-    Profile::new("cpu", Unit::nanoseconds(), ProfileKind::Sampled)
+/// Sorts samples into work and waiting, since V8 goes on sampling a thread that is idle.
+#[derive(Default)]
+pub(super) struct V8Samples {
+    working: Samples,
+    idle: Samples,
+}
+
+impl V8Samples {
+    pub(super) fn push(&mut self, sample: Sample, output: &ReaderOutput<'_>) {
+        let tables = output.builder.tables();
+        let innermost = tables.walk(sample.stack).next();
+        if innermost.is_some_and(|frame| tables.frame_name(frame) == IDLE) {
+            self.idle.push(sample);
+        } else {
+            self.working.push(sample);
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.working.is_empty() && self.idle.is_empty()
+    }
+
+    /// Stores samples whose weights are times.
+    pub(super) fn store(self, output: &mut ReaderOutput<'_>) {
+        output.run.inform("Each JavaScript sample is weighed by the time until the next.");
+        self.store_as("cpu", Unit::nanoseconds(), output);
+    }
+
+    fn store_as(self, name: &str, unit: Unit, output: &mut ReaderOutput<'_>) {
+        let run = &mut output.run;
+        if !self.working.is_empty() {
+            let profile = Profile::new(name, unit.clone(), ProfileKind::Sampled);
+            run.profiles.push(Profile { samples: self.working, ..profile });
+        }
+        if !self.idle.is_empty() {
+            run.inform("V8's (idle) is waiting and not CPU time, so it is in the profile off-cpu.");
+            let profile = Profile::new("off-cpu", unit, ProfileKind::Waiting);
+            run.profiles.push(Profile { samples: self.idle, ..profile });
+        }
+    }
 }
 
 /// A profile as V8 writes it. Times are microseconds.
@@ -65,22 +103,12 @@ pub(super) struct V8Profile {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Node {
+pub(crate) struct Node {
     id: i64,
     call_frame: CallFrame,
     parent: Option<i64>,
     children: Option<Vec<i64>>,
     hit_count: Option<u64>,
-}
-
-/// Lines and columns count from 0, and are -1 where there is no source.
-#[derive(Default, Deserialize, PartialEq)]
-#[serde(default, rename_all = "camelCase")]
-struct CallFrame {
-    function_name: String,
-    url: String,
-    line_number: Option<i64>,
-    column_number: Option<i64>,
 }
 
 /// A sample on the file's own clock.
@@ -150,17 +178,17 @@ impl V8Profile {
 
     fn store_hits(&self, names: &Names<'_>, output: &mut ReaderOutput<'_>) -> Result<()> {
         let stacks = self.stacks(names, output)?;
-        let mut profile = Profile::new("samples", Unit::new("samples"), ProfileKind::Sampled);
+        let mut profiles = V8Samples::default();
         for node in &self.nodes {
             if let Some(hits) = node.hit_count.filter(|hits| *hits > 0) {
-                profile.samples.push(Sample::new(output.visible(stacks[&node.id])?, hits));
+                profiles.push(Sample::new(output.visible(stacks[&node.id])?, hits), output);
             }
         }
-        if profile.samples.is_empty() {
+        if profiles.is_empty() {
             return Err(Fault::no_data("it has no samples"));
         }
         output.run.inform("The file lists no samples, so each node is weighed by its hitCount.");
-        output.run.profiles.push(profile);
+        profiles.store_as("samples", Unit::new("samples"), output);
         Ok(())
     }
 
@@ -198,56 +226,5 @@ impl V8Profile {
             }
         }
         Ok(stacks)
-    }
-}
-
-/// Keeps apart the functions that have no name, or share one, by adding their place.
-pub(super) struct Names<'a> {
-    /// Each name's only place, or nothing if it has several.
-    places: HashMap<&'a str, Option<&'a CallFrame>>,
-    scripts: HashMap<&'a str, &'a str>,
-}
-
-impl<'a> Names<'a> {
-    pub(super) fn new(nodes: &mut dyn Iterator<Item = &'a Node>) -> Self {
-        let (mut places, mut urls) = (HashMap::new(), Vec::new());
-        for frame in nodes.map(|node| &node.call_frame) {
-            places
-                .entry(frame.function_name.as_str())
-                .or_insert(Some(frame))
-                .take_if(|first| *first != frame);
-            urls.extend(Some(frame.url.as_str()).filter(|url| !url.is_empty()));
-        }
-        Self { places, scripts: urls.iter().copied().zip(shortest_distinct(&urls)).collect() }
-    }
-
-    fn frame(&self, call: &CallFrame, output: &mut ReaderOutput<'_>) -> Result<FrameId> {
-        let from_one = |number: Option<i64>| u32::try_from(number?).ok()?.checked_add(1);
-        let (name, line) = (call.function_name.as_str(), from_one(call.line_number));
-        let script = self.scripts.get(call.url.as_str()).copied().unwrap_or("");
-        let place = match (line, from_one(call.column_number)) {
-            (Some(line), Some(column)) => format!("{script}:{line}:{column}"),
-            (Some(line), None) => format!("{script}:{line}"),
-            _ => script.to_owned(),
-        };
-        let shown = match name {
-            "" => format!("(anonymous) {place}"),
-            _ if !script.is_empty() && self.places.get(name) == Some(&None) => {
-                format!("{name} {place}")
-            }
-            _ => name.to_owned(),
-        };
-        let kind = match name {
-            "(program)" | "(idle)" | "(garbage collector)" => FrameKind::Marker,
-            _ if script.is_empty() => FrameKind::Native,
-            _ => FrameKind::Jit,
-        };
-        let (name, file) = (output.string(shown.trim_end())?, output.optional(&call.url)?);
-        Ok(output.builder.frame(Frame {
-            defined_in: file,
-            file,
-            line: file.and(line),
-            ..Frame::new(name, kind)
-        }))
     }
 }
