@@ -21,7 +21,7 @@ pub(super) struct Process {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Meta {
-    pub(super) product: String,
+    pub(super) product: Option<String>,
     /// Since 1970.
     pub(super) start_time: Option<f64>,
     sample_units: Option<SampleUnits>,
@@ -56,7 +56,7 @@ pub(super) struct Library {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct GeckoThread {
-    pub(super) name: String,
+    pub(super) name: Option<String>,
     pub(super) process_name: Option<String>,
     pub(super) pid: Option<Raw>,
     pub(super) tid: Option<Raw>,

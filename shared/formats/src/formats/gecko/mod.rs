@@ -43,14 +43,18 @@ impl Reader for Gecko {
             processes.extend(&process.processes);
             position += 1;
         }
-        let is_sp1 = root.meta.product == SP1;
+        let is_sp1 = root.meta.product.as_deref() == Some(SP1);
         let mut profiles = Profiles::new(&root, &processes);
         let mut stacks = Stacks::new(is_sp1);
         for process in processes {
             stacks.begin_process(process);
             for thread in process.threads.iter().filter(|thread| thread.samples.has("stack")) {
-                let in_thread =
-                    |fault: Fault| fault.within(&format!("the thread {}", quote(&thread.name)));
+                let in_thread = |fault: Fault| {
+                    fault.within(&format!(
+                        "the thread {}",
+                        quote(thread.name.as_deref().unwrap_or(""))
+                    ))
+                };
                 let stacks = stacks.of_thread(process, thread, output).map_err(in_thread)?;
                 if is_sp1 {
                     profiles.add_cycles(&thread.samples, stacks, output).map_err(in_thread)?;
@@ -112,7 +116,7 @@ impl Profiles {
         let id = output.run.add_thread(Thread {
             pid: document::id(&thread.pid),
             tid: document::id(&thread.tid),
-            name: thread.name.clone(),
+            name: thread.name.clone().unwrap_or_default(),
             process: thread.process_name.clone().unwrap_or_default(),
         });
         let (name, unit, kind, scale) = match samples.weight_type.as_deref() {

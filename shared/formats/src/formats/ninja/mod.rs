@@ -71,20 +71,29 @@ impl Reader for Ninja {
     }
 }
 
-fn parse(line: &str) -> Option<Step> {
+/// A line's five fields. Version 4 has the whole command in place of its hash.
+fn fields(line: &str) -> Option<[&str; 5]> {
+    if line.contains('\t') {
+        let cells: Vec<_> =
+            line.splitn(5, '\t').map(|cell| cell.trim().trim_matches('"')).collect();
+        return cells.try_into().ok();
+    }
+    // Text that was copied from a terminal has spaces in place of tabs. An output may hold some too.
     let (start, rest) = log::first_word(line);
     let (end, rest) = log::first_word(rest);
     let (modified, rest) = log::first_word(rest);
-    // An output may hold spaces. Version 4 has the whole command in place of its hash.
-    let rest = rest.trim_start();
-    let (output, command) =
-        rest.split_once('\t').or_else(|| rest.rsplit_once(char::is_whitespace))?;
+    let (output, command) = rest.rsplit_once(char::is_whitespace)?;
+    Some([start, end, modified, output.trim(), command])
+}
+
+fn parse(line: &str) -> Option<Step> {
+    let [start, end, modified, output, command] = fields(line)?;
     let step = Step {
         start_ms: Decimal::whole(start)?,
         end_ms: Decimal::whole(end)?,
         modified: Decimal::whole(modified)?,
-        output: output.trim().to_owned(),
-        command: command.trim().to_owned(),
+        output: output.to_owned(),
+        command: command.to_owned(),
     };
     (step.start_ms <= step.end_ms && !step.output.is_empty()).then_some(step)
 }
