@@ -55,6 +55,15 @@ enum Command {
     /// The program that `demo` records
     #[command(hide = true)]
     DemoWorkload,
+    /// What `record --compiler-passes` starts in place of each compiler
+    #[cfg(target_os = "linux")]
+    #[command(hide = true)]
+    RunCompiler {
+        kind: String,
+        program: PathBuf,
+        #[arg(last = true)]
+        words: Vec<std::ffi::OsString>,
+    },
 }
 
 impl Cli {
@@ -73,6 +82,11 @@ impl Cli {
             Command::Completions { shell } => completions(shell)?,
             Command::Man { directory } => man_pages(&directory)?,
             Command::DemoWorkload => workload::run(),
+            #[cfg(target_os = "linux")]
+            Command::RunCompiler { kind, program, words } => {
+                let error = perfolio_recorder::run_compiler(&kind, &program, &words);
+                return Err(error).with_context(|| format!("cannot run {}", program.display()));
+            }
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -1,7 +1,33 @@
 //! The one clock of a recording.
 
+use std::time::SystemTime;
+
 /// The time of all events, instruments and readings of counters.
 pub(crate) use perfolio_instrument_host::monotonic_ns as now_ns;
 
 /// Nanoseconds in a millisecond.
 pub(crate) const MS: u64 = 1_000_000;
+
+/// The time of day of an instant of the clock, in nanoseconds since 1970.
+pub(crate) fn unix_ns(time_ns: u64) -> u64 {
+    // This thread may lose its CPU between two readings, so the quickest of a few tries counts.
+    let tries = [(); 3].map(|()| {
+        let before_ns = now_ns();
+        let unix_ns = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos() as u64);
+        (now_ns() - before_ns, (unix_ns + time_ns).saturating_sub(before_ns))
+    });
+    tries.into_iter().min().map_or(0, |(_, unix_ns)| unix_ns)
+}
+
+/// Waits for the next whole millisecond of the day, and gives its time on the clock and in
+/// milliseconds since 1970. A run that starts then is dated exactly, which joining a trace needs.
+pub(crate) fn await_whole_millisecond() -> (u64, u64) {
+    let time_ns = now_ns();
+    let unix_ns = unix_ns(time_ns);
+    let whole_ns = time_ns + (MS - unix_ns % MS);
+    // A sleep may last too long, and that would count as the command's time.
+    while now_ns() < whole_ns {
+        std::hint::spin_loop();
+    }
+    (whole_ns, unix_ns / MS + 1)
+}

@@ -21,6 +21,7 @@ mod bell;
 mod binary;
 mod catalog;
 mod clock;
+mod compilers;
 mod counting;
 mod debuginfod;
 mod doctor;
@@ -48,6 +49,7 @@ mod sysfs;
 mod task;
 mod unwind;
 
+pub use compilers::run_compiler;
 pub use doctor::{Finding, diagnose, event_names};
 pub use error::Error;
 pub use import::import_perf_data;

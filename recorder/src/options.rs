@@ -61,6 +61,8 @@ pub struct Options {
     pub sources: bool,
     /// Whether to ask the runtimes that a command starts to publish their generated code.
     pub jit: bool,
+    /// Whether to ask the compilers that a command starts for the times of their passes.
+    pub compiler_passes: bool,
     /// Whether to keep the machine code of the hot functions, and the instruction of each sample.
     pub assembly: bool,
 }
@@ -82,6 +84,7 @@ impl Options {
             duration: None,
             sources: false,
             jit: false,
+            compiler_passes: false,
             assembly: false,
         }
     }

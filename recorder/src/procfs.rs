@@ -33,7 +33,7 @@ pub(crate) fn threads(pid: i32) -> Vec<Task> {
     numbered_entries(&path(pid, "task")).into_iter().map(|tid| Task { pid, tid }).collect()
 }
 
-fn numbered_entries(directory: &Path) -> Vec<i32> {
+pub(crate) fn numbered_entries(directory: &Path) -> Vec<i32> {
     let entries = fs::read_dir(directory).into_iter().flatten().flatten();
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
 }

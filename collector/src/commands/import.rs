@@ -10,11 +10,13 @@ use crate::{input, summary};
 /// Turn other tools' profiles into one bundle
 #[derive(clap::Args)]
 #[command(
-    after_help = "Formats are told by content, and may be gzipped. Each file stays a run of its own.
+    after_help = "Formats are told by content, and may be gzipped. Each file stays a run of its own,
+but a trace of clang or rustc is joined to the recording during which it was made.
 
 Examples:
   perfolio import perf.data -o run.perfolio
   perfolio import build/*.json -o build.perfolio
+  perfolio import run.perfolio trace.json -o joined.perfolio
   perf script | perfolio import - -o run.perfolio"
 )]
 pub(crate) struct Args {

@@ -16,6 +16,7 @@ pub(crate) use self::linux::run;
 
 const EXAMPLES: &str = "Examples:
   perfolio record --open -- cargo build                     a build, with all its processes
+  perfolio record --compiler-passes -- ninja                with the passes of clang and rustc
   perfolio record --sources -- ./compiler big.src           with source lines, if built with -g
   perfolio record --assembly -- ./vm fib.bc                 with the samples of each instruction
   perfolio record -e page-faults -- ./compiler big.src      a flamegraph of page faults
@@ -67,6 +68,9 @@ pub(crate) struct Args {
     /// Have node, Python 3.12 and later, Java and other runtimes name the code that they generate
     #[arg(long, conflicts_with_all = ["pid", "all", "no_sample"])]
     jit: bool,
+    /// Have each clang, rustc and GCC that the command starts time its passes
+    #[arg(long, conflicts_with_all = ["pid", "all"])]
+    compiler_passes: bool,
     /// Open the viewer afterwards
     #[arg(long)]
     open: bool,

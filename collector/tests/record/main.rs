@@ -4,6 +4,7 @@
 mod assembly;
 mod binaries;
 mod command;
+mod compilers;
 mod counters;
 mod debuginfod;
 mod deep;

@@ -2,12 +2,15 @@
 
 mod budget;
 mod coarsen;
+mod compilers;
 mod dice;
+mod joining;
 mod runs;
 #[cfg(test)]
 mod tests;
 mod threads;
 mod unsampled;
+mod untimed;
 mod waits;
 
 use perfolio_bundle::{FrameKind, Profile, ProfileKind, Run, StackId, Unit};
@@ -15,6 +18,7 @@ use perfolio_bundle::{FrameKind, Profile, ProfileKind, Run, StackId, Unit};
 pub(crate) use self::budget::Budget;
 pub(crate) use self::coarsen::Coarseness;
 use self::coarsen::Setting;
+use self::compilers::Compilers;
 pub(crate) use self::dice::Dice;
 pub(crate) use self::runs::Runs;
 pub(crate) use self::threads::Threads;
@@ -35,6 +39,8 @@ pub(crate) struct Assembler<'a> {
     unsampled: Unsampled,
     threads: Threads,
     waits: Waits,
+    /// With `--compiler-passes`, it holds each compiler's samples until their passes are known.
+    compilers: Option<Compilers<'a>>,
     /// The times at which phases have ended.
     marks_ns: Vec<u64>,
     budget: Budget,
@@ -64,6 +70,7 @@ impl<'a> Assembler<'a> {
             profiles,
             threads: Threads::new(budget.threads),
             waits: Waits::default(),
+            compilers: None,
             marks_ns: Vec::new(),
             budget,
             coarseness: Coarseness::default(),
@@ -77,6 +84,9 @@ impl<'a> Assembler<'a> {
     pub(crate) fn add(&mut self, event: &Event<NamedStack>) {
         let time_ns = event.time_ns.map(|time_ns| time_ns.saturating_sub(self.start_ns));
         let task = event.task;
+        if let Some(compilers) = &mut self.compilers {
+            compilers.observe(event, &mut self.threads);
+        }
         match &event.kind {
             Kind::Sample(sample) => self.add_sample(event, sample, time_ns),
             Kind::Fork { parent } => self.threads.fork(task, *parent),
@@ -84,7 +94,7 @@ impl<'a> Assembler<'a> {
             Kind::Input(input) => self.threads.set_input(task.pid, input),
             Kind::Unsampled(cpu_ns) => {
                 if let Some(sample) = self.unsampled_sample(event, *cpu_ns, time_ns) {
-                    self.unsampled.placed.samples.push(sample);
+                    self.keep(task.pid, self.profiles.len(), sample);
                 }
             }
             Kind::Exit => {
@@ -102,8 +112,13 @@ impl<'a> Assembler<'a> {
                 }
             }
             Kind::SwitchIn => {
-                if let Some(time_ns) = time_ns.filter(|_| self.keeps_waits_of(event)) {
-                    self.waits.end(task.tid, time_ns);
+                if let Some(time_ns) = time_ns.filter(|_| self.keeps_waits_of(event))
+                    && let Some(wait) = self.waits.end_apart(task.tid, time_ns)
+                {
+                    match self.compilers.as_mut().and_then(|all| all.running(task.pid)) {
+                        Some(process) => process.waits.push(wait),
+                        None => self.waits.add(wait),
+                    }
                 }
             }
             Kind::LostSwitches => self.waits.abandon_open(),
@@ -171,7 +186,7 @@ impl<'a> Assembler<'a> {
         if reach.is_cut() {
             *profile.quality.cut.get_or_insert(0) += 1;
         }
-        profile.samples.push(perfolio_bundle::Sample {
+        let kept = perfolio_bundle::Sample {
             stack: sample.stack.id,
             weight: sample.weight,
             time_ns,
@@ -179,7 +194,21 @@ impl<'a> Assembler<'a> {
             cpu: event.cpu,
             pass: event.pass,
             position: sample.stack.position,
-        });
+        };
+        self.keep(event.task.pid, sample.profile, kept);
+    }
+
+    /// `list` is the position of a profile. One more than the last stands for the unsampled time.
+    fn keep(&mut self, pid: i32, list: usize, sample: perfolio_bundle::Sample) {
+        match self.compilers.as_mut().and_then(|all| all.running(pid)) {
+            Some(process) => process.samples[list].push(sample),
+            None => self
+                .profiles
+                .get_mut(list)
+                .unwrap_or(&mut self.unsampled.placed)
+                .samples
+                .push(sample),
+        }
     }
 
     /// `None` if the run has no profile of CPU time.
@@ -214,6 +243,9 @@ impl<'a> Assembler<'a> {
     ) -> (Threads, Coarseness) {
         self.add_notes(run);
         run.profiles = self.profiles.clone();
+        if let Some(compilers) = &self.compilers {
+            compilers.fill(run, &self.threads.listed);
+        }
         if let Some(profile) = self.cpu_profile {
             self.unsampled.add_to(run, profile, uncovered_ns, self.builder);
         }

@@ -100,6 +100,13 @@ impl Threads {
         task.tid > 0 && self.current.get(&task.tid).is_none_or(|known| !known.has_exited)
     }
 
+    /// The entries of a process's threads, with that of its first thread first.
+    pub(super) fn of_process(&mut self, pid: i32) -> Vec<ThreadId> {
+        let first = self.id(Task::leader(pid));
+        let listed = self.processes.get(&pid).map_or(&[][..], |process| &process.listed);
+        [first].into_iter().chain(listed.iter().copied().filter(|id| *id != first)).collect()
+    }
+
     /// Whether some threads share an entry.
     pub(super) fn are_past_limit(&self) -> bool {
         !self.shared.is_empty()

@@ -14,6 +14,17 @@ pub(super) struct Wait {
     pub(super) pass: Option<StackId>,
 }
 
+impl Wait {
+    fn sample(self, start_ns: u64, duration_ns: u64) -> Sample {
+        Sample {
+            time_ns: Some(start_ns),
+            thread: Some(self.thread),
+            pass: self.pass,
+            ..Sample::new(self.stack, duration_ns)
+        }
+    }
+}
+
 /// Totals stay exact while memory grows with the logarithm of the run's length: like waits
 /// shorter than the grain are added up until together they reach it.
 #[derive(Clone, Default)]
@@ -33,8 +44,21 @@ impl Waits {
     }
 
     pub(super) fn end(&mut self, tid: i32, time_ns: u64) {
-        let Some((wait, start_ns)) = self.open.remove(&tid) else { return };
-        let duration_ns = time_ns.saturating_sub(start_ns);
+        if let Some(sample) = self.end_apart(tid, time_ns) {
+            self.add(sample);
+        }
+    }
+
+    /// Ends a thread's wait, and gives it to the caller, who is to [`Waits::add`] it later.
+    pub(super) fn end_apart(&mut self, tid: i32, time_ns: u64) -> Option<Sample> {
+        let (wait, start_ns) = self.open.remove(&tid)?;
+        Some(wait.sample(start_ns, time_ns.saturating_sub(start_ns)))
+    }
+
+    pub(super) fn add(&mut self, sample: Sample) {
+        let Sample { stack, weight: duration_ns, pass, .. } = sample;
+        let (Some(thread), Some(start_ns)) = (sample.thread, sample.time_ns) else { return };
+        let wait = Wait { thread, stack, pass };
         if duration_ns >= self.grain_ns || start_ns < self.phase_start_ns {
             return self.keep(wait, start_ns, duration_ns);
         }
@@ -74,12 +98,7 @@ impl Waits {
         if duration_ns == 0 {
             return;
         }
-        self.samples.push(Sample {
-            time_ns: Some(start_ns),
-            thread: Some(wait.thread),
-            pass: wait.pass,
-            ..Sample::new(wait.stack, duration_ns)
-        });
+        self.samples.push(wait.sample(start_ns, duration_ns));
         if self.samples.len().is_multiple_of(BATCH) {
             self.grain_ns = self.grain_ns.saturating_mul(2).max(FIRST_GRAIN_NS);
         }

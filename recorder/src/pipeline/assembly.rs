@@ -10,6 +10,7 @@ use super::queue::Receiver;
 use super::stack_limit::StackLimit;
 use crate::assemble::{Assembler, Budget, Coarseness, Runs, Threads};
 use crate::clock::now_ns;
+use crate::compilers::Folder;
 use crate::name::Namer;
 use crate::observer::Download;
 use crate::shared::SharedBuilder;
@@ -20,6 +21,10 @@ const CHECKPOINT_REST: u64 = 10;
 
 /// What the pipeline's driver adds to a run, and hears of it.
 pub(crate) trait Hooks: Sync {
+    /// Where the compilers of the job write their timings, if they are asked to.
+    fn compilers_folder(&self) -> Option<&Folder> {
+        None
+    }
     /// Gets each event as it is taken in, when its process is most likely still there.
     fn notice(&self, _event: &Event<Capture>) {}
     /// Gets a run that has its profiles, for each checkpoint and at the end.
@@ -54,6 +59,7 @@ impl<'a> Assembly<'a, '_> {
                         for event in events {
                             self.stack_limit.admit(event, &mut add);
                         }
+                        self.assembler.join_ready_timings();
                     }
                     Message::Checkpoint(closing) => self.checkpoint(*closing, scope)?,
                     Message::End(closing) => {
@@ -101,6 +107,9 @@ impl<'a> Assembly<'a, '_> {
 
     fn complete(&mut self, closing: Closing, is_final: bool) -> (Run, Coarseness) {
         self.stack_limit.flush(&mut |event| self.assembler.add(&self.namer.name(event)));
+        if is_final {
+            self.assembler.join_all_timings();
+        }
         let Draft { mut run, losses } = closing.draft;
         let (mut threads, coarseness) =
             self.assembler.fill(&mut run, &losses, closing.uncovered_ns);

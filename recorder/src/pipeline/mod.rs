@@ -108,10 +108,14 @@ impl<'a> Pipeline<'a> {
             cpu_profile.and_then(|at| Some(Gaps::new(at, profiles[at].quality.frequency_hz?)));
         let budget = self.runs.budget_for_next(Budget::default());
         let unwinder = Unwinder::new(origin, self.unwinders);
+        let mut assembler = Assembler::new(self.builder, profiles, cpu_profile, start_ns, budget);
+        if let Some(folder) = hooks.compilers_folder() {
+            assembler.expect_compilers(folder).map_err(Error::during("start a thread"))?;
+        }
         let assembly = Assembly {
             stack_limit: StackLimit::new(budget.stacks),
             namer: &mut self.namer,
-            assembler: Assembler::new(self.builder, profiles, cpu_profile, start_ns, budget),
+            assembler,
             builder: self.builder,
             start_ns,
             runs: &mut self.runs,

@@ -1,7 +1,5 @@
 //! Setting one run up: the job, what watches it, and the pipeline behind them.
 
-use std::time::SystemTime;
-
 use perfolio_bundle::{Bundle, Run, RunInfo};
 use perfolio_instrument_host::{Host, Marks};
 use regex_lite::Regex;
@@ -15,7 +13,8 @@ use super::turns::{Turns, Watched};
 use super::watchers::Watchers;
 use crate::assemble::Threads;
 use crate::catalog::{Catalog, EventChoice};
-use crate::clock::now_ns;
+use crate::clock::await_whole_millisecond;
+use crate::compilers::{self, Folder};
 use crate::counting::PhaseCounts;
 use crate::kernel::{RaisedLimits, Signals};
 use crate::pipeline::{Hooks, Pipeline};
@@ -33,6 +32,8 @@ pub(super) struct Setup<'a> {
     builder: &'a SharedBuilder,
     plan: Plan,
     switch: Option<Switch>,
+    /// With `--compiler-passes`: what asks the compilers, or why they cannot be asked.
+    compilers: Option<std::io::Result<compilers::Switch>>,
     events: EventChoice,
     cpus: Vec<u32>,
     tokens: Option<Regex>,
@@ -48,7 +49,13 @@ impl<'a> Setup<'a> {
             Target::Command(words) if options.jit => Some(Switch::new(words)),
             _ => None,
         };
-        let plan = Plan::new(&options.target, switch.as_ref().map_or(&[], |it| &it.variables))?;
+        let is_command = matches!(options.target, Target::Command(_));
+        let compilers = (is_command && options.compiler_passes).then(compilers::Switch::new);
+        let mut variables = switch.as_ref().map(|it| it.variables.clone()).unwrap_or_default();
+        if let Some(Ok(compilers)) = &compilers {
+            variables.extend_from_slice(&compilers.variables);
+        }
+        let plan = Plan::new(&options.target, &variables)?;
         let catalog = Catalog::new(&Sysfs::real());
         let tokens = options.phase_tokens.as_deref().map(Regex::new).transpose();
         Ok(Self {
@@ -57,6 +64,7 @@ impl<'a> Setup<'a> {
             builder,
             plan,
             switch,
+            compilers,
             events: EventChoice::new(&catalog, &options.events)?,
             cpus: catalog.online,
             tokens: tokens.map_err(|error| Error::BadPattern(error.to_string()))?,
@@ -79,16 +87,26 @@ impl<'a> Setup<'a> {
         for warning in self.switch.iter().flat_map(|switch| &switch.warnings) {
             base.warn(warning);
         }
+        if let Some(Err(error)) = &self.compilers {
+            base.warn(format!("The compilers could not be asked for their passes: {error}."));
+        }
         base.info = describe(options, &job, number);
 
-        let start_ns = now_ns();
+        let (start_ns, started_unix_ms) = await_whole_millisecond();
+        base.info.started_unix_ms = Some(started_unix_ms);
         sampler.start()?;
         let ledger = counters.start().map_err(Error::during("start the counters"))?;
         let passes = Passes::new(host, self.builder, start_ns);
         let misses_kernel = sampler.misses_kernel();
         let leftovers = self.switch.as_ref().map(|switch| Shared::new(Leftovers::new(switch)));
-        let hooks =
-            LiveHooks { passes: &passes, observer: self.observer, misses_kernel, leftovers };
+        let timings = self.compilers.iter().flatten().next().map(|switch| &switch.folder);
+        let hooks = LiveHooks {
+            passes: &passes,
+            observer: self.observer,
+            misses_kernel,
+            leftovers,
+            timings,
+        };
         let mut outcome = Outcome::default();
         pipeline.run(sampler.profiles(), start_ns, &hooks, |intake| {
             let mut running = job.running_processes(start_ns, options.sample);
@@ -113,9 +131,14 @@ struct LiveHooks<'a> {
     observer: &'a dyn Observer,
     misses_kernel: bool,
     leftovers: Option<Shared<Leftovers<'a>>>,
+    timings: Option<&'a Folder>,
 }
 
 impl Hooks for LiveHooks<'_> {
+    fn compilers_folder(&self) -> Option<&Folder> {
+        self.timings
+    }
+
     fn notice(&self, event: &Event<Capture>) {
         if let Some(leftovers) = &self.leftovers {
             leftovers.lock().notice(event);
@@ -153,13 +176,11 @@ fn offer_instruments(options: &Options, run: &mut Run) -> Option<(Host, Marks)> 
 
 fn describe(options: &Options, job: &Job, number: u32) -> RunInfo {
     let (label, command) = job.label_and_command();
-    let since_1970 = SystemTime::UNIX_EPOCH.elapsed().ok();
     RunInfo {
         label,
         command,
         origin: RunInfo::RECORDED.into(),
         host: Sysfs::real().host(),
-        started_unix_ms: since_1970.map(|elapsed| elapsed.as_millis() as u64),
         repeat: options.repeat.map(|_| number),
         ..RunInfo::default()
     }

@@ -31,6 +31,9 @@ pub(crate) trait Join: Sync {
         builder: &mut Builder,
     ) -> Result<()>;
 
+    /// Gets the runs that remain once all the supplements have been joined.
+    fn finish(&self, _runs: &mut [ImportedRun], _builder: &mut Builder) {}
+
     /// Completes a supplement that has no base, so that it is of use on its own.
     fn keep_apart(&self, _supplement: &mut ImportedRun, _builder: &mut Builder) -> Result<()> {
         Ok(())
@@ -58,5 +61,6 @@ pub(crate) fn apply(join: &dyn Join, imported: &mut ImportedRuns) -> Result<(), 
             position += 1;
         }
     }
+    join.finish(runs, builder);
     Ok(())
 }

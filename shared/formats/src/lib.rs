@@ -39,6 +39,7 @@ mod pprof_schema;
 mod reader;
 mod runs;
 pub mod tables;
+pub mod traces;
 
 pub use error::{Cause, Error, Place};
 pub use export::{Export, ExportError, export};

@@ -19,12 +19,21 @@ pub(crate) struct ImportedRun {
     pub(crate) format: Option<&'static str>,
     /// Whether another file's run has been joined to it in this import.
     pub(crate) has_supplement: bool,
+    /// The supplements that a join has taken, and will add when it finishes.
+    pub(crate) put_off: Vec<Run>,
     kept_for_join: Option<Box<dyn Any + Send>>,
 }
 
 impl ImportedRun {
     fn new(run: Run, file: &str, format: Option<&'static str>) -> Self {
-        Self { run, file: file.to_owned(), format, has_supplement: false, kept_for_join: None }
+        Self {
+            run,
+            file: file.to_owned(),
+            format,
+            has_supplement: false,
+            put_off: Vec::new(),
+            kept_for_join: None,
+        }
     }
 
     /// What its reader gave to [`ReaderOutput::keep_for_join`], if that was a `T`.

@@ -59,6 +59,7 @@ fn options(args: &Args) -> Options {
     }
     options.assembly = args.assembly;
     options.jit = args.jit;
+    options.compiler_passes = args.compiler_passes;
     options.stack_bytes = args.stack_size;
     options.events.clone_from(&args.events);
     options.phase_tokens.clone_from(&args.phase_tokens);

@@ -5,6 +5,9 @@ use crate::units::{self, counted, percent, share};
 use crate::view::short_name;
 use crate::{DEFAULT_LAZY_THRESHOLD, OpRow, PassRow, Selection, Session};
 
+/// The pass in which rustc writes its self-profile. A usual build has none.
+const PROFILERS_OWN: &str = "self_profile_alloc_query_strings";
+
 impl Session {
     pub(super) fn top_passes(&self, selection: &Selection) -> Option<Finding> {
         let table = self.passes_by_name(selection);
@@ -15,6 +18,12 @@ impl Session {
             .filter_map(|row| Some((row, if by_self { row.self_ns? } else { row.total_ns })))
             .collect();
         rows.sort_by_key(|(_, time)| std::cmp::Reverse(*time));
+        let longest = rows.first()?.0;
+        let waiting = self.waiting_passes(&table.flat, selection);
+        let works = |row: &PassRow| !waiting.contains(&&*row.name) && row.name != PROFILERS_OWN;
+        if rows.iter().any(|(row, _)| works(row)) {
+            rows.retain(|(row, _)| works(row));
+        }
         let bar = |&(row, time): &(&PassRow, u64)| Bar {
             name: row.name.clone(),
             value: units::duration(time),
@@ -34,6 +43,9 @@ impl Session {
         {
             sentence +=
                 &format!(" It spends {} of its time off the CPU.", percent(waiting.min(1.0)));
+        }
+        if longest.name != row.name && waiting.contains(&&*longest.name) {
+            sentence += &format!(" {} lasts longer, but only waits.", short_name(&longest.name));
         }
         Some(Finding { title: "Passes".into(), sentence, evidence: Evidence::Passes, bars })
     }

@@ -6,6 +6,7 @@ mod generated;
 mod instruments;
 mod machine;
 mod profiles;
+mod waiting;
 
 use perfolio_bundle::Note;
 use serde::{Deserialize, Serialize};

@@ -162,7 +162,9 @@ impl<'a> NodeSums<'a> {
         });
         let sampled: HashSet<usize> = session.parts(profile).map(|(run, _)| run).collect();
         for source in &self.table.sources {
-            if !sampled.contains(&self.table.runs[source.run as usize].0) {
+            let (run, pass) = self.table.source(session, *source);
+            // A pass whose calls are not known comes from a table, which has no times of day.
+            if !sampled.contains(&run) || pass.calls.is_none() && pass.durations.is_none() {
                 totals[source.node as usize] = None;
             }
         }

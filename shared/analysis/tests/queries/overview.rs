@@ -109,3 +109,35 @@ fn a_flat_profile_is_told_by_its_heaviest_module() {
     let sentence = &session.overview(&all()).findings[0].sentence;
     assert!(sentence.ends_with("flat, with 75.0% in the binary libLLVM.so."), "{sentence}");
 }
+
+#[test]
+fn a_pass_that_only_waits_is_not_the_slowest() {
+    let slowest = |waiter: &str, is_sampled: bool| {
+        let session = session(|builder, run| {
+            let [work, wait] =
+                ["optimize", waiter].map(|name| builder.named_stack([name], FrameKind::Pass));
+            run.threads.push(thread(1, 1));
+            run.passes = vec![timed(work, 300 * MS, 300 * MS), timed(wait, 900 * MS, 900 * MS)];
+            let stack = intern(builder, &["main"], 0);
+            let sample = |pass, ms| Sample { pass: Some(pass), ..Sample::new(stack, ms * MS) };
+            if is_sampled {
+                // The machine is busy, so even the pass that works is mostly off the CPU.
+                run.profiles.push(profile(
+                    "cpu-clock",
+                    ProfileKind::Sampled,
+                    [sample(work, 60), sample(wait, 1)],
+                ));
+            }
+        });
+        session.overview(&all()).findings.remove(0).sentence
+    };
+    for (waiter, is_sampled) in [("join workers", true), ("finish_ongoing_codegen", false)] {
+        let sentence = slowest(waiter, is_sampled);
+        assert!(sentence.starts_with("optimize is the slowest pass"), "{sentence}");
+        assert!(
+            sentence.ends_with(&format!("{waiter} lasts longer, but only waits.")),
+            "{sentence}"
+        );
+    }
+    assert!(slowest("join workers", false).starts_with("join workers is the slowest pass"));
+}

@@ -14,6 +14,7 @@ pub(crate) mod noir;
 mod perf_script;
 mod perf_stat;
 mod pprof;
+mod recording;
 mod refused;
 mod rustc;
 mod self_profile;
@@ -58,4 +59,5 @@ pub(crate) static CATALOGUE: Catalogue = Catalogue {
 };
 
 /// The ways in which two files become one run, in the order that they are applied.
-pub(crate) static JOINS: &[&dyn Join] = &[&noir::GatesJoin, &miden::HistogramJoin];
+pub(crate) static JOINS: &[&dyn Join] =
+    &[&noir::GatesJoin, &miden::HistogramJoin, &recording::TraceJoin];

@@ -21,6 +21,7 @@ mod perf_stat;
 mod perf_stat_table;
 mod pprof;
 mod properties;
+mod recording;
 mod rustc;
 mod self_profile;
 mod speedscope;
