@@ -4,19 +4,32 @@
 //! Wyvern's compiler pass reads, with true counts, and under `perfolio record` it fills the bundle too.
 #![allow(unsafe_code)]
 
+mod activation;
 mod sites;
 
+use std::cell::Cell;
 use std::ffi::{CStr, OsString, c_char};
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use perfolio_instrument::{self as perfolio, CallsiteTotal, callsite};
+use perfolio_instrument::{self as perfolio, CallsiteTotal};
 
 /// A collector switches the instruments on from the start, but Wyvern counts nothing that early.
 static COUNTING: AtomicBool = AtomicBool::new(false);
 
-fn is_counting() -> bool {
-    COUNTING.load(Ordering::Acquire)
+thread_local! {
+    static IS_IN_RUNTIME: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `count`, unless it is too early. It is also left out when the runtime is calling itself, as
+/// it does through an instrumented allocator.
+fn counting<R: Default>(count: impl FnOnce() -> R) -> R {
+    if !COUNTING.load(Ordering::Acquire) || IS_IN_RUNTIME.replace(true) {
+        return R::default();
+    }
+    let result = count();
+    IS_IN_RUNTIME.set(false);
+    result
 }
 
 /// # Safety
@@ -41,32 +54,29 @@ extern "C" fn _wyinstr_init_prof() {
 /// `caller` is null or ends in a zero byte.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn _wyinstr_init_call(caller: *const c_char, id: i64, arguments: i8) {
-    if is_counting() {
-        // SAFETY: this is the caller's promise.
-        sites::begin((unsafe { bytes(caller) }, id, arguments.try_into().unwrap_or(0)));
+    // SAFETY: this is the caller's promise.
+    let key = || (unsafe { bytes(caller) }, id, arguments.try_into().unwrap_or(0));
+    counting(|| sites::with_key(key()).map(activation::begin_call));
+}
+
+/// The first value of the callee's bits, which it keeps for as long as it runs.
+#[unsafe(no_mangle)]
+extern "C" fn _wyinstr_initbits() -> u64 {
+    counting(activation::start)
+}
+
+/// Counts an evaluation of an argument of the call that these bits belong to.
+#[unsafe(no_mangle)]
+extern "C" fn _wyinstr_mark_eval(argument: i8, bits: Option<&mut u64>) {
+    if let (Ok(argument), Some(bits)) = (argument.try_into(), bits) {
+        counting(|| activation::evaluate(argument, bits));
     }
 }
 
-/// The callee's set of evaluated arguments. It is never read: each open call has its own set here.
-#[unsafe(no_mangle)]
-extern "C" fn _wyinstr_initbits() -> i64 {
-    0
-}
-
-/// Counts an evaluation of an argument of this thread's innermost call.
-#[unsafe(no_mangle)]
-extern "C" fn _wyinstr_mark_eval(argument: i8, _bits: *mut i64) {
-    if is_counting() {
-        callsite::evaluate(argument.try_into().unwrap_or(usize::MAX));
-    }
-}
-
-/// Ends this thread's innermost call, on the callee's side.
+/// Comes before each return, whether or not a call was begun.
 #[unsafe(no_mangle)]
 extern "C" fn _wyinstr_end_call() {
-    if is_counting() {
-        callsite::end();
-    }
+    counting(activation::end);
 }
 
 /// Writes `stem.csv`, or the cause on standard error.

@@ -20,6 +20,39 @@ static void square_if(int wanted) {
   _wyinstr_end_call();
 }
 
+/* The pass puts the end before the return, and then the mark between the two. */
+static int identity(int value) {
+  int64_t bits = _wyinstr_initbits();
+  _wyinstr_end_call();
+  _wyinstr_mark_eval(0, &bits);
+  return value;
+}
+
+/* Nothing begins the calls that qsort makes. */
+static int compare(const void *left, const void *right) {
+  int64_t bits = _wyinstr_initbits();
+  _wyinstr_mark_eval(0, &bits);
+  _wyinstr_mark_eval(1, &bits);
+  _wyinstr_end_call();
+  return *(const int *)left - *(const int *)right;
+}
+
+/* Its second argument is used after the callbacks, and after a call that never ends. */
+static void sort(void) {
+  int64_t bits = _wyinstr_initbits();
+  int numbers[] = {3, 1, 2};
+  qsort(numbers, 3, sizeof(int), compare);
+  _wyinstr_init_call("sort", 2, 2); /* through a pointer, into a library */
+  _wyinstr_mark_eval(1, &bits);
+  _wyinstr_end_call();
+}
+
+static void wide(void) {
+  int64_t bits = _wyinstr_initbits();
+  for (int times = 0; times < 2; times++) _wyinstr_mark_eval(33, &bits);
+  _wyinstr_end_call();
+}
+
 static void *worker(void *unused) {
   for (int round = 0; round < 10000; round++) {
     _wyinstr_init_call("worker", 1, 2);
@@ -49,6 +82,15 @@ int main(int argc, char **argv) {
     square_if(round < 2);
   }
 
+  for (int round = 0; round < 3; round++) {
+    _wyinstr_init_call("main", 4, 1);
+    identity(round);
+    _wyinstr_init_call("main", 5, 2);
+    sort();
+    _wyinstr_init_call("main", 6, 34);
+    wide();
+  }
+
   int64_t bits = _wyinstr_initbits();
   _wyinstr_init_call("wide", 1, 40);
   for (int8_t argument = -1; argument < 42; argument++) _wyinstr_mark_eval(argument, &bits);
@@ -57,5 +99,6 @@ int main(int argc, char **argv) {
   pthread_t threads[4];
   for (int index = 0; index < 4; index++) pthread_create(&threads[index], NULL, worker, NULL);
   for (int index = 0; index < 4; index++) pthread_join(threads[index], NULL);
+  _wyinstr_end_call();
   return 0;
 }

@@ -23,9 +23,14 @@ fn run(library: &str, collector: Option<&Host>) {
         "fun_name,call_id,total_calls,num_args,unique_evals,total_evals\n\
          at_exit,1,1,2,1,0,1,0,\n\
          main,3,5,2,5,2,5,4,\n\
+         main,4,3,1,3,3,\n\
+         main,5,3,2,0,3,0,3,\n\
+         main,6,3,34,{unused}3,{unused}6,\n\
+         sort,2,3,2,0,0,0,0,\n\
          wide,1,1,40,{}\n\
          worker,1,40000,2,40000,10000,40000,20000,\n",
-        "1,".repeat(80)
+        "1,".repeat(80),
+        unused = "0,".repeat(33)
     );
     assert_eq!(std::fs::read_to_string(program.with_extension("csv")).expect("a CSV"), expected);
 }
@@ -44,8 +49,18 @@ fn under_a_collector_the_shared_library_fills_the_bundle_too() {
     let calls = run.callsites.iter().map(|site| (builder.tables().string(site.caller), site.calls));
     assert_eq!(
         calls.collect::<Vec<_>>(),
-        [("at_exit", 1), ("main", 5), ("wide", 1), ("worker", 40_000)]
+        [
+            ("at_exit", 1),
+            ("main", 5),
+            ("main", 3),
+            ("main", 3),
+            ("main", 3),
+            ("sort", 3),
+            ("wide", 1),
+            ("worker", 40_000)
+        ]
     );
+    assert_eq!(run.notes, []);
 }
 
 #[test]

@@ -26,7 +26,7 @@ use perfolio_instrument_layout::v1::instrument::CALLSITES;
 
 use crate::id::Id;
 use crate::keys::Key;
-use crate::recording::Fault;
+use crate::recording::{Calls, Fault};
 use crate::{switch, thread};
 
 /// One place in a caller that makes a call. Keep it in a `static` or beside the call instruction;
@@ -71,11 +71,36 @@ impl Callsite {
 
     #[cold]
     fn begin_in_full(&self) {
+        self.prepared(|calls, index| calls.try_begin(index));
+    }
+
+    /// Counts a call without opening it, for an adapter whose calls and ends do not pair up.
+    #[doc(hidden)]
+    pub fn count_call(&self) {
+        self.counted(|calls, index| calls.try_count_call(index));
+    }
+
+    /// Counts an evaluation in such a call. `is_first` is whether the call had none of this argument.
+    #[doc(hidden)]
+    pub fn count_evaluation(&self, argument: usize, is_first: bool) {
+        self.counted(|calls, index| calls.try_count_evaluation(index, argument, is_first));
+    }
+
+    fn counted(&self, count: impl Fn(&mut Calls, usize) -> Option<()>) {
+        if switch::may_be_on(CALLSITES)
+            && thread::quickly(|thread| count(&mut thread.calls, self.index.get())).is_none()
+        {
+            self.prepared(count);
+        }
+    }
+
+    /// Runs `act` with this callsite's index, once the thread has a record for it.
+    fn prepared(&self, act: impl FnOnce(&mut Calls, usize) -> Option<()>) {
         let Self { caller, id, arguments, index } = self;
         thread::with(CALLSITES, |thread| {
             let index = index.assign(|| Key::Callsite(caller.to_string(), *id, *arguments));
             thread.calls.prepare(index, caller, *id, *arguments, &mut thread.log);
-            thread.calls.try_begin(index);
+            act(&mut thread.calls, index);
         });
     }
 }

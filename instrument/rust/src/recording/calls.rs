@@ -42,6 +42,26 @@ impl Calls {
         Some(())
     }
 
+    /// Counts a call that is not opened. Fails if it needs [`Calls::prepare`].
+    pub(crate) fn try_count_call(&self, index: usize) -> Option<()> {
+        (*self.sites.get(index)?)?.calls.increment();
+        Some(())
+    }
+
+    /// Counts an evaluation, if there is such an argument. Fails if it needs [`Calls::prepare`].
+    pub(crate) fn try_count_evaluation(
+        &self,
+        index: usize,
+        argument: usize,
+        is_first: bool,
+    ) -> Option<()> {
+        if let Some([unique, all]) = (*self.sites.get(index)?)?.evaluations.get(argument) {
+            all.increment();
+            unique.set(unique.get().wrapping_add(is_first.into()));
+        }
+        Some(())
+    }
+
     /// Makes the callsite's record, and room for one more open call.
     pub(crate) fn prepare(
         &mut self,
