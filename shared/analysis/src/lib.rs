@@ -47,6 +47,7 @@ pub use distribution::Distribution;
 pub use functions::{FunctionRow, Neighbours};
 pub use metrics::MetricRow;
 pub use namesakes::is_main_file;
+pub use notes::ESTIMATED_STACKS;
 pub use numbering::Numbering;
 pub use ops::{OpRow, OpTable, ProcedureRow};
 pub use overview::{Bar, Evidence, Fact, Finding, Overview};

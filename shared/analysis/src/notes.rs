@@ -9,6 +9,10 @@ use crate::{Selection, Session};
 /// Below this share, unsampled time and cut stacks are explained but not warned of.
 const NOTICEABLE: f64 = 0.05;
 
+/// What is said wherever estimated stacks are shown.
+pub const ESTIMATED_STACKS: &str = "The stacks are estimated, because the file has only pairs of a \
+     caller and a callee. Self weights are exact, and the totals of recursive code may be off.";
+
 /// A note, and the runs that have it.
 struct Shared {
     note: Note,
@@ -18,6 +22,11 @@ struct Shared {
 }
 
 impl Session {
+    /// Whether a profile's stacks were estimated from pairs of a caller and a callee.
+    pub fn has_estimated_stacks(&self, profile: usize) -> bool {
+        self.parts(profile).any(|(_, part)| part.quality.has_estimated_stacks)
+    }
+
     /// The notes of the selected runs, warnings first. What several runs say is said once.
     pub fn notes(&self, selection: &Selection) -> Vec<Note> {
         let are_repeats = self.repeats().is_some();
@@ -72,6 +81,9 @@ fn derived(run: &Run) -> Vec<Note> {
         Some(Exit::Signal(signal)) => {
             said.warn(format!("The command was ended by signal {signal}."))
         }
+    }
+    if run.profiles.iter().any(|profile| profile.quality.has_estimated_stacks) {
+        said.warn(ESTIMATED_STACKS);
     }
     run.profiles.iter().for_each(|profile| sampling(profile, run.info.abridged, &mut said));
     let unfinished: u64 = run.passes.iter().map(|pass| pass.unfinished).sum();

@@ -31,6 +31,9 @@ pub struct Quality {
     pub cut: Option<u64>,
     /// CPU time in which no sample could be taken, such as kernel time for a plain user.
     pub unsampled_ns: Option<u64>,
+    /// Whether its stacks were estimated from pairs of a caller and a callee. Self weights are then
+    /// as measured, and all others are estimates.
+    pub has_estimated_stacks: bool,
 }
 
 /// Weighted stacks.

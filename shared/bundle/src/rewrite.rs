@@ -22,7 +22,7 @@ assert_fields! {
     Thread { pid, tid, name, process }
     Note { severity, text }
     Unit { name, decimals }
-    Quality { frequency_hz, lost, throttled, cut, unsampled_ns }
+    Quality { frequency_hz, lost, throttled, cut, unsampled_ns, has_estimated_stacks }
     Histogram { sum, min, max, buckets }
     Bucket { low, high, count }
     Metric { name, unit, value }

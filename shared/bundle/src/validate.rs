@@ -23,7 +23,7 @@ assert_fields! {
         involuntary_switches,
     }
     Note { severity, text }
-    Quality { frequency_hz, lost, throttled, cut, unsampled_ns }
+    Quality { frequency_hz, lost, throttled, cut, unsampled_ns, has_estimated_stacks }
     Series { cpu, points }
     Point { end_ns, value }
 }

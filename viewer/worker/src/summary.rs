@@ -1,7 +1,7 @@
 //! What the shell and the overview say about a profile.
 
 use perfolio_analysis::view::Strip;
-use perfolio_analysis::{Facet, Selection, Session, units};
+use perfolio_analysis::{ESTIMATED_STACKS, Facet, Selection, Session, units};
 use perfolio_bundle::{Exit, Run, RunInfo};
 use perfolio_viewer_protocol::*;
 
@@ -125,6 +125,11 @@ impl Answer for GetNotices {
         let Self(scope, kind) = self;
         let (session, selection) = (document.session(&scope), &scope.selection);
         let mut notices = Vec::new();
+        if matches!(kind, DataKind::Profile)
+            && session.has_estimated_stacks(document.profile(&scope))
+        {
+            notices.push(ESTIMATED_STACKS.into());
+        }
         let (data, ignored) = match kind {
             _ if selection.facets().is_empty() => return notices,
             DataKind::Overview => {

@@ -109,7 +109,9 @@ fn add_profile(sums: &mut Vec<Profile>, part: Profile) {
         return;
     };
     samples.iter().for_each(|sample| sum.samples.push(sample));
-    let Quality { frequency_hz: _, lost, throttled, cut, unsampled_ns } = *quality;
+    let Quality { frequency_hz: _, lost, throttled, cut, unsampled_ns, has_estimated_stacks } =
+        *quality;
+    sum.quality.has_estimated_stacks |= has_estimated_stacks;
     add_measured(&mut sum.quality.lost, lost);
     add_measured(&mut sum.quality.throttled, throttled);
     add_measured(&mut sum.quality.cut, cut);

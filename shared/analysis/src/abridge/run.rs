@@ -16,7 +16,7 @@ assert_fields! {
     }
     Note { severity, text }
     Unit { name, decimals }
-    Quality { frequency_hz, lost, throttled, cut, unsampled_ns }
+    Quality { frequency_hz, lost, throttled, cut, unsampled_ns, has_estimated_stacks }
     Histogram { sum, min, max, buckets }
     Bucket { low, high, count }
 }

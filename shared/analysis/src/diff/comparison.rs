@@ -128,10 +128,13 @@ fn without_label(tables: &Tables, id: FrameId, builder: &mut Builder) -> Frame {
 /// A reason to distrust a group, and whether a run gives it.
 type Doubt = (&'static str, fn(&Run) -> bool);
 
-const DOUBTS: [Doubt; 3] = [
+const DOUBTS: [Doubt; 4] = [
     ("the command failed", |run| run.info.exit.is_some_and(|exit| exit != Exit::Code(0))),
     ("samples were lost", |run| {
         run.profiles.iter().any(|profile| profile.quality.lost.is_some_and(|lost| lost > 0))
+    }),
+    ("the stacks are estimated, and only self weights are exact", |run| {
+        run.profiles.iter().any(|profile| profile.quality.has_estimated_stacks)
     }),
     ("light stacks were folded to fit a link", |run| run.info.abridged),
 ];

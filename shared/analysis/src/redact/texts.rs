@@ -15,7 +15,7 @@ assert_fields! {
         user_ns, system_ns, max_rss_bytes, minor_faults, major_faults, voluntary_switches,
         involuntary_switches,
     }
-    Quality { frequency_hz, lost, throttled, cut, unsampled_ns }
+    Quality { frequency_hz, lost, throttled, cut, unsampled_ns, has_estimated_stacks }
     Sample { stack, weight, time_ns, thread, cpu, pass, position }
     PassTimes { path, thread, calls, total_ns, self_ns, unfinished, durations, slowest, subjects }
     SubjectTimes { subject, calls, total_ns, self_ns, grouped_ns }

@@ -149,8 +149,14 @@ fn largest(builder: &mut Builder, summed: u64) -> Run {
         pass: Some(path),
         position: None,
     };
-    let quality =
-        Quality { lost: most, throttled: most, cut: most, unsampled_ns: most, frequency_hz: cpu };
+    let quality = Quality {
+        lost: most,
+        throttled: most,
+        cut: most,
+        unsampled_ns: most,
+        frequency_hz: cpu,
+        has_estimated_stacks: true,
+    };
     let buckets = [0, MAX].map(|low| Bucket { low, high: MAX, count: MAX }).into();
     let histogram = Histogram { sum: MAX, min: 0, max: MAX, buckets };
 

@@ -29,6 +29,7 @@ fn a_clean_run_has_nothing_to_say() {
         cut: zero,
         unsampled_ns: zero,
         frequency_hz: Some(9),
+        has_estimated_stacks: false,
     };
     assert_notes(&sampled(quality), &all(), &[]);
     assert_notes(&session(|_, run| run.info.exit = Some(Exit::Code(0))), &all(), &[]);

@@ -201,6 +201,7 @@ fn profiles(guest: StackId, asleep: StackId) -> Vec<Profile> {
                 throttled: Some(3),
                 cut: Some(1),
                 unsampled_ns: Some(200_000_001),
+                has_estimated_stacks: false,
             },
             samples: SAMPLES.into_iter().collect(),
         },

@@ -4,6 +4,7 @@ mod allocation;
 mod code;
 mod craft;
 mod definitions;
+mod estimates;
 mod format_1;
 mod inconsistent;
 mod limits;

@@ -25,6 +25,10 @@ pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), Exp
     })?;
     let mut options = Options::default();
     options.title = guard(&format!("{}: {}", request.title(), info.name));
+    if request.session.has_estimated_stacks(request.profile) {
+        options.subtitle =
+            Some("The stacks are estimated from pairs of a caller and a callee.".into());
+    }
     options.count_name = guard(&step_name(&info.unit));
     options.deterministic = true;
     options.text_truncate_direction = TextTruncateDirection::Right;

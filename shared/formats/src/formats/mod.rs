@@ -1,6 +1,7 @@
 //! The formats that Perfolio reads. Each is one file or folder, and is registered here alone.
 
 mod chrome;
+mod cprofile;
 mod cpuprofile;
 mod cranelift;
 mod folded;
@@ -19,6 +20,7 @@ mod refused;
 mod rustc;
 mod self_profile;
 mod speedscope;
+mod valgrind;
 mod wyvern;
 
 use crate::join::Join;
@@ -29,6 +31,7 @@ pub(crate) static CATALOGUE: Catalogue = Catalogue {
     // The first to recognise a file reads it, so those that accept the most come last.
     readers: &[
         &self_profile::SelfProfile,
+        &cprofile::CProfile,
         &pprof::Pprof,
         &speedscope::Speedscope,
         &chrome::Chrome,
@@ -38,6 +41,7 @@ pub(crate) static CATALOGUE: Catalogue = Catalogue {
         &noir::NoirGates,
         &joule::JouleJson,
         &ninja::Ninja,
+        &valgrind::Valgrind,
         &CsvReader::<joule::JouleCsv>::NEW,
         &CsvReader::<wyvern::WyvernCsv>::NEW,
         &cranelift::Cranelift,

@@ -3,6 +3,7 @@
 //! A reader turns the bytes of one format into runs. The readers themselves are in
 //! [`formats`](crate::formats); nothing here knows any of them.
 
+pub(crate) mod call_graph;
 pub(crate) mod csv;
 pub(crate) mod detect;
 mod head;

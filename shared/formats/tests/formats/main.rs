@@ -1,7 +1,9 @@
 //! One module for each format, and for what all formats share.
 
+mod call_graph;
 mod chrome;
 mod clang;
+mod cprofile;
 mod cpuprofile;
 mod cranelift;
 mod expected;
@@ -26,4 +28,5 @@ mod rustc;
 mod self_profile;
 mod speedscope;
 mod support;
+mod valgrind;
 mod wyvern;

@@ -97,6 +97,15 @@ impl Imported {
             .collect()
     }
 
+    /// A function's self and total weight.
+    pub(crate) fn function(&self, profile: usize, label: &str) -> [u64; 2] {
+        let mut rows =
+            self.report["profiles"][profile]["functions"].as_array().into_iter().flatten();
+        let row = rows.find(|row| row.get("label").unwrap_or(&row["name"]) == label);
+        let row = row.unwrap_or_else(|| panic!("no function {label}"));
+        ["self", "total"].map(|key| row[key].as_u64().expect("it is a whole number"))
+    }
+
     /// A pass's calls, total time and self time.
     pub(crate) fn pass(&self, name: &str) -> [Option<u64>; 3] {
         ["calls", "total_ns", "self_ns"]

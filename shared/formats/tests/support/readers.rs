@@ -68,6 +68,12 @@ pub(crate) const READERS: &[(&str, &str, &[&str])] = &[
         "speedscope JSON",
         &["written/two-kinds.speedscope.json", "real/py-spy.speedscope.json"],
     ),
+    (
+        "valgrind",
+        "Callgrind or Cachegrind profile",
+        &["real/cachegrind.out", "real/callgrind.out", "real/callgrind-parts.out"],
+    ),
+    ("cprofile", "Python cProfile", &["real/cprofile.prof"]),
     ("cpuprofile", "V8 CPU profile", &["everyday/negative-delta.cpuprofile"]),
     (
         "perf_stat",

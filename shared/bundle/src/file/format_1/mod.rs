@@ -7,6 +7,7 @@
 mod code;
 mod counters;
 mod definitions;
+mod estimates;
 mod instruments;
 mod passes;
 mod profiles;
@@ -38,4 +39,5 @@ pub(super) const SECTIONS: &[Codec] = &[
     code::POSITIONS,
     definitions::DEFINITIONS,
     subjects::SUBJECTS,
+    estimates::ESTIMATES,
 ];

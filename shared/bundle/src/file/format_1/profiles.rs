@@ -65,13 +65,15 @@ impl Shape<'_> for shapes::Quality {
     type Model = Quality;
 
     fn from_model(model: &Quality) -> Self {
-        let Quality { frequency_hz, lost, throttled, cut, unsampled_ns } = *model;
+        // The last has a section of its own.
+        let Quality { frequency_hz, lost, throttled, cut, unsampled_ns, has_estimated_stacks: _ } =
+            *model;
         Self { frequency_hz, lost, throttled, cut, unsampled_ns }
     }
 
     fn into_model(self) -> Quality {
         let Self { frequency_hz, lost, throttled, cut, unsampled_ns } = self;
-        Quality { frequency_hz, lost, throttled, cut, unsampled_ns }
+        Quality { frequency_hz, lost, throttled, cut, unsampled_ns, has_estimated_stacks: false }
     }
 }
 
