@@ -71,13 +71,15 @@ impl Stack {
         let kept = same.count();
         self.frames.drain(kept..).for_each(|_| guest::pop());
         for frame in &frames[kept..] {
+            // The debugger takes a path's leading `::` off, except where the frame is inlined.
+            let name = frame.name().trim_start_matches("::");
             match frame.resolved(sources) {
                 Some(place) => {
                     let file = place.source_file.uri().path();
                     guest::add_source(file, place.source_file.as_str());
-                    guest::push_at(frame.name(), file, place.line);
+                    guest::push_at(name, file, place.line);
                 }
-                None => guest::push(frame.name()),
+                None => guest::push(name),
             }
             self.frames.push((frame.name().into(), frame.assembly_location().cloned()));
         }

@@ -76,6 +76,7 @@ fn counts_equal_midens_own_and_add_up_to_its_cycles() {
 
     let (tables, samples) = (bundle.tables(), &bundle.runs()[0].profiles[0].samples);
     assert_eq!(samples.iter().map(|sample| sample.weight).sum::<u64>(), cycles);
+    assert!(tables.frames().iter().all(|frame| !tables.string(frame.name).starts_with("::")));
     let path = ["$exec::$main", "$exec::count_prime", "$exec::absorb", "hperm"];
     let hashing = samples.iter().find(|sample| tables.names(sample.stack) == path).unwrap();
     let place = tables.frame(tables.walk(hashing.stack).nth(1).unwrap());
