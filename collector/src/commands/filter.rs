@@ -11,6 +11,9 @@ pub(crate) struct Filter {
     /// Restrict the profiles to one pass and the passes inside it
     #[arg(long, value_name = "NAME")]
     pass: Option<String>,
+    /// Restrict the profiles to the calls on one subject, such as a header or 'std::vector<…>'
+    #[arg(long, value_name = "NAME")]
+    subject: Option<String>,
     /// Restrict the profiles to the processes with this name, or the one with this id
     #[arg(long, value_name = "NAME")]
     process: Option<String>,
@@ -25,7 +28,7 @@ pub(crate) struct Filter {
 impl Filter {
     /// The selection and the named profile. A name that the bundle lacks is an error.
     pub(crate) fn resolve(self, session: &Session) -> Result<(Selection, Option<usize>)> {
-        let selection = Selection {
+        let mut selection = Selection {
             run: self.run,
             phase: self.phase,
             pass: self.pass.into_iter().collect(),
@@ -33,6 +36,9 @@ impl Filter {
             ..Selection::default()
         };
         session.check(&selection)?;
+        if let Some(name) = self.subject {
+            selection.subject = Some(session.subject_named(&name, &selection)?);
+        }
         if let Some(name) = &self.profile {
             UnknownName::check(
                 "profile",

@@ -9,7 +9,9 @@ use clap::builder::PossibleValuesParser;
 use perfolio_analysis::annotate::{Annotation, Layout};
 use perfolio_analysis::table::Table;
 use perfolio_analysis::tables::{ReportOptions, report_table_names, report_tables};
-use perfolio_analysis::{DEFAULT_LAZY_THRESHOLD, Report, Selection, Session, units};
+use perfolio_analysis::{
+    DEFAULT_LAZY_THRESHOLD, Instantiations, Report, Selection, Session, units,
+};
 use perfolio_formats::tables::Printout;
 
 use super::annotate;
@@ -28,6 +30,8 @@ const UNRANKED_ROWS: usize = 200;
   perfolio report run.perfolio
   perfolio report run.perfolio --pass 'Register allocation'
   perfolio report build.perfolio --process 'cc1plus big.cpp'
+  perfolio report build.perfolio --table subjects --pass Source
+  perfolio report build.perfolio --subject '<map>'
   perfolio report run.perfolio --annotate parse_expression
   perfolio report trace.json --format json | jq '.passes[0]'
   perfolio report run.perfolio --table passes --format csv")]
@@ -44,11 +48,17 @@ pub(crate) struct Args {
     #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(report_table_names()))]
     table: Option<String>,
     /// Print one function's instructions and lines, as `record --assembly` and `--sources` keep them
-    #[arg(long, value_name = "NAME", conflicts_with = "table")]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["table", "sort"])]
     annotate: Option<String>,
     /// The most rows per table, or 0 for all [default: 20 in a table, all in CSV and Markdown]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
+    /// Rank passes, subjects and functions by this [default: self for functions, else total]
+    #[arg(long, value_enum)]
+    sort: Option<Sort>,
+    /// Add up the instantiations of each template, as one subject
+    #[arg(long)]
+    group_templates: bool,
     /// An argument evaluated in less than this share of its calls is a lazy candidate
     #[arg(long, value_name = "SHARE", default_value_t = DEFAULT_LAZY_THRESHOLD, value_parser = share)]
     lazy_threshold: f64,
@@ -62,6 +72,21 @@ enum Format {
     Markdown,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Sort {
+    #[value(name = "self")]
+    Own,
+    Total,
+}
+
+/// Which rows of each table are printed.
+#[derive(Clone, Copy, Default)]
+struct Rows {
+    /// How many, or 0 for all.
+    top: usize,
+    sort: Option<Sort>,
+}
+
 fn share(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
@@ -70,17 +95,24 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    if args.format == Format::Json && (args.table.is_some() || args.top.is_some()) {
-        bail!("the JSON report is always complete: --table and --top go with the other formats");
+    if args.format == Format::Json
+        && (args.table.is_some() || args.top.is_some() || args.sort.is_some())
+    {
+        bail!(
+            "the JSON report is always complete: --table, --top and --sort go with the other formats"
+        );
     }
     if let Some(name) = args.annotate.clone() {
         return run_annotate(args, &name);
     }
     let session = input::open(&args.files)?;
     let (selection, profile) = args.filter.resolve(&session)?;
+    let instantiations =
+        if args.group_templates { Instantiations::Grouped } else { Instantiations::Apart };
     let style = match args.format {
         Format::Json => {
             let mut report = Report::new(&session, &selection, args.lazy_threshold);
+            report.list_subjects(&session, &selection, instantiations);
             if let Some(profile) = profile {
                 report.profiles = vec![report.profiles.swap_remove(profile)];
             }
@@ -96,8 +128,14 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let (only, lazy_threshold) = (args.table.as_deref(), args.lazy_threshold);
     // One more table would turn the plain CSV of a lone profile into one with titles.
     let with_footnotes = args.format != Format::Csv;
-    let options =
-        ReportOptions { selection: &selection, profile, only, with_footnotes, lazy_threshold };
+    let options = ReportOptions {
+        selection: &selection,
+        profile,
+        only,
+        with_footnotes,
+        lazy_threshold,
+        instantiations,
+    };
     // The tables are made again for this, since holding two at once would take twice the memory.
     let has_several =
         args.format == Format::Csv && report_tables(&session, options).take(2).count() > 1;
@@ -106,11 +144,12 @@ pub(crate) fn run(args: Args) -> Result<()> {
         bail!("there are no {kind} to report");
     }
     let top = args.top.unwrap_or(if args.format == Format::Table { DEFAULT_ROWS } else { 0 });
+    let rows = Rows { top, sort: args.sort };
     Output::stdout().write(|out| match style {
         Some(style) => {
-            Ok(write_document(Document::new(style, out), &session, &selection, tables, top)?)
+            Ok(write_document(Document::new(style, out), &session, &selection, tables, rows)?)
         }
-        None => Ok(write_csv(out, tables, has_several, top)?),
+        None => Ok(write_csv(out, tables, has_several, rows)?),
     })
 }
 
@@ -125,7 +164,8 @@ fn run_annotate(args: Args, name: &str) -> Result<()> {
             let tables = annotation.tables(Layout::Data, args.top.unwrap_or(0));
             let has_several = tables.len() > 1;
             let tables = tables.into_iter().map(|part| part.table);
-            return Output::stdout().write(|out| Ok(write_csv(out, tables, has_several, 0)?));
+            return Output::stdout()
+                .write(|out| Ok(write_csv(out, tables, has_several, Rows::default())?));
         }
         Format::Table => (Style::Terminal, annotate::DEFAULT_ROWS),
         Format::Markdown => (Style::Markdown, 0),
@@ -134,9 +174,12 @@ fn run_annotate(args: Args, name: &str) -> Result<()> {
     Output::stdout().write(|out| Ok(annotate::write_document(out, style, &annotation, most_rows)?))
 }
 
-/// The first `top` rows of a table, or all for 0.
-fn first_rows<'t, 'a>(table: &'t Table<'a>, top: usize) -> Printout<'t, 'a> {
-    let all = Printout::for_report(table);
+fn first_rows<'t, 'a>(table: &'t Table<'a>, Rows { top, sort }: Rows) -> Printout<'t, 'a> {
+    let all = match sort {
+        None => Printout::for_report(table),
+        Some(Sort::Own) => Printout::for_report(table).ranked_by("self"),
+        Some(Sort::Total) => Printout::for_report(table).ranked_by("total"),
+    };
     match top {
         0 => all,
         _ if table.is_ranked => all.truncated(top),
@@ -149,10 +192,10 @@ fn write_csv<'a>(
     out: &mut dyn Write,
     tables: impl Iterator<Item = Table<'a>>,
     has_several: bool,
-    top: usize,
+    rows: Rows,
 ) -> io::Result<()> {
     for (at, table) in tables.enumerate() {
-        let table = first_rows(&table, top);
+        let table = first_rows(&table, rows);
         if at > 0 {
             writeln!(out)?;
         }
@@ -169,7 +212,7 @@ fn write_document<'a>(
     session: &Session,
     selection: &Selection,
     tables: impl Iterator<Item = Table<'a>>,
-    top: usize,
+    rows: Rows,
 ) -> io::Result<()> {
     match session.runs(selection).collect::<Vec<_>>()[..] {
         [(at, run)] => {
@@ -191,7 +234,7 @@ fn write_document<'a>(
         }
     }
     for table in tables {
-        document.table(first_rows(&table, top))?;
+        document.table(first_rows(&table, rows))?;
     }
     let (warnings, notes) = session.warnings_and_notes(selection);
     document.list("Warnings", &warnings)?;

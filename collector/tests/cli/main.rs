@@ -6,6 +6,7 @@ mod files;
 mod promises;
 mod report;
 mod share;
+mod subjects;
 mod view;
 
 use std::fs;

@@ -103,6 +103,8 @@ fn every_json_key_stays_and_is_in_the_manual() {
     collect_keys(&desk.report("script"), "report", &mut found);
     desk.write("tiers", "main;JS:*f a.js:1:1 3\n");
     collect_keys(&desk.report("tiers"), "report", &mut found);
+    desk.write("subject", r#"[{"ph":"X","name":"a","ts":0,"dur":1,"args":{"detail":"b"}}]"#);
+    collect_keys(&desk.report("subject"), "report", &mut found);
     collect_keys(&diff, "diff", &mut found);
     assert_promised(&found, include_str!("promised/json.txt"));
 

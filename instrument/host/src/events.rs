@@ -1,11 +1,12 @@
-//! Replaying one thread's events into transitions and spans.
+//! Replaying one thread's events into transitions, spans and totals by subject.
 
-use perfolio_bundle::StackId;
+use perfolio_bundle::{FrameId, OpenSubjects, StackId};
 use perfolio_instrument_layout::Damaged;
 use perfolio_instrument_layout::v1::{self, event};
 
 use crate::join::Transitions;
 use crate::spans::{Call, LongestCalls};
+use crate::subjects::SubjectTotals;
 
 /// How far an event may lie after the start of the poll that reads it.
 const POLL_MARGIN_NS: u64 = 600_000_000_000;
@@ -15,6 +16,8 @@ struct Open {
     start: u64,
     /// Where its subject lies in `Replay::subjects`.
     subject: std::ops::Range<usize>,
+    /// The time of the calls directly inside it that have ended.
+    children_ns: u64,
 }
 
 /// The passes open on one thread, as far as its events tell.
@@ -22,11 +25,14 @@ struct Open {
 pub(crate) struct Replay {
     /// The path of each node of the pass tree.
     pub(crate) paths: Vec<StackId>,
+    /// The innermost pass of each of those paths.
+    pub(crate) frames: Vec<Option<FrameId>>,
     pub(crate) had_gap: bool,
     pub(crate) in_gap: bool,
     open: Vec<Open>,
     /// The subjects of the open passes, then what has come of the next one's.
     subjects: Vec<u8>,
+    open_subjects: OpenSubjects,
     /// The time of the last `ENTER` or `LEAVE`.
     pub(crate) last: u64,
 }
@@ -37,6 +43,7 @@ pub(crate) struct PollOutput<'a> {
     pub(crate) now: u64,
     pub(crate) transitions: &'a mut Transitions,
     pub(crate) longest_calls: &'a mut LongestCalls,
+    pub(crate) subject_totals: &'a mut SubjectTotals,
 }
 
 impl PollOutput<'_> {
@@ -96,6 +103,20 @@ impl Replay {
         Some(&self.subjects[open.subject.clone()])
     }
 
+    /// Adds the calls that are still open to the totals by subject, as if they ended at `end`.
+    pub(crate) fn add_open_subjects(&self, slot: u64, end: u64, totals: &mut SubjectTotals) {
+        let (mut open_subjects, mut inner_ns) = (self.open_subjects.clone(), 0);
+        for Open { pass, start, subject, children_ns } in self.open.iter().rev() {
+            let duration_ns = end.saturating_sub(*start);
+            let self_ns = duration_ns.saturating_sub(*children_ns).saturating_sub(inner_ns);
+            inner_ns = duration_ns;
+            if !subject.is_empty() {
+                let call = open_subjects.leave(duration_ns, self_ns);
+                totals.add(slot, self.paths[pass - 1], &self.subjects[subject.clone()], &call);
+            }
+        }
+    }
+
     #[inline]
     fn path(&self, pass: usize) -> Result<StackId, Damaged> {
         let Some(node) = pass.checked_sub(1) else { return Ok(StackId::EMPTY) };
@@ -116,7 +137,11 @@ impl Replay {
         }
         self.last = self.last.max(output.time(event));
         let subject = self.subjects_end()..self.subjects.len();
-        self.open.push(Open { pass, start: self.last, subject });
+        if !subject.is_empty() {
+            let text = String::from_utf8_lossy(&self.subjects[subject.clone()]);
+            self.open_subjects.enter(self.frames[pass - 1], &text);
+        }
+        self.open.push(Open { pass, start: self.last, subject, children_ns: 0 });
         if !self.in_gap {
             output.transitions.set(self.last, Some(path));
         }
@@ -125,9 +150,17 @@ impl Replay {
 
     #[inline]
     fn leave(&mut self, event: u64, output: &mut PollOutput<'_>) -> Result<(), Damaged> {
-        let Open { pass, start, subject } = self.open.pop().ok_or(Damaged)?;
+        let Open { pass, start, subject, children_ns } = self.open.pop().ok_or(Damaged)?;
         self.last = self.last.max(output.time(event));
         let duration_ns = self.last - start;
+        if let Some(parent) = self.open.last_mut() {
+            parent.children_ns += duration_ns;
+        }
+        if !subject.is_empty() {
+            let call = self.open_subjects.leave(duration_ns, duration_ns - children_ns);
+            let text = &self.subjects[subject.clone()];
+            output.subject_totals.add(output.slot, self.path(pass)?, text, &call);
+        }
         if output.longest_calls.wants(duration_ns) {
             let (slot, path) = (output.slot, self.path(pass)?);
             let subject = self.subjects[subject.clone()].into();

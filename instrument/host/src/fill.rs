@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use perfolio_bundle::{Builder, Run, Span, ThreadId};
+use perfolio_bundle::{Builder, MAX_NAME_BYTES, Run, Span, StrId, ThreadId};
+use perfolio_demangle::readable_subject;
 use perfolio_instrument_layout::{self as layout, Choice, Instance, Totals, pass_path};
 
 use crate::Host;
@@ -64,7 +65,14 @@ impl Host {
         let closed: Vec<_> = closed.iter().map(|(thread, totals)| (*thread, totals)).collect();
         layout::fill(&closed, &self.choice, &run_time, builder, run);
         if self.choice.has("passes") {
-            add_spans(calls.into_calls(), &threads, &run_time, builder, run);
+            let mut subjects = self.subject_totals.clone();
+            for thread in self.live_threads.values() {
+                thread.add_open_subjects(end, &mut subjects);
+            }
+            let mut names = SubjectNames { builder, known: HashMap::new() };
+            names.respell_slowest(run);
+            subjects.fill(|slot| threads.get(&slot).copied(), |name| names.intern(name), run);
+            add_spans(calls.into_calls(), &threads, &run_time, &mut names, run);
         }
         self.warn(&all_threads().map(|(counted, _)| counted).collect::<Vec<_>>(), run);
     }
@@ -89,6 +97,9 @@ impl Host {
                 "passes began and ended faster than the collector could follow: \
                  samples of those moments belong to no known pass; pass totals are exact",
             );
+            if !self.subject_totals.is_empty() {
+                run.warn("totals by subject lack the calls that the collector could not follow");
+            }
         }
         for name in self.choice.custom() {
             if run.metrics.iter().all(|metric| metric.name != name) {
@@ -97,6 +108,35 @@ impl Host {
                     "the program used no instrument named {name:?}; those built in are {built_in}"
                 ));
             }
+        }
+    }
+}
+
+/// Interns subjects with their names demangled and their paths normalised.
+struct SubjectNames<'a> {
+    builder: &'a mut Builder,
+    /// Those that had to be changed, since demangling is slow.
+    known: HashMap<Box<[u8]>, StrId>,
+}
+
+impl SubjectNames<'_> {
+    fn intern(&mut self, subject: &[u8]) -> StrId {
+        if let Some(known) = self.known.get(subject) {
+            return *known;
+        }
+        let text = String::from_utf8_lossy(subject);
+        let readable = readable_subject(&text);
+        if readable == text || readable.len() > MAX_NAME_BYTES {
+            return self.builder.string(&text);
+        }
+        *self.known.entry(subject.into()).or_insert(self.builder.string(&readable))
+    }
+
+    fn respell_slowest(&mut self, run: &mut Run) {
+        let calls = run.passes.iter_mut().flat_map(|pass| &mut pass.slowest);
+        for subject in calls.filter_map(|call| call.subject.as_mut()) {
+            let text = self.builder.tables().string(*subject).to_owned();
+            *subject = self.intern(text.as_bytes());
         }
     }
 }
@@ -117,18 +157,17 @@ fn add_spans(
     calls: Vec<Call>,
     threads: &HashMap<u64, ThreadId>,
     run_time: &dyn Fn(u64) -> u64,
-    builder: &mut Builder,
+    names: &mut SubjectNames,
     run: &mut Run,
 ) {
     for call in calls {
         let start_ns = run_time(call.start);
-        let subject = String::from_utf8_lossy(&call.subject);
         run.spans.push(Span {
             path: call.path,
             thread: threads[&call.slot],
             start_ns,
             duration_ns: run_time(call.start.saturating_add(call.duration_ns)) - start_ns,
-            subject: (!subject.is_empty()).then(|| builder.string(&subject)),
+            subject: (!call.subject.is_empty()).then(|| names.intern(&call.subject)),
             unfinished: call.unfinished,
         });
     }

@@ -15,6 +15,7 @@ use crate::events::PollOutput;
 use crate::join::OpenPasses;
 use crate::mapping::Mapping;
 use crate::spans::LongestCalls;
+use crate::subjects::SubjectTotals;
 use crate::thread::{LiveThread, Slot, ThreadTotals};
 
 /// The kernel walks every lock to answer for one, so a poll asks about few processes.
@@ -36,6 +37,7 @@ pub struct Host {
     /// The threads that have ended, with the time of each end.
     pub(crate) ended: Vec<(ThreadTotals, u64)>,
     pub(crate) longest_calls: LongestCalls,
+    pub(crate) subject_totals: SubjectTotals,
     pub(crate) damaged: bool,
     pub(crate) unrecorded_threads: u64,
     slots_seen: u64,
@@ -67,6 +69,7 @@ impl Host {
             live_threads: BTreeMap::new(),
             ended: Vec::new(),
             longest_calls: LongestCalls::default(),
+            subject_totals: SubjectTotals::default(),
             damaged: false,
             unrecorded_threads: 0,
             slots_seen: 0,
@@ -121,14 +124,23 @@ impl Host {
         // What is read after a process is seen to be gone is final.
         let gone = self.gone_processes(processes);
         self.refresh_slots();
-        let Self { live_threads, mapping, join, longest_calls, ended, clock_map, .. } = self;
+        let Self {
+            live_threads,
+            mapping,
+            join,
+            longest_calls,
+            subject_totals,
+            ended,
+            clock_map,
+            ..
+        } = self;
         live_threads.retain(|&slot, thread| {
             if thread.has_news() {
                 let transitions = join.of(thread.ids, slot);
                 thread.drain(
                     mapping,
                     builder,
-                    PollOutput { slot, now, transitions, longest_calls },
+                    PollOutput { slot, now, transitions, longest_calls, subject_totals },
                 );
             }
             let end = match thread.slot[slot::ENDED] {
@@ -137,6 +149,7 @@ impl Host {
                 end => end,
             };
             join.of(thread.ids, slot).end(end);
+            thread.add_open_subjects(end, subject_totals);
             ended.push((thread.read(mapping, true), end));
             false
         });

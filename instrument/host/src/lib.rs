@@ -17,6 +17,7 @@ mod join;
 mod mapping;
 mod marks;
 mod spans;
+mod subjects;
 mod thread;
 
 pub use fill::SeenThread;

@@ -7,6 +7,7 @@ use perfolio_instrument_layout::{Damaged, Totals, pass_path};
 use crate::chain::{BlockReader, EventReader};
 use crate::events::{PollOutput, Replay};
 use crate::mapping::Mapping;
+use crate::subjects::SubjectTotals;
 
 /// A copy of a thread's place in the shared file.
 pub(crate) type Slot = [u64; slot::WORDS];
@@ -107,10 +108,19 @@ impl LiveThread {
             self.definitions.advance(mapping, self.slot[slot::FIRST_BLOCK])?;
             let (totals, paths) = (&self.definitions.totals, &mut self.replay.paths);
             while paths.len() < totals.passes.len() {
-                paths.push(pass_path(totals, paths, builder));
+                let path = pass_path(totals, paths, builder);
+                paths.push(path);
+                self.replay.frames.push(builder.tables().split(path).map(|(_, frame)| frame));
             }
         }
         Ok(())
+    }
+
+    /// Adds its open calls to the totals by subject, unless its events no longer tell which they are.
+    pub(crate) fn add_open_subjects(&self, end: u64, totals: &mut SubjectTotals) {
+        if !self.damaged && self.slot[slot::INCOMPLETE] == 0 {
+            self.replay.add_open_subjects(self.index, end, totals);
+        }
     }
 
     /// Reads the totals. Those of a thread that has `ended` are then taken out of the file.

@@ -85,6 +85,9 @@ fn passes_are_read_whole() {
     let spans = run.spans.iter().filter(|span| tables.names(span.path) == ["compile"]);
     let spans = spans.map(|span| (tables.string(span.subject.unwrap()), span.duration_ns));
     assert_eq!(Vec::from_iter(spans), expected);
+    let subjects = outcome.passes("compile")[0].subjects.iter();
+    let subjects = subjects.map(|of| (tables.string(of.subject.unwrap()), of.total_ns));
+    assert_eq!(Vec::from_iter(subjects), expected);
     assert_eq!((run.spans.len(), run.spans.dropped), (25, 0));
     assert_eq!(word_at(&file, 0x10040), 49, "the events that the program may write over");
 }

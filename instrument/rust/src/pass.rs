@@ -37,7 +37,8 @@ pub fn pass(name: &str) -> Pass {
 
 /// Begins a pass that works on a subject, such as the function being compiled.
 ///
-/// The subject is shown with the pass's slowest calls and in the timeline, and is cut at 1,024 bytes.
+/// `perfolio record` adds up the pass's calls by subject. The subject is also shown with the slowest
+/// calls and in the timeline. It is cut at 1,024 bytes.
 /// There may be any number of distinct subjects.
 ///
 /// ```

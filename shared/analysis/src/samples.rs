@@ -5,6 +5,7 @@ use perfolio_bundle::{KindMeaning, Profile, Sample};
 use crate::passes::times::SelectedTimes;
 use crate::selection::RunFilter;
 use crate::session::{Origin, has_self_times};
+use crate::subjects::calls::SubjectFilter;
 use crate::{Facet, Selection, Session, TimeRange};
 
 impl Session {
@@ -44,6 +45,11 @@ impl Session {
         if selection.time.is_some_and(|range| !self.can_cut(profile, selection, range)) {
             supported.retain(|facet| *facet != Facet::Time);
         }
+        match self.has_marks(profile, selection) {
+            Some(true) => supported.push(Facet::Subject),
+            Some(false) => supported.retain(|facet| *facet != Facet::Subject),
+            None => {}
+        }
         selection.limited_to(&supported)
     }
 
@@ -64,8 +70,10 @@ impl Session {
         selection: &Selection,
         visit: &mut impl FnMut(usize, Sample),
     ) {
+        let subject = SubjectFilter::new(self, selection);
         for (index, profile) in self.selected_parts(profile, selection) {
             let run = &self.bundle().runs()[index];
+            let calls = subject.as_ref().map(|subject| subject.calls(run));
             let filter = RunFilter::new(run, selection);
             let lasts = KindMeaning::of(profile.kind).samples_are_waits
                 && filter.restricts_time()
@@ -81,6 +89,7 @@ impl Session {
                 if in_time
                     && filter.has_thread(sample.thread)
                     && selection.cpu.is_none_or(|cpu| sample.cpu == Some(cpu))
+                    && calls.as_ref().is_none_or(|calls| calls.has_sample(&sample))
                 {
                     visit(index, sample);
                 }
@@ -89,8 +98,11 @@ impl Session {
     }
 
     fn pass_samples(&self, selection: &Selection, visit: &mut impl FnMut(usize, Sample)) {
+        let subject = SubjectFilter::new(self, selection);
         for (index, run) in self.runs(selection).filter(|(_, run)| has_self_times(run)) {
-            for (_, pass) in SelectedTimes::new(self.tables(), run, selection).iter(run) {
+            let calls = subject.as_ref().map(|subject| subject.calls(run));
+            let times = SelectedTimes::new(self.tables(), run, selection, calls.as_ref());
+            for (_, pass) in times.iter(run) {
                 let sample = Sample::new(pass.path, pass.self_ns.unwrap_or(0));
                 visit(index, Sample { thread: pass.thread, pass: Some(pass.path), ..sample });
             }
@@ -112,6 +124,16 @@ impl Session {
             inside[stack.index()] = inside[parent.index()] || is_selected();
         }
         Some(inside)
+    }
+
+    /// Whether the abridged runs know the samples of the selected subject, as they do only for the
+    /// one that their sender had selected; `None` without such runs or without a subject.
+    fn has_marks(&self, profile: usize, selection: &Selection) -> Option<bool> {
+        selection.subject.as_ref()?;
+        self.runs(selection).find(|(_, run)| run.info.abridged)?;
+        let subject = SubjectFilter::new(self, selection)?;
+        let mut samples = self.parts(profile).flat_map(|(_, part)| part.samples.iter());
+        Some(samples.any(|sample| subject.has_marked(&sample)))
     }
 
     /// An abridged run keeps its weights only between a few instants, each marked by a sample.

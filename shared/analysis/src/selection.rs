@@ -58,6 +58,9 @@ pub struct Selection {
     pub phase: Option<String>,
     /// Passes nested directly in each other, outermost first, and all inside them. Usually one name.
     pub pass: Vec<String>,
+    /// The calls of that pass, or of any, on this subject, and all inside them. A template such as
+    /// `List<…>` stands for all its instantiations.
+    pub subject: Option<String>,
     /// The key of one of [`Choices::processes`](crate::Choices::processes), or the name of several.
     pub process: Option<String>,
     /// The key of one of [`Choices::threads`](crate::Choices::threads).
@@ -73,6 +76,7 @@ pub enum Facet {
     Time,
     Phase,
     Pass,
+    Subject,
     Process,
     Thread,
     Cpu,
@@ -85,6 +89,7 @@ impl Facet {
             Self::Time => "time range",
             Self::Phase => "phase",
             Self::Pass => "pass",
+            Self::Subject => "subject",
             Self::Process => "process",
             Self::Thread => "thread",
             Self::Cpu => "CPU",
@@ -92,23 +97,33 @@ impl Facet {
     }
 
     pub(crate) fn supported(time: bool, thread: bool, cpu: bool, pass: bool) -> Vec<Self> {
-        flagged([time, time, pass, thread, thread, cpu])
+        // Samples are matched with the spans of a subject by their time and thread.
+        flagged([time, time, pass, pass && time && thread, thread, thread, cpu])
     }
 }
 
-fn flagged(flags: [bool; 6]) -> Vec<Facet> {
-    let all = [Facet::Time, Facet::Phase, Facet::Pass, Facet::Process, Facet::Thread, Facet::Cpu];
+fn flagged(flags: [bool; 7]) -> Vec<Facet> {
+    let all = [
+        Facet::Time,
+        Facet::Phase,
+        Facet::Pass,
+        Facet::Subject,
+        Facet::Process,
+        Facet::Thread,
+        Facet::Cpu,
+    ];
     all.into_iter().zip(flags).filter_map(|(facet, on)| on.then_some(facet)).collect()
 }
 
 impl Selection {
     /// The facets that it restricts.
     pub fn facets(&self) -> Vec<Facet> {
-        let Self { time, phase, pass, process, thread, cpu, .. } = self;
+        let Self { time, phase, pass, subject, process, thread, cpu, .. } = self;
         flagged([
             time.is_some(),
             phase.is_some(),
             !pass.is_empty(),
+            subject.is_some(),
             process.is_some(),
             thread.is_some(),
             cpu.is_some(),
@@ -130,6 +145,7 @@ impl Selection {
                 Facet::Time => limited.time = None,
                 Facet::Phase => limited.phase = None,
                 Facet::Pass => limited.pass.clear(),
+                Facet::Subject => limited.subject = None,
                 Facet::Process => limited.process = None,
                 Facet::Thread => limited.thread = None,
                 Facet::Cpu => limited.cpu = None,

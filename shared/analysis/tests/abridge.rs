@@ -92,6 +92,7 @@ fn random_view(rng: &mut Rng, session: &Session) -> View {
         time: rng.bool().then_some(TimeRange { start_ns: 120, end_ns: 870 }),
         phase: rng.bool().then(|| "A -> END".into()),
         pass: if rng.bool() { vec!["opt".into()] } else { Vec::new() },
+        subject: None,
         thread: (rng.u8(..4) == 0).then(|| "1.2".into()),
         cpu: rng.bool().then_some(1),
         process: rng
@@ -108,6 +109,7 @@ fn random_view(rng: &mut Rng, session: &Session) -> View {
     let profile = rng.choice(["cpu-clock", "off-cpu"]).map(String::from);
     View {
         code: None,
+        subjects: None,
         profile,
         selection,
         transforms,

@@ -5,7 +5,16 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { serve } from "../../../scripts/lib/browser.js";
 
+/** A trace like clang's. Each call is a pass, a subject, and a start and length in milliseconds. */
+function trace(...calls) {
+  const templates = [["InstantiateClass", "List<List<int>>", 50, 10], ["InstantiateClass", "List<int>", 52, 4]];
+  const event = ([name, detail, start, length]) => ({ ph: "X", pid: 1, tid: 1, name, ts: start * 1000, dur: length * 1000, args: { detail } });
+  return JSON.stringify([...calls, ...templates].map(event));
+}
+
 const WRITTEN = {
+  "a.json": trace(["Source", "/usr/include/c++/12/map", 0, 20]),
+  "b.json": trace(["Source", "./src/ir.h", 0, 45], ["Source", "/usr/bin/../include/c++/12/map", 1, 40]),
   "small.folded": "cc;parse;lex 30\ncc;parse 10\ncc;opt;walk;walk;walk;gvn 40\ncc;opt;walk 5\ncc;emit;lex 15\n",
   "changed.folded": "cc;parse;lex 30\ncc;parse 10\ncc;opt;walk;gvn 90\ncc;link 20\n",
   "namesakes.txt": [["one", 3], ["two", 5]]
@@ -35,6 +44,7 @@ export default async function setup() {
   perfolio("record", "--repeat", "3", "-o", "repeats.perfolio", "--", "./split", "200");
   const build = "./split 300 & gzip -9 <wide.folded >/dev/null; wait; ./split 100";
   perfolio("record", "-o", "build.perfolio", "--", "sh", "-c", build);
+  perfolio("import", "a.json", "b.json", "-o", "traces.perfolio");
   perfolio("demo", "--no-open", "-o", "demo.perfolio");
 
   const servers = [await serve(root), await serve(root)];

@@ -70,6 +70,7 @@ crate::messages! {
         pub times: bool,
         pub processes: bool,
         pub passes: bool,
+        pub subjects: bool,
         pub ops: bool,
         pub procedures: bool,
         pub callsites: bool,

@@ -27,7 +27,8 @@ words! {
     Key:
     Url "url"  CompareUrl "compare"
     View "view"  Side "side"  Profile "profile"
-    Run "run"  Time "time"  Phase "phase"  Pass "pass"  Process "process"  Thread "thread"  Cpu "cpu"
+    Run "run"  Time "time"  Phase "phase"  Pass "pass"  Subject "subject"
+    Process "process"  Thread "thread"  Cpu "cpu"
     Transform "transform"
     Inverted "inverted"  Shape "shape"  Colour "colour"  Zoom "zoom"  Span "span"  Row "row"
     Unfolded "unfolded"  Search "q"  Regex "regex"

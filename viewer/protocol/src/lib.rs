@@ -58,6 +58,8 @@ macro_rules! with_queries {
             CopyTable => String,
             GetFunction => Option<FunctionDetail>,
             GetPass => Option<PassDetail>,
+            GetSubject => Option<SubjectDetail>,
+            GetSubjectPasses => Vec<String>,
             GetCallsites => CallsitePage,
             GetCounters => perfolio_analysis::CounterTable,
             GetTracks => Vec<perfolio_analysis::view::CounterTrack>,

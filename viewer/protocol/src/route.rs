@@ -5,7 +5,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use perfolio_analysis::annotate::CodeChoice;
 use perfolio_analysis::view::ColourBy;
-use perfolio_analysis::{Selection, TimeRange, Transform};
+use perfolio_analysis::{Instantiations, Selection, TimeRange, Transform};
 
 use crate::{Graph, Key, PATH_SEPARATOR, Scope, Search, Side, Sort, ViewId};
 
@@ -122,6 +122,15 @@ impl Route {
         }
     }
 
+    /// How subjects are listed, if their ranking is on screen.
+    pub fn subject_listing(&self) -> Option<Instantiations> {
+        match (self.view()?, self.get(Key::Mode)) {
+            (ViewId::Passes | ViewId::Changes, "subjects") => Some(Instantiations::Apart),
+            (ViewId::Passes | ViewId::Changes, "templates") => Some(Instantiations::Grouped),
+            _ => None,
+        }
+    }
+
     /// The machine code that the Source view shows.
     pub fn code_choice(&self) -> CodeChoice {
         match (self.get(Key::Function), self.get(Key::Item)) {
@@ -204,6 +213,7 @@ impl Route {
                 time: self.time(Key::Time),
                 phase: text(Key::Phase),
                 pass: passes.map(Into::into).collect(),
+                subject: text(Key::Subject),
                 process: text(Key::Process),
                 thread: text(Key::Thread),
                 cpu: self.get(Key::Cpu).parse().ok(),

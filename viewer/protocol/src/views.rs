@@ -2,7 +2,9 @@
 
 use perfolio_analysis::annotate::CodeChoice;
 use perfolio_analysis::view::{ColourBy, LaneInfo, PhaseBand, SourceText, Window};
-use perfolio_analysis::{CallsiteRow, PassDetails, PassRow, TimeRange};
+use perfolio_analysis::{
+    CallsiteRow, Instantiations, PassDetails, PassRow, SubjectPlace, TimeRange,
+};
 
 use crate::{Figures, Function, Paint, Scope};
 
@@ -30,7 +32,31 @@ crate::messages! {
         pub row: PassRow,
         pub details: PassDetails,
         pub figures: Figures,
+        /// Its slowest few subjects, each with its total time.
+        pub subjects: Vec<(String, u64)>,
     }
+
+    /// The subject with this key, which is its pass and its name; or else the slowest.
+    pub struct GetSubject {
+        pub scope: Scope,
+        pub key: String,
+        pub listed: Instantiations,
+    }
+
+    pub struct SubjectDetail {
+        pub key: String,
+        pub pass: String,
+        pub name: String,
+        /// Such as "1.17 s in 4 files".
+        pub cost: String,
+        pub figures: Figures,
+        /// The slowest few.
+        pub places: Vec<SubjectPlace>,
+        pub warning: Option<String>,
+    }
+
+    /// The names of the passes that have subjects.
+    pub struct GetSubjectPasses(pub Scope);
 
     pub struct GetCallsites {
         pub scope: Scope,

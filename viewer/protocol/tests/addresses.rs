@@ -21,6 +21,7 @@ fn every_key_is_read_and_written_as_in_the_first_release() {
         time: Some(TimeRange::lasting(5, 4)),
         phase: Some("a -> b".into()),
         pass: vec!["opt".into(), "gvn".into()],
+        subject: None,
         process: Some("rustc syn".into()),
         thread: Some("7.8".into()),
         cpu: Some(3),
@@ -39,6 +40,14 @@ fn every_key_is_read_and_written_as_in_the_first_release() {
     assert_eq!(route.toggled(), [(0x1f, true), (digest("a"), false)]);
     let sort = Sort { column: "self".into(), ascending: false };
     assert_eq!(Sort::parse(route.get(Key::Sort)), Some(sort));
+}
+
+#[test]
+fn a_subject_is_a_part_of_the_selection() {
+    let address = "view=flame&pass=Source&subject=List%3C%E2%80%A6%3E&process=cc";
+    let route = Route::parse(address);
+    assert_eq!(route.scope().selection.subject.as_deref(), Some("List<…>"));
+    assert_eq!(route.fragment(), address);
 }
 
 #[test]

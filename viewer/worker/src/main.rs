@@ -8,6 +8,7 @@ mod functions;
 mod load;
 mod share;
 mod sheet;
+mod subjects;
 mod summary;
 mod tables;
 mod timeline;

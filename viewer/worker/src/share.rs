@@ -80,6 +80,7 @@ fn view(document: &Document, route: &Route) -> View {
         shows_stacks,
         inverted: graph.inverted,
         zoom,
+        subjects: route.subject_listing(),
         pinned,
         code,
     }
@@ -96,11 +97,15 @@ fn redacted(
     let original = document.session(&scope);
     let (mut clean, after) = (route.clone(), view.clone().redacted(redaction, original));
     clean.set(Key::Process, after.selection.process.as_deref().unwrap_or(""));
-    for key in [Key::Profile, Key::Run, Key::Phase, Key::Search, Key::Filter, Key::Procedure] {
+    for key in
+        [Key::Profile, Key::Run, Key::Phase, Key::Subject, Key::Search, Key::Filter, Key::Procedure]
+    {
         clean.set(key, &redaction.name(route.get(key)));
     }
     for key in [Key::Item, Key::Function] {
-        clean.set(key, &redaction.label(original, route.get(key)));
+        let names = route.get(key).split(PATH_SEPARATOR);
+        let names: Vec<String> = names.map(|name| redaction.label(original, name)).collect();
+        clean.set(key, &names.join(PATH_SEPARATOR));
     }
     if let Pattern::Exact(label) = Pattern::plain(route.get(Key::Search)) {
         clean.set(Key::Search, &format!("\"{}\"", redaction.label(original, &label)));

@@ -56,6 +56,7 @@ pub(crate) fn summarise(session: &Session) -> Summary {
             times: session.time_axis(&Selection::default()).is_some(),
             processes: session.has_processes(),
             passes: any(|run| !run.passes.is_empty()),
+            subjects: session.has_subjects(),
             ops: any(|run| !run.ops.is_empty()),
             procedures: any(|run| run.ops.iter().any(|row| row.procedure.is_some())),
             callsites: any(|run| !run.callsites.is_empty()),
@@ -141,6 +142,7 @@ impl Answer for GetNotices {
             }
             DataKind::Profile => {
                 let ignored = session.samples(document.profile(&scope), selection, &mut |_, _| {});
+                notices.extend(session.subject_warning(selection));
                 ("this profile", ignored)
             }
             DataKind::Passes => {

@@ -2,12 +2,15 @@
 
 use perfolio_analysis::annotate::{CodeChoice, CodePage, CodeWeights};
 use perfolio_analysis::view::Pattern;
-use perfolio_analysis::{CounterTable, MetricRow, PassRow, Selection, units};
+use perfolio_analysis::{CounterTable, Instantiations, MetricRow, PassRow, Selection, units};
 use perfolio_viewer_protocol::*;
 
 use crate::context::Answer;
 use crate::document::Document;
 use crate::summary::figures;
+
+/// How many subjects stand beside a pass.
+const SUBJECTS: usize = 8;
 
 fn pass_key(rows: &[PassRow], at: usize) -> String {
     PassRow::path(rows, at).join(PATH_SEPARATOR)
@@ -37,7 +40,11 @@ impl Answer for GetPass {
                 (details.unfinished > 0).then(|| units::counted(details.unfinished, "call")),
             ),
         ]);
-        Some(PassDetail { key: pass_key(rows, at), row, details, figures })
+        let subjects = table.subjects(document.session(&self.scope), &row, Instantiations::Apart);
+        let subjects = (subjects.into_iter().filter(|subject| !subject.is_rest()).take(SUBJECTS))
+            .map(|subject| (subject.name.into(), subject.total_ns))
+            .collect();
+        Some(PassDetail { key: pass_key(rows, at), row, details, figures, subjects })
     }
 }
 

@@ -5,6 +5,7 @@ use perfolio_bundle::{FrameKind, Rewriter, Run, StackId, Tables};
 use super::kept::{KeptRows, OTHER};
 use super::threads::MergedThreads;
 use crate::Selection;
+use crate::subjects::calls::SubjectFilter;
 
 /// One run, what has been decided for it, and the tables that its copy is written into.
 pub(super) struct RunCopier<'a, 'copy> {
@@ -13,7 +14,8 @@ pub(super) struct RunCopier<'a, 'copy> {
     pub(super) tables: &'a Tables,
     /// The sender's selection, under which the copy must give the same totals.
     pub(super) selection: &'a Selection,
-    pub(super) kept: &'a KeptRows,
+    pub(super) selected_subject: Option<&'a SubjectFilter<'a>>,
+    pub(super) kept: &'a KeptRows<'a>,
     /// This run's share of the detail.
     pub(super) room: usize,
     /// Whether samples lose the times and passes that the sender has not selected by.

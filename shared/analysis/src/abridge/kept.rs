@@ -5,6 +5,7 @@ use perfolio_bundle::CodeId;
 
 use super::View;
 use super::code::RankedCode;
+use super::subjects::RankedSubjects;
 use crate::{Selection, Session};
 
 /// The name of whatever was folded.
@@ -17,7 +18,7 @@ const MOST_PROCESSES: usize = 12;
 ///
 /// They are chosen over all runs at once. A row that stayed in one run and was folded in another
 /// would show a wrong sum.
-pub(super) struct KeptRows {
+pub(super) struct KeptRows<'a> {
     pub(super) passes: HashSet<String>,
     pub(super) processes: HashSet<String>,
     pub(super) ops: HashSet<String>,
@@ -25,10 +26,18 @@ pub(super) struct KeptRows {
     /// By caller and id.
     pub(super) callsites: HashSet<(String, i64)>,
     pub(super) codes: HashSet<CodeId>,
+    /// The subjects, and the detail that says how many stay; `None` if none does.
+    pub(super) subjects: Option<(&'a RankedSubjects<'a>, usize)>,
 }
 
-impl KeptRows {
-    pub(super) fn new(session: &Session, view: &View, code: &RankedCode, detail: usize) -> Self {
+impl<'a> KeptRows<'a> {
+    pub(super) fn new(
+        session: &Session,
+        view: &View,
+        code: &RankedCode,
+        subjects: &'a RankedSubjects<'a>,
+        detail: usize,
+    ) -> Self {
         let all = Selection::default();
         let heaviest = |names: &mut dyn Iterator<Item = String>, count: usize| {
             names
@@ -39,6 +48,7 @@ impl KeptRows {
         let (passes, ops) = (session.passes(&all), session.ops(&all));
         let mut kept_passes =
             heaviest(&mut passes.flat.into_iter().map(|row| row.name), 2 + detail / 2);
+        kept_passes.extend(subjects.passes(detail).map(String::from));
         // A pass is only reached through those around it.
         for row in passes.tree.iter().rev() {
             if let Some(parent) = row.parent.filter(|_| kept_passes.contains(&row.name)) {
@@ -64,6 +74,7 @@ impl KeptRows {
                 .map(|row| (row.caller, row.id))
                 .collect(),
             codes: code.kept(session.tables(), detail),
+            subjects: subjects.passes(detail).next().map(|_| (subjects, detail)),
         }
     }
 }

@@ -33,6 +33,7 @@
 //! ```text
 //! once            session + view ──▶ priority: the frames in order of importance
 //!                                    code: the machine code in order of importance
+//!                                    subjects: the subjects in order of importance
 //! for each copy   kept: which passes, processes, ops and callsites keep their names
 //!                 join: which runs stay apart
 //!   for each run  run ──▶ samples, stacks, threads, passes, instruments, counters
@@ -53,6 +54,7 @@ mod priority;
 mod run;
 mod samples;
 mod stacks;
+mod subjects;
 mod threads;
 mod view;
 
@@ -66,8 +68,10 @@ use self::copier::RunCopier;
 use self::kept::KeptRows;
 use self::priority::Priorities;
 use self::stacks::StackFolder;
+use self::subjects::RankedSubjects;
 use self::threads::MergedThreads;
 pub use self::view::View;
+use crate::subjects::calls::SubjectFilter;
 use crate::{Session, units};
 
 /// Below this detail, a copy for a view of stacks spends all its room on stacks.
@@ -79,6 +83,7 @@ pub struct Abridger<'a> {
     view: &'a View,
     priorities: Priorities,
     code: RankedCode,
+    subjects: RankedSubjects<'a>,
 }
 
 impl<'a> Abridger<'a> {
@@ -89,16 +94,18 @@ impl<'a> Abridger<'a> {
             view,
             priorities: Priorities::new(session, view),
             code: RankedCode::new(session, view),
+            subjects: RankedSubjects::new(session, view),
         }
     }
 
     /// A copy with about `detail` frames, and rows in proportion. It grows with `detail`.
     pub fn bundle(&self, detail: usize) -> Result<Bundle, Invalid> {
-        let Self { session, view, priorities, code } = self;
+        let Self { session, view, priorities, code, subjects } = self;
         let (tables, old_runs) = (session.tables(), session.bundle().runs());
         let only_stacks = view.shows_stacks && detail < LEAST_DETAIL_FOR_ROWS;
         let row_detail = if only_stacks { 0 } else { detail };
-        let kept = KeptRows::new(session, view, code, row_detail);
+        let kept = KeptRows::new(session, view, code, subjects, row_detail);
+        let selected_subject = SubjectFilter::new(session, &view.selection);
         let groups = join::groups(session, &view.selection, detail);
         let warning =
             priorities.describe(detail) + &code::warning(tables, &kept.codes).unwrap_or_default();
@@ -123,6 +130,7 @@ impl<'a> Abridger<'a> {
                     old,
                     tables,
                     selection: &view.selection,
+                    selected_subject: selected_subject.as_ref(),
                     kept: &kept,
                     room,
                     only_stacks,

@@ -24,9 +24,16 @@ pub(super) fn totals(copier: &mut RunCopier, old_rows: &[PassTimes]) -> Vec<Pass
             unfinished,
             ref durations,
             ref slowest,
+            // The row itself is given to the ranking, below.
             subjects: _,
         } = *old;
         let (path, folding) = copier.pass_path(path);
+        let subjects = match copier.kept.subjects {
+            Some((ranked, detail)) if folding == PathFolding::Unchanged => {
+                ranked.copy(copier.tables, old, detail, copier.rewriter)
+            }
+            _ => Vec::new(),
+        };
         rows.push(PassTimes {
             path,
             thread: copier.threads.copy(thread),
@@ -37,7 +44,7 @@ pub(super) fn totals(copier: &mut RunCopier, old_rows: &[PassTimes]) -> Vec<Pass
             durations: durations.clone(),
             // Their subjects are copied below, once it is known which calls stay.
             slowest: slowest.clone(),
-            subjects: Vec::new(),
+            subjects,
         });
     }
     let mut rows = add_up(rows);
@@ -63,6 +70,9 @@ pub(super) fn add_up(mut rows: Vec<PassTimes>) -> Vec<PassTimes> {
             Some(sum) if (sum.path, sum.thread) == (row.path, row.thread) => add_row(sum, row),
             _ => sums.push(row),
         }
+    }
+    for sum in &mut sums {
+        super::subjects::add_up(&mut sum.subjects);
     }
     sums
 }
@@ -92,15 +102,16 @@ fn add_row(sum: &mut PassTimes, row: PassTimes) {
     }
 }
 
-/// The longest spans, those in the selected time first. Only a thread that stays apart keeps any,
+/// The longest spans, those of the selected subject and time first. Only a thread that stays apart keeps any,
 /// because the spans of merged threads would cross.
 pub(super) fn spans(copier: &mut RunCopier, old: &Spans) -> Spans {
     let filter = RunFilter::new(copier.old, copier.selection);
     let mut chosen: Vec<Span> =
         old.iter().filter(|span| copier.threads.is_apart(span.thread)).collect();
-    chosen.sort_by_key(|span| {
+    chosen.sort_by_cached_key(|span| {
         let selected_ns = filter.overlap(TimeRange::lasting(span.start_ns, span.duration_ns));
-        Reverse((selected_ns, span.duration_ns))
+        let has_subject = copier.selected_subject.is_some_and(|of| of.has(span.path, span.subject));
+        Reverse((has_subject, selected_ns, span.duration_ns))
     });
     chosen.truncate(if filter.restricts_time() { copier.room } else { copier.room / 2 });
     chosen.sort_by_key(|span| span.start_ns);

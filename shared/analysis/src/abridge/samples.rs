@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use perfolio_bundle::{
-    CodePosition, KindMeaning, Profile, Run, Sample, Samples, StackId, ThreadId,
+    CodePosition, FrameKind, KindMeaning, Profile, Run, Sample, Samples, StackId, ThreadId,
 };
 
 use super::copier::RunCopier;
 use super::stacks::StackFolder;
+use crate::subjects::calls::split_mark;
 use crate::{Selection, TimeRange};
 
 /// Adds up the samples that differ in nothing but their weight.
@@ -50,16 +51,28 @@ pub(super) fn profile(copier: &mut RunCopier, stacks: &mut StackFolder, old: &Pr
     let selection = copier.selection;
     let selects_time = selection.time.is_some() || selection.phase.is_some();
     let keeps_times = !copier.is_joined && (!copier.only_stacks || selects_time);
-    let keeps_passes = !copier.only_stacks || !selection.pass.is_empty();
+    let keeps_passes =
+        !copier.only_stacks || !selection.pass.is_empty() || selection.subject.is_some();
     let bounds =
         if keeps_times { TimeBounds::new(copier.old, selection) } else { TimeBounds::NONE };
     // In a run that is abridged already, a sample's weight is the sum of many waits.
     let splits_waits = KindMeaning::of(kind).samples_are_waits && !copier.old.info.abridged;
 
     let mut sums = SampleSums::default();
-    for Sample { stack, weight, time_ns, thread, cpu, pass, position } in samples.iter() {
+    let subject =
+        copier.selected_subject.map(|subject| (subject.name(), subject.calls(copier.old)));
+    for sample in samples.iter() {
+        let Sample { stack, weight, time_ns, thread, cpu, pass, position } = sample;
         let stack = stacks.fold(copier.rewriter, stack);
-        let pass = pass.filter(|_| keeps_passes).map(|pass| copier.pass_path(pass).0);
+        let pass = pass.filter(|_| keeps_passes).map(|pass| split_mark(copier.tables, pass).0);
+        let mut pass = pass.map(|pass| copier.pass_path(pass).0);
+        if let Some((name, calls)) = &subject
+            && calls.has_sample(&sample)
+        {
+            let builder = copier.rewriter.builder();
+            let mark = builder.named_frame(name, FrameKind::Marker);
+            pass = Some(builder.push(pass.unwrap_or(StackId::EMPTY), mark));
+        }
         let thread = copier.threads.copy(thread);
         let cpu = cpu.filter(|_| selection.cpu.is_some());
         let position = position.filter(|position| copier.kept.codes.contains(&position.code));

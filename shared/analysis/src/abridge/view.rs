@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Redaction, Selection, Session, Transform};
+use crate::{Instantiations, Redaction, Selection, Session, Transform};
 
 /// What the sender is looking at.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,7 +19,9 @@ pub struct View {
     pub inverted: bool,
     /// The names on the way to the zoomed frame.
     pub zoom: Vec<String>,
-    /// Functions, ops, procedures or passes that are chosen or found; their totals stay exact.
+    /// How subjects are listed, if their ranking is on screen.
+    pub subjects: Option<Instantiations>,
+    /// Functions, ops, procedures, subjects or passes that are chosen or found; their totals stay exact.
     pub pinned: Vec<String>,
     /// The [key](crate::annotate::CodePage::part) of the machine code on screen, which stays whole.
     pub code: Option<String>,
@@ -38,11 +40,11 @@ impl View {
             | Transform::CollapseRecursion(name)
             | Transform::HideLibrary(name) => name,
         });
-        let Selection { run, phase, pass, .. } = &mut self.selection;
+        let Selection { run, phase, pass, subject, .. } = &mut self.selection;
         for label in transformed.chain(&mut self.zoom).chain(&mut self.pinned) {
             *label = redaction.label(session, label);
         }
-        let names = self.profile.iter_mut().chain(run).chain(phase).chain(pass);
+        let names = self.profile.iter_mut().chain(run).chain(phase).chain(pass).chain(subject);
         names.for_each(|name| *name = redaction.name(name).into_owned());
         self
     }

@@ -5,7 +5,7 @@ use perfolio_bundle::{
 };
 
 use super::measure::{MeasuredTable, are_repeats, measure};
-use super::names;
+use super::{moved_files, names};
 use crate::namesakes::stored_label;
 use crate::{Selection, Session, align_decimals, units};
 
@@ -40,6 +40,7 @@ impl Comparison {
         }
         let (earlier, last) = runs.split_at_mut(groups.last().map_or(0, |last| last.start));
         pair_lone_profiles(earlier, last);
+        moved_files::follow(builder.tables(), earlier, last);
         align_decimals(&mut runs)?;
         Ok(Self { session: Session::with_groups(builder.finish(runs)?, groups) })
     }

@@ -17,6 +17,8 @@ pub enum Measured {
     ProfileTotal(usize),
     /// The pass, process, function, op or procedure with this name; the table tells which.
     Named(String),
+    /// The calls of a pass on one subject, or on all instantiations of one template.
+    Subject { pass: String, subject: String },
     /// The calls at one callsite of a caller.
     Calls { caller: String, id: i64 },
     /// The evaluations of one argument at such a callsite.
@@ -36,6 +38,7 @@ impl Measured {
             Self::OpTotal => "ops".into(),
             Self::ProfileTotal(profile) => session.profiles()[*profile].name.clone(),
             Self::Named(name) | Self::Instrument { name, .. } => name.clone(),
+            Self::Subject { pass, subject } => format!("{subject} ({pass})"),
             Self::Calls { caller, id } => format!("{}: calls", units::callsite(caller, *id)),
             Self::Evaluations { caller, id, argument } => {
                 format!("{}: evaluations of argument {argument}", units::callsite(caller, *id))

@@ -7,6 +7,7 @@ mod change;
 mod comparison;
 mod key;
 mod measure;
+mod moved_files;
 mod names;
 mod observation;
 mod rows;

@@ -7,7 +7,7 @@ use perfolio_bundle::{AcrossRuns, Phase, Precision, Unit};
 use super::key::Measured;
 use super::topic::Topic;
 use crate::counters::perf_name;
-use crate::{PhaseRow, Selection, Session};
+use crate::{Instantiations, PhaseRow, Selection, Session};
 
 /// How a value behaves from run to run, which decides how a change in it is judged.
 #[derive(Clone, Debug)]
@@ -115,6 +115,25 @@ impl Observation {
         }
         for row in passes.flat {
             self.add(Topic::Passes, Measured::Named(row.name), row.total_ns, &time);
+        }
+        self.add_subjects(session, selection, passes.total_ns);
+    }
+
+    fn add_subjects(&mut self, session: &Session, selection: &Selection, whole: Option<u64>) {
+        // Subjects explain a change. A function that was only renamed must not fail the gate.
+        let time = Behaviour { is_cost: false, ..Behaviour::noisy(Unit::nanoseconds()) };
+        for (topic, listed) in
+            [(Topic::Subjects, Instantiations::Apart), (Topic::Templates, Instantiations::Grouped)]
+        {
+            let mut rows = session.subjects(selection, listed);
+            rows.retain(|row| !row.is_rest() && Instantiations::of_name(&row.name) == listed);
+            if let Some(whole) = whole.filter(|_| !rows.is_empty()) {
+                self.add_whole(topic.clone(), whole);
+            }
+            for row in rows {
+                let key = Measured::Subject { pass: row.pass.into(), subject: row.name.into() };
+                self.add(topic.clone(), key, row.total_ns, &time);
+            }
         }
     }
 

@@ -9,6 +9,10 @@ pub enum Topic {
     Totals,
     /// Each pass's total time.
     Passes,
+    /// Each subject's total time in each pass.
+    Subjects,
+    /// The same for each template, with all its instantiations.
+    Templates,
     /// The default profile's weight by process name, where there are several.
     Processes,
     /// Each function's self weight in the profile at this position.
@@ -48,6 +52,8 @@ impl Topic {
         match self {
             Self::Totals => ("totals", "Totals"),
             Self::Passes => ("passes", "Passes"),
+            Self::Subjects => ("subjects", "Subjects"),
+            Self::Templates => ("templates", "Templates"),
             Self::Processes => ("processes", "Processes,"),
             Self::Functions(_) => ("functions_self", "Functions, self"),
             Self::FunctionTotals(_) => ("functions_total", "Functions, total"),

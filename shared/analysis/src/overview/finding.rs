@@ -56,6 +56,15 @@ pub enum Evidence {
     Passes,
     /// One pass.
     Pass(String),
+    /// The ranking of subjects.
+    Subjects,
+    /// One subject of a pass.
+    Subject {
+        /// The pass's name.
+        pass: String,
+        /// The subject.
+        name: String,
+    },
     /// The op histograms.
     Ops,
     /// One op.

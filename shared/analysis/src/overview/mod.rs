@@ -6,6 +6,7 @@ mod generated;
 mod instruments;
 mod machine;
 mod profiles;
+mod subjects;
 mod waiting;
 
 use perfolio_bundle::Note;
@@ -34,16 +35,20 @@ impl Session {
         let counters = self.counters(selection);
         let stored =
             (0..self.profiles().len()).filter(|profile| self.parts(*profile).next().is_some());
-        let findings =
-            [self.top_passes(selection), self.top_runs(selection), self.top_processes(selection)]
-                .into_iter()
-                .chain(stored.take(PROFILES).map(|profile| self.top_functions(profile, selection)))
-                .chain([
-                    self.top_ops(selection),
-                    machine::phases(&counters),
-                    self.lazy_arguments(selection),
-                    machine::cpu_load(&counters),
-                ]);
+        let findings = [
+            self.top_passes(selection),
+            self.top_subjects(selection),
+            self.top_runs(selection),
+            self.top_processes(selection),
+        ]
+        .into_iter()
+        .chain(stored.take(PROFILES).map(|profile| self.top_functions(profile, selection)))
+        .chain([
+            self.top_ops(selection),
+            machine::phases(&counters),
+            self.lazy_arguments(selection),
+            machine::cpu_load(&counters),
+        ]);
         Overview {
             facts: self.facts(selection, &counters),
             findings: findings.flatten().collect(),

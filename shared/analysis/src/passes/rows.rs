@@ -11,7 +11,7 @@ use crate::{Facet, Session};
 /// The most names in [`PassRow::path`].
 const LONGEST_PATH: usize = 32;
 
-/// The passes. The selected pass does not restrict them, since this is where one is chosen.
+/// The passes. The selected pass and subject do not restrict them, since they are chosen here.
 #[derive(Default)]
 pub struct PassTable {
     /// The nesting tree in preorder, siblings by total time.
@@ -82,7 +82,7 @@ impl PassRow {
 impl PassTable {
     /// The totals behind a row in their stored order, each with its run's position and with whether
     /// its total time counts. By name, that of a call inside another of the same pass does not.
-    pub(super) fn times_of<'a>(
+    pub(crate) fn times_of<'a>(
         &'a self,
         session: &'a Session,
         row: &PassRow,

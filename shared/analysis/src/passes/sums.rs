@@ -26,6 +26,11 @@ impl Session {
         PassTable { flat: sums.flat_rows(), ..sums.table }
     }
 
+    /// The totals that [`Session::passes`] adds up, with the position of each run.
+    pub(crate) fn pass_times(&self, selection: &Selection) -> Vec<(usize, SelectedTimes)> {
+        empty_table(self, selection).0.runs
+    }
+
     /// The tree of [`Session::passes`] alone.
     pub(crate) fn pass_tree(&self, selection: &Selection) -> Vec<PassRow> {
         NodeSums::new(self, selection).tree_rows()
@@ -284,7 +289,7 @@ fn empty_table(session: &Session, selection: &Selection) -> (PassTable, Selectio
     let has_spans = runs().any(|(_, run)| !run.spans.is_empty());
     let supported = Facet::supported(has_spans, has_threads, false, true);
     let (limited, ignored) =
-        Selection { pass: Vec::new(), ..selection.clone() }.limited_to(&supported);
+        Selection { pass: Vec::new(), subject: None, ..selection.clone() }.limited_to(&supported);
     let is_timed = limited.time.is_some() || limited.phase.is_some();
     let table = PassTable {
         incomplete: is_timed
@@ -295,7 +300,7 @@ fn empty_table(session: &Session, selection: &Selection) -> (PassTable, Selectio
             .collect(),
         ignored,
         runs: runs()
-            .map(|(at, run)| (at, SelectedTimes::new(session.tables(), run, &limited)))
+            .map(|(at, run)| (at, SelectedTimes::new(session.tables(), run, &limited, None)))
             .collect(),
         ..PassTable::default()
     };

@@ -1,9 +1,13 @@
 //! Pass totals under a selection: the stored ones, or sums over the spans in a stretch of time.
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Histogram, Instance, PassTimes, Run, Span, Tables};
+use perfolio_bundle::{
+    Histogram, Instance, OpenSubjects, PassTimes, Run, Span, SubjectTimes, Tables,
+};
 
+use crate::nesting::{Edge, replay};
 use crate::selection::RunFilter;
+use crate::subjects::calls::SubjectCalls;
 use crate::{Selection, TimeRange};
 
 /// How many of a pass's longest calls are shown.
@@ -12,14 +16,22 @@ const SLOWEST: usize = 10;
 /// The pass totals of one run that a selection keeps. Stored totals are not copied.
 pub(crate) struct SelectedTimes {
     filter: RunFilter,
-    /// Under a selected stretch of time, the sums over its spans, which replace the stored totals.
+    /// Under a stretch of time or a subject, the sums over its spans, which replace the stored totals.
     from_spans: Option<Vec<PassTimes>>,
 }
 
 impl SelectedTimes {
-    pub(crate) fn new(tables: &Tables, run: &Run, selection: &Selection) -> Self {
+    /// The selection's pass and subject are ignored. With `calls`, it keeps what lies inside those.
+    pub(crate) fn new(
+        tables: &Tables,
+        run: &Run,
+        selection: &Selection,
+        calls: Option<&SubjectCalls>,
+    ) -> Self {
         let filter = RunFilter::new(run, selection);
-        let from_spans = filter.restricts_time().then(|| from_spans(tables, run, &filter));
+        let spans = run.spans.iter().filter(|span| calls.is_none_or(|calls| calls.has_span(span)));
+        let needs_spans = filter.restricts_time() || calls.is_some();
+        let from_spans = needs_spans.then(|| from_spans(tables, spans, &filter));
         Self { filter, from_spans }
     }
 
@@ -37,33 +49,52 @@ impl SelectedTimes {
     }
 }
 
-fn from_spans(tables: &Tables, run: &Run, filter: &RunFilter) -> Vec<PassTimes> {
-    let mut positions = HashMap::new();
-    let mut rows = Vec::new();
-    let mut in_children = HashMap::new();
-    for span in run.spans.iter().filter(|span| filter.has_thread(Some(span.thread))) {
-        let inside = filter.overlap(TimeRange::lasting(span.start_ns, span.duration_ns));
-        if inside == 0 && !filter.has_instant(Some(span.start_ns)) {
-            continue;
+/// Each span with a subject is one entry among its row's subjects.
+fn from_spans(
+    tables: &Tables,
+    spans: impl Iterator<Item = Span>,
+    filter: &RunFilter,
+) -> Vec<PassTimes> {
+    let inside_ns =
+        |span: &Span| filter.overlap(TimeRange::lasting(span.start_ns, span.duration_ns));
+    let is_selected = |span: &Span| {
+        filter.has_thread(Some(span.thread))
+            && (inside_ns(span) > 0 || filter.has_instant(Some(span.start_ns)))
+    };
+    let (mut rows, mut positions) = (Vec::new(), HashMap::new());
+    let mut subjects = OpenSubjects::default();
+    // For each open span, the time of the spans directly inside it.
+    let mut in_children: Vec<u64> = Vec::new();
+    replay(spans.filter(is_selected).collect(), |edge, span, _| {
+        if edge == Edge::Start {
+            in_children.push(0);
+            if let Some(subject) = span.subject {
+                let pass = tables.split(span.path).map(|(_, frame)| frame);
+                subjects.enter(pass, tables.string(subject));
+            }
+            return;
+        }
+        let total_ns = inside_ns(span);
+        let self_ns = total_ns.saturating_sub(in_children.pop().unwrap_or(0));
+        if let Some(of_parent) = in_children.last_mut() {
+            *of_parent += total_ns;
         }
         let at = *positions.entry((span.thread, span.path)).or_insert_with(|| {
             rows.push(PassTimes { thread: Some(span.thread), ..PassTimes::new(span.path, 0) });
             rows.len() - 1
         });
-        add_call(&mut rows[at], &span, inside);
-        if let Some((parent, _)) = tables.split(span.path) {
-            *in_children.entry((Some(span.thread), parent)).or_insert(0) += inside;
+        add_call(&mut rows[at], span, total_ns, self_ns);
+        if span.subject.is_some() {
+            let call = subjects.leave(total_ns, self_ns);
+            rows[at].subjects.push(SubjectTimes { subject: span.subject, ..call });
         }
-    }
-    for row in &mut rows {
-        let children = in_children.get(&(row.thread, row.path)).copied().unwrap_or(0);
-        row.self_ns = Some(row.total_ns.saturating_sub(children));
-    }
+    });
     rows
 }
 
-fn add_call(row: &mut PassTimes, span: &Span, inside_ns: u64) {
+fn add_call(row: &mut PassTimes, span: &Span, inside_ns: u64, self_ns: u64) {
     row.total_ns += inside_ns;
+    *row.self_ns.get_or_insert(0) += self_ns;
     *row.calls.get_or_insert(0) += 1;
     row.unfinished += u64::from(span.unfinished);
     row.durations.get_or_insert_with(Histogram::default).record(span.duration_ns);

@@ -154,6 +154,16 @@ pub struct PassEntry {
     pub durations_ns: Option<Distribution>,
     pub slowest: Vec<SlowCall>,
     pub threads: Vec<PassThreadEntry>,
+    pub subjects: Vec<SubjectEntry>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SubjectEntry {
+    pub subject: String,
+    pub calls: u64,
+    pub total_ns: u64,
+    pub self_ns: u64,
+    pub files: Option<u64>,
 }
 
 #[derive(Debug, Serialize)]

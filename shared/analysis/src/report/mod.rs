@@ -6,8 +6,8 @@ use perfolio_bundle::{Exit, FrameKind, Run, Severity};
 
 pub use self::entries::*;
 use crate::{
-    CallsiteRow, CounterValue, FunctionRow, MetricRow, NamedCaller, Part, PassDetails, PassRow,
-    PassThread, PhaseRow, Selection, Session, Tier,
+    CallsiteRow, CounterValue, FunctionRow, Instantiations, MetricRow, NamedCaller, Part,
+    PassDetails, PassRow, PassThread, PhaseRow, Selection, Session, SubjectRow, Tier,
 };
 
 impl<'a> Report<'a> {
@@ -39,7 +39,7 @@ impl<'a> Report<'a> {
             profiles: (0..session.profiles().len())
                 .map(|at| profile_entry(session, at, selection))
                 .collect(),
-            passes: pass_entries(session, runs.clone()),
+            passes: pass_entries(session, runs.clone(), Instantiations::Apart),
             pass_tree: pass_nodes(session, runs.clone()),
             ops: ops.ops,
             procedures: ops.procedures,
@@ -49,6 +49,16 @@ impl<'a> Report<'a> {
             warnings,
             notes,
         }
+    }
+
+    /// Lists the subjects of each pass in another way. The other arguments are those of `new`.
+    pub fn list_subjects(
+        &mut self,
+        session: &'a Session,
+        selection: &Selection,
+        listed: Instantiations,
+    ) {
+        self.passes = pass_entries(session, selection.runs_only(), listed);
     }
 }
 
@@ -81,6 +91,7 @@ impl Session {
                 ));
             }
         }
+        warnings.extend(self.subject_warning(selection));
         (warnings, notes)
     }
 }
@@ -162,12 +173,17 @@ fn frame_kind(kind: FrameKind) -> &'static str {
     }
 }
 
-fn pass_entries(session: &Session, runs: Selection) -> Entries<'_, PassEntry> {
+fn pass_entries(
+    session: &Session,
+    runs: Selection,
+    listed: Instantiations,
+) -> Entries<'_, PassEntry> {
     Entries::new(move || {
         let mut table = session.passes_by_name(&runs);
         std::mem::take(&mut table.flat).into_iter().map(move |row| {
             let details = table.details(session, &row);
-            pass_entry(row, details)
+            let subjects = table.subjects(session, &row, listed);
+            pass_entry(row, details, subjects)
         })
     })
 }
@@ -183,7 +199,14 @@ fn pass_nodes(session: &Session, runs: Selection) -> Entries<'_, PassNode> {
     Entries::new(move || session.pass_tree(&runs).into_iter().map(node))
 }
 
-fn pass_entry(row: PassRow, details: PassDetails) -> PassEntry {
+fn pass_entry(row: PassRow, details: PassDetails, subjects: Vec<SubjectRow>) -> PassEntry {
+    let subject = |of: SubjectRow| SubjectEntry {
+        subject: of.name.into(),
+        calls: of.calls,
+        total_ns: of.total_ns,
+        self_ns: of.self_ns,
+        files: of.files,
+    };
     let thread = |of: PassThread| PassThreadEntry {
         name: of.name,
         calls: of.calls,
@@ -202,6 +225,7 @@ fn pass_entry(row: PassRow, details: PassDetails) -> PassEntry {
         durations_ns: details.durations,
         slowest: details.slowest,
         threads: details.threads.into_iter().map(thread).collect(),
+        subjects: subjects.into_iter().map(subject).collect(),
     }
 }
 

@@ -75,6 +75,8 @@ pub struct Column {
     pub is_self_weight: bool,
     /// Whether the page shows it inside the cell of the column before it, as a share beside its amount.
     pub is_aside: bool,
+    /// Whether its texts are subjects, which the page shortens in a way of their own.
+    pub holds_subjects: bool,
 }
 
 impl Column {
@@ -89,6 +91,7 @@ impl Column {
             importance: Importance::Always,
             is_self_weight: false,
             is_aside: false,
+            holds_subjects: false,
         }
     }
 
@@ -121,6 +124,10 @@ impl Column {
 
     pub(crate) fn self_weight(self) -> Self {
         Self { is_self_weight: true, ..self }
+    }
+
+    pub(crate) fn of_subjects(self) -> Self {
+        Self { holds_subjects: true, ..self }
     }
 
     pub(crate) fn aside(self) -> Self {

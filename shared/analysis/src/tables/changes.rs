@@ -1,8 +1,10 @@
 //! The rows of a comparison: before, after, change and verdict.
 
 use super::input::Input;
-use crate::diff::{DiffRow, Verdict};
-use crate::table::{Column, ColumnType, Difference, Interval, Place, Table, TableBuilder, Value};
+use crate::diff::{DiffRow, Measured, Verdict};
+use crate::table::{
+    Column, ColumnType, Difference, Interval, Place, RowKey, Table, TableBuilder, Value,
+};
 
 /// The changes in the topic whose key is the input's item.
 pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
@@ -45,8 +47,7 @@ pub fn changes_table<'a>(title: &str, rows: Vec<DiffRow>, normalised: bool) -> T
     // People read words such as `new` and `5% to 8%`. A copy is for spreadsheets, and has numbers.
     let in_words = |id, label| Column::new(id, label).only_in(&[Place::Report, Place::Page]);
     let in_numbers = |id, label| Column::new(id, label).only_in(&[Place::Copy]);
-    TableBuilder::of_rows(title, rows)
-        .name("Name", |rows, at| rows[at].name.clone())
+    named_rows(title, rows)
         .column(Column::new("before", "Before").lesser(), ColumnType::Mixed, side(0))
         .column(Column::new("after", "After").lesser(), ColumnType::Mixed, side(1))
         .column(Column::new("change", "Change"), ColumnType::Difference, move |rows, at| {
@@ -74,6 +75,26 @@ pub fn changes_table<'a>(title: &str, rows: Vec<DiffRow>, normalised: bool) -> T
             rows[at].verdict.map_or(Value::Missing, Value::Verdict)
         })
         .finish()
+}
+
+/// The columns that say what each row is about. Subjects have one for their pass.
+fn named_rows<'a>(title: &str, rows: Vec<DiffRow>) -> TableBuilder<'a, Vec<DiffRow>> {
+    fn subject(row: &DiffRow) -> Option<[&String; 2]> {
+        let Measured::Subject { pass, subject } = &row.key else { return None };
+        Some([pass, subject])
+    }
+    if rows.is_empty() || !rows.iter().all(|row| subject(row).is_some()) {
+        return TableBuilder::of_rows(title, rows).name("Name", |rows, at| rows[at].name.clone());
+    }
+    let text = |part: usize| {
+        move |rows: &Vec<DiffRow>, at: usize| {
+            subject(&rows[at]).map_or(Value::Missing, |parts| Value::Text(parts[part].clone()))
+        }
+    };
+    TableBuilder::of_rows(title, rows)
+        .column(Column::new("name", "Subject").of_subjects(), ColumnType::Name, text(1))
+        .column(Column::new("pass", "Pass").lesser(), ColumnType::Text, text(0))
+        .keyed(|rows, at| RowKey::Path(subject(&rows[at]).into_iter().flatten().cloned().collect()))
 }
 
 /// A row's change, taken by itself; `None` when one side did not measure it.

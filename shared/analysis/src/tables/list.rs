@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::input::Input;
 use super::{
     callsites, calltree, changes, counters, functions, instruments, ops, passes, processes, runs,
-    sources, spread, unnamed,
+    sources, spread, subjects, unnamed,
 };
 use crate::table::Table;
-use crate::{Selection, Session};
+use crate::{Instantiations, Selection, Session};
 
 macro_rules! tables {
     ($($id:ident => $make:path, $in_report:expr;)*) => {
@@ -37,6 +37,8 @@ macro_rules! tables {
 tables! {
     Runs => runs::table, report_if_several("runs", Covers::Runs);
     Passes => passes::by_name, report("passes", Covers::Runs);
+    Subjects => subjects::each, report("subjects", Covers::Selection);
+    SubjectPlaces => subjects::places, report("calls", Covers::Selection);
     SlowestCalls => passes::slowest_calls, report("slowest", Covers::Runs);
     Programs => processes::by_name, report_if_several("processes", Covers::FirstProfile);
     Functions => functions::table, report("functions", Covers::EachProfile);
@@ -51,6 +53,7 @@ tables! {
     CallTree => calltree::top_down, None;
     InvertedCallTree => calltree::inverted, None;
     PassTree => passes::tree, None;
+    Templates => subjects::by_template, None;
     Procedures => ops::procedures, None;
     ProcessTree => processes::tree, None;
     Phases => counters::by_phase, None;
@@ -74,6 +77,8 @@ struct InReport {
 enum Covers {
     /// The whole of the selected runs.
     Runs,
+    /// The selected part of the passes.
+    Selection,
     /// The selected part of the first profile.
     FirstProfile,
     /// The selected part of one profile. Each has such a table.
@@ -101,7 +106,7 @@ pub fn report_table_names() -> impl Iterator<Item = &'static str> {
 /// What a report is about.
 #[derive(Clone, Copy)]
 pub struct ReportOptions<'a> {
-    /// The runs. Its other facets restrict the profiles alone.
+    /// The runs. Its other facets restrict only the profiles and the subjects.
     pub selection: &'a Selection,
     /// The position of the one profile to show; `None` for all.
     pub profile: Option<usize>,
@@ -111,6 +116,8 @@ pub struct ReportOptions<'a> {
     pub with_footnotes: bool,
     /// See [`Input::lazy_threshold`].
     pub lazy_threshold: f64,
+    /// How the table of subjects lists them.
+    pub instantiations: Instantiations,
 }
 
 /// The tables of a report that have rows. Each is made when it is reached, so that only one need
@@ -125,6 +132,16 @@ pub fn report_tables<'a>(
         let Some(InReport { name, covers, least_rows, is_footnote }) = id.in_report() else {
             continue;
         };
+        let id = match (*id, options.instantiations) {
+            // The calls on the selected subject take the place of the ranking.
+            (TableId::Subjects, _)
+                if options.selection.subject.is_some() && options.only.is_none() =>
+            {
+                continue;
+            }
+            (TableId::Subjects, Instantiations::Grouped) => TableId::Templates,
+            (id, _) => id,
+        };
         let least_rows = match options.only {
             None if is_footnote && !options.with_footnotes => continue,
             None => least_rows,
@@ -133,6 +150,7 @@ pub fn report_tables<'a>(
         };
         let (selection, profiles) = match covers {
             Covers::Runs => (options.selection.runs_only(), 0..1),
+            Covers::Selection => (options.selection.clone(), 0..1),
             Covers::FirstProfile => {
                 (options.selection.clone(), profiles.start..profiles.end.min(profiles.start + 1))
             }

@@ -18,6 +18,7 @@ mod processes;
 mod runs;
 mod sources;
 mod spread;
+mod subjects;
 mod unnamed;
 
 pub use self::changes::{changes_table, difference};

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::slices::Slices;
 use super::tracks::intervals;
 use crate::selection::RunFilter;
+use crate::subjects::calls::SubjectFilter;
 use crate::{Selection, Session, TimeRange};
 
 /// The thin timeline above every view.
@@ -107,8 +108,10 @@ impl Session {
             return slices.sums;
         }
         let inside = self.inside_pass(&selection.pass);
+        let subject = SubjectFilter::new(self, selection);
         for (_, run) in self.runs(selection) {
             let filter = RunFilter::new(run, selection);
+            let calls = subject.as_ref().map(|subject| subject.calls(run));
             let series = run.counters.events.iter().find(|counter| !counter.series.is_empty());
             for (during, value) in
                 series.iter().flat_map(|counter| &counter.series).flat_map(intervals)
@@ -120,7 +123,9 @@ impl Session {
                 .iter()
                 .filter(|span| series.is_none() && filter.has_thread(Some(span.thread)))
             {
-                if inside.as_ref().is_none_or(|inside| inside[span.path.index()]) {
+                if inside.as_ref().is_none_or(|inside| inside[span.path.index()])
+                    && calls.as_ref().is_none_or(|calls| calls.has_span(&span))
+                {
                     slices.add(
                         TimeRange::lasting(span.start_ns, span.duration_ns),
                         span.duration_ns as f64,

@@ -10,6 +10,7 @@ use super::PhaseBand;
 use super::strip::{phase_bands, time_axis};
 use crate::parts::{sample_range, thread_position};
 use crate::selection::RunFilter;
+use crate::subjects::calls::SubjectFilter;
 use crate::threads::{thread_key, thread_label};
 use crate::{ProfileInfo, Selection, Session, TimeRange};
 
@@ -101,8 +102,12 @@ fn tracks(
 ) -> Vec<Track> {
     let mut tracks: Vec<Track> = (0..=run.threads.len()).map(|_| Track::default()).collect();
     let (filter, inside) = (RunFilter::new(run, selection), session.inside_pass(&selection.pass));
+    let subject = SubjectFilter::new(session, selection);
+    let calls = subject.as_ref().map(|subject| subject.calls(run));
     for span in run.spans.iter().filter(|span| filter.has_thread(Some(span.thread))) {
-        if inside.as_ref().is_none_or(|inside| inside[span.path.index()]) {
+        if inside.as_ref().is_none_or(|inside| inside[span.path.index()])
+            && calls.as_ref().is_none_or(|calls| calls.has_span(&span))
+        {
             let rows = &mut tracks[thread_position(Some(span.thread))].spans;
             let depth = depths[span.path.index()] as usize;
             rows.resize_with(rows.len().max(depth), Vec::new);

@@ -16,6 +16,7 @@ mod passes;
 mod process_table;
 mod selections;
 mod source;
+mod subjects;
 mod tables;
 mod text;
 mod timeline;

@@ -64,6 +64,7 @@ fn recorded(rows: &[Row], kind: ProfileKind) -> Session {
 fn selection(rng: &mut Rng) -> Selection {
     let [run, time, phase, pass, process, thread, cpu] = [(); 7].map(|()| rng.u8(..3) == 0);
     Selection {
+        subject: None,
         run: run.then(|| LABELS[rng.usize(..2)].into()),
         time: time.then(|| TimeRange { start_ns: rng.u64(..60), end_ns: rng.u64(30..120) }),
         phase: phase.then(|| PHASES[rng.usize(..2)].0.into()),

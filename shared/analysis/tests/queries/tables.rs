@@ -10,7 +10,8 @@ fn the_names_of_a_reports_tables_stay() {
     let names: Vec<_> = report_table_names().collect();
     assert_eq!(
         names.join(" "),
-        "runs passes slowest processes functions unnamed ops procedures callsites instruments counters"
+        "runs passes subjects calls slowest processes functions unnamed ops procedures callsites \
+         instruments counters"
     );
 }
 

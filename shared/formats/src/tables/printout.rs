@@ -35,6 +35,18 @@ impl<'t, 'a> Printout<'t, 'a> {
         &self.table.title
     }
 
+    /// Puts the rows with the most in this column first, if the table is ranked and has it.
+    #[must_use]
+    pub fn ranked_by(mut self, column_id: &str) -> Self {
+        let table = self.table;
+        let column = table.columns().iter().position(|column| column.id == column_id);
+        if let Some(column) = column.filter(|_| table.sorted_by.is_some()) {
+            self.rows
+                .sort_by(|a, b| table.value(*a, column).compare(&table.value(*b, column), false));
+        }
+        self
+    }
+
     /// Keeps the first rows, and notes how many it left out.
     #[must_use]
     pub fn truncated(mut self, rows: usize) -> Self {

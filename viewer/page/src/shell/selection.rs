@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use perfolio_analysis::view::short_name;
-use perfolio_analysis::{Choice, Selection, Transform, units};
+use perfolio_analysis::{Choice, Selection, Transform, short_subject, units};
 use perfolio_viewer_protocol::{Filters, GetChoices, Key, PATH_SEPARATOR, Scope, Summary, ViewId};
 
 use crate::state::{App, CAMERA};
@@ -131,6 +131,7 @@ fn chips(app: App, filters: Option<&Filters>) -> Vec<AnyView> {
         ("Time", Key::Time, time),
         ("Phase", Key::Phase, selection.phase),
         ("Pass", Key::Pass, selection.pass.last().cloned()),
+        ("Subject", Key::Subject, selection.subject.as_deref().map(short_subject)),
         (
             "Process",
             Key::Process,

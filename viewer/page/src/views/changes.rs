@@ -2,7 +2,8 @@
 
 use leptos::prelude::*;
 use perfolio_viewer_protocol::{
-    Cell, DataKind, DiffPage, GetDiff, Key, Listing, Row, Scope, Summary, TableId, Tone, ViewId,
+    Cell, DataKind, DiffPage, GetDiff, Key, Listing, PATH_SEPARATOR, Row, Scope, Summary, TableId,
+    Tone, ViewId,
 };
 
 use super::flame::Flame;
@@ -47,11 +48,18 @@ fn body(app: App, scope: Memo<Scope>, topic: String) -> AnyView {
         return view! { <div class="toolbar">{scale}{flame.controls()}</div>{flame.chart()} }
             .into_any();
     }
+    // Each gets the key of a row.
     let open: Option<fn(App, &str)> = match topic.as_str() {
         "functions_self" | "functions_total" => {
             Some(|app, name| function_menu::find_in(app, ViewId::Changes, name))
         }
-        "passes" => Some(|app, name| app.show(ViewId::Changes, &[(Key::Pass, name)])),
+        "passes" => {
+            Some(|app, name| app.show(ViewId::Changes, &[(Key::Pass, name), (Key::Subject, "")]))
+        }
+        "subjects" | "templates" => Some(|app, key| {
+            let (pass, subject) = key.split_once(PATH_SEPARATOR).unwrap_or_default();
+            app.show(ViewId::Changes, &[(Key::Pass, pass), (Key::Subject, subject)]);
+        }),
         "processes" => Some(|app, name| app.show(ViewId::Changes, &[(Key::Process, name)])),
         _ => None,
     };
@@ -63,7 +71,7 @@ fn body(app: App, scope: Memo<Scope>, topic: String) -> AnyView {
     };
     let mut table = DataTable::main(app, "Changes", scope, Signal::derive(listing));
     if let Some(open) = open {
-        let open = Callback::new(move |row: Row| open(app, &row.name));
+        let open = Callback::new(move |row: Row| open(app, &row.key));
         table = table.opening(Some("Show it in the differential flamegraph"), open);
     }
     view! {

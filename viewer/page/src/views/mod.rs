@@ -13,6 +13,7 @@ mod passes;
 mod processes;
 mod source;
 mod spread;
+mod subjects;
 mod timeline;
 mod tracks;
 
@@ -88,7 +89,7 @@ fn note_when(app: App, holds: fn(&Scope) -> bool, text: &'static str) -> AnyView
     (move || app.scope.with(holds).then(|| note(true, text.into()))).into_any()
 }
 
-/// A way to the flamegraph of one pass or phase.
+/// A way to the flamegraph of one pass, subject or phase.
 #[derive(Clone, Copy)]
 struct Join {
     app: App,
@@ -102,14 +103,25 @@ impl Join {
     fn new(app: App, summary: &Summary, facet: Facet) -> Option<Self> {
         let fitting = summary.profiles.iter().filter(|profile| profile.facets.contains(&facet));
         let profiles: Vec<String> = fitting.map(|profile| profile.name.clone()).collect();
-        let key = if facet == Facet::Pass { Key::Pass } else { Key::Phase };
+        let key = if facet == Facet::Phase { Key::Phase } else { Key::Pass };
         (!profiles.is_empty()).then(|| Self { app, key, profiles: StoredValue::new(profiles) })
     }
 
     fn open(self, name: &str) {
+        match self.key {
+            Key::Pass => self.open_subject(name, ""),
+            key => self.show(&[(key, name)]),
+        }
+    }
+
+    fn open_subject(self, pass: &str, subject: &str) {
+        self.show(&[(Key::Pass, pass), (Key::Subject, subject)]);
+    }
+
+    fn show(self, keys: &[(Key, &str)]) {
         let (profiles, current) =
             (self.profiles.get_value(), self.app.scope.get_untracked().profile);
         let profile = if profiles.contains(&current) { &current } else { &profiles[0] };
-        self.app.show(ViewId::Flame, &[(self.key, name), (Key::Profile, profile)]);
+        self.app.show(ViewId::Flame, &[keys, &[(Key::Profile, profile)]].concat());
     }
 }

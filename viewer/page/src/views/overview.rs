@@ -2,9 +2,11 @@
 
 use leptos::prelude::*;
 use perfolio_analysis::view::short_name;
-use perfolio_analysis::{Bar, Evidence, Facet, Finding, units};
+use perfolio_analysis::{Bar, Evidence, Facet, Finding, short_subject, units};
 use perfolio_bundle::{Note, Severity};
-use perfolio_viewer_protocol::{DataKind, GetOverview, Key, OverviewPage, Scope, Summary, ViewId};
+use perfolio_viewer_protocol::{
+    DataKind, GetOverview, Key, OverviewPage, PATH_SEPARATOR, Scope, Summary, ViewId,
+};
 
 use super::{Join, flame, notices};
 use crate::state::App;
@@ -27,6 +29,11 @@ impl Guide {
             Evidence::Passes => app.show(ViewId::Passes, &[]),
             Evidence::Pass(name) => {
                 app.show(ViewId::Passes, &[(Key::Mode, "flat"), (Key::Item, name)])
+            }
+            Evidence::Subjects => app.show(ViewId::Passes, &[(Key::Mode, "subjects")]),
+            Evidence::Subject { pass, name } => {
+                let key = [pass, PATH_SEPARATOR, name].concat();
+                app.show(ViewId::Passes, &[(Key::Mode, "subjects"), (Key::Item, &key)]);
             }
             Evidence::Ops => app.show(ViewId::Ops, &[]),
             Evidence::Op(name) => app.show(ViewId::Ops, &[(Key::Item, name)]),
@@ -52,7 +59,7 @@ impl Guide {
 
     fn finding(self, finding: &Finding) -> AnyView {
         let (icon, tint) = match finding.evidence {
-            Evidence::Passes => (Icon::PASSES, "--bar"),
+            Evidence::Passes | Evidence::Subjects => (Icon::PASSES, "--bar"),
             Evidence::Process(_) | Evidence::Run(_) => (Icon::PROCESSES, "--bar"),
             Evidence::Ops => (Icon::OPS, "--c2"),
             Evidence::Callsites => (Icon::CALLSITES, "--c5"),
@@ -78,11 +85,15 @@ impl Guide {
 
     fn bar(self, bar: &Bar) -> AnyView {
         let evidence = bar.evidence.clone();
+        let name = match evidence {
+            Evidence::Subject { .. } => short_subject(&bar.name),
+            _ => short_name(&bar.name),
+        };
         view! {
             <li>
                 <button type="button" title=bar.name.clone()
                     on:click=move |_| self.follow(&evidence)>
-                    <span class="clip">{short_name(&bar.name)}</span>
+                    <span class="clip">{name}</span>
                     {meter("meter", bar.share.unwrap_or(0.0))}
                     <span class="number">{bar.value.clone()}</span>
                     <span class="number muted">{bar.share.map(units::percent)}</span>

@@ -1,22 +1,62 @@
-//! Passes as a tree or a flat table, with the durations and slowest calls of the chosen one.
+//! Passes as a tree or a flat table, with the subjects, durations and slowest calls of the chosen one.
 
 use leptos::prelude::*;
 use perfolio_analysis::view::short_name;
-use perfolio_analysis::{Facet, PassRow, PassThread, SlowCall, TimeRange, units};
+use perfolio_analysis::{Facet, PassRow, PassThread, SlowCall, TimeRange, short_subject, units};
 use perfolio_bundle::Unit;
 use perfolio_viewer_protocol::{
     DataKind, GetPass, Key, Listing, PassDetail, Row, Summary, TableId, ViewId, time_text,
 };
 
-use super::{Join, notices};
+use super::{Join, notices, subjects};
 use crate::state::App;
-use crate::widgets::{DataTable, Icon, act, button, figures, histogram, meter, segments};
+use crate::widgets::{
+    Binding, DataTable, Icon, act, button, figures, histogram, link, ranked, segments,
+};
 
 pub(super) fn view(app: App, summary: &Summary) -> AnyView {
-    let (mode, item) = (app.choice(Key::Mode, &[]), app.setting(Key::Item));
-    let join = Join::new(app, summary, Facet::Pass);
+    let joins = Joins {
+        pass: Join::new(app, summary, Facet::Pass),
+        subject: Join::new(app, summary, Facet::Subject),
+    };
     let runs = Runs { have_times: summary.has.times, are_several: summary.runs.len() > 1 };
-    let nested = move || mode.value.get() != "flat";
+    let has_subjects = summary.has.subjects;
+    let listed = Memo::new(move |_| app.route.read().subject_listing().filter(|_| has_subjects));
+    let shows_subjects = Memo::new(move |_| listed.get().is_some());
+    let body = move || {
+        let layouts = layouts(app, has_subjects, shows_subjects);
+        if shows_subjects.get() {
+            subjects::view(app, layouts, listed, joins.subject)
+        } else {
+            passes(app, layouts, joins, runs)
+        }
+    };
+    body.into_any()
+}
+
+/// The ways to the flamegraphs of a pass and of a subject.
+#[derive(Clone, Copy)]
+struct Joins {
+    pass: Option<Join>,
+    subject: Option<Join>,
+}
+
+fn layouts(app: App, has_subjects: bool, shows_subjects: Memo<bool>) -> AnyView {
+    let all = [("", "Tree"), ("flat", "Flat"), ("subjects", "Subjects")];
+    let mode = app.param(Key::Mode);
+    let value =
+        Memo::new(move |_| if shows_subjects.get() { "subjects".into() } else { mode.get() });
+    let set = Callback::new(move |mode: String| {
+        let changes_table = shows_subjects.get_untracked() != (mode == "subjects");
+        let clears: &[Key] = if changes_table { &[Key::Item, Key::Sort, Key::Filter] } else { &[] };
+        app.choose(Key::Mode, &mode, clears);
+    });
+    segments("Layout", if has_subjects { &all } else { &all[..2] }, Binding { value, set })
+}
+
+fn passes(app: App, layouts: AnyView, joins: Joins, runs: Runs) -> AnyView {
+    let (mode, item, join) = (app.param(Key::Mode), app.setting(Key::Item), joins.pass);
+    let nested = move || mode.get() != "flat";
     let detail = app.watch(move || {
         let key = Some(item.value.get())
             .filter(|key| !key.is_empty())
@@ -40,7 +80,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     }
     view! {
         <div class="toolbar">
-            {segments("Layout", &[("", "Tree"), ("flat", "Flat")], mode)}
+            {layouts}
             {join.map(|_| view! {
                 <span class="muted wide-only">
                     "Click a name for its flamegraph, or a row for its details."
@@ -52,30 +92,9 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         <div class="split">
             <div class="pane">{table.view("table")}</div>
             <aside class="side" aria-label="The chosen pass" tabindex="0">
-                {move || detail.get().map(|detail| about(app, detail, join, runs))}
+                {move || detail.get().map(|detail| about(app, detail, joins, runs))}
             </aside>
         </div>
-    }
-    .into_any()
-}
-
-fn ranked(
-    name: String,
-    value: u64,
-    largest: u64,
-    aside: String,
-    action: Option<Callback<()>>,
-) -> AnyView {
-    view! {
-        <li>
-            <button type="button" title=name.clone() disabled=action.is_none()
-                on:click=move |_| _ = action.inspect(|action| action.run(()))>
-                <span class="clip">{short_name(&name)}</span>
-                {meter("meter", units::share(value, largest))}
-                <span class="number">{units::duration(value)}</span>
-                <span class="number muted">{aside}</span>
-            </button>
-        </li>
     }
     .into_any()
 }
@@ -103,17 +122,35 @@ fn slow_call(app: App, call: &SlowCall, pass: &PassRow, longest_ns: u64, runs: R
         act(move || app.show(ViewId::Timeline, &[(Key::Window, &window), (Key::Run, &run)]))
     });
     let share = units::percent(units::share(call.duration_ns, pass.total_ns));
-    ranked(name, call.duration_ns, longest_ns, share, show)
+    let shown = if call.subject.is_some() { short_subject(&name) } else { short_name(&name) };
+    ranked([shown, name], call.duration_ns, longest_ns, share, show)
 }
 
-fn about(app: App, detail: PassDetail, join: Option<Join>, runs: Runs) -> AnyView {
-    let PassDetail { key, row, details, figures: values } = detail;
+fn about(app: App, detail: PassDetail, joins: Joins, runs: Runs) -> AnyView {
+    let PassDetail { key, row, details, figures: values, subjects } = detail;
+    let subject = |(name, total_ns): &(String, u64)| {
+        let (pass, subject) = (key.clone(), name.clone());
+        let open = joins.subject.map(|join| act(move || join.open_subject(&pass, &subject)));
+        let share = units::percent(units::share(*total_ns, row.total_ns));
+        ranked([short_subject(name), name.clone()], *total_ns, subjects[0].1, share, open)
+    };
+    let pass = key.clone();
+    let see_all =
+        act(move || app.show(ViewId::Passes, &[(Key::Mode, "subjects"), (Key::Pass, &pass)]));
+    let subjects = (!subjects.is_empty()).then(|| {
+        view! {
+            <section>
+                <header><h3>"Subjects"</h3>{link("See all", see_all)}</header>
+                <ul class="ranking">{subjects.iter().map(subject).collect::<Vec<_>>()}</ul>
+            </section>
+        }
+    });
     let call = |call: &SlowCall| slow_call(app, call, &row, details.slowest[0].duration_ns, runs);
     let thread = |thread: &PassThread| {
         let (key, share) =
             (thread.key.clone(), units::percent(units::share(thread.total_ns, row.total_ns)));
         ranked(
-            thread.name.clone(),
+            [short_name(&thread.name), thread.name.clone()],
             thread.total_ns,
             row.total_ns,
             share,
@@ -129,12 +166,13 @@ fn about(app: App, detail: PassDetail, join: Option<Join>, runs: Runs) -> AnyVie
         <section>
             <h2>{row.name.clone()}</h2>
             {figures("figures", values)}
-            {join.map(|join| view! {
+            {joins.pass.map(|join| view! {
                 <div class="actions">
                     {button("button primary", Icon::FLAME, "Flamegraph of this pass", act(move || join.open(&key)))}
                 </div>
             })}
         </section>
+        {subjects}
         {details.durations.as_ref().filter(|durations| durations.count > 1).map(|durations| view! {
             <section>
                 <h3>"Duration of one call"</h3>{histogram(durations, &Unit::nanoseconds())}

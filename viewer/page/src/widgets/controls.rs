@@ -1,6 +1,7 @@
 //! Buttons, fields and other small parts.
 
 use leptos::prelude::*;
+use perfolio_analysis::units;
 
 use super::Icon;
 
@@ -160,6 +161,28 @@ pub(crate) fn card(icon: Icon, title: String, corner: Option<AnyView>, body: Any
             <header>{icon.view()}<h2 class="clip">{title}</h2>{corner}</header>
             {body}
         </section>
+    }
+    .into_any()
+}
+
+/// One line of a list of the class `ranking`, with a time. `name` is as shown, and whole.
+pub(crate) fn ranked(
+    [name, whole_name]: [String; 2],
+    time_ns: u64,
+    longest_ns: u64,
+    aside: String,
+    action: Option<Action>,
+) -> AnyView {
+    view! {
+        <li>
+            <button type="button" title=whole_name disabled=action.is_none()
+                on:click=move |_| _ = action.inspect(|action| action.run(()))>
+                <span class="clip">{name}</span>
+                {meter("meter", units::share(time_ns, longest_ns))}
+                <span class="number">{units::duration(time_ns)}</span>
+                <span class="number muted">{aside}</span>
+            </button>
+        </li>
     }
     .into_any()
 }

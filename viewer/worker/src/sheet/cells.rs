@@ -3,7 +3,7 @@
 use perfolio_analysis::diff::Verdict;
 use perfolio_analysis::table::{self, ColumnType, Difference, Value};
 use perfolio_analysis::view::short_name;
-use perfolio_analysis::{TimeRange, units};
+use perfolio_analysis::{TimeRange, short_subject, units};
 use perfolio_bundle::Unit;
 use perfolio_viewer_protocol::{Cell, Column, ColumnKind, Tone};
 
@@ -41,6 +41,9 @@ pub(super) fn cell(column: &table::Column, value: &Value, largest: u64) -> Cell 
     let exact = |value: u64, unit: &Unit| format!("{} {}", units::exact(value, unit), unit.name);
     match (value, &column.holds) {
         (Value::Missing, ColumnType::Text) => Cell::default(),
+        (Value::Text(text), _) if column.holds_subjects => {
+            Cell { text: short_subject(text), title: text.clone(), ..plain }
+        }
         (Value::Text(text), _) => Cell { text: short_name(text), title: text.clone(), ..plain },
         (Value::Count(count), _) => Cell { title: exact(*count, &Unit::count()), ..plain },
         (Value::Amount(value, unit), _) => Cell {

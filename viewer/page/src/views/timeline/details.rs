@@ -55,11 +55,17 @@ impl TimelineView {
             let (time, run) = (time_text(range), run.as_deref().unwrap_or_default());
             app.show(ViewId::Flame, &[(Key::Run, run), (Key::Time, &time), (Key::Thread, &thread)]);
         };
+        let by_subject = block.subject.map(|subject| {
+            let pass = name.clone();
+            let open =
+                move || app.show(ViewId::Flame, &[(Key::Pass, &pass), (Key::Subject, &subject)]);
+            menu_item("Flamegraph of every call on this subject", "", act(open))
+        });
         let by_name = match block.kind {
             BlockKind::Span => Some(menu_item(
                 "Flamegraph of every call of this pass",
                 "",
-                act(move || app.show(ViewId::Flame, &[(Key::Pass, &name)])),
+                act(move || app.show(ViewId::Flame, &[(Key::Pass, &name), (Key::Subject, "")])),
             )),
             BlockKind::Stack => Some(menu_item(
                 "Show callers and callees",
@@ -72,6 +78,7 @@ impl TimelineView {
             {menu_item("Zoom to it", "", act(move || app.choose(Key::Window, &time_text(range), &[])))}
             {menu_item("Flamegraph of this time and thread", "", act(this_time))}
             {by_name}
+            {by_subject}
         }
         .into_any()
     }
