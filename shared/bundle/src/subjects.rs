@@ -12,7 +12,7 @@
 //! A recording that cannot keep every span loses nothing of a subject's flamegraph as long as it
 //! keeps each span that has a subject and holds a sample. Past that, it keeps the longest. It
 //! counts the rest in [`Spans::dropped`](crate::Spans::dropped), and the analysis then says how much
-//! of a subject's time has no span.
+//! of a subject may be missing.
 
 use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash};

@@ -34,7 +34,7 @@ impl Answer for GetSubject {
                 ("Mean call", row.total_ns.checked_div(row.calls).map(units::duration)),
             ]),
             places,
-            warning: session.subject_warning(&chosen),
+            warning: session.subject_calls_warning(&chosen),
         })
     }
 }

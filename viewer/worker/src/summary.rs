@@ -142,7 +142,7 @@ impl Answer for GetNotices {
             }
             DataKind::Profile => {
                 let ignored = session.samples(document.profile(&scope), selection, &mut |_, _| {});
-                notices.extend(session.subject_warning(selection));
+                notices.extend(session.subject_warning(document.profile(&scope), selection));
                 ("this profile", ignored)
             }
             DataKind::Passes => {

@@ -83,6 +83,7 @@ impl Session {
         }
         let profiles = self.profiles().iter().enumerate();
         for (profile, info) in profiles.filter(|(at, _)| only.is_none_or(|only| only == *at)) {
+            warnings.extend(self.subject_warning(profile, selection));
             for facet in self.limit_to_profile(profile, selection).1 {
                 warnings.push(format!(
                     "Profile {} cannot be restricted to a {}, so it is shown whole.",
@@ -91,7 +92,6 @@ impl Session {
                 ));
             }
         }
-        warnings.extend(self.subject_warning(selection));
         (warnings, notes)
     }
 }

@@ -62,10 +62,6 @@ impl<'a> SubjectFilter<'a> {
             && subject.is_some_and(|subject| means(self.name, self.tables.string(subject)))
     }
 
-    pub(crate) fn innermost_pass(&self, path: StackId) -> Option<&str> {
-        self.tables.split(path).map(|(_, frame)| self.tables.frame_name(frame))
-    }
-
     pub(crate) fn has_marked(&self, sample: &Sample) -> bool {
         sample.pass.is_some_and(|pass| split_mark(self.tables, pass).1 == Some(self.name))
     }
@@ -87,24 +83,24 @@ impl SubjectCalls<'_> {
             return self.filter.has_marked(sample);
         }
         let (Some(thread), Some(time_ns)) = (sample.thread, sample.time_ns) else { return false };
-        self.hold(thread, TimeRange::lasting(time_ns, 1))
+        hold(&self.times[thread.index()], TimeRange::lasting(time_ns, 1))
     }
 
     /// Whether a span is one of the calls, or lies inside one.
     pub(crate) fn has_span(&self, span: &Span) -> bool {
-        self.hold(span.thread, TimeRange::lasting(span.start_ns, span.duration_ns))
+        hold(&self.times[span.thread.index()], TimeRange::lasting(span.start_ns, span.duration_ns))
     }
 
     /// How long the calls on one thread lasted, with recursion counted once.
     pub(crate) fn duration_ns(&self, thread: ThreadId) -> u64 {
         self.times[thread.index()].iter().map(|call| call.duration_ns()).sum()
     }
+}
 
-    fn hold(&self, thread: ThreadId, range: TimeRange) -> bool {
-        let calls = &self.times[thread.index()];
-        let begun = calls.partition_point(|call| call.start_ns <= range.start_ns);
-        calls[..begun].last().is_some_and(|call| range.end_ns <= call.end_ns)
-    }
+/// Whether a range lies inside one of some times, which are ascending and disjoint.
+pub(super) fn hold(times: &[TimeRange], range: TimeRange) -> bool {
+    let begun = times.partition_point(|time| time.start_ns <= range.start_ns);
+    times[..begun].last().is_some_and(|time| range.end_ns <= time.end_ns)
 }
 
 /// A sample's passes without their mark, and the subject that the mark names.

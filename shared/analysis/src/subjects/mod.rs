@@ -1,6 +1,7 @@
 //! What the passes worked on, such as headers, templates and functions.
 
 pub(crate) mod calls;
+mod coverage;
 pub(crate) mod name;
 mod places;
 mod ranking;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use perfolio_bundle::template_of;
+use perfolio_bundle::{SubjectTimes, template_of};
 use serde::{Deserialize, Serialize};
 
 /// The name of all the subjects of a pass that were too light to keep.
@@ -28,6 +28,14 @@ impl Instantiations {
         match self {
             Self::Grouped if subject.contains('<') => template_of(subject).into(),
             _ => subject.into(),
+        }
+    }
+
+    /// What some calls add to the total of the row that they are listed in.
+    pub(crate) fn total_ns(self, times: &SubjectTimes) -> u64 {
+        match self {
+            Self::Apart => times.total_ns,
+            Self::Grouped => times.grouped_ns,
         }
     }
 

@@ -3,20 +3,18 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use perfolio_bundle::{Run, Span, ThreadId};
+use perfolio_bundle::Span;
 use serde::{Deserialize, Serialize};
 
 use super::calls::SubjectFilter;
-use super::name::{Instantiations, short_subject};
+use super::name::short_subject;
 use crate::nesting::{Edge, replay};
 use crate::selection::RunFilter;
 use crate::threads::process_name;
-use crate::{Selection, Session, TimeRange, units};
+use crate::{Selection, Session, TimeRange};
 
 /// The most subjects in [`SubjectPlace::inside`].
 const LONGEST_CHAIN: usize = 8;
-/// A subject's spans are called incomplete when they lack this share of its time.
-const NOTED_SHARE: f64 = 0.02;
 
 /// The calls on one subject that were reached in the same way.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,43 +88,4 @@ impl Session {
         places.sort_by_key(|place| Reverse(place.total_ns));
         places
     }
-
-    /// Says so if the timeline lacks calls of the selected subject, by which samples are selected.
-    pub fn subject_warning(&self, selection: &Selection) -> Option<String> {
-        let subject = SubjectFilter::new(self, selection)?;
-        let (mut total_ns, mut in_spans_ns) = (0u64, 0u64);
-        for (_, run) in self.runs(selection) {
-            if run.spans.dropped == 0 || run.info.abridged {
-                continue;
-            }
-            let (filter, calls) = (RunFilter::new(run, selection), subject.calls(run));
-            let threads = (0..run.threads.len() as u32).map(ThreadId);
-            let threads = threads.filter(|thread| filter.has_thread(Some(*thread)));
-            in_spans_ns += threads.map(|thread| calls.duration_ns(thread)).sum::<u64>();
-            total_ns += stored_total_ns(&subject, run, &filter);
-        }
-        let missing = units::share(total_ns.saturating_sub(in_spans_ns), total_ns);
-        (missing >= NOTED_SHARE).then(|| {
-            format!(
-                "{} of this subject's time is in short calls that the timeline did not keep, so \
-                 samples in them may be missing here.",
-                units::percent(missing)
-            )
-        })
-    }
-}
-
-/// The subject's time in the pass that has most of it, since passes may lie inside each other.
-fn stored_total_ns(subject: &SubjectFilter, run: &Run, filter: &RunFilter) -> u64 {
-    let mut by_pass = BTreeMap::new();
-    for row in run.passes.iter().filter(|row| filter.has_thread(row.thread)) {
-        for times in row.subjects.iter().filter(|times| subject.has(row.path, times.subject)) {
-            *by_pass.entry(subject.innermost_pass(row.path)).or_insert(0) +=
-                match Instantiations::of_name(subject.name()) {
-                    Instantiations::Apart => times.total_ns,
-                    Instantiations::Grouped => times.grouped_ns,
-                };
-        }
-    }
-    by_pass.into_values().max().unwrap_or(0)
 }

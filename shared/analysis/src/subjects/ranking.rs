@@ -25,6 +25,8 @@ pub struct SubjectRow<'a> {
     pub self_ns: u64,
     /// In how many processes or imported files they ran; `None` where a link has merged those.
     pub files: Option<u64>,
+    /// Whether there may be more files, since a large recording has kept some calls without theirs.
+    pub has_more_files: bool,
 }
 
 impl SubjectRow<'_> {
@@ -36,6 +38,9 @@ impl SubjectRow<'_> {
     /// Such as "1.17 s in 4 files".
     pub fn cost_in_words(&self) -> String {
         let within = match self.files {
+            Some(files @ 2..) if self.has_more_files => {
+                format!("at least {}", units::counted(files, "file"))
+            }
             Some(files @ 2..) => units::counted(files, "file"),
             _ => units::counted(self.calls, "call"),
         };
@@ -133,7 +138,8 @@ struct Sum<'a> {
     times: SubjectTimes,
     files: u64,
     /// The number of the last file that added to it.
-    last_file: usize,
+    last_file: Option<usize>,
+    has_more_files: bool,
 }
 
 /// Adds up the subjects of some pass totals, each of which comes with the position of its run.
@@ -153,7 +159,8 @@ fn add_up<'a>(
     let mut sums: Vec<Sum> = Vec::new();
     let (mut by_subject, mut by_template) = (HashMap::new(), HashMap::new());
     for (file, of_file) in rows.chunk_by(|a, b| file_of(a) == file_of(b)).enumerate() {
-        for (_, row) in of_file {
+        for (run, row) in of_file {
+            let lacks_file = row.thread.is_none() && !runs[*run].threads.is_empty();
             let Some((_, frame)) = tables.split(row.path) else { continue };
             let pass = session.function(frame);
             for times in &row.subjects {
@@ -166,14 +173,23 @@ fn add_up<'a>(
                     };
                     if at == sums.len() {
                         let (pass, times) = (tables.frame_name(frame), SubjectTimes::default());
-                        sums.push(Sum { pass, name, times, files: 1, last_file: file });
+                        sums.push(Sum {
+                            pass,
+                            name,
+                            times,
+                            files: 0,
+                            last_file: None,
+                            has_more_files: false,
+                        });
                     }
                     at
                 });
                 let sum = &mut sums[at];
                 sum.times.add(times);
-                sum.files += u64::from(sum.last_file != file);
-                sum.last_file = file;
+                sum.has_more_files |= lacks_file;
+                if !lacks_file && sum.last_file.replace(file) != Some(file) {
+                    sum.files += 1;
+                }
             }
         }
     }
@@ -184,16 +200,14 @@ fn add_up<'a>(
     let knows_files = !rows.iter().any(is_merged);
     // Each repeat of a command works on the same files again.
     let repeats = session.repeats().map_or(1, |_| rows.chunk_by(|a, b| a.0 == b.0).count());
-    let row = |Sum { pass, name, times, files, last_file: _ }| SubjectRow {
+    let row = |Sum { pass, name, times, files, last_file: _, has_more_files }| SubjectRow {
         pass,
         name,
         calls: times.calls,
-        total_ns: match listed {
-            Instantiations::Apart => times.total_ns.max(times.self_ns),
-            Instantiations::Grouped => times.grouped_ns.max(times.self_ns),
-        },
+        total_ns: listed.total_ns(&times).max(times.self_ns),
         self_ns: times.self_ns,
-        files: knows_files.then(|| files.div_ceil(repeats as u64)),
+        files: (knows_files && files > 0).then(|| files.div_ceil(repeats as u64)),
+        has_more_files,
     };
     let mut ranking: Vec<SubjectRow> = sums.into_iter().map(row).collect();
     ranking.sort_unstable_by(|a, b| {

@@ -146,7 +146,7 @@ fn selecting_a_subject_gives_its_total_in_samples_in_passes_and_in_places() {
             }
             let places = session.subject_places(&selection);
             assert_eq!(places.iter().map(|place| place.total_ns).sum::<u64>(), row.total_ns);
-            assert_eq!(session.subject_warning(&selection), None);
+            assert_eq!(session.subject_warning(1, &selection), None);
         }
     }
 }
@@ -200,7 +200,6 @@ fn parsed(subjects: &[(&str, u64)]) -> Session {
                 SubjectTimes { subject, calls: 1, total_ns: time, self_ns: time, grouped_ns: time };
             let path = builder.named_stack(["parse"], FrameKind::Pass);
             run.passes.push(PassTimes { subjects: vec![times], ..timed(path, time, time) });
-            run.spans.dropped += 1;
         }
     })
 }
@@ -222,9 +221,27 @@ fn a_comparison_follows_files_into_another_folder_and_never_gates_on_a_subject()
 }
 
 #[test]
-fn calls_without_spans_are_owned_up_to() {
-    let warning = parsed(&[("a.h", 10)]).subject_warning(&on("parse", "a.h")).unwrap();
-    assert!(warning.starts_with("100"), "{warning}");
+fn calls_without_spans_are_owned_up_to_where_they_matter() {
+    // Of two calls of 10 ns, only the first has a span.
+    let sampled_at = |time_ns| {
+        session(|builder, run| {
+            let path = builder.named_stack(["parse"], FrameKind::Pass);
+            let subject = Some(builder.string("a.h"));
+            let times =
+                SubjectTimes { subject, calls: 2, total_ns: 20, self_ns: 20, grouped_ns: 20 };
+            let thread = Some(run.add_thread(thread(1, 1)));
+            run.passes.push(PassTimes { subjects: vec![times], ..timed(path, 20, 20) });
+            run.spans.push(Span { subject, ..span(path, 0, 10) });
+            run.spans.dropped = 1;
+            let sample = Sample { thread, pass: Some(path), ..Sample::new(StackId::EMPTY, 4) };
+            let sample = Sample { time_ns: Some(time_ns), ..sample };
+            run.profiles.push(profile("cpu", ProfileKind::Sampled, [sample]));
+        })
+    };
+    let selection = on("parse", "a.h");
+    assert_eq!(sampled_at(5).subject_warning(0, &selection), None);
+    assert!(sampled_at(5).subject_warning(1, &selection).unwrap().contains("lack 50.0%"));
+    assert!(sampled_at(15).subject_warning(0, &selection).unwrap().contains("up to 20.0%"));
 }
 
 #[test]
