@@ -55,7 +55,6 @@ pub use ops::{OpRow, OpTable, ProcedureRow};
 pub use overview::{Bar, Evidence, Fact, Finding, Overview};
 pub use parts::Part;
 pub use passes::times::keep_slowest;
-pub use passes::waiting::only_waits;
 pub use passes::{PassDetails, PassRow, PassTable, PassThread, SlowCall};
 pub use redact::{Disclosure, Redaction};
 pub use report::Report;

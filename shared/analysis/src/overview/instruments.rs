@@ -7,6 +7,8 @@ use crate::{DEFAULT_LAZY_THRESHOLD, OpRow, PassRow, Selection, Session};
 
 /// The pass in which rustc writes its self-profile. A usual build has none.
 const PROFILERS_OWN: &str = "self_profile_alloc_query_strings";
+/// The start of the name of a row that holds the short calls of many passes.
+const MANY_PASSES: &str = "[short ";
 
 impl Session {
     pub(super) fn top_passes(&self, selection: &Selection) -> Option<Finding> {
@@ -20,7 +22,11 @@ impl Session {
         rows.sort_by_key(|(_, time)| std::cmp::Reverse(*time));
         let longest = rows.first()?.0;
         let waiting = self.waiting_passes(&table.flat, selection);
-        let works = |row: &PassRow| !waiting.contains(&&*row.name) && row.name != PROFILERS_OWN;
+        let works = |row: &PassRow| {
+            !waiting.contains(&&*row.name)
+                && row.name != PROFILERS_OWN
+                && !row.name.starts_with(MANY_PASSES)
+        };
         if rows.iter().any(|(row, _)| works(row)) {
             rows.retain(|(row, _)| works(row));
         }
@@ -38,6 +44,9 @@ impl Session {
             top.share.map(|share| format!(", {} of {base}", percent(share))).unwrap_or_default();
         let mut sentence =
             format!("{} is the slowest pass: {}{own}{of_all}.", short_name(&top.name), top.value);
+        if by_self && table.share_in_spans(self, row).is_some() {
+            sentence += " That is an estimate, since short calls have no spans.";
+        }
         if let Some(waiting) =
             row.waiting_ns.map(|ns| share(ns, row.total_ns)).filter(|waiting| *waiting > 0.5)
         {

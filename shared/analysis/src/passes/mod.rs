@@ -5,7 +5,6 @@ mod rows;
 mod short_calls;
 mod sums;
 pub(crate) mod times;
-pub(crate) mod waiting;
 
 pub use self::details::{PassDetails, PassThread, SlowCall};
 pub use self::rows::{PassRow, PassTable};

@@ -17,6 +17,8 @@ pub(super) fn has_short_calls(run: &Run) -> bool {
 
 fn short_calls_ns(pass: &PassTimes) -> u64 {
     match &pass.durations {
+        // A table of times, such as GCC's, has no calls at all.
+        None if pass.calls.is_none() => 0,
         None => pass.total_ns,
         Some(timed) if Some(timed.count().saturating_add(pass.unfinished)) < pass.calls => {
             pass.total_ns.saturating_sub(timed.sum)
@@ -40,6 +42,14 @@ impl PassTable {
             })
             .map(|(_, pass, _)| short_calls_ns(pass))
             .sum();
-        Some(share(row.total_ns.saturating_sub(short_ns), row.total_ns))
+        row.calls.map(|_| share(row.total_ns.saturating_sub(short_ns), row.total_ns))
+    }
+
+    /// Only a span gives a sample its pass, so a pass that has none was not measured.
+    pub(super) fn hide_unsampled(&self, session: &Session, row: &mut PassRow) {
+        let is_sampled = row.cpu_ns.is_some() || row.waiting_ns.is_some();
+        if is_sampled && self.share_in_spans(session, row) == Some(0.0) {
+            (row.cpu_ns, row.waiting_ns) = (None, None);
+        }
     }
 }

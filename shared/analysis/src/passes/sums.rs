@@ -228,7 +228,7 @@ impl<'a> NodeSums<'a> {
             row.waiting_ns =
                 add_known(row.waiting_ns, self.waiting_ns.as_ref().and_then(|all| all[node]));
         }
-        rows.iter_mut().for_each(|row| self.hide_unsampled(row));
+        rows.iter_mut().for_each(|row| self.table.hide_unsampled(self.session, row));
         rows.sort_unstable_by(|a, b| (b.total_ns, &a.name).cmp(&(a.total_ns, &b.name)));
         rows
     }
@@ -242,7 +242,7 @@ impl<'a> NodeSums<'a> {
                 position = Some(rows.len());
                 let depth = parent.map_or(0, |parent| rows[parent].depth + 1);
                 let mut row = self.tree_row(node as usize, parent, depth);
-                self.hide_unsampled(&mut row);
+                self.table.hide_unsampled(self.session, &mut row);
                 rows.push(row);
             }
             let mut children: Vec<u32> = self.tree.children(node).collect();
@@ -251,14 +251,6 @@ impl<'a> NodeSums<'a> {
             pending.extend(children.into_iter().map(|child| (child, position)));
         }
         rows
-    }
-
-    /// Only a span gives a sample its pass. A pass that has none was not measured.
-    fn hide_unsampled(&self, row: &mut PassRow) {
-        let is_sampled = row.cpu_ns.is_some() || row.waiting_ns.is_some();
-        if is_sampled && self.table.share_in_spans(self.session, row) == Some(0.0) {
-            (row.cpu_ns, row.waiting_ns) = (None, None);
-        }
     }
 
     fn tree_row(&self, node: usize, parent: Option<usize>, depth: u32) -> PassRow {

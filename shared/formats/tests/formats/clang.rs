@@ -104,6 +104,15 @@ fn a_backend_pass_is_named_by_its_detail() {
 }
 
 #[test]
+fn the_short_calls_of_many_passes_are_not_the_slowest_pass() {
+    let events = json!([span("OptFunction", 0, 1000), total("RunPass", 900, 7)]);
+    let overview = import(events.to_string()).session.overview(&Selection::default());
+    let sentence =
+        &overview.findings.iter().find(|found| found.title == "Passes").unwrap().sentence;
+    assert!(sentence.starts_with("OptFunction is") && sentence.contains("estimate"), "{sentence}");
+}
+
+#[test]
 fn a_trace_of_totals_alone_has_no_self_times() {
     let imported = import(json!([total("Frontend", 90, 2), total("Source", 40, 3)]).to_string());
     assert_eq!(imported.pass("Source"), [Some(3), Some(40_000), None]);

@@ -12,6 +12,9 @@ const SAMPLES: [Sample; 4] = [
     ("demo", "Demo", "A tiny compiler and VM, with every instrument.", Icon::OVERVIEW, 0),
     (
         "cranelift",
+        "rustc self-profiles",
+        ".ninja_log",
+        "Firefox Profiler and SP1",
         "Cranelift",
         "Compiler passes, each with its native flamegraph.",
         Icon::PASSES,
@@ -21,7 +24,7 @@ const SAMPLES: [Sample; 4] = [
     ("noir", "Noir", "A circuit’s opcodes, line by line in its source.", Icon::SOURCE, 5),
 ];
 
-const FORMATS: [&str; 14] = [
+const FORMATS: [&str; 17] = [
     "Perfolio bundles",
     "folded stacks",
     "perf script",
