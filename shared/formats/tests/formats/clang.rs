@@ -12,7 +12,8 @@ fn total(name: &str, duration: u64, count: u64) -> Value {
 }
 
 fn entry<'a>(imported: &'a Imported, pass: &str) -> &'a Value {
-    imported.report["passes"].as_array().unwrap().iter().find(|row| row["name"] == pass).unwrap()
+    let mut rows = imported.report["passes"].as_array().into_iter().flatten();
+    rows.find(|row| row["name"] == pass).expect("the pass is reported")
 }
 
 #[test]
