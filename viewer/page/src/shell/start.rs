@@ -12,9 +12,6 @@ const SAMPLES: [Sample; 4] = [
     ("demo", "Demo", "A tiny compiler and VM, with every instrument.", Icon::OVERVIEW, 0),
     (
         "cranelift",
-        "rustc self-profiles",
-        ".ninja_log",
-        "Firefox Profiler and SP1",
         "Cranelift",
         "Compiler passes, each with its native flamegraph.",
         Icon::PASSES,
@@ -24,7 +21,7 @@ const SAMPLES: [Sample; 4] = [
     ("noir", "Noir", "A circuit’s opcodes, line by line in its source.", Icon::SOURCE, 5),
 ];
 
-const FORMATS: [&str; 17] = [
+const FORMATS: [&str; 19] = [
     "Perfolio bundles",
     "folded stacks",
     "perf script",
@@ -33,7 +30,12 @@ const FORMATS: [&str; 17] = [
     "speedscope",
     "Chrome traces",
     ".cpuprofile",
+    "Callgrind and Cachegrind",
+    "cProfile",
     "rustc and LLVM pass times",
+    "rustc self-profiles",
+    ".ninja_log",
+    "Firefox Profiler and SP1",
     "Cranelift",
     "Miden",
     "Noir",
