@@ -126,3 +126,18 @@ fn a_spans_time_of_day_is_exact() {
     assert_eq!(imported.run().info.started_unix_ms, Some(1_700_000_000_123));
     assert_eq!(imported.run().spans.iter().next().unwrap().start_ns, 486_000);
 }
+
+#[test]
+fn short_calls_fill_their_usual_parents_before_any_other() {
+    let events = json!([
+        span("Optimizer", 0, 50_000),
+        span("OptFunction", 50_000, 7500),
+        span("OptModule", 50_000, 8000),
+        total("OptFunction", 8000, 3),
+        total("RunPass", 8000, 900),
+    ]);
+    assert_eq!(
+        import(events.to_string()).stacks(0),
+        ["OptModule|OptFunction|[short backend passes] 8000000", "Optimizer 50000000"]
+    );
+}

@@ -16,6 +16,8 @@
 //! or else one where LLVM usually runs such a pass. Among those the time is spread so that each
 //! gives up about the same share of its self time.
 
+use std::cmp::Reverse;
+
 use hashbrown::{HashMap, HashSet};
 use perfolio_bundle::{FrameId, FrameKind, PassTimes, StackId};
 
@@ -23,9 +25,10 @@ use super::nesting::Role;
 use crate::error::Result;
 use crate::reader::output::ReaderOutput;
 
-/// A pass's short calls are placed in up to this many equal parts, none shorter than the least.
-const MOST_PARTS: u64 = 8;
-const LEAST_PART_NS: u64 = 250_000;
+/// A pass's short calls are placed in about this many steps, so that several parents share them.
+const USUAL_STEPS: u64 = 8;
+const MOST_STEPS: u64 = 24;
+const LEAST_STEP_NS: u64 = 250_000;
 /// The start and the end of a span are each rounded to a microsecond.
 const ROUNDING_NS: u64 = 1000;
 
@@ -34,6 +37,13 @@ const ROUNDING_NS: u64 = 1000;
 pub(super) struct Total {
     pub(super) calls: u64,
     pub(super) time_ns: u64,
+}
+
+/// The short calls of one pass that are placed in one parent.
+struct Part {
+    parent: Option<usize>,
+    total: Total,
+    self_ns: u64,
 }
 
 /// One row of the run's passes.
@@ -95,27 +105,8 @@ impl PassTree {
             return Ok(());
         }
         let frame = output.frame(shown_name, FrameKind::Pass)?;
-        let count = (time_ns / LEAST_PART_NS).min(calls).clamp(1, MOST_PARTS);
-        let mut parts: Vec<(Option<usize>, Total, u64)> = Vec::new();
-        for position in 0..count {
-            let share = |whole: u64| whole / count + u64::from(position < whole % count);
-            let parent = self.best_parent(&candidates, share(time_ns), &output.run.passes);
-            let mut moved_ns = 0;
-            if let Some(parent) = parent {
-                let self_ns = output.run.passes[self.nodes[parent].row].self_ns.get_or_insert(0);
-                moved_ns = share(time_ns).min(*self_ns);
-                *self_ns -= moved_ns;
-            }
-            let at = parts.iter().position(|(other, ..)| *other == parent).unwrap_or_else(|| {
-                parts.push((parent, Total::default(), 0));
-                parts.len() - 1
-            });
-            let (_, part, self_ns) = &mut parts[at];
-            part.calls += share(calls);
-            part.time_ns += share(time_ns);
-            *self_ns += moved_ns;
-        }
-        for (parent, part, self_ns) in parts {
+        let parts = self.divide(Total { calls, time_ns }, &candidates, &mut output.run.passes);
+        for Part { parent, total: part, self_ns } in parts {
             let outer = parent.map(|parent| &output.run.passes[self.nodes[parent].row]);
             let (path, thread) = outer.map_or((StackId::EMPTY, None), |row| (row.path, row.thread));
             let path = output.push(path, frame)?;
@@ -177,22 +168,65 @@ impl PassTree {
         (spanned, outside.map(|(at, node)| (at, distance(node))).collect())
     }
 
-    /// The likeliest candidate with room for `time_ns`, and of those the one that then has the
-    /// greatest share of its self time left. If none has room, the one with the most.
+    /// Divides short calls among the candidates, and takes their time from those parents' self times.
+    fn divide(
+        &self,
+        mut left: Total,
+        candidates: &[(usize, u8)],
+        passes: &mut [PassTimes],
+    ) -> Vec<Part> {
+        let step_ns = left.time_ns.div_ceil(USUAL_STEPS).max(LEAST_STEP_NS);
+        let mut parts: Vec<Part> = Vec::new();
+        for step in 1..=MOST_STEPS {
+            let is_last = step == MOST_STEPS || left.calls <= 1;
+            let wanted_ns = if is_last { left.time_ns } else { step_ns.min(left.time_ns) };
+            // A likely parent that is nearly full takes what it can, and the rest goes on.
+            let least_ns = if is_last { wanted_ns } else { wanted_ns.div_ceil(16) };
+            let parent = self.best_parent(candidates, least_ns, wanted_ns, passes);
+            let mut moved_ns = 0;
+            if let Some(parent) = parent {
+                let self_ns = passes[self.nodes[parent].row].self_ns.get_or_insert(0);
+                moved_ns = wanted_ns.min(*self_ns);
+                *self_ns -= moved_ns;
+            }
+            let time_ns = if is_last || moved_ns == 0 { wanted_ns } else { moved_ns };
+            let mut calls = left.calls;
+            if time_ns < left.time_ns {
+                let fair = u128::from(calls) * u128::from(time_ns) / u128::from(left.time_ns);
+                calls = (fair as u64).max(1);
+            }
+            let at = parts.iter().position(|part| part.parent == parent).unwrap_or(parts.len());
+            if at == parts.len() {
+                parts.push(Part { parent, total: Total::default(), self_ns: 0 });
+            }
+            parts[at].total.calls += calls;
+            parts[at].total.time_ns += time_ns;
+            parts[at].self_ns += moved_ns;
+            left = Total { calls: left.calls - calls, time_ns: left.time_ns - time_ns };
+            if left.time_ns == 0 {
+                break;
+            }
+        }
+        parts
+    }
+
+    /// The likeliest candidate with room for `least_ns`, and of those the one that has the greatest
+    /// share of its self time left after `wanted_ns`. If none has room, the one with the most.
     fn best_parent(
         &self,
         candidates: &[(usize, u8)],
-        time_ns: u64,
+        least_ns: u64,
+        wanted_ns: u64,
         passes: &[PassTimes],
     ) -> Option<usize> {
         let room = |at: usize| passes[self.nodes[at].row].self_ns.unwrap_or(0);
         let share_left = |at: usize| {
-            u128::from(room(at) - time_ns) * 1_000_000
-                / u128::from(self.nodes[at].first_self_ns.max(1))
+            let left_ns = u128::from(room(at).saturating_sub(wanted_ns));
+            left_ns * 1_000_000 / u128::from(self.nodes[at].first_self_ns.max(1))
         };
-        let fitting = candidates.iter().filter(|(at, _)| room(*at) >= time_ns);
+        let fitting = candidates.iter().filter(|(at, _)| room(*at) >= least_ns);
         fitting
-            .min_by_key(|(at, distance)| (*distance, std::cmp::Reverse(share_left(*at))))
+            .min_by_key(|(at, distance)| (*distance, Reverse((share_left(*at), room(*at)))))
             .or_else(|| candidates.iter().max_by_key(|(at, _)| room(*at)))
             .map(|(at, _)| *at)
     }
