@@ -94,3 +94,15 @@ test("perfolio view opens its file, and its token stays out of links", async ({ 
     server.kill();
   }
 });
+
+test("estimated stacks say so where they are shown, and measured ones do not", async ({ viewer }) => {
+  for (const name of ["real/callgrind.out", "real/cprofile.prof"]) {
+    await viewer.open(name);
+    expect(await viewer.weights(), name).toEqual(weights(report(name).profiles[0]));
+    await viewer.click("Flamegraph");
+    await expect(viewer.main).toContainText("The stacks are estimated");
+  }
+  await viewer.open("real/cachegrind.out");
+  await viewer.click("Flamegraph");
+  await expect(viewer.main).not.toContainText("estimated");
+});

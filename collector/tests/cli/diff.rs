@@ -64,3 +64,19 @@ fn total_weights_are_left_out_where_they_repeat_the_self_weights() {
     assert!(!desk.run("diff flat flatter").succeeded().stdout.contains("Functions, total"));
     assert!(desk.run("diff flat a.folded").succeeded().stdout.contains("Functions, total"));
 }
+
+#[test]
+fn only_the_self_weights_of_estimated_stacks_fail_the_gate() {
+    let desk = Desk::new();
+    let file = |under_a: u32, own: u32| {
+        let call = |caller, cost| format!("fn={caller}\ncfn=work\ncalls=1 1\n1 {cost}\n");
+        format!("events: Ir\n{}{}fn=work\n1 {own}\n", call("a", under_a), call("b", own - under_a))
+    };
+    desk.write("before.out", file(100, 1000));
+    desk.write("moved.out", file(900, 1000));
+    desk.write("slower.out", file(100, 2000));
+    let moved = desk.run("diff before.out moved.out --fail-above 5");
+    assert_eq!(moved.status, Some(0), "{}", moved.stdout);
+    assert!(moved.stdout.contains("The stacks are estimated"), "{}", moved.stdout);
+    assert_eq!(desk.run("diff before.out slower.out --fail-above 5").status, Some(1));
+}

@@ -7,7 +7,7 @@ use perfolio_analysis::diff::{Diff, DiffRow, SpreadTable, Verdict};
 use perfolio_analysis::table::Table;
 use perfolio_analysis::tables::{Input, Results, difference};
 use perfolio_analysis::view::{Colours, Outline};
-use perfolio_analysis::{FunctionRow, PassTable, units};
+use perfolio_analysis::{ESTIMATED_STACKS, FunctionRow, PassTable, units};
 use perfolio_viewer_protocol::*;
 
 use crate::context::Answer;
@@ -111,7 +111,10 @@ impl Answer for GetDiff {
                 .take(HEADLINES)
                 .map(headline)
                 .collect(),
-            warnings: diff.iter().flat_map(|diff| diff.warnings.clone()).collect(),
+            // Every view of a profile has a notice of estimated stacks.
+            warnings: (diff.iter().flat_map(|diff| diff.warnings.clone()))
+                .filter(|warning| warning != ESTIMATED_STACKS)
+                .collect(),
             advice: diff.iter().find_map(|diff| diff.advice.clone()),
         }
     }

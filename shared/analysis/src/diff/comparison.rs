@@ -7,7 +7,7 @@ use perfolio_bundle::{
 use super::measure::{MeasuredTable, are_repeats, measure};
 use super::{moved_files, names};
 use crate::namesakes::stored_label;
-use crate::{Selection, Session, align_decimals, units};
+use crate::{ESTIMATED_STACKS, Selection, Session, align_decimals, units};
 
 /// Groups of runs to compare, such as before and after a change, with their names made to match.
 ///
@@ -94,6 +94,10 @@ impl Comparison {
                     .map(|(doubt, _)| format!("{side}, {doubt}.")),
             );
         }
+        let mut profiles = sides.into_iter().flatten().flat_map(|run| &run.profiles);
+        if profiles.any(|profile| profile.quality.has_estimated_stacks) {
+            warnings.push(ESTIMATED_STACKS.into());
+        }
         warnings
     }
 
@@ -129,13 +133,10 @@ fn without_label(tables: &Tables, id: FrameId, builder: &mut Builder) -> Frame {
 /// A reason to distrust a group, and whether a run gives it.
 type Doubt = (&'static str, fn(&Run) -> bool);
 
-const DOUBTS: [Doubt; 4] = [
+const DOUBTS: [Doubt; 3] = [
     ("the command failed", |run| run.info.exit.is_some_and(|exit| exit != Exit::Code(0))),
     ("samples were lost", |run| {
         run.profiles.iter().any(|profile| profile.quality.lost.is_some_and(|lost| lost > 0))
-    }),
-    ("the stacks are estimated, and only self weights are exact", |run| {
-        run.profiles.iter().any(|profile| profile.quality.has_estimated_stacks)
     }),
     ("light stacks were folded to fit a link", |run| run.info.abridged),
 ];

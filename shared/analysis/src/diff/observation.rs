@@ -97,12 +97,17 @@ impl Observation {
             self.add(Topic::Totals, Measured::ProfileTotal(profile), total, &behaviour);
             self.add_whole(Topic::Functions(profile), total);
             self.add_whole(Topic::FunctionTotals(profile), total);
+            // Estimated stacks move with any change to the graph, even where no total did.
+            let of_totals = match session.has_estimated_stacks(profile) {
+                true => Behaviour { is_exact: false, is_cost: false, ..behaviour.clone() },
+                false => behaviour.clone(),
+            };
             for row in tree.functions(session) {
                 let key = Measured::Named(row.label(session).into());
                 if row.own > 0 {
                     self.add(Topic::Functions(profile), key.clone(), row.own, &behaviour);
                 }
-                self.add(Topic::FunctionTotals(profile), key, row.total, &behaviour);
+                self.add(Topic::FunctionTotals(profile), key, row.total, &of_totals);
             }
         }
     }
