@@ -21,8 +21,9 @@ const CPUS_PER_READER: usize = 4;
 const MAX_READERS: usize = 8;
 /// Files larger than this are read one at a time.
 const LARGE_BYTES: u64 = 16 << 20;
-/// A larger file would take the collector past its memory budget.
-const MAX_BYTES: u64 = 256 << 20;
+/// Reading a file takes up to this many times its size in memory, for a moment.
+const MEMORY_PER_BYTE: u64 = 5;
+const MAX_BYTES: u64 = 1 << 30;
 
 /// A process's timings, or why there are none.
 pub(crate) type Timings = Result<Bundle, String>;
@@ -80,12 +81,21 @@ fn read(folder: &Path, large_turn: &Shared<()>) -> Timings {
     let file = file.ok_or("it wrote none, as when it is killed")?;
     let bytes = file.metadata().map_err(|error| error.to_string())?.len();
     if bytes > MAX_BYTES {
-        return Err(format!("they are larger than {} MiB", MAX_BYTES >> 20));
+        return Err(format!("their file is larger than {} GiB", MAX_BYTES >> 30));
     }
-    let _turn = (bytes > LARGE_BYTES).then(|| large_turn.lock());
+    let turn = (bytes > LARGE_BYTES).then(|| large_turn.lock());
+    if turn.is_some() && available_memory().is_some_and(|free| free < bytes * MEMORY_PER_BYTE) {
+        return Err("there was too little free memory to read them".into());
+    }
     let mut importer = Importer::new();
     importer
         .add("its file", file)
         .and_then(|()| importer.finish())
         .map_err(|error| error.to_string())
+}
+
+fn available_memory() -> Option<u64> {
+    let text = fs::read_to_string("/proc/meminfo").ok()?;
+    let line = text.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
+    Some(line.trim_end_matches("kB").trim().parse::<u64>().ok()? * 1024)
 }

@@ -111,9 +111,13 @@ impl Sandboxes {
         if user != 0 && user != rustix::process::geteuid().as_raw() {
             return Some("it ran as another user".into());
         }
-        let environment = fs::read(procfs::path(pid, "environ"))
-            .ok()
-            .filter(|bytes| !bytes.is_empty() || procfs::has_memory(pid))?;
+        let read = || fs::read(procfs::path(pid, "environ")).ok();
+        let mut environment = read()?;
+        // It also reads as empty in the middle of an exec or an exit, and so do the arguments.
+        if environment.is_empty() {
+            let has_arguments = || !procfs::command_line(pid).is_empty();
+            environment = has_arguments().then(read)?.filter(|_| has_arguments())?;
+        }
         let mut variables = environment.split(|byte| *byte == 0);
         if !variables.any(|variable| variable.starts_with(self.variable.as_bytes())) {
             return Some(format!("{} was taken out of its environment", self.variable));
