@@ -1,7 +1,7 @@
 //! clang.
 
 use super::{RECORD, assert_joined, assert_nothing_is_left, checksums, processes_with, write};
-use crate::harness::{Stage, as_each_user, as_root, stderr, succeed};
+use crate::harness::{Stage, as_each_user, as_root, stderr, succeed, wait_until};
 use crate::recorded::Recorded;
 
 const TEMPLATES: &str = "#include <algorithm>
@@ -136,5 +136,24 @@ fn a_compiler_that_cannot_be_asked_builds_as_usual_with_one_note() {
             matches!(notes[..], [note] if note.text.contains("has no `-ftime-trace`")),
             "{notes:?}"
         );
+    });
+}
+
+#[test]
+fn killing_the_driver_ends_the_compile() {
+    as_root(|stage| {
+        if !stage.can("clang --version") {
+            return;
+        }
+        // Opening the pipe for writing returns once the compiler proper has opened it, and writing
+        // fails once the compiler has ended.
+        let job = "mkfifo slow.h; echo '#include \"slow.h\"' >a.c; clang -c a.c &
+            exec 3>slow.h; kill $!; trap '' PIPE; while echo >&3; do sleep 0.05; done; touch ended";
+        write(stage, "job.sh", job);
+        let mut recording = stage.spawn(&format!("{RECORD} -- bash job.sh"));
+        wait_until("the compiler to end", || stage.path("ended").exists());
+        assert_eq!(recording.status(), Some(0));
+        stage.bundle().assert_notes("are missing: it wrote none");
+        assert_nothing_is_left(stage);
     });
 }

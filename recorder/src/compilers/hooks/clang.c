@@ -25,7 +25,12 @@ int open(const char *path, int flags, ...) {
     int mode = makes_file ? va_arg(rest, int) : 0;
     va_end(rest);
     const char *timings = variable(environ, "PERFOLIO_TIMINGS");
-    if (timings && (flags & O_CREAT) && is_json(path)) path = timings;
+    if (timings && (flags & O_CREAT) && is_json(path)) {
+        int file = syscall(SYS_openat, AT_FDCWD, timings, flags, mode);
+        if (file >= 0) return file;
+        // The recording is over, and its folder is gone.
+        path = "/dev/null";
+    }
     return syscall(SYS_openat, AT_FDCWD, path, flags, mode);
 }
 

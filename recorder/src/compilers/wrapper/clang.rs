@@ -4,8 +4,11 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use rustix::process::{Signal, set_parent_process_death_signal};
+
 use super::call::{Call, Refusal, Request, TIMINGS_VARIABLE, after, joined, preload};
 use crate::compilers::folder::Folder;
+use crate::procfs;
 
 /// Without it, clang leaves out the calls under 500 microseconds, and they would get no samples.
 const EVERY_CALL: &str = "-ftime-trace-granularity=0";
@@ -13,6 +16,7 @@ const EVERY_CALL: &str = "-ftime-trace-granularity=0";
 const NAMED_TRACE: &str = "-ftime-trace=";
 
 pub(super) fn request(call: &Call, folder: &Folder, timings: &Path) -> Result<Request, Refusal> {
+    end_with_driver(call);
     let arguments = call.arguments();
     let has = |flag: &str| arguments.iter().any(|word| word == flag);
     if ["-E", "-Eonly", "-version", "--version", "-help", "--help"].into_iter().any(has) {
@@ -41,6 +45,15 @@ pub(super) fn request(call: &Call, folder: &Folder, timings: &Path) -> Result<Re
     }
     command.arg(EVERY_CALL);
     Ok(Request { command, users_file: None })
+}
+
+/// The driver would have compiled in its own process, so that killing it would have ended the work.
+fn end_with_driver(call: &Call) {
+    let parent = std::os::unix::process::parent_id() as i32;
+    if std::fs::read_link(procfs::path(parent, "exe")).is_ok_and(|program| program == call.program) {
+        // At worst the compiler finishes its file.
+        let _ = set_parent_process_death_signal(Some(Signal::TERM));
+    }
 }
 
 /// The best flag for a trace that this clang knows; empty if it knows none.

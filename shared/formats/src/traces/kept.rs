@@ -39,6 +39,8 @@ pub(super) struct Kept {
     totals: Totals,
     sampled: LongestSpans,
     others: LongestSpans,
+    /// How many spans have come, kept or not.
+    span_count: u64,
     /// Holds the subjects. A bundle's table never forgets a string, so they go there only at the end.
     names: Builder,
     text_bytes: usize,
@@ -55,7 +57,7 @@ impl Default for Kept {
 impl Kept {
     pub(super) fn new(limits: Limits) -> Self {
         let (totals, sampled, others, names) = Default::default();
-        Self { limits, totals, sampled, others, names, text_bytes: 0, subject_entries: 0 }
+        Self { limits, totals, sampled, others, span_count: 0, names, text_bytes: 0, subject_entries: 0 }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -64,6 +66,7 @@ impl Kept {
 
     /// The span's subject is a string of `tables`.
     pub(super) fn add_span(&mut self, span: Span, holds_sample: bool, tables: &Tables) {
+        self.span_count += 1;
         if span.duration_ns >= self.least_span_ns(holds_sample) {
             let subject = span.subject.map(|subject| self.name(tables.string(subject)));
             let list = if holds_sample { &mut self.sampled } else { &mut self.others };
@@ -97,9 +100,7 @@ impl Kept {
 
     pub(super) fn fill(&self, run: &mut Run, builder: Option<&mut Builder>) {
         let mut rewriter = builder.map(|builder| Rewriter::new(self.names.tables(), builder));
-        let mut calls = 0u64;
         for row in self.totals.rows() {
-            calls = calls.saturating_add(row.calls.unwrap_or(0));
             let mut row = row.clone();
             if let Some(rewriter) = &mut rewriter {
                 subjects::add_up_equal_subjects(&mut row);
@@ -112,12 +113,13 @@ impl Kept {
         }
         let others =
             self.others.spans.iter().filter(|it| it.duration_ns >= self.least_span_ns(false));
+        let mut dropped = self.span_count;
         for span in self.sampled.spans.iter().chain(others) {
             let subject = span.subject.zip(rewriter.as_mut()).map(|(id, names)| names.string(id));
             run.spans.push(Span { subject, ..span });
-            calls = calls.saturating_sub(1);
+            dropped -= 1;
         }
-        run.spans.dropped = run.spans.dropped.saturating_add(calls);
+        run.spans.dropped = run.spans.dropped.saturating_add(dropped);
         if self.totals.least_ns > 0 {
             run.inform(format!(
                 "There were many compilers, so where a pass took under {} in one, it is counted for the whole build but not for that process.",
