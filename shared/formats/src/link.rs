@@ -115,6 +115,8 @@ fn abridged(page: &str, abridger: &Abridger<'_>, detail: usize) -> Result<Link, 
 }
 
 /// Size grows about in line with detail, so each guess is interpolated between the nearest two tried.
+/// Long names make the first rows cost most, and such guesses then stay too high. So after two in a
+/// row, a guess goes at most halfway.
 fn largest_fit(
     attempt: impl Fn(usize) -> Result<Link, Error>,
     allowed: usize,
@@ -126,21 +128,23 @@ fn largest_fit(
         return Err(Error::TooLong { needed: needed.min(best.url.len()), allowed });
     }
     let mut too_large: Option<(usize, usize)> = None;
+    let mut misses = 0;
     for _ in 0..ATTEMPTS {
         let spare = allowed - best.url.len();
         let detail = match too_large {
             None => (fits * 2).max(allowed / 24).max(fits + 1),
             Some((limit, length)) => {
+                let longest = if misses < 2 { limit - fits } else { (limit - fits) / 2 };
                 let step = (limit - fits) as f64 * spare as f64 / (length - best.url.len()) as f64;
-                fits + (step as usize).max((limit - fits) / 8)
+                fits + (step as usize).clamp((limit - fits) / 8, longest)
             }
         };
         if spare < allowed / 50 || detail == fits {
             break;
         }
         match attempt(detail)? {
-            link if link.url.len() <= allowed => (fits, best) = (detail, link),
-            link => too_large = Some((detail, link.url.len())),
+            link if link.url.len() <= allowed => (fits, best, misses) = (detail, link, 0),
+            link => (too_large, misses) = (Some((detail, link.url.len())), misses + 1),
         }
     }
     Ok(best)
@@ -186,4 +190,17 @@ pub fn is_local(address: &str) -> bool {
         || is_local_ip
         || host == "localhost"
         || host.ends_with(".localhost")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_fills_its_room_though_its_first_rows_cost_most() {
+        let length = |detail: usize| 1800 + 200 * detail.min(300) + 2 * detail;
+        let attempt = |detail| Ok(Link { url: "x".repeat(length(detail)), left_out: None });
+        let link = largest_fit(attempt, 60_000, usize::MAX).unwrap();
+        assert!((50_000..=60_000).contains(&link.url.len()), "{}", link.url.len());
+    }
 }

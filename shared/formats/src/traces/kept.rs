@@ -25,11 +25,11 @@ pub(super) struct Limits {
 impl Limits {
     pub(super) fn divided_by(divisor: usize) -> Self {
         Self {
-            rows: 75_000 / divisor,
-            subjects: 400_000 / divisor,
+            rows: 50_000 / divisor,
+            subjects: 300_000 / divisor,
             sampled_spans: 1_000_000 / divisor,
             other_spans: 100_000 / divisor,
-            text_bytes: (32 << 20) / divisor,
+            text_bytes: (16 << 20) / divisor,
         }
     }
 }
@@ -57,7 +57,16 @@ impl Default for Kept {
 impl Kept {
     pub(super) fn new(limits: Limits) -> Self {
         let (totals, sampled, others, names) = Default::default();
-        Self { limits, totals, sampled, others, span_count: 0, names, text_bytes: 0, subject_entries: 0 }
+        Self {
+            limits,
+            totals,
+            sampled,
+            others,
+            span_count: 0,
+            names,
+            text_bytes: 0,
+            subject_entries: 0,
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {

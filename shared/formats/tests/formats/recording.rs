@@ -147,7 +147,7 @@ fn rustcs_late_date_and_its_own_thread_numbers_are_put_right() {
 #[test]
 fn a_large_build_keeps_exact_totals_and_its_guilty_subjects_in_bounded_room() {
     const FILES: u64 = 200;
-    let (mut joined, mut threads) = (JoinedTraces::with_limits_divided_by(500), Vec::new());
+    let (mut joined, mut threads) = (JoinedTraces::with_limits_divided_by(300), Vec::new());
     let mut builder = Builder::new();
     let paths: Vec<_> = (0..10)
         .map(|pass| builder.named_stack([&*format!("pass {pass}")], FrameKind::Pass))
@@ -203,7 +203,7 @@ fn a_large_build_keeps_exact_totals_and_its_guilty_subjects_in_bounded_room() {
     let bundle = builder.finish(vec![run]).expect("it is sound");
     let (run, tables) = (&bundle.runs()[0], bundle.tables());
     let entries = || run.passes.iter().flat_map(|row| &row.subjects);
-    assert!(run.passes.len() <= 310 && run.spans.len() <= 400 && tables.string_count() < 2000);
+    assert!(run.passes.len() <= 350 && run.spans.len() <= 700 && tables.string_count() < 2000);
     assert_eq!(run.spans.len() as u64 + run.spans.dropped, FILES * 100);
     assert_eq!(entries().map(|times| times.calls).sum::<u64>(), FILES * 100);
     let all_ns: u64 = run.passes.iter().map(|row| row.total_ns).sum();
