@@ -23,12 +23,11 @@ from record import (
     SOURCES,
     Estimate,
     heap_bytes,
-    report,
     sharing_a_cpu,
 )
 
 WITH_PASSES = [PERFOLIO, "record", "--compiler-passes", "-o", "passes.perfolio"]
-CLANG = ["clang++", "-O2", "-DCOPIES=1", "-c", str(SOURCES / "heavy.cpp")]
+CLANG = ["clang++", "-std=c++17", "-O2", "-c", str(SOURCES / "heavy.cpp")]
 MEMORY_BUDGET = 1e9
 
 
@@ -48,18 +47,26 @@ def rustc() -> list[str]:
     ]
 
 
-def jobs_cpu(bundle: str) -> float:
-    """The CPU time of the recorded command, without the collector's."""
-    run = report(bundle)["runs"][0]
-    return int(run["user_ns"] + run["system_ns"]) / 1e9
+def timing_into(file: str) -> list[str]:
+    """A prefix that adds a command's CPU time to a file. Inside a recording, that is the job's."""
+    return ["/usr/bin/time", "--append", "--output", file, "--format", "%U %S"]
+
+
+def take_times(file: str) -> list[float]:
+    """What `timing_into` has written, in the order of the trials."""
+    paths = [Path(f"{cpu}/{file}") for cpu in CPUS]
+    rounds = list(zip(*(path.read_text().splitlines() for path in paths), strict=True))
+    for path in paths:
+        path.unlink()
+    return [sum(map(float, line.split())) for lines in rounds for line in lines]
 
 
 def compare(name: str, command: list[str], own_ways: dict[str, list[str]]) -> None:
     ways = {
         "alone": command,
         **own_ways,
-        "`perfolio record`": [*RECORD, "--", *command],
-        "`perfolio record --compiler-passes`": [*WITH_PASSES, "--", *command],
+        "`record`": [*RECORD, "--", *timing_into("plain"), *command],
+        "`record --compiler-passes`": [*WITH_PASSES, "--", *timing_into("passes"), *command],
     }
     # They share a folder, so each writes an output of its own.
     commands = [[*words, "-o", f"out{number}"] for number, words in enumerate(ways.values())]
@@ -68,12 +75,10 @@ def compare(name: str, command: list[str], own_ways: dict[str, list[str]]) -> No
     for number, way in list(enumerate(ways))[1:]:
         added = Estimate.of([trial[number].cpu / trial[0].cpu - 1 for trial in trials])
         print(f"  {way}: {added}")
-    # The bundles that remain are those of the last round.
-    last_round = list(zip(CPUS, trials[-len(CPUS) :], strict=True))
-    for way, bundle in (("record", "run"), ("record --compiler-passes", "passes")):
-        shares = [jobs_cpu(f"{cpu}/{bundle}.perfolio") / trial[0].cpu for cpu, trial in last_round]
-        added = Estimate.of([share - 1 for share in shares])
-        print(f"  `perfolio {way}`, to the compiler itself: {added}")
+    for way, file in (("record", "plain"), ("record --compiler-passes", "passes")):
+        pairs = zip(take_times(file), trials, strict=True)
+        added = Estimate.of([cpu / trial[0].cpu - 1 for cpu, trial in pairs])
+        print(f"  `{way}`, without the collector: {added}")
 
 
 def cost() -> None:

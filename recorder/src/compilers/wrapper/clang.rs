@@ -50,7 +50,8 @@ pub(super) fn request(call: &Call, folder: &Folder, timings: &Path) -> Result<Re
 /// The driver would have compiled in its own process, so that killing it would have ended the work.
 fn end_with_driver(call: &Call) {
     let parent = std::os::unix::process::parent_id() as i32;
-    if std::fs::read_link(procfs::path(parent, "exe")).is_ok_and(|program| program == call.program) {
+    if std::fs::read_link(procfs::path(parent, "exe")).is_ok_and(|program| program == call.program)
+    {
         // At worst the compiler finishes its file.
         let _ = set_parent_process_death_signal(Some(Signal::TERM));
     }
