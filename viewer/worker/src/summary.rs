@@ -1,7 +1,7 @@
 //! What the shell and the overview say about a profile.
 
 use perfolio_analysis::view::Strip;
-use perfolio_analysis::{Facet, Selection, Session, units};
+use perfolio_analysis::{ESTIMATED_STACKS, Facet, Selection, Session, units};
 use perfolio_bundle::{Exit, Run, RunInfo};
 use perfolio_viewer_protocol::*;
 
@@ -56,6 +56,7 @@ pub(crate) fn summarise(session: &Session) -> Summary {
             times: session.time_axis(&Selection::default()).is_some(),
             processes: session.has_processes(),
             passes: any(|run| !run.passes.is_empty()),
+            subjects: session.has_subjects(),
             ops: any(|run| !run.ops.is_empty()),
             procedures: any(|run| run.ops.iter().any(|row| row.procedure.is_some())),
             callsites: any(|run| !run.callsites.is_empty()),
@@ -125,6 +126,11 @@ impl Answer for GetNotices {
         let Self(scope, kind) = self;
         let (session, selection) = (document.session(&scope), &scope.selection);
         let mut notices = Vec::new();
+        if matches!(kind, DataKind::Profile)
+            && session.has_estimated_stacks(document.profile(&scope))
+        {
+            notices.push(ESTIMATED_STACKS.into());
+        }
         let (data, ignored) = match kind {
             _ if selection.facets().is_empty() => return notices,
             DataKind::Overview => {
@@ -136,6 +142,7 @@ impl Answer for GetNotices {
             }
             DataKind::Profile => {
                 let ignored = session.samples(document.profile(&scope), selection, &mut |_, _| {});
+                notices.extend(session.subject_warning(document.profile(&scope), selection));
                 ("this profile", ignored)
             }
             DataKind::Passes => {

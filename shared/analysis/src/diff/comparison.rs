@@ -5,9 +5,9 @@ use perfolio_bundle::{
 };
 
 use super::measure::{MeasuredTable, are_repeats, measure};
-use super::names;
+use super::{moved_files, names};
 use crate::namesakes::stored_label;
-use crate::{Selection, Session, align_decimals, units};
+use crate::{ESTIMATED_STACKS, Selection, Session, align_decimals, units};
 
 /// Groups of runs to compare, such as before and after a change, with their names made to match.
 ///
@@ -40,6 +40,7 @@ impl Comparison {
         }
         let (earlier, last) = runs.split_at_mut(groups.last().map_or(0, |last| last.start));
         pair_lone_profiles(earlier, last);
+        moved_files::follow(builder.tables(), earlier, last);
         align_decimals(&mut runs)?;
         Ok(Self { session: Session::with_groups(builder.finish(runs)?, groups) })
     }
@@ -92,6 +93,10 @@ impl Comparison {
                     .filter(|(_, holds)| runs.iter().any(holds))
                     .map(|(doubt, _)| format!("{side}, {doubt}.")),
             );
+        }
+        let mut profiles = sides.into_iter().flatten().flat_map(|run| &run.profiles);
+        if profiles.any(|profile| profile.quality.has_estimated_stacks) {
+            warnings.push(ESTIMATED_STACKS.into());
         }
         warnings
     }

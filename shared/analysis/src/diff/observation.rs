@@ -7,7 +7,7 @@ use perfolio_bundle::{AcrossRuns, Phase, Precision, Unit};
 use super::key::Measured;
 use super::topic::Topic;
 use crate::counters::perf_name;
-use crate::{PhaseRow, Selection, Session};
+use crate::{Instantiations, PhaseRow, Selection, Session};
 
 /// How a value behaves from run to run, which decides how a change in it is judged.
 #[derive(Clone, Debug)]
@@ -97,12 +97,17 @@ impl Observation {
             self.add(Topic::Totals, Measured::ProfileTotal(profile), total, &behaviour);
             self.add_whole(Topic::Functions(profile), total);
             self.add_whole(Topic::FunctionTotals(profile), total);
+            // Estimated stacks move with any change to the graph, even where no total did.
+            let of_totals = match session.has_estimated_stacks(profile) {
+                true => Behaviour { is_exact: false, is_cost: false, ..behaviour.clone() },
+                false => behaviour.clone(),
+            };
             for row in tree.functions(session) {
                 let key = Measured::Named(row.label(session).into());
                 if row.own > 0 {
                     self.add(Topic::Functions(profile), key.clone(), row.own, &behaviour);
                 }
-                self.add(Topic::FunctionTotals(profile), key, row.total, &behaviour);
+                self.add(Topic::FunctionTotals(profile), key, row.total, &of_totals);
             }
         }
     }
@@ -115,6 +120,25 @@ impl Observation {
         }
         for row in passes.flat {
             self.add(Topic::Passes, Measured::Named(row.name), row.total_ns, &time);
+        }
+        self.add_subjects(session, selection, passes.total_ns);
+    }
+
+    fn add_subjects(&mut self, session: &Session, selection: &Selection, whole: Option<u64>) {
+        // Subjects explain a change. A function that was only renamed must not fail the gate.
+        let time = Behaviour { is_cost: false, ..Behaviour::noisy(Unit::nanoseconds()) };
+        for (topic, listed) in
+            [(Topic::Subjects, Instantiations::Apart), (Topic::Templates, Instantiations::Grouped)]
+        {
+            let mut rows = session.subjects(selection, listed);
+            rows.retain(|row| !row.is_rest() && Instantiations::of_name(&row.name) == listed);
+            if let Some(whole) = whole.filter(|_| !rows.is_empty()) {
+                self.add_whole(topic.clone(), whole);
+            }
+            for row in rows {
+                let key = Measured::Subject { pass: row.pass.into(), subject: row.name.into() };
+                self.add(topic.clone(), key, row.total_ns, &time);
+            }
         }
     }
 

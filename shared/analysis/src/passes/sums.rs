@@ -7,6 +7,7 @@ use hashbrown::HashSet;
 use perfolio_bundle::{StackId, ThreadTime};
 
 use super::rows::{PassRow, PassTable, RowSource, Times, add_known};
+use super::short_calls::has_short_calls;
 use super::times::SelectedTimes;
 use crate::session::has_self_times;
 use crate::tree::{ROOT, Sketch};
@@ -23,6 +24,11 @@ impl Session {
     pub fn passes_by_name(&self, selection: &Selection) -> PassTable {
         let sums = NodeSums::new(self, selection);
         PassTable { flat: sums.flat_rows(), ..sums.table }
+    }
+
+    /// The totals that [`Session::passes`] adds up, with the position of each run.
+    pub(crate) fn pass_times(&self, selection: &Selection) -> Vec<(usize, SelectedTimes)> {
+        empty_table(self, selection).0.runs
     }
 
     /// The tree of [`Session::passes`] alone.
@@ -161,7 +167,9 @@ impl<'a> NodeSums<'a> {
         });
         let sampled: HashSet<usize> = session.parts(profile).map(|(run, _)| run).collect();
         for source in &self.table.sources {
-            if !sampled.contains(&self.table.runs[source.run as usize].0) {
+            let (run, pass) = self.table.source(session, *source);
+            // A pass whose calls are not known comes from a table, which has no times of day.
+            if !sampled.contains(&run) || pass.calls.is_none() && pass.durations.is_none() {
                 totals[source.node as usize] = None;
             }
         }
@@ -220,6 +228,7 @@ impl<'a> NodeSums<'a> {
             row.waiting_ns =
                 add_known(row.waiting_ns, self.waiting_ns.as_ref().and_then(|all| all[node]));
         }
+        rows.iter_mut().for_each(|row| self.table.hide_unsampled(self.session, row));
         rows.sort_unstable_by(|a, b| (b.total_ns, &a.name).cmp(&(a.total_ns, &b.name)));
         rows
     }
@@ -232,7 +241,9 @@ impl<'a> NodeSums<'a> {
             if node != ROOT {
                 position = Some(rows.len());
                 let depth = parent.map_or(0, |parent| rows[parent].depth + 1);
-                rows.push(self.tree_row(node as usize, parent, depth));
+                let mut row = self.tree_row(node as usize, parent, depth);
+                self.table.hide_unsampled(self.session, &mut row);
+                rows.push(row);
             }
             let mut children: Vec<u32> = self.tree.children(node).collect();
             children
@@ -270,13 +281,18 @@ fn empty_table(session: &Session, selection: &Selection) -> (PassTable, Selectio
     let has_spans = runs().any(|(_, run)| !run.spans.is_empty());
     let supported = Facet::supported(has_spans, has_threads, false, true);
     let (limited, ignored) =
-        Selection { pass: Vec::new(), ..selection.clone() }.limited_to(&supported);
+        Selection { pass: Vec::new(), subject: None, ..selection.clone() }.limited_to(&supported);
     let is_timed = limited.time.is_some() || limited.phase.is_some();
     let table = PassTable {
-        incomplete: is_timed && runs().any(|(_, run)| run.spans.dropped > 0),
+        incomplete: is_timed
+            && runs().any(|(_, run)| run.spans.dropped > 0 || has_short_calls(run)),
+        runs_with_short_calls: runs()
+            .filter(|(_, run)| !is_timed && has_short_calls(run))
+            .map(|(at, _)| at)
+            .collect(),
         ignored,
         runs: runs()
-            .map(|(at, run)| (at, SelectedTimes::new(session.tables(), run, &limited)))
+            .map(|(at, run)| (at, SelectedTimes::new(session.tables(), run, &limited, None)))
             .collect(),
         ..PassTable::default()
     };

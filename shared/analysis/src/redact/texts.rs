@@ -6,7 +6,7 @@
 use perfolio_bundle::{
     Bucket, Callsite, Counter, Counters, Histogram, Host, Instance, Metric, MetricValue, Note,
     OpCount, PassTimes, Phase, Point, Profile, Quality, Reading, Run, RunInfo, Sample, Series,
-    Span, Thread, Unit, Usage, assert_fields,
+    Span, SubjectTimes, Thread, Unit, Usage, assert_fields,
 };
 
 // These hold only numbers and ids. The strings behind the ids are edited as the run is rewritten.
@@ -15,9 +15,10 @@ assert_fields! {
         user_ns, system_ns, max_rss_bytes, minor_faults, major_faults, voluntary_switches,
         involuntary_switches,
     }
-    Quality { frequency_hz, lost, throttled, cut, unsampled_ns }
+    Quality { frequency_hz, lost, throttled, cut, unsampled_ns, has_estimated_stacks }
     Sample { stack, weight, time_ns, thread, cpu, pass, position }
-    PassTimes { path, thread, calls, total_ns, self_ns, unfinished, durations, slowest }
+    PassTimes { path, thread, calls, total_ns, self_ns, unfinished, durations, slowest, subjects }
+    SubjectTimes { subject, calls, total_ns, self_ns, grouped_ns }
     Instance { subject, start_ns, duration_ns }
     Span { path, thread, start_ns, duration_ns, subject, unfinished }
     OpCount { procedure, op, count }

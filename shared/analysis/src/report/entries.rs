@@ -150,9 +150,20 @@ pub struct PassEntry {
     pub cpu_ns: Option<u64>,
     pub waiting_ns: Option<u64>,
     pub unfinished: u64,
+    pub share_in_spans: Option<f64>,
     pub durations_ns: Option<Distribution>,
     pub slowest: Vec<SlowCall>,
     pub threads: Vec<PassThreadEntry>,
+    pub subjects: Vec<SubjectEntry>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SubjectEntry {
+    pub subject: String,
+    pub calls: u64,
+    pub total_ns: u64,
+    pub self_ns: u64,
+    pub files: Option<u64>,
 }
 
 #[derive(Debug, Serialize)]

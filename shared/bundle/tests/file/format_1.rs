@@ -201,6 +201,7 @@ fn profiles(guest: StackId, asleep: StackId) -> Vec<Profile> {
                 throttled: Some(3),
                 cut: Some(1),
                 unsampled_ns: Some(200_000_001),
+                has_estimated_stacks: false,
             },
             samples: SAMPLES.into_iter().collect(),
         },
@@ -229,6 +230,7 @@ fn passes() -> Vec<PassTimes> {
             Instance { subject: Some(SUBJECT), start_ns: Some(1500), duration_ns: 300 },
             Instance { subject: None, start_ns: None, duration_ns: 100 },
         ],
+        subjects: Vec::new(),
     };
     vec![parse, PassTimes::new(COMPILE, 5000)]
 }

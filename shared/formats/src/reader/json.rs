@@ -13,14 +13,19 @@ use serde::{Deserialize, Deserializer};
 use serde_json::de::IoRead;
 use serde_json::value::RawValue;
 
+use super::spare_commas::WithoutSpareCommas;
+use super::whole_numbers::WholeNumbers;
 use crate::decimal::Decimal;
 use crate::error::{Fault, Place, Result, quote};
 use crate::input::Input;
 
-pub(crate) type Parser<'a> = serde_json::Deserializer<IoRead<BufReader<&'a mut dyn Read>>>;
+pub(crate) type Parser<'a> = serde_json::Deserializer<IoRead<BufReader<WholeNumbers<'a>>>>;
 
 fn parser(source: &mut dyn Read, buffer: usize) -> Parser<'_> {
-    serde_json::Deserializer::from_reader(BufReader::with_capacity(buffer, source))
+    serde_json::Deserializer::from_reader(BufReader::with_capacity(
+        buffer,
+        WholeNumbers::new(source),
+    ))
 }
 
 /// Reads a file's document with `read`, and warns of any text around it.
@@ -29,8 +34,25 @@ pub(crate) fn stream<T>(
     notes: &mut Run,
     read: impl FnOnce(&mut Parser<'_>) -> serde_json::Result<T>,
 ) -> Result<T> {
-    let lines_before = input.lines_read();
-    let mut parser = parser(input, 64 << 10);
+    stream_from(input.lines_read(), input, notes, read)
+}
+
+/// Like [`stream`], but a comma may follow the last item of a list or an object.
+pub(crate) fn stream_with_spare_commas<T>(
+    input: &mut Input<'_>,
+    notes: &mut Run,
+    read: impl FnOnce(&mut Parser<'_>) -> serde_json::Result<T>,
+) -> Result<T> {
+    stream_from(input.lines_read(), &mut WithoutSpareCommas::new(input), notes, read)
+}
+
+fn stream_from<T>(
+    lines_before: u64,
+    source: &mut dyn Read,
+    notes: &mut Run,
+    read: impl FnOnce(&mut Parser<'_>) -> serde_json::Result<T>,
+) -> Result<T> {
+    let mut parser = parser(source, 64 << 10);
     let value = read(&mut parser).map_err(|error| fault(error, lines_before))?;
     match parser.end() {
         Err(error) if error.is_io() => return Err(fault(error, lines_before)),

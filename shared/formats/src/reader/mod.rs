@@ -3,13 +3,16 @@
 //! A reader turns the bytes of one format into runs. The readers themselves are in
 //! [`formats`](crate::formats); nothing here knows any of them.
 
+pub(crate) mod call_graph;
 pub(crate) mod csv;
 pub(crate) mod detect;
 mod head;
 pub(crate) mod json;
 pub(crate) mod log;
 pub(crate) mod output;
+mod spare_commas;
 pub(crate) mod timing;
+mod whole_numbers;
 
 pub(crate) use self::head::Head;
 use self::output::ReaderOutput;

@@ -1,24 +1,32 @@
 //! One module for each format, and for what all formats share.
 
+mod call_graph;
 mod chrome;
+mod clang;
+mod cprofile;
 mod cpuprofile;
 mod cranelift;
 mod expected;
 mod exports;
 mod folded;
 mod gcc;
+mod gecko;
 mod importer;
 mod joule;
 mod limits;
 mod llvm;
 mod miden;
+mod ninja;
 mod noir;
 mod perf_script;
 mod perf_stat;
 mod perf_stat_table;
 mod pprof;
 mod properties;
+mod recording;
 mod rustc;
+mod self_profile;
 mod speedscope;
 mod support;
+mod valgrind;
 mod wyvern;

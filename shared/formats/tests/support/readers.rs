@@ -13,7 +13,7 @@ use perfolio_bundle::{Bundle, Effort, FORMAT_VERSION, MAGIC};
 use perfolio_formats::{Export, Importer, export};
 
 /// The fuzz target, the origin of its runs, and its files under `tests/fixtures`.
-pub(crate) const READERS: [(&str, &str, &[&str]); 19] = [
+pub(crate) const READERS: &[(&str, &str, &[&str])] = &[
     (
         "bundle",
         "",
@@ -52,6 +52,7 @@ pub(crate) const READERS: [(&str, &str, &[&str]); 19] = [
         "Chrome trace",
         &[
             "everyday/clang19-async.trace.json",
+            "real/clang.trace.json",
             "everyday/unterminated.trace.json",
             "everyday/equal-spans.trace.json",
             "written/devtools.trace.json",
@@ -62,7 +63,17 @@ pub(crate) const READERS: [(&str, &str, &[&str]); 19] = [
         "pprof",
         &["everyday/default-type.pb.gz", "real/go-heap.pb.gz", "real/go-labels.pb.gz"],
     ),
-    ("speedscope", "speedscope JSON", &["written/two-kinds.speedscope.json"]),
+    (
+        "speedscope",
+        "speedscope JSON",
+        &["written/two-kinds.speedscope.json", "real/py-spy.speedscope.json"],
+    ),
+    (
+        "valgrind",
+        "Callgrind or Cachegrind profile",
+        &["real/cachegrind.out", "real/callgrind.out", "real/callgrind-parts.out"],
+    ),
+    ("cprofile", "Python cProfile", &["real/cprofile.prof"]),
     ("cpuprofile", "V8 CPU profile", &["everyday/negative-delta.cpuprofile"]),
     (
         "perf_stat",
@@ -109,6 +120,9 @@ pub(crate) const READERS: [(&str, &str, &[&str]); 19] = [
         "rustc pass timing",
         &["everyday/nested.rustc-time-passes.txt", "real/rustc-json.time-passes.txt"],
     ),
+    ("ninja", "ninja log", &["real/two-builds.ninja_log", "real/rewritten.ninja_log"]),
+    ("gecko", "Firefox Profiler JSON", &["written/sp1.json", "real/samply.json"]),
+    ("self_profile", "rustc self-profile", &["real/rustc-empty.mm_profdata"]),
     ("gcc", "GCC time report", &["real/gcc.time-report.txt"]),
 ];
 

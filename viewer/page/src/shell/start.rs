@@ -21,7 +21,7 @@ const SAMPLES: [Sample; 4] = [
     ("noir", "Noir", "A circuit’s opcodes, line by line in its source.", Icon::SOURCE, 5),
 ];
 
-const FORMATS: [&str; 14] = [
+const FORMATS: [&str; 19] = [
     "Perfolio bundles",
     "folded stacks",
     "perf script",
@@ -30,7 +30,12 @@ const FORMATS: [&str; 14] = [
     "speedscope",
     "Chrome traces",
     ".cpuprofile",
+    "Callgrind and Cachegrind",
+    "cProfile",
     "rustc and LLVM pass times",
+    "rustc self-profiles",
+    ".ninja_log",
+    "Firefox Profiler and SP1",
     "Cranelift",
     "Miden",
     "Noir",

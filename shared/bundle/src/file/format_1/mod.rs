@@ -7,11 +7,13 @@
 mod code;
 mod counters;
 mod definitions;
+mod estimates;
 mod instruments;
 mod passes;
 mod profiles;
 mod runs;
 mod shapes;
+mod subjects;
 mod tables;
 mod values;
 
@@ -36,4 +38,6 @@ pub(super) const SECTIONS: &[Codec] = &[
     code::CODE,
     code::POSITIONS,
     definitions::DEFINITIONS,
+    subjects::SUBJECTS,
+    estimates::ESTIMATES,
 ];

@@ -1,8 +1,10 @@
 //! Chrome's trace event JSON, as clang's `-ftime-trace`, DevTools and many libraries write it.
 
+mod clang;
 mod events;
 mod gather;
 mod store;
+mod tasks;
 mod tracks;
 
 use std::cell::Cell;
@@ -31,7 +33,7 @@ impl Reader for Chrome {
     fn read(&self, input: &mut Input<'_>, output: &mut ReaderOutput<'_>) -> Result<()> {
         let (mut trace, mut notes) = (Trace::default(), Run::default());
         let (in_events, mut extras, mut is_cut) = (Cell::new(false), Extras::default(), false);
-        json::stream(input, &mut notes, |parser| {
+        json::stream_with_spare_commas(input, &mut notes, |parser| {
             let add = &mut |event| trace.add(&event, output);
             match parser.deserialize_any(Document {
                 add,
@@ -57,8 +59,6 @@ impl Reader for Chrome {
                 extras.samples
             ));
         }
-        output.run.info.started_unix_ms =
-            extras.began.and_then(|microseconds| microseconds.scaled(0)).map(|time| time / 1000);
-        trace.finish(output)
+        trace.finish(extras.began.map(|microseconds| microseconds.scaled_signed(3)), output)
     }
 }

@@ -1,11 +1,14 @@
 //! Where a reader puts what it reads.
 
 use std::any::Any;
+use std::borrow::Cow;
 
+use hashbrown::HashMap;
 use perfolio_bundle::{
     Builder, Frame, FrameId, FrameKind, Invalid, MAX_NAME_BYTES, MAX_STACK_DEPTH, Run, RunInfo,
     StackId, StrId,
 };
+use perfolio_demangle::readable_subject;
 
 use crate::error::Result;
 use crate::input::Line;
@@ -28,6 +31,8 @@ pub(crate) struct ReaderOutput<'a> {
     check_unused_line: &'a mut UnusedLineCheck<'a>,
     /// The depth of the stacks made by [`ReaderOutput::push`], by id.
     depths: Vec<u32>,
+    /// The answers of [`ReaderOutput::readable_subject`], since demangling is slow.
+    readable_subjects: HashMap<StrId, StrId>,
 }
 
 impl<'a> ReaderOutput<'a> {
@@ -44,6 +49,7 @@ impl<'a> ReaderOutput<'a> {
             kept_for_join: None,
             check_unused_line,
             depths: Vec::new(),
+            readable_subjects: HashMap::new(),
         }
     }
 
@@ -51,6 +57,14 @@ impl<'a> ReaderOutput<'a> {
     /// with the file's last run, and the join asks for it by its type.
     pub(crate) fn keep_for_join(&mut self, data: impl Any + Send) {
         self.kept_for_join = Some(Box::new(data));
+    }
+
+    /// Dates the run by an instant of the file, in nanoseconds since 1970, and returns that instant
+    /// on the run's clock. A run's start is stored in milliseconds. It is put on the whole
+    /// millisecond before, so that the start and a span's time add up to the exact time of day.
+    pub(crate) fn start_at(&mut self, unix_ns: u64) -> u64 {
+        self.run.info.started_unix_ms = Some(unix_ns / 1_000_000);
+        unix_ns % 1_000_000
     }
 
     /// Reports a line of a log that is not in the reader's format, since it may be in another.
@@ -127,6 +141,16 @@ impl<'a> ReaderOutput<'a> {
             return Err(Invalid::NameTooLong(text.len()).into());
         }
         Ok(self.builder.string(text))
+    }
+
+    /// A subject with its name demangled or its path normalised.
+    pub(super) fn readable_subject(&mut self, subject: StrId) -> StrId {
+        *self.readable_subjects.entry(subject).or_insert_with(|| {
+            match readable_subject(self.builder.tables().string(subject)) {
+                Cow::Owned(text) if text.len() <= MAX_NAME_BYTES => self.builder.string(&text),
+                _ => subject,
+            }
+        })
     }
 
     /// The id of a frame that is known by name and kind alone.
