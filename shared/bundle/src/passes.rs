@@ -43,6 +43,18 @@ impl PassTimes {
         }
     }
 
+    /// Leaves one entry for each subject.
+    pub fn add_up_equal_subjects(&mut self) {
+        self.subjects.sort_by_key(|times| times.subject);
+        self.subjects.dedup_by(|times, sum| {
+            let is_same = times.subject == sum.subject;
+            if is_same {
+                sum.add(times);
+            }
+            is_same
+        });
+    }
+
     /// Makes one entry without a subject of all the subjects that `keeps` refuses.
     pub fn retain_subjects(&mut self, mut keeps: impl FnMut(&SubjectTimes) -> bool) {
         let mut rest = None::<SubjectTimes>;

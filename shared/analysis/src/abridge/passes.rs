@@ -71,9 +71,7 @@ pub(super) fn add_up(mut rows: Vec<PassTimes>) -> Vec<PassTimes> {
             _ => sums.push(row),
         }
     }
-    for sum in &mut sums {
-        super::subjects::add_up(&mut sum.subjects);
-    }
+    sums.iter_mut().for_each(PassTimes::add_up_equal_subjects);
     sums
 }
 

@@ -70,23 +70,10 @@ impl<'a> RankedSubjects<'a> {
             let total_ns = if self.listed == Instantiations::Apart { total_ns } else { grouped_ns };
             new.push(SubjectTimes { subject, calls, total_ns, self_ns, grouped_ns });
         }
-        add_up(&mut new);
         new
     }
 
     fn stays(&self, rank: usize, detail: usize) -> bool {
         rank <= detail / self.detail_each
     }
-}
-
-/// Leaves one entry for each subject.
-pub(super) fn add_up(entries: &mut Vec<SubjectTimes>) {
-    entries.sort_by_key(|times| times.subject);
-    entries.dedup_by(|next, kept| {
-        let is_same = next.subject == kept.subject;
-        if is_same {
-            kept.add(next);
-        }
-        is_same
-    });
 }

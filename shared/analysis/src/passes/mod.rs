@@ -2,6 +2,7 @@
 
 mod details;
 mod rows;
+mod selected;
 mod short_calls;
 mod sums;
 pub(crate) mod times;

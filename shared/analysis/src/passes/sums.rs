@@ -7,8 +7,7 @@ use hashbrown::HashSet;
 use perfolio_bundle::{StackId, ThreadTime};
 
 use super::rows::{PassRow, PassTable, RowSource, Times, add_known};
-use super::short_calls::has_short_calls;
-use super::times::SelectedTimes;
+use super::selected::empty_table;
 use crate::session::has_self_times;
 use crate::tree::{ROOT, Sketch};
 use crate::{CallTree, Facet, Selection, Session};
@@ -24,11 +23,6 @@ impl Session {
     pub fn passes_by_name(&self, selection: &Selection) -> PassTable {
         let sums = NodeSums::new(self, selection);
         PassTable { flat: sums.flat_rows(), ..sums.table }
-    }
-
-    /// The totals that [`Session::passes`] adds up, with the position of each run.
-    pub(crate) fn pass_times(&self, selection: &Selection) -> Vec<(usize, SelectedTimes)> {
-        empty_table(self, selection).0.runs
     }
 
     /// The tree of [`Session::passes`] alone.
@@ -269,32 +263,4 @@ impl<'a> NodeSums<'a> {
             is_in_tree: true,
         }
     }
-}
-
-/// A table with its runs but no rows, and the selection cut down to what passes can be selected by.
-fn empty_table(session: &Session, selection: &Selection) -> (PassTable, Selection) {
-    let runs = || session.runs(selection).filter(|(_, run)| !run.passes.is_empty());
-    if runs().next().is_none() {
-        return (PassTable::default(), selection.clone());
-    }
-    let has_threads = runs().flat_map(|(_, run)| &run.passes).any(|pass| pass.thread.is_some());
-    let has_spans = runs().any(|(_, run)| !run.spans.is_empty());
-    let supported = Facet::supported(has_spans, has_threads, false, true);
-    let (limited, ignored) =
-        Selection { pass: Vec::new(), subject: None, ..selection.clone() }.limited_to(&supported);
-    let is_timed = limited.time.is_some() || limited.phase.is_some();
-    let table = PassTable {
-        incomplete: is_timed
-            && runs().any(|(_, run)| run.spans.dropped > 0 || has_short_calls(run)),
-        runs_with_short_calls: runs()
-            .filter(|(_, run)| !is_timed && has_short_calls(run))
-            .map(|(at, _)| at)
-            .collect(),
-        ignored,
-        runs: runs()
-            .map(|(at, run)| (at, SelectedTimes::new(session.tables(), run, &limited, None)))
-            .collect(),
-        ..PassTable::default()
-    };
-    (table, limited)
 }

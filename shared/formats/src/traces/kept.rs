@@ -102,7 +102,7 @@ impl Kept {
             calls = calls.saturating_add(row.calls.unwrap_or(0));
             let mut row = row.clone();
             if let Some(rewriter) = &mut rewriter {
-                subjects::add_up_equal_subjects(&mut row);
+                row.add_up_equal_subjects();
                 rename_subjects(&mut row, &mut |subject| rewriter.string(subject));
             } else {
                 row.subjects = Vec::new();

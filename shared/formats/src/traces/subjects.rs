@@ -13,7 +13,7 @@ use super::totals::Totals;
 
 /// Leaves no more than `most` entries with a subject. In each row, the others become one entry.
 pub(super) fn keep(totals: &mut Totals, most: usize) {
-    totals.rows_mut().for_each(add_up_equal_subjects);
+    totals.rows_mut().for_each(PassTimes::add_up_equal_subjects);
     let entries = || totals.rows().flat_map(|row| &row.subjects).filter(|it| it.subject.is_some());
     let mut weights: Vec<u64> = entries().map(SubjectTimes::weight_ns).collect();
     if weights.len() <= most {
@@ -26,17 +26,6 @@ pub(super) fn keep(totals: &mut Totals, most: usize) {
             times.weight_ns() > too_light_ns || whole.contains(&times.subject)
         });
     }
-}
-
-pub(super) fn add_up_equal_subjects(row: &mut PassTimes) {
-    row.subjects.sort_by_key(|times| times.subject);
-    row.subjects.dedup_by(|times, sum| {
-        let is_same = times.subject == sum.subject;
-        if is_same {
-            sum.add(times);
-        }
-        is_same
-    });
 }
 
 /// The subjects with the greatest sums, as many as have `most` entries between them.
