@@ -112,7 +112,7 @@ impl Kept {
         for row in self.totals.rows() {
             let mut row = row.clone();
             if let Some(rewriter) = &mut rewriter {
-                subjects::add_up_equal_subjects(&mut row);
+                row.add_up_equal_subjects();
                 rename_subjects(&mut row, &mut |subject| rewriter.string(subject));
             } else {
                 row.subjects = Vec::new();
