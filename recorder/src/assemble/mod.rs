@@ -13,6 +13,7 @@ mod unsampled;
 mod untimed;
 mod waits;
 
+use perfolio_analysis::units::percent;
 use perfolio_bundle::{FrameKind, Profile, ProfileKind, Run, StackId, Unit};
 
 pub(crate) use self::budget::Budget;
@@ -276,8 +277,8 @@ impl<'a> Assembler<'a> {
     fn add_notes(&self, run: &mut Run) {
         if self.completed_stacks > 0 {
             run.inform(format!(
-                "{:.1}% of the stacks were deeper than a sample copies, and were completed from the running program.",
-                self.completed_stacks as f64 * 100.0 / self.taken_stacks as f64
+                "{} of the stacks were deeper than a sample copies, and were completed from the running program.",
+                percent(self.completed_stacks as f64 / self.taken_stacks as f64)
             ));
         }
         if self.lacks_permission {

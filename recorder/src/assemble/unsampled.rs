@@ -7,6 +7,7 @@
 //! - The *rest* is what the kernel charged the command beyond that: the starts and exits of
 //!   processes, which no event covers. It is shared equally among the processes that ended.
 
+use perfolio_analysis::units::percent;
 use perfolio_bundle::{
     Builder, FrameKind, Profile, ProfileKind, Run, Sample, Samples, StackId, Unit,
 };
@@ -129,13 +130,13 @@ fn add_note(run: &mut Run, sampled_ns: u64, placed_ns: u64, rest_ns: u64) {
         return;
     }
     let mut text = format!(
-        "{:.1}% of the CPU time has no samples, and is shown as [unsampled] under its program.",
-        share(unsampled_ns) * 100.0
+        "{} of the CPU time has no samples, and is shown as [unsampled] under its program.",
+        percent(share(unsampled_ns))
     );
     if rest_ns > 0 {
         text += &format!(
-            " For {:.1}% of the CPU time the program is an estimate: it is shared equally among the processes that ended.",
-            share(rest_ns) * 100.0
+            " For {} of the CPU time the program is an estimate: it is shared equally among the processes that ended.",
+            percent(share(rest_ns))
         );
     }
     if share(unsampled_ns) >= WARNED_SHARE && unsampled_ns >= WARNED_NS {

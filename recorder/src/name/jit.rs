@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use perfolio_analysis::units::percent;
 use perfolio_bundle::{Builder, CodePosition, Frame, FrameId, FrameKind, Run, StackId};
 
 use super::code::{FunctionKey, HotCode};
@@ -249,8 +250,8 @@ impl GeneratedFrames {
                 "a perf map does not say when, as a jitdump would"
             };
             run.warn(format!(
-                "{:.1}% of the samples may have the wrong name: their generated code shared its address with other code, and {cause}.",
-                guessed_share * 100.0
+                "{} of the samples may have the wrong name: their generated code shared its address with other code, and {cause}.",
+                percent(guessed_share)
             ));
         }
     }

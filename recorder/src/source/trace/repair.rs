@@ -25,7 +25,8 @@ pub(super) fn repeat_if_interrupted(
         return Ok(());
     }
     // A call that a real signal has interrupted must stay so.
-    let has_signal = |status: Status| status.has_signal() || status.would_act_on(tracee.held_signals());
+    let has_signal =
+        |status: Status| status.has_signal() || status.would_act_on(tracee.held_signals());
     if !UserRegisters::REPEAT_YIELDS_TO_SIGNALS && Status::read(task).is_some_and(has_signal) {
         return Ok(());
     }
