@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use perfolio_analysis::{Selection, Session, units};
+use perfolio_analysis::{Evidence, Finding, Selection, Session, units};
 use perfolio_bundle::{Bundle, Severity};
 use perfolio_formats::tables::printable;
 
@@ -22,7 +22,10 @@ pub(crate) fn tell_written(bundle: Bundle, path: &Path) {
     let size =
         file.as_ref().map(|file| format!(" ({})", units::bytes(file.len()))).unwrap_or_default();
     tell(format_args!("Wrote {}{size}. {}", path.display(), printable(&facts.join(" · "))));
-    for finding in overview.findings.iter().take(FINDINGS) {
+    // Those about memory come first. They were asked for, and take no other's place.
+    let is_memory = |finding: &&Finding| matches!(finding.evidence, Evidence::Holder { .. });
+    let about_memory = overview.findings.iter().filter(is_memory).count();
+    for finding in overview.findings.iter().take(about_memory + FINDINGS) {
         tell(format_args!("  {}", printable(&finding.sentence)));
     }
     tell_notes(&session);

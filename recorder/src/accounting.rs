@@ -5,6 +5,7 @@ use std::io::Read;
 
 use crate::kernel::process_cpu_ns;
 use crate::procfs;
+use crate::stream::Resident;
 use crate::task::Task;
 
 /// More than `stat`, `schedstat` and `status` hold, so that one read takes all.
@@ -38,6 +39,8 @@ pub(crate) struct Stat {
     pub(crate) layout: Option<[u64; 2]>,
     /// Its CPU time in the kernel. This is an estimate, from the scheduler's ticks.
     pub(crate) kernel_ns: u64,
+    /// Its own page faults.
+    pub(crate) own_faults: u64,
     /// Its own, and those of the children that it has waited for.
     faults: u64,
     /// The CPU time of those children.
@@ -62,6 +65,7 @@ impl Stat {
             cpu: field(39)? as u32,
             layout: (layout[0] != 0).then_some(layout),
             kernel_ns: field(15)? * tick_ns,
+            own_faults: field(10)? + field(12)?,
             faults: field(10)? + field(11)? + field(12)? + field(13)?,
             children_cpu_ns: (field(16)? + field(17)?) * tick_ns,
         })
@@ -74,6 +78,17 @@ pub(crate) struct Status(String);
 impl Status {
     pub(crate) fn read(task: Task) -> Option<Self> {
         read(task, "status").map(Self)
+    }
+
+    pub(crate) fn from_bytes(text: &[u8]) -> Self {
+        Self(String::from_utf8_lossy(text).into_owned())
+    }
+
+    /// `None` once the thread is ending.
+    pub(crate) fn resident(&self) -> Option<Resident> {
+        let bytes = |key| self.number(key, 10)?.checked_mul(1024);
+        let file_bytes = bytes("RssFile")?.checked_add(bytes("RssShmem")?)?;
+        Some(Resident { bytes: bytes("VmRSS")?, file_bytes, max_bytes: bytes("VmHWM")? })
     }
 
     /// How often it has left a CPU.

@@ -182,6 +182,7 @@ impl Doctor {
     fn sampling(&self) -> Finding {
         let rings = self.access.clone().and_then(|kernel_allowed| {
             let sampling = self.events.sampled.first().map(|event| Sampling {
+                period: None,
                 event,
                 frequency_hz: 1,
                 stack_bytes: None,

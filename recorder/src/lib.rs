@@ -38,6 +38,7 @@ mod order;
 mod perf_event;
 mod pipeline;
 mod powercap;
+mod preload;
 mod procfs;
 #[doc(hidden)]
 pub mod replay;
@@ -54,6 +55,6 @@ pub use doctor::{Finding, diagnose, event_names};
 pub use error::Error;
 pub use import::import_perf_data;
 pub use observer::{Download, Observer, Progress};
-pub use options::{Options, SamplerChoice, Target};
+pub use options::{HeapInterval, Options, SamplerChoice, Target};
 pub use session::{Recording, record};
 pub use source::perf_data::is_perf_data;

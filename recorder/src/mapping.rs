@@ -31,6 +31,12 @@ pub(crate) struct Inode {
     pub(crate) recorded: Option<SystemTime>,
 }
 
+impl Mapping {
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        self.addresses.start < other.addresses.end && other.addresses.start < self.addresses.end
+    }
+}
+
 impl Identity {
     pub(crate) fn inode(number: u64, generation: u32) -> Self {
         Self::Inode(Inode { number, generation, recorded: None })

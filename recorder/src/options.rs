@@ -19,6 +19,15 @@ pub enum SamplerChoice {
     Trace,
 }
 
+/// How many allocated bytes lie between two samples of the heap, on average.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HeapInterval {
+    /// Few at first, and more as a process allocates more.
+    Growing,
+    /// This many; 1 samples every allocation.
+    Bytes(u64),
+}
+
 /// Whose threads are recorded.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -65,6 +74,8 @@ pub struct Options {
     pub compiler_passes: bool,
     /// Whether to keep the machine code of the hot functions, and the instruction of each sample.
     pub assembly: bool,
+    /// How to sample a command's allocations, if at all.
+    pub heap: Option<HeapInterval>,
 }
 
 impl Options {
@@ -86,6 +97,7 @@ impl Options {
             jit: false,
             compiler_passes: false,
             assembly: false,
+            heap: None,
         }
     }
 }

@@ -95,14 +95,22 @@ pub(crate) fn command_line(pid: i32) -> Vec<String> {
 
 /// A process's executable mappings.
 pub(crate) fn mappings(pid: i32) -> Vec<Mapping> {
-    let all = all_mappings(pid).into_iter();
+    executable_mappings(&read_maps(pid))
+}
+
+/// The same from the text of a `maps` file.
+pub(crate) fn executable_mappings(maps: &[u8]) -> Vec<Mapping> {
+    let all = maps.split(|byte| *byte == b'\n').filter_map(read_mapping);
     all.filter_map(|(mapping, is_executable)| is_executable.then_some(mapping)).collect()
 }
 
 /// A process's mappings in the order of their addresses, each with whether it is executable.
 pub(crate) fn all_mappings(pid: i32) -> Vec<(Mapping, bool)> {
-    let maps = fs::read(path(living_thread(pid), "maps")).unwrap_or_default();
-    maps.split(|byte| *byte == b'\n').filter_map(read_mapping).collect()
+    read_maps(pid).split(|byte| *byte == b'\n').filter_map(read_mapping).collect()
+}
+
+fn read_maps(pid: i32) -> Vec<u8> {
+    fs::read(path(living_thread(pid), "maps")).unwrap_or_default()
 }
 
 fn read_mapping(line: &[u8]) -> Option<(Mapping, bool)> {

@@ -17,6 +17,7 @@ pub(crate) use self::linux::run;
 const EXAMPLES: &str = "Examples:
   perfolio record --open -- cargo build                     a build, with all its processes
   perfolio record --compiler-passes -- ninja                with the passes of clang and rustc
+  perfolio record --heap -- ./compiler big.src              with who allocates and holds memory
   perfolio record --sources -- ./compiler big.src           with source lines, if built with -g
   perfolio record --assembly -- ./vm fib.bc                 with the samples of each instruction
   perfolio record -e page-faults -- ./compiler big.src      a flamegraph of page faults
@@ -71,6 +72,10 @@ pub(crate) struct Args {
     /// Have each clang, rustc and GCC that the command starts time its passes
     #[arg(long, conflicts_with_all = ["pid", "all"])]
     compiler_passes: bool,
+    /// Sample allocations, one for every BYTES on average; 1 records all [default: grows with the program]
+    #[arg(long, value_name = "BYTES", num_args = 0..=1, require_equals = true, value_parser = bytes, conflicts_with_all = ["pid", "all"])]
+    #[allow(clippy::option_option, reason = "the flag may be absent, bare, or have a value")]
+    heap: Option<Option<u64>>,
     /// Open the viewer afterwards
     #[arg(long)]
     open: bool,
@@ -101,6 +106,20 @@ enum Sampler {
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above zero")
+}
+
+/// A whole number, perhaps followed by `k` or `M` for 1,024 or 1,048,576.
+fn bytes(text: &str) -> Result<u64, &'static str> {
+    const EXPECTED: &str = "expected a number of bytes from 1 to 1024M, such as 4096 or 64k";
+    let (digits, suffix) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let factor = match suffix.to_ascii_lowercase().as_str() {
+        "" | "b" => 1,
+        "k" | "kb" | "kib" => 1 << 10,
+        "m" | "mb" | "mib" => 1 << 20,
+        _ => return Err(EXPECTED),
+    };
+    let bytes = digits.parse::<u64>().ok().and_then(|number| number.checked_mul(factor));
+    bytes.filter(|bytes| (1..=1 << 30).contains(bytes)).ok_or(EXPECTED)
 }
 
 #[cfg(not(target_os = "linux"))]

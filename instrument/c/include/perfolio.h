@@ -77,6 +77,22 @@ void perfolio_callsite_evaluate(size_t argument);
 /* Ends the innermost call. Cost: a pop. */
 void perfolio_callsite_end(void);
 
+/* For `perfolio record --heap`: the blocks of an arena or a collected heap, which malloc does not see.
+ * An address only tells a block from the others, and is never read. */
+
+/* Reports a new block. Cost: a subtraction; if the block is sampled, a copy of the stack. */
+void perfolio_heap_allocated(const void *block, size_t size);
+/* Reports that a block is free. Cost: a load. */
+void perfolio_heap_freed(const void *block);
+/* Reports that a block has been copied to another address. Cost: a load. */
+void perfolio_heap_moved(const void *from, const void *to);
+/* Frees every block that begins in a range. Cost: linear in the sampled blocks that are live. */
+void perfolio_heap_freed_range(const void *start, size_t bytes);
+/* Between these two, nothing that this thread allocates or reports is counted. Put them around the
+ * malloc that makes an arena, or its memory is counted twice. Cost: an addition each. */
+void perfolio_heap_pause(void);
+void perfolio_heap_resume(void);
+
 /* The totals of all threads. With `reset`, later snapshots start from zero. Cost: a copy of them. */
 perfolio_snapshot *perfolio_snapshot_new(bool reset);
 /* Its tables, valid until it is freed. Cost: linear in its size, the first time. */
@@ -127,6 +143,12 @@ PERFOLIO_VALUE_(PERFOLIO_IF_BUILT_, const perfolio_callsite *, perfolio_callsite
 PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_callsite_begin, (const perfolio_callsite *a), (a))
 PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_callsite_evaluate, (size_t a), (a))
 PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_callsite_end, (void), ())
+PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_heap_allocated, (const void *a, size_t b), (a, b))
+PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_heap_freed, (const void *a), (a))
+PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_heap_moved, (const void *a, const void *b), (a, b))
+PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_heap_freed_range, (const void *a, size_t b), (a, b))
+PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_heap_pause, (void), ())
+PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_heap_resume, (void), ())
 PERFOLIO_VALUE_(PERFOLIO_IF_BUILT_, perfolio_snapshot *, perfolio_snapshot_new, (bool a), (a), NULL)
 PERFOLIO_VALUE_(PERFOLIO_IF_BUILT_, const char *, perfolio_snapshot_text, (const perfolio_snapshot *a), (a), "")
 PERFOLIO_VALUE_(PERFOLIO_IF_BUILT_, bool, perfolio_snapshot_write_bundle, (const perfolio_snapshot *a, const char *b), (a, b), true)
@@ -152,6 +174,12 @@ PERFOLIO_VOID_(PERFOLIO_IF_BUILT_, perfolio_snapshot_free, (perfolio_snapshot *a
 #define perfolio_callsite_begin perfolio_callsite_begin_
 #define perfolio_callsite_evaluate perfolio_callsite_evaluate_
 #define perfolio_callsite_end perfolio_callsite_end_
+#define perfolio_heap_allocated perfolio_heap_allocated_
+#define perfolio_heap_freed perfolio_heap_freed_
+#define perfolio_heap_moved perfolio_heap_moved_
+#define perfolio_heap_freed_range perfolio_heap_freed_range_
+#define perfolio_heap_pause perfolio_heap_pause_
+#define perfolio_heap_resume perfolio_heap_resume_
 #define perfolio_snapshot_new perfolio_snapshot_new_
 #define perfolio_snapshot_text perfolio_snapshot_text_
 #define perfolio_snapshot_write_bundle perfolio_snapshot_write_bundle_

@@ -9,10 +9,11 @@
 mod snapshot;
 mod text;
 
+use std::ffi::c_void;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
 use perfolio_instrument::{
-    self as perfolio, Callsite, Counter, Histogram, Op, Pass, callsite, guest,
+    self as perfolio, Callsite, Counter, Histogram, Op, Pass, callsite, guest, heap,
 };
 
 use text::Text;
@@ -158,4 +159,34 @@ extern "C" fn perfolio_callsite_evaluate(argument: usize) {
 #[unsafe(no_mangle)]
 extern "C" fn perfolio_callsite_end() {
     callsite::end();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn perfolio_heap_allocated(block: *const c_void, size: usize) {
+    when_on(|| heap::allocated(block.addr(), size));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn perfolio_heap_freed(block: *const c_void) {
+    heap::freed(block.addr());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn perfolio_heap_moved(from: *const c_void, to: *const c_void) {
+    heap::moved(from.addr(), to.addr());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn perfolio_heap_freed_range(start: *const c_void, bytes: usize) {
+    heap::freed_range(start.addr(), bytes);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn perfolio_heap_pause() {
+    std::mem::forget(heap::Pause::begin());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn perfolio_heap_resume() {
+    heap::Pause::end();
 }

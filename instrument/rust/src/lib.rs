@@ -1,5 +1,5 @@
 //! Instruments for compilers, virtual machines and provers: pass timers, op histograms, guest stacks,
-//! callsite statistics, phase marks, and counters and histograms of your own.
+//! callsite statistics, phase marks, arenas, and counters and histograms of your own.
 //!
 //! ```
 //! use perfolio_instrument::{self as perfolio, Op, guest};
@@ -43,6 +43,7 @@
 pub mod callsite;
 mod enable;
 pub mod guest;
+pub mod heap;
 mod id;
 mod keys;
 mod metric;

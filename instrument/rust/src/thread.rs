@@ -83,6 +83,7 @@ impl<'a> Lease<'a> {
         if is_on(instrument) {
             // This fails after the thread's destructors have run. The log then ends with the process.
             let _ = END_ON_EXIT.try_with(|_| {});
+            crate::heap::offer_guest_stacks();
             let log = Log::start();
             let passes = Passes::new(&log);
             let (guest, calls, metrics) = Default::default();

@@ -5,6 +5,7 @@ mod coarsen;
 mod compilers;
 mod dice;
 mod joining;
+mod memory;
 mod runs;
 #[cfg(test)]
 mod tests;
@@ -14,13 +15,15 @@ mod untimed;
 mod waits;
 
 use perfolio_analysis::units::percent;
-use perfolio_bundle::{FrameKind, Profile, ProfileKind, Run, StackId, Unit};
+use perfolio_bundle::{FrameKind, MemoryProfile, Profile, ProfileKind, Run, StackId, Unit};
 
 pub(crate) use self::budget::Budget;
 pub(crate) use self::coarsen::Coarseness;
 use self::coarsen::Setting;
 use self::compilers::Compilers;
 pub(crate) use self::dice::Dice;
+use self::memory::MemoryUse;
+pub(crate) use self::memory::heap_profiles;
 pub(crate) use self::runs::Runs;
 pub(crate) use self::threads::Threads;
 use self::unsampled::Unsampled;
@@ -40,6 +43,7 @@ pub(crate) struct Assembler<'a> {
     unsampled: Unsampled,
     threads: Threads,
     waits: Waits,
+    memory: MemoryUse,
     /// With `--compiler-passes`, it holds each compiler's samples until their passes are known.
     compilers: Option<Compilers<'a>>,
     /// The times at which phases have ended.
@@ -68,6 +72,7 @@ impl<'a> Assembler<'a> {
             start_ns,
             cpu_profile,
             unsampled: Unsampled::new(),
+            memory: MemoryUse::new(&profiles),
             profiles,
             threads: Threads::new(budget.threads),
             waits: Waits::default(),
@@ -85,6 +90,14 @@ impl<'a> Assembler<'a> {
     pub(crate) fn add(&mut self, event: &Event<NamedStack>) {
         let time_ns = event.time_ns.map(|time_ns| time_ns.saturating_sub(self.start_ns));
         let task = event.task;
+        self.memory.observe(event, time_ns.unwrap_or(0), &mut self.threads);
+        let is_compiler =
+            self.compilers.as_mut().is_some_and(|all| all.running(task.pid).is_some());
+        if is_compiler && matches!(event.kind, Kind::Exit) && task.is_leader() {
+            // Its peak must be among the samples that are about to get their passes.
+            self.memory.end(task.pid, time_ns.unwrap_or(0), &mut self.threads);
+        }
+        self.keep_memory_samples(task.pid);
         if let Some(compilers) = &mut self.compilers {
             compilers.observe(event, &mut self.threads);
         }
@@ -127,9 +140,9 @@ impl<'a> Assembler<'a> {
                 self.marks_ns.extend(time_ns);
                 self.waits.end_phase(time_ns.unwrap_or(0));
             }
-            Kind::Map(_) | Kind::JitDump(_) => {}
+            Kind::Map(_) | Kind::JitDump(_) | Kind::Memory(_) => {}
         }
-        self.room -= 1;
+        self.room = self.room.saturating_sub(1);
         if self.room == 0 {
             self.make_room();
         }
@@ -161,7 +174,8 @@ impl<'a> Assembler<'a> {
 
     /// In a run without samples, switches are there only to be counted.
     fn keeps_waits_of(&self, event: &Event<NamedStack>) -> bool {
-        !self.profiles.is_empty() && self.threads.can_wait(event.task)
+        self.profiles.first().is_some_and(|first| !MemoryProfile::Allocated.is(first))
+            && self.threads.can_wait(event.task)
     }
 
     /// A wait's stack is its passes and then a marker, so that its flamegraph tells passes apart.
@@ -196,7 +210,20 @@ impl<'a> Assembler<'a> {
             pass: event.pass,
             position: sample.stack.position,
         };
-        self.keep(event.task.pid, sample.profile, kept);
+        match &sample.allocation {
+            Some(allocation) => {
+                self.memory.allocate(event.task.pid, allocation, kept);
+                self.keep_memory_samples(event.task.pid);
+            }
+            None => self.keep(event.task.pid, sample.profile, kept),
+        }
+    }
+
+    fn keep_memory_samples(&mut self, pid: i32) {
+        for (profile, sample) in std::mem::take(&mut self.memory.made) {
+            self.keep(pid, profile, sample);
+            self.room = self.room.saturating_sub(1);
+        }
     }
 
     /// `list` is the position of a profile. One more than the last stands for the unsampled time.
@@ -256,6 +283,7 @@ impl<'a> Assembler<'a> {
         }
         let duration_ns = run.info.duration_ns.unwrap_or(0);
         let (mut threads, mut coarseness) = (self.threads.clone(), self.coarseness);
+        self.memory.fill(run, &mut threads);
         if coarseness.is_coarse() {
             // The latest samples must not be the only ones to have their CPU and their own thread.
             let mut setting = Setting { marks_ns: &self.marks_ns, threads: &mut threads.listed };

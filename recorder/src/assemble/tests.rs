@@ -48,7 +48,7 @@ fn assembled(shape: &Shape, budget: Budget) -> (Run, Coarseness) {
             0 => Kind::Unsampled(7),
             1 => Kind::SwitchOut { preempted: true },
             2 => Kind::SwitchIn,
-            _ => Kind::Sample(Box::new(Sample { profile: 0, weight: 1000 + turn % 7, stack })),
+            _ => Kind::Sample(Box::new(Sample::new(0, 1000 + turn % 7, stack))),
         };
         let pass = (turn % 3 == 0).then_some(StackId::EMPTY);
         assembler.add(&Event { cpu: Some(1), pass, ..Event::new(turn * MS, task, kind) });

@@ -21,6 +21,7 @@ pub(crate) struct EventChoice {
     pub(crate) counted: Vec<EventSpec>,
     /// The first of these that the kernel accepts is sampled.
     pub(crate) sampled: Vec<EventSpec>,
+    pub(crate) page_faults: EventSpec,
 }
 
 impl EventChoice {
@@ -38,7 +39,7 @@ impl EventChoice {
             }
         }
         let sampled = named.into_iter().take(1).chain([catalog.resolve("cpu-clock")?]).collect();
-        Ok(Self { counted, sampled })
+        Ok(Self { counted, sampled, page_faults: catalog.resolve("page-faults")? })
     }
 }
 

@@ -10,11 +10,10 @@
 //! | `probes/HASH` | what one compiler has been found to support |
 //! | `notes/HASH` | a sentence for the user |
 
-use std::ffi::OsString;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
 
 /// Names the wrapper to `hooks/catch.c`, and so the folder to the wrapper.
@@ -31,11 +30,15 @@ const HOOKS: [(&str, &[u8]); 4] = [
 pub(crate) struct Folder(PathBuf);
 
 impl Folder {
+    pub(super) fn at(path: &Path) -> Self {
+        Self(path.into())
+    }
+
     /// Fills an empty folder.
     pub(super) fn create(path: &Path) -> io::Result<Self> {
-        let folder = Self(path.into());
+        let folder = Self::at(path);
         for part in ["timings", "ended", "probes", "notes"] {
-            fs::create_dir(path.join(part))?;
+            fs::DirBuilder::new().mode(0o700).create(path.join(part))?;
         }
         for (name, bytes) in HOOKS {
             fs::write(folder.hook(name), bytes)?;
@@ -122,16 +125,6 @@ impl Folder {
         notes.sort();
         notes
     }
-}
-
-/// This process's `LD_PRELOAD`, with a hook after the libraries that it has.
-pub(super) fn preload_list(hook: &Path) -> OsString {
-    let mut list = std::env::var_os("LD_PRELOAD").unwrap_or_default();
-    if !list.is_empty() {
-        list.push(":");
-    }
-    list.push(hook);
-    list
 }
 
 fn hash(value: impl Hash) -> String {

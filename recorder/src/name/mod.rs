@@ -70,7 +70,15 @@ impl<'a> Namer<'a> {
             self.known.forget_unused(time_ns);
             self.next_cleaning_ns = time_ns.saturating_add(CLEANING_NS);
         }
-        event.map_stack(|stack| self.name_stack(time_ns, &stack))
+        self.frames.clear();
+        if let Kind::Sample(sample) = &event.kind {
+            for procedure in sample.allocation.iter().flat_map(|block| block.guest.iter().rev()) {
+                self.frames.push(self.builder.lock().named_frame(procedure, FrameKind::Guest));
+            }
+        }
+        // An allocation's innermost address lies within a call, and is no instruction of its own.
+        let has_position = matches!(&event.kind, Kind::Sample(it) if it.allocation.is_none());
+        event.map_stack(|stack| self.name_stack(time_ns, &stack, has_position))
     }
 
     /// Names the generated code of a run whose times count from `start_ns`, and says which files
@@ -94,8 +102,8 @@ impl<'a> Namer<'a> {
         runs
     }
 
-    fn name_stack(&mut self, time_ns: u64, stack: &Stack) -> NamedStack {
-        self.frames.clear();
+    /// The stack goes on from the frames that are there.
+    fn name_stack(&mut self, time_ns: u64, stack: &Stack, has_position: bool) -> NamedStack {
         if stack.reach.is_cut() {
             self.frames.push(self.builder.lock().named_frame(CUT, FrameKind::Marker));
         }
@@ -111,7 +119,8 @@ impl<'a> Namer<'a> {
                 self.frames.pop();
             }
         }
-        let position = stack.places.first().and_then(|place| self.position(*place));
+        let innermost = stack.places.first().filter(|_| has_position);
+        let position = innermost.and_then(|place| self.position(*place));
         let mut builder = self.builder.lock();
         if self.frames.is_empty() {
             self.frames.push(builder.named_frame("[unknown]", FrameKind::Native));

@@ -126,7 +126,7 @@ fn sample(record: &SampleRecord) -> Kind<Capture> {
         capture.memory = filled.map(|filled| filled.as_slice().into_owned()).unwrap_or_default();
     }
     let weight = record.period.unwrap_or(0);
-    Kind::Sample(Box::new(Sample { profile: 0, weight, stack: capture }))
+    Kind::Sample(Box::new(Sample::new(0, weight, capture)))
 }
 
 #[cfg(test)]

@@ -16,6 +16,8 @@ const ROOMY_RING_MS: usize = 100;
 pub(crate) struct Sampling<'a> {
     pub(crate) event: &'a EventSpec,
     pub(crate) frequency_hz: u32,
+    /// If set, one event in this many is sampled, whatever the frequency.
+    pub(crate) period: Option<u64>,
     pub(crate) stack_bytes: Option<u32>,
 }
 
@@ -56,9 +58,13 @@ pub(super) fn samples(
     ring_bytes: usize,
 ) -> Builder<'static> {
     let mut builder = common(encoding, modes);
-    builder.sample(SampleFlag::IP | SampleFlag::PERIOD | SampleFlag::CALLCHAIN);
-    builder.sample_frequency(sampling.frequency_hz.into());
-    builder.exclude_callchain_kernel(modes == Modes::User);
+    builder.sample(SampleFlag::IP | SampleFlag::CALLCHAIN);
+    match sampling.period {
+        // With the flag `PERIOD`, the kernel would sample every software event.
+        Some(period) => builder.sample_period(period),
+        None => builder.sample(SampleFlag::PERIOD).sample_frequency(sampling.frequency_hz.into()),
+    };
+    builder.exclude_callchain_kernel(modes == Modes::User || sampling.period.is_some());
     builder.exclude_idle(encoding.kind == generic::SOFTWARE);
     if Native::NAME == std::env::consts::ARCH {
         builder.sample(SampleFlag::REGS_USER | SampleFlag::STACK_USER);

@@ -69,6 +69,7 @@ enum Failure {
 
 impl Rings {
     /// Opens rings for records of tasks, for those of switches if wanted, and for samples if wanted.
+    /// Samples with a fixed period are an addition to other rings, and get none but their own.
     pub(crate) fn open(
         scope: &Scope,
         cpus: &[u32],
@@ -86,7 +87,7 @@ impl Rings {
                 Some(sampling) => sample_plan(sampling, kernel_allowed, sample_bytes)?,
                 None => Vec::new(),
             };
-            for cpu in cpus {
+            for cpu in cpus.iter().filter(|_| sampling.is_none_or(|it| it.period.is_none())) {
                 plan.push((Stream::Tasks, *cpu, ring_events::tasks(sampling.is_some())));
                 plan.extend(switches.then(|| (Stream::Switches, *cpu, ring_events::switches())));
             }

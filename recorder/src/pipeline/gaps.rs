@@ -194,7 +194,7 @@ mod tests {
     }
 
     fn sample() -> Kind<()> {
-        Kind::Sample(Box::new(Sample { profile: 0, weight: 1_000_000, stack: () }))
+        Kind::Sample(Box::new(Sample::new(0, 1_000_000, ())))
     }
 
     #[test]

@@ -61,8 +61,11 @@ impl StackLimit {
                     sample.stack.places.truncate(1);
                     sample.stack.reach = Reach::Cut;
                 }
-                let (profile, weight) = (sample.profile, sample.weight);
-                return self.add_to_group(event, profile, weight, emit);
+                // A block must keep its own weight, since it is freed by itself.
+                if sample.allocation.is_none() {
+                    let (profile, weight) = (sample.profile, sample.weight);
+                    return self.add_to_group(event, profile, weight, emit);
+                }
             }
             Kind::Exit | Kind::Fork { .. } | Kind::Name { .. } => {
                 for group in self.groups.remove(&event.task).unwrap_or_default() {
@@ -149,8 +152,7 @@ mod tests {
                 stack_count += 1;
             };
             let places = vec![Place::Kernel(turn / 4 % 4), Place::Kernel(turn)];
-            let sample =
-                Sample { profile: 0, weight: 3, stack: Stack { places, ..Stack::default() } };
+            let sample = Sample::new(0, 3, Stack { places, ..Stack::default() });
             let kind = match turn {
                 100_000 | 400_000 => Kind::PhaseEnd,
                 _ => Kind::Sample(Box::new(sample)),

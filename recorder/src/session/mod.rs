@@ -5,6 +5,7 @@ mod inputs;
 mod job;
 mod passes;
 mod quality;
+mod residents;
 mod run;
 mod runtimes;
 mod sandboxes;

@@ -8,7 +8,7 @@ use perfolio_instrument_host::Host;
 use super::sandboxes::Sandboxes;
 use crate::assemble::Threads;
 use crate::shared::{Shared, SharedBuilder};
-use crate::stream::{Event, Kind};
+use crate::stream::{Event, Kind, Memory};
 use crate::task::Task;
 
 /// The job's instruments. The first thread follows them, and the last reads their totals.
@@ -70,11 +70,14 @@ impl<'a> Passes<'a> {
 }
 
 impl Join<'_> {
-    /// Takes events in time order, and gives a sample, unsampled time or a wait its passes.
+    /// Takes events in time order, and gives a sample, unsampled time, a wait or a `free` its passes.
     pub(super) fn tag<S>(&mut self, event: &mut Event<S>) {
         let Some(Instruments { host, sandboxes }) = self.0.as_mut() else { return };
         sandboxes.observe(event);
-        if !matches!(event.kind, Kind::Sample(_) | Kind::Unsampled(_) | Kind::SwitchOut { .. }) {
+        let is_free = matches!(event.kind, Kind::Memory(Memory::Freed { .. }));
+        if !is_free
+            && !matches!(event.kind, Kind::Sample(_) | Kind::Unsampled(_) | Kind::SwitchOut { .. })
+        {
             return;
         }
         // Until some program has used an instrument, a thread's own ids are of no interest.

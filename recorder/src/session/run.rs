@@ -18,8 +18,10 @@ use crate::compilers::{self, Folder};
 use crate::counting::PhaseCounts;
 use crate::kernel::{RaisedLimits, Signals};
 use crate::pipeline::{Hooks, Pipeline};
+use crate::preload::{self, Hook};
 use crate::shared::{Shared, SharedBuilder};
 use crate::source::Flow;
+use crate::source::heap::{self, HeapSampler};
 use crate::stream::{Capture, Event};
 use crate::sysfs::Sysfs;
 use crate::{Download, Error, Observer, Options, Progress, Target};
@@ -34,6 +36,8 @@ pub(super) struct Setup<'a> {
     switch: Option<Switch>,
     /// With `--compiler-passes`: what asks the compilers, or why they cannot be asked.
     compilers: Option<std::io::Result<compilers::Switch>>,
+    /// The same with `--heap`.
+    heap: Option<std::io::Result<Hook>>,
     events: EventChoice,
     cpus: Vec<u32>,
     tokens: Option<Regex>,
@@ -55,6 +59,12 @@ impl<'a> Setup<'a> {
         if let Some(Ok(compilers)) = &compilers {
             variables.extend_from_slice(&compilers.variables);
         }
+        let heap = options.heap.filter(|_| is_command).map(|_| heap::install());
+        let heap_hook = heap.iter().flatten().next();
+        variables.extend(heap_hook.map(heap::variable));
+        // The heap's hook comes first, so that it also sees an allocator that the user preloads.
+        let compilers_hook = compilers.iter().flatten().next().map(|switch| &switch.hook);
+        variables.extend(preload::variables(heap_hook, compilers_hook));
         let plan = Plan::new(&options.target, &variables)?;
         let catalog = Catalog::new(&Sysfs::real());
         let tokens = options.phase_tokens.as_deref().map(Regex::new).transpose();
@@ -65,6 +75,7 @@ impl<'a> Setup<'a> {
             plan,
             switch,
             compilers,
+            heap,
             events: EventChoice::new(&catalog, &options.events)?,
             cpus: catalog.online,
             tokens: tokens.map_err(|error| Error::BadPattern(error.to_string()))?,
@@ -89,6 +100,14 @@ impl<'a> Setup<'a> {
         }
         if let Some(Err(error)) = &self.compilers {
             base.warn(format!("The compilers could not be asked for their passes: {error}."));
+        }
+        match &self.heap {
+            Some(Ok(hook)) => {
+                let opened = HeapSampler::open(hook, options, sampler);
+                sampler = Box::new(opened.map_err(Error::during("prepare to sample the heap"))?);
+            }
+            Some(Err(error)) => base.warn(format!("The heap could not be sampled: {error}.")),
+            None => {}
         }
         base.info = describe(options, &job, number);
 

@@ -10,6 +10,7 @@ use super::command::Outcome;
 use super::inputs::Inputs;
 use super::job::Job;
 use super::passes::{Join, Passes};
+use super::residents::Residents;
 use super::schedule::{self, Schedule, Traffic};
 use super::tokens::Tokens;
 use super::wakeups::Wakeups;
@@ -46,6 +47,8 @@ pub(super) struct Turns<'a, 'b> {
     schedule: Schedule,
     wakeups: Wakeups,
     inputs: Inputs,
+    /// `None` unless the job is a command.
+    residents: Option<Residents>,
     samples: u64,
 }
 
@@ -57,7 +60,8 @@ impl<'a, 'b> Turns<'a, 'b> {
         start_ns: u64,
     ) -> Self {
         let (schedule, wakeups, inputs) = Default::default();
-        Self { watched, intake, base, start_ns, schedule, wakeups, inputs, samples: 0 }
+        let residents = matches!(watched.job, Job::Command(_)).then(|| Residents::new(start_ns));
+        Self { watched, intake, base, start_ns, schedule, wakeups, inputs, residents, samples: 0 }
     }
 
     /// Takes turns until the job is over. `limit` is how long it may last.
@@ -120,6 +124,9 @@ impl<'a, 'b> Turns<'a, 'b> {
             self.schedule.tick_cost_ns = self.elapsed_ns() - snapshot.time_ns;
             self.watched.counts.tick(snapshot);
         }
+        if let Some(residents) = &mut self.residents {
+            residents.read(|event| self.intake.push(event));
+        }
         if self.schedule.is_batch_due(elapsed_ns, self.intake.batch_interval_ns()) {
             self.intake.send();
         }
@@ -178,6 +185,7 @@ impl<'a, 'b> Turns<'a, 'b> {
             self.samples += u64::from(matches!(event.kind, Kind::Sample(_)));
             self.watched.counts.observe(&event);
             self.watched.job.observe(&event);
+            self.residents.iter_mut().for_each(|residents| residents.observe(&event));
             join.tag(&mut event);
             let input = self.inputs.handle(&event);
             batch.push(event);

@@ -32,9 +32,11 @@ impl Watchers {
         let insists_on_tracing = options.sample && options.sampler == SamplerChoice::Trace;
         let mut perf_event = PerfEvent::default();
         if let (Ok(kernel_allowed), false) = (access.clone(), insists_on_tracing) {
-            let events = &events.sampled;
-            perf_event =
-                PerfEvent::open(&Request { options, events, scope, cpus, kernel_allowed }, run);
+            let (page_faults, events) = (&events.page_faults, &events.sampled);
+            perf_event = PerfEvent::open(
+                &Request { options, events, page_faults, scope, cpus, kernel_allowed },
+                run,
+            );
         }
 
         let stops = Stops::default();

@@ -40,6 +40,11 @@ pub(crate) trait Sampler: Source {
     /// Whether it takes no samples while a thread is in the kernel.
     fn misses_kernel(&self) -> bool;
 
+    /// Whether it tells of every process and mapping, in time for any sample.
+    fn tells_every_mapping(&self) -> bool {
+        false
+    }
+
     /// Whether its samples are so few that they may wait, and a descriptor tells of all that cannot.
     fn is_sparse(&self) -> bool {
         false

@@ -1,6 +1,8 @@
 //! The stage that events come from. Each source is one module.
 
+mod code;
 mod contract;
+pub(crate) mod heap;
 pub(crate) mod perf_data;
 pub(crate) mod perf_event;
 pub(crate) mod running;

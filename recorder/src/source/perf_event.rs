@@ -2,13 +2,14 @@
 
 use std::os::fd::BorrowedFd;
 
-use perfolio_bundle::{Profile, ProfileKind, Run};
+use perfolio_bundle::{MemoryProfile, Profile, ProfileKind, Run};
 
 use super::contract::{Flow, Losses, Receiver, Sampler, Source};
 use crate::catalog::{EventSpec, Modes};
 use crate::clock::now_ns;
 use crate::perf_event::{Rings, Sampling, Scope, Stream};
-use crate::{Error, Options, procfs};
+use crate::stream::Kind;
+use crate::{Error, HeapInterval, Options, procfs};
 
 /// The default one has no rings, and so no events.
 #[derive(Default)]
@@ -17,6 +18,14 @@ pub(crate) struct PerfEvent {
     /// The empty profile of the sampled event.
     profile: Option<Profile>,
     misses_kernel: bool,
+    touches: Option<Touches>,
+}
+
+/// With `--heap`: sampled page faults, as memory that is first touched.
+struct Touches {
+    rings: Rings,
+    /// What one sample stands for.
+    bytes: u64,
 }
 
 /// What to open rings for.
@@ -24,6 +33,7 @@ pub(crate) struct Request<'a> {
     pub(crate) options: &'a Options,
     /// The first of these that the kernel accepts is sampled.
     pub(crate) events: &'a [EventSpec],
+    pub(crate) page_faults: &'a EventSpec,
     pub(crate) scope: &'a Scope,
     pub(crate) cpus: &'a [u32],
     /// Whether this user may watch the kernel too.
@@ -50,10 +60,11 @@ impl PerfEvent {
     }
 
     fn sampled(request: &Request, run: &mut Run) -> Option<Self> {
-        let Request { options, events, scope, cpus, kernel_allowed } = *request;
+        let Request { options, events, scope, cpus, kernel_allowed, .. } = *request;
         let frequency_hz = allowed_frequency_hz(options.frequency_hz, run);
         for (index, event) in events.iter().enumerate() {
-            let sampling = Sampling { event, frequency_hz, stack_bytes: options.stack_bytes };
+            let sampling =
+                Sampling { event, frequency_hz, period: None, stack_bytes: options.stack_bytes };
             match Rings::open(scope, cpus, kernel_allowed, true, Some(sampling)) {
                 Ok(rings) => {
                     let misses_kernel = event.modes == Modes::User
@@ -62,6 +73,7 @@ impl PerfEvent {
                         rings,
                         profile: Some(empty_profile(sampling)),
                         misses_kernel,
+                        touches: Touches::open(request, run),
                     });
                 }
                 Err(reason) => {
@@ -79,11 +91,20 @@ impl PerfEvent {
 
 impl Source for PerfEvent {
     fn profiles(&self) -> Vec<Profile> {
-        self.profile.iter().cloned().collect()
+        let touches = self.touches.iter().map(|_| MemoryProfile::FirstTouch.empty());
+        self.profile.iter().cloned().chain(touches).collect()
     }
 
     fn drain(&mut self, receive: Receiver) -> Result<Flow, Error> {
-        self.rings.drain(now_ns(), receive);
+        self.rings.drain(now_ns(), &mut *receive);
+        if let Some(Touches { rings, bytes }) = &mut self.touches {
+            rings.drain(now_ns(), |mut event| {
+                if let Kind::Sample(sample) = &mut event.kind {
+                    (sample.profile, sample.weight) = (1, *bytes);
+                    receive(event);
+                }
+            });
+        }
         Ok(Flow::Continues)
     }
 
@@ -95,7 +116,9 @@ impl Source for PerfEvent {
         if dropped.switches > 0 {
             run.warn(format!("{} records of context switches were lost, so waits are missing, and so are switches and migrations that were counted from those records.", dropped.switches));
         }
-        vec![Losses { samples: dropped.samples, throttles: dropped.throttles }]
+        let all = [dropped].into_iter().chain(self.touches.iter_mut().map(|it| it.rings.dropped()));
+        all.map(|dropped| Losses { samples: dropped.samples, throttles: dropped.throttles })
+            .collect()
     }
 }
 
@@ -106,14 +129,39 @@ impl Sampler for PerfEvent {
 
     fn stop(&mut self) {
         self.rings.stop();
+        self.touches.iter_mut().for_each(|touches| touches.rings.stop());
     }
 
     fn descriptors(&self) -> Vec<BorrowedFd<'_>> {
-        self.rings.descriptors().collect()
+        let touches = self.touches.iter().flat_map(|touches| touches.rings.descriptors());
+        self.rings.descriptors().chain(touches).collect()
     }
 
     fn misses_kernel(&self) -> bool {
         self.misses_kernel
+    }
+
+    fn tells_every_mapping(&self) -> bool {
+        self.profile.is_some()
+    }
+}
+
+impl Touches {
+    fn open(request: &Request, run: &mut Run) -> Option<Self> {
+        let page_bytes = rustix::param::page_size() as u64;
+        // Faults can come faster than their stacks can be read, so they are never all sampled. An odd
+        // period keeps out of step with a program's own rhythms.
+        let period = match request.options.heap? {
+            HeapInterval::Growing => 61,
+            HeapInterval::Bytes(bytes) => (bytes / page_bytes).max(31) | 1,
+        };
+        let stack_bytes = Some(request.options.stack_bytes.unwrap_or(32 << 10));
+        let event = request.page_faults;
+        let sampling = Sampling { event, frequency_hz: 0, period: Some(period), stack_bytes };
+        let Request { scope, cpus, kernel_allowed, .. } = *request;
+        let rings = Rings::open(scope, cpus, kernel_allowed, false, Some(sampling))
+            .inspect_err(|reason| run.warn(format!("Page faults cannot be sampled: {reason}.")));
+        Some(Self { rings: rings.ok()?, bytes: period * page_bytes })
     }
 }
 

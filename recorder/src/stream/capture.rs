@@ -10,6 +10,8 @@ pub(crate) struct Capture {
     /// User addresses that the kernel found along frame pointers, innermost first.
     pub(crate) chain: Vec<u64>,
     pub(crate) registers: Option<Registers>,
+    /// Whether they are those of a function that is in a call, so that `pc` is a return address.
+    pub(crate) is_in_call: bool,
     /// The user stack, upwards from the stack pointer.
     pub(crate) memory: Vec<u8>,
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use perfolio_bundle::StackId;
 
+use super::memory::{Allocation, Memory};
 use crate::binary::Binary;
 use crate::jit::DumpFile;
 use crate::mapping::Mapping;
@@ -49,6 +50,8 @@ pub(crate) enum Kind<S> {
     /// Some switches were lost, so a wait that has begun may never be seen to end.
     LostSwitches,
     PhaseEnd,
+    /// News of the memory of the task's process.
+    Memory(Memory),
 }
 
 pub(crate) struct Sample<S> {
@@ -56,6 +59,14 @@ pub(crate) struct Sample<S> {
     pub(crate) profile: usize,
     pub(crate) weight: u64,
     pub(crate) stack: S,
+    /// Set in a sample of the heap.
+    pub(crate) allocation: Option<Box<Allocation>>,
+}
+
+impl<S> Sample<S> {
+    pub(crate) fn new(profile: usize, weight: u64, stack: S) -> Self {
+        Self { profile, weight, stack, allocation: None }
+    }
 }
 
 /// New executable memory of the task's process.
@@ -85,8 +96,13 @@ impl<S> Event<S> {
     pub(crate) fn map_stack<T>(self, convert: impl FnOnce(S) -> T) -> Event<T> {
         let kind = match self.kind {
             Kind::Sample(sample) => {
-                let Sample { profile, weight, stack } = *sample;
-                Kind::Sample(Box::new(Sample { profile, weight, stack: convert(stack) }))
+                let Sample { profile, weight, stack, allocation } = *sample;
+                Kind::Sample(Box::new(Sample {
+                    profile,
+                    weight,
+                    stack: convert(stack),
+                    allocation,
+                }))
             }
             Kind::Unsampled(cpu_ns) => Kind::Unsampled(cpu_ns),
             Kind::Map(mapped) => Kind::Map(mapped),
@@ -99,6 +115,7 @@ impl<S> Event<S> {
             Kind::SwitchOut { preempted } => Kind::SwitchOut { preempted },
             Kind::LostSwitches => Kind::LostSwitches,
             Kind::PhaseEnd => Kind::PhaseEnd,
+            Kind::Memory(news) => Kind::Memory(news),
         };
         Event { time_ns: self.time_ns, task: self.task, cpu: self.cpu, pass: self.pass, kind }
     }

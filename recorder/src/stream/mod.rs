@@ -2,8 +2,10 @@
 
 mod capture;
 mod event;
+mod memory;
 mod stack;
 
 pub(crate) use self::capture::Capture;
 pub(crate) use self::event::{Event, Kind, Mapped, Sample};
+pub(crate) use self::memory::{Allocation, Memory, Resident};
 pub(crate) use self::stack::{NamedStack, Place, Reach, Stack};

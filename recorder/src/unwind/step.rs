@@ -59,8 +59,8 @@ pub(super) struct Stepper {
 }
 
 impl Position {
-    pub(super) fn innermost(registers: Registers) -> Self {
-        Self { registers, is_caller: false, is_guessed: false, found_at: None }
+    pub(super) fn innermost(registers: Registers, is_caller: bool) -> Self {
+        Self { registers, is_caller, is_guessed: false, found_at: None }
     }
 
     pub(super) fn locate<'a>(&self, maps: &'a Maps) -> (Place, Option<&'a Arc<Binary>>) {
@@ -93,7 +93,7 @@ impl Position {
         read: &mut impl FnMut(u64) -> Option<u64>,
     ) -> bool {
         let Some(registers) = A::interrupted(self.registers.sp, read) else { return false };
-        *self = Self::innermost(registers);
+        *self = Self::innermost(registers, false);
         true
     }
 

@@ -62,7 +62,8 @@ impl<A: Architecture> Walker<A> {
             return only_linked();
         }
         let read = |address| word(capture, &registers, address);
-        let (frames, stop) = self.unwind(Position::innermost(registers), read, maps, moment);
+        let (frames, stop) =
+            self.unwind(Position::innermost(registers, capture.is_in_call), read, maps, moment);
         let Some(Stop { at, lacks_memory }) = stop else {
             return Walk { frames, ..Walk::default() };
         };
@@ -168,6 +169,7 @@ mod tests {
             kernel: Vec::new(),
             chain: vec![0x1000, 0x1101, 0x1101, 0x1101, 0x1201, 0xdead_0000],
             registers: Some(registers),
+            is_in_call: false,
             memory: words.into_iter().flat_map(u64::to_le_bytes).collect(),
         };
         Walker::<A>::new().walk(&capture, &generated_code(), None)

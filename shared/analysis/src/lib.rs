@@ -13,6 +13,7 @@ mod decimals;
 pub mod diff;
 mod distribution;
 mod functions;
+mod memory;
 mod metrics;
 mod namesakes;
 mod nesting;

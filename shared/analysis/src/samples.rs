@@ -2,6 +2,7 @@
 
 use perfolio_bundle::{KindMeaning, Profile, Sample};
 
+use crate::memory::live_samples;
 use crate::passes::times::SelectedTimes;
 use crate::selection::RunFilter;
 use crate::session::{Origin, has_self_times};
@@ -31,6 +32,13 @@ impl Session {
         match origin {
             Origin::Stored(_) => self.stored_samples(profile, &selection, &mut visit_inside),
             Origin::Passes => self.pass_samples(&selection, &mut visit_inside),
+            Origin::LiveHeap => {
+                for (index, run) in self.runs(&selection) {
+                    live_samples(run, &selection)
+                        .into_iter()
+                        .for_each(|it| visit_inside(index, it));
+                }
+            }
         }
         ignored
     }

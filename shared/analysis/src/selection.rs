@@ -184,6 +184,11 @@ impl RunFilter {
         self.windows.is_some()
     }
 
+    /// The end of the selected time; `None` where all of the run is selected, or none of it.
+    pub(crate) fn end_ns(&self) -> Option<u64> {
+        Some(self.windows.as_ref()?.last()?.end_ns)
+    }
+
     pub(crate) fn has_thread(&self, thread: Option<ThreadId>) -> bool {
         self.threads
             .as_ref()

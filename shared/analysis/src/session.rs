@@ -9,6 +9,7 @@ use perfolio_bundle::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::memory::live_profile;
 use crate::namesakes::{Namesakes, split_label, telling_paths};
 use crate::numbering::Numbering;
 use crate::threads::or_else;
@@ -52,6 +53,8 @@ pub(crate) enum Origin {
     /// Pairs of a run and a position in its profiles.
     Stored(Vec<(usize, usize)>),
     Passes,
+    /// What was live at one moment.
+    LiveHeap,
 }
 
 /// An open bundle. Making one scans each sample once.
@@ -84,6 +87,10 @@ impl Session {
         drop(first);
         let labels = unique(bundle.runs().iter().map(|run| or_else(&run.info.label, "run")));
         let (mut profiles, mut origins) = stored_profiles(bundle.runs());
+        if let Some(info) = live_profile(bundle.runs()) {
+            profiles.push(info);
+            origins.push(Origin::LiveHeap);
+        }
         if let Some(info) = passes_profile(bundle.runs()) {
             profiles.push(info);
             origins.push(Origin::Passes);

@@ -22,6 +22,7 @@ mod ids;
 mod instruments;
 mod limits;
 mod meaning;
+mod memory;
 mod passes;
 mod profile;
 mod rewrite;
@@ -48,6 +49,7 @@ pub use limits::{
     FORMAT_VERSION, MAX_CODE_BYTES, MAX_DECOMPRESSED_BYTES, MAX_NAME_BYTES, MAX_STACK_DEPTH,
 };
 pub use meaning::{AcrossRuns, KindMeaning, Precision, ThreadTime, WeightsAre, common_kind};
+pub use memory::{HeapPeak, Level, MemoryProfile, ProcessMemory, thin_levels};
 pub use passes::{Instance, PassTimes, SubjectTimes};
 pub use profile::{Profile, ProfileKind, Quality, Sample, Samples};
 pub use rewrite::Rewriter;

@@ -30,6 +30,22 @@ pub enum WeightsAre {
     Waits,
     /// What the program counted in its own terms, such as gates.
     Costs,
+    /// Memory that was asked for or touched.
+    Allocated,
+    /// Memory that was given back. It is there to work out other figures, and shown only on request.
+    Freed,
+    /// Live memory. Sums over processes or runs are of different moments, and must say so.
+    Held,
+}
+
+impl WeightsAre {
+    /// Whether they are about memory.
+    pub fn are_memory(self) -> bool {
+        match self {
+            Self::Work | Self::Waits | Self::Costs => false,
+            Self::Allocated | Self::Freed | Self::Held => true,
+        }
+    }
 }
 
 /// How far the weights of two runs of one program agree.
@@ -99,6 +115,21 @@ impl KindMeaning {
                 samples_are_waits: false,
                 is_cost: true,
             },
+            ProfileKind::Allocated => Self::of_memory("allocated", WeightsAre::Allocated),
+            ProfileKind::Freed => Self::of_memory("freed", WeightsAre::Freed),
+            ProfileKind::Held => Self::of_memory("held", WeightsAre::Held),
+        }
+    }
+
+    fn of_memory(name: &'static str, weights: WeightsAre) -> Self {
+        Self {
+            name,
+            weights,
+            precision: Precision::Sampled,
+            across_runs: AcrossRuns::Add,
+            thread_time: None,
+            samples_are_waits: false,
+            is_cost: weights != WeightsAre::Freed,
         }
     }
 }

@@ -16,6 +16,12 @@ pub enum ProfileKind {
     Waiting,
     /// Counts that are the same in every run, such as VM cycles or gates.
     Exact,
+    /// Memory that was asked for or touched: in bytes, or as a number of allocations.
+    Allocated,
+    /// Memory that was given back.
+    Freed,
+    /// Memory that was live at one moment of each process.
+    Held,
 }
 
 /// How a profile was sampled and what it misses. `None` is "not measured".

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use crate::{
     Bucket, Builder, Bundle, Callsite, Code, CodeId, CodeOrigin, CodePosition, CodeTarget, Counter,
-    Counters, Frame, FrameId, Histogram, Host, Instance, Metric, Note, OpCount, PassTimes, Phase,
-    Point, Profile, Quality, Reading, Run, RunInfo, Sample, Samples, Series, SourceFile, Span,
-    Spans, StackId, StrId, SubjectTimes, Tables, Thread, Unit, Usage, assert_fields,
+    Counters, Frame, FrameId, HeapPeak, Histogram, Host, Instance, Metric, Note, OpCount,
+    PassTimes, Phase, Point, ProcessMemory, Profile, Quality, Reading, Run, RunInfo, Sample,
+    Samples, Series, SourceFile, Span, Spans, StackId, StrId, SubjectTimes, Tables, Thread, Unit,
+    Usage, assert_fields,
 };
 
 // These hold no id of a string, frame or stack, so they are cloned whole.
@@ -182,6 +183,7 @@ impl<'a> Rewriter<'a> {
             callsites,
             metrics,
             counters,
+            memory,
             notes,
         } = old;
         Run {
@@ -194,6 +196,7 @@ impl<'a> Rewriter<'a> {
             callsites: callsites.iter().map(|callsite| self.callsite(callsite)).collect(),
             metrics: metrics.clone(),
             counters: counters.clone(),
+            memory: memory.iter().map(|process| self.process_memory(process)).collect(),
             notes: notes.clone(),
         }
     }
@@ -274,6 +277,15 @@ impl<'a> Rewriter<'a> {
             spans.push(Span { path, thread, start_ns, duration_ns, subject, unfinished });
         }
         spans
+    }
+
+    fn process_memory(&mut self, old: &ProcessMemory) -> ProcessMemory {
+        assert_fields! {
+            ProcessMemory { thread, max_resident_bytes, file_bytes, peak, heap, resident }
+            HeapPeak { bytes, error_bytes, time_ns, pass }
+        }
+        let peak = old.peak.map(|old| HeapPeak { pass: old.pass.map(|it| self.stack(it)), ..old });
+        ProcessMemory { peak, ..old.clone() }
     }
 
     fn op_count(&mut self, old: OpCount) -> OpCount {

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Callsite, Counters, Metric, OpCount, PassTimes, Profile, Spans, ThreadId};
+use crate::{
+    Callsite, Counters, Metric, OpCount, PassTimes, ProcessMemory, Profile, Spans, ThreadId,
+};
 
 /// One recording or one imported file. All its times are nanoseconds since it began.
 ///
@@ -29,6 +31,8 @@ pub struct Run {
     pub metrics: Vec<Metric>,
     /// Phases and counters.
     pub counters: Counters,
+    /// The memory of its processes: of all with `--heap`, and otherwise of the largest.
+    pub memory: Vec<ProcessMemory>,
     /// What the user should know. Faults that have a field of their own need no note.
     pub notes: Vec<Note>,
 }

@@ -6,10 +6,10 @@ use crate::profile::Positions;
 use crate::tables::StackNode;
 use crate::{
     Bucket, Callsite, Code, CodeOrigin, CodePosition, CodeTarget, Counter, Counters, Frame,
-    Histogram, Host, Instance, Invalid, MAX_CODE_BYTES, MAX_NAME_BYTES, MAX_STACK_DEPTH, Metric,
-    MetricValue, Note, OpCount, PassTimes, Phase, Point, Profile, Quality, Reading, Run, RunInfo,
-    Sample, Samples, Series, SourceFile, Span, Spans, StackId, StrId, SubjectTimes, Tables, Thread,
-    Unit, Usage, assert_fields,
+    HeapPeak, Histogram, Host, Instance, Invalid, Level, MAX_CODE_BYTES, MAX_NAME_BYTES,
+    MAX_STACK_DEPTH, Metric, MetricValue, Note, OpCount, PassTimes, Phase, Point, ProcessMemory,
+    Profile, Quality, Reading, Run, RunInfo, Sample, Samples, Series, SourceFile, Span, Spans,
+    StackId, StrId, SubjectTimes, Tables, Thread, Unit, Usage, assert_fields,
 };
 
 // Any value of these is valid, save that a run's label has a limit.
@@ -105,8 +105,19 @@ fn check_code(tables: &Tables, code: &Code) -> Result<(), Invalid> {
 }
 
 fn check_run(tables: &Tables, run: &Run) -> Result<(), Invalid> {
-    let Run { info, threads, profiles, passes, spans, ops, callsites, metrics, counters, notes: _ } =
-        run;
+    let Run {
+        info,
+        threads,
+        profiles,
+        passes,
+        spans,
+        ops,
+        callsites,
+        metrics,
+        counters,
+        memory,
+        notes: _,
+    } = run;
     check_name(&info.label)?;
     for Thread { pid: _, tid: _, name, process } in threads {
         check_name(name)?;
@@ -136,7 +147,21 @@ fn check_run(tables: &Tables, run: &Run) -> Result<(), Invalid> {
             MetricValue::Histogram(values) => check_histogram(values, "metrics")?,
         }
     }
+    for process in memory {
+        check_memory(tables, threads, process)?;
+    }
     check_counters(counters)
+}
+
+fn check_memory(tables: &Tables, threads: &[Thread], of: &ProcessMemory) -> Result<(), Invalid> {
+    const PART: &str = "figures of memory";
+    let ProcessMemory { thread, max_resident_bytes: _, file_bytes: _, peak, heap, resident } = of;
+    require(thread.index() < threads.len(), PART)?;
+    if let Some(HeapPeak { bytes: _, error_bytes: _, time_ns: _, pass: Some(pass) }) = peak {
+        require(pass.index() < tables.stack_count(), PART)?;
+    }
+    let time = |&Level { time_ns, bytes: _ }: &Level| time_ns;
+    require(heap.is_sorted_by_key(time) && resident.is_sorted_by_key(time), PART)
 }
 
 /// A column of optional ids stores each id plus one, so its greatest value is the number of ids.

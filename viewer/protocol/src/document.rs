@@ -71,6 +71,7 @@ crate::messages! {
         pub processes: bool,
         pub passes: bool,
         pub subjects: bool,
+        pub heap: bool,
         pub ops: bool,
         pub procedures: bool,
         pub callsites: bool,

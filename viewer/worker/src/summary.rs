@@ -2,7 +2,7 @@
 
 use perfolio_analysis::view::Strip;
 use perfolio_analysis::{ESTIMATED_STACKS, Facet, Selection, Session, units};
-use perfolio_bundle::{Exit, Run, RunInfo};
+use perfolio_bundle::{Exit, MemoryProfile, Run, RunInfo};
 use perfolio_viewer_protocol::*;
 
 use crate::context::Answer;
@@ -57,6 +57,7 @@ pub(crate) fn summarise(session: &Session) -> Summary {
             processes: session.has_processes(),
             passes: any(|run| !run.passes.is_empty()),
             subjects: session.has_subjects(),
+            heap: any(|run| run.profiles.iter().any(|it| MemoryProfile::Allocated.is(it))),
             ops: any(|run| !run.ops.is_empty()),
             procedures: any(|run| run.ops.iter().any(|row| row.procedure.is_some())),
             callsites: any(|run| !run.callsites.is_empty()),
@@ -130,6 +131,9 @@ impl Answer for GetNotices {
             && session.has_estimated_stacks(document.profile(&scope))
         {
             notices.push(ESTIMATED_STACKS.into());
+        }
+        if matches!(kind, DataKind::Profile) {
+            notices.extend(session.memory_caveat(document.profile(&scope), selection));
         }
         let (data, ignored) = match kind {
             _ if selection.facets().is_empty() => return notices,

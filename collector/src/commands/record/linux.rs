@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use perfolio_bundle::Bundle;
-use perfolio_recorder::{Download, Observer, Options, Progress, SamplerChoice, Target};
+use perfolio_recorder::{
+    Download, HeapInterval, Observer, Options, Progress, SamplerChoice, Target,
+};
 
 use super::saving::Destination;
 use super::{Args, Sampler};
@@ -58,6 +60,7 @@ fn options(args: &Args) -> Options {
         (options.frequency_hz, options.trace_frequency_hz) = (frequency_hz, frequency_hz);
     }
     options.assembly = args.assembly;
+    options.heap = args.heap.map(|bytes| bytes.map_or(HeapInterval::Growing, HeapInterval::Bytes));
     options.jit = args.jit;
     options.compiler_passes = args.compiler_passes;
     options.stack_bytes = args.stack_size;

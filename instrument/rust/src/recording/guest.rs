@@ -72,6 +72,12 @@ impl Guest {
         }
     }
 
+    /// The names of the procedures, innermost first.
+    pub(crate) fn procedures(&self) -> impl Iterator<Item = u32> {
+        let key = |node: u32| (node != 0).then(|| self.nodes[node as usize].key);
+        std::iter::successors(key(self.current), move |inner| key(inner.parent)).map(|key| key.name)
+    }
+
     pub(crate) fn record_unit(&mut self, log: &mut Log) {
         let unit = process::lock(|process| process.unit.clone()).map(|unit| log.name(&unit));
         if let Some(name) = unit.filter(|_| unit != self.unit) {

@@ -3,6 +3,7 @@
 //! Under a collector the log lies in the file that both share; otherwise it is on the heap.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use foldhash::fast::RandomState;
 use perfolio_instrument_layout::v1::{self, block, record, slot};
@@ -41,7 +42,9 @@ pub(crate) struct Log {
     /// `None` when the block is on the heap.
     block_offset: Option<u64>,
     free_at: usize,
-    names: HashMap<Box<str>, u32, RandomState>,
+    names: HashMap<Rc<str>, u32, RandomState>,
+    /// The same names, by position.
+    listed_names: Vec<Rc<str>>,
     distributions: u64,
     faults: Words,
 }
@@ -67,6 +70,7 @@ impl Log {
             block_offset: None,
             free_at: 0,
             names: HashMap::default(),
+            listed_names: Vec::new(),
             distributions: 0,
             faults: &[],
         };
@@ -116,8 +120,14 @@ impl Log {
     fn new_name(&mut self, name: &str) -> u32 {
         self.append_text(record::NAME, &[], cut(name, v1::MAX_NAME_BYTES));
         let position = self.names.len() as u32;
-        self.names.insert(name.into(), position);
+        let name = Rc::<str>::from(name);
+        self.listed_names.push(Rc::clone(&name));
+        self.names.insert(name, position);
         position
+    }
+
+    pub(crate) fn name_at(&self, position: u32) -> &str {
+        &self.listed_names[position as usize]
     }
 
     /// Appends an empty distribution, and returns it with its position.

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-#include "text.h"
+#include "../../preload/text.h"
 
 // Only glibc has this, and only glibc gives a constructor the program's arguments.
 const char *gnu_get_libc_version(void) __attribute__((weak));

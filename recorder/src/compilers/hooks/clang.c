@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "text.h"
+#include "../../preload/text.h"
 
 
 static int is_json(const char *path) {

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "text.h"
+#include "../../preload/text.h"
 
 // GCC exports its functions for plugins, unless it was built without them.
 void timevar_init(void) __asm__("_Z12timevar_initv") __attribute__((weak));

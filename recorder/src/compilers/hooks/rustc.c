@@ -5,7 +5,7 @@
 // change the output, and would let build scripts find nightly features. Here only the first reading
 // finds it set.
 
-#include "text.h"
+#include "../../preload/text.h"
 
 extern char **environ;
 

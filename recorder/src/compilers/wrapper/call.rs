@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::compilers::folder::preload_list;
+use crate::preload;
 
 /// Tells `hooks/catch.c` that this program has been through the wrapper.
 const WRAPPED_VARIABLE: &str = "PERFOLIO_WRAPPED_COMPILER";
@@ -82,7 +82,7 @@ impl Call<'_> {
 
 /// Loads a hook into a command.
 pub(super) fn preload(command: &mut Command, hook: &Path) {
-    command.env("LD_PRELOAD", preload_list(hook));
+    command.env("LD_PRELOAD", preload::list(None, Some(hook)));
 }
 
 /// The rest of a word that starts with `prefix`.

@@ -174,7 +174,7 @@ impl PerfData {
         let Kind::Sample(taken) = event.kind else { return };
         for count in counts {
             if let Some((index, weight)) = self.counters.advance(count, event.task.tid) {
-                let sample = Sample { profile: index, weight, stack: taken.stack.clone() };
+                let sample = Sample::new(index, weight, taken.stack.clone());
                 receive(self.adapt(Event { kind: Kind::Sample(Box::new(sample)), ..event }, index));
             }
         }

@@ -20,7 +20,7 @@
 //!
 //! | file | job |
 //! | --- | --- |
-//! | `watcher`, `process`, `thread`, `code` | follow the processes, their threads and their mappings |
+//! | `watcher`, `process`, `thread` | follow the processes and their threads |
 //! | `caution` | knows the programs that even a short stop could disturb |
 //! | `workers`, `request`, `sample` | stop a thread and copy its stack |
 //! | `bias` | drops the samples that show where a thread waited, and not where it ran |
@@ -30,7 +30,6 @@
 
 mod bias;
 mod caution;
-mod code;
 mod outbox;
 mod process;
 mod repair;
@@ -45,7 +44,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use perfolio_bundle::{Profile, ProfileKind, Run, Unit};
+use perfolio_bundle::{MemoryProfile, Profile, ProfileKind, Run, Unit};
 
 use self::outbox::Outbox;
 use self::thread::Settings;
@@ -87,6 +86,7 @@ impl Tracer {
         let settings = Settings {
             period_ns: 1_000_000_000 / u64::from(frequency_hz),
             stack_bytes: options.stack_bytes.unwrap_or(STACK_BYTES) as usize,
+            weighs_faults: options.heap.is_some(),
         };
         let outbox = Arc::new(Outbox::new(stops).map_err(|error| error.to_string())?);
         Ok(Self { root, frequency_hz, settings, outbox, watching: None, last_drain_ns: 0 })
@@ -98,7 +98,8 @@ impl Source for Tracer {
         let mut profile = Profile::new("cpu-clock", Unit::nanoseconds(), ProfileKind::Sampled);
         profile.quality.frequency_hz = Some(self.frequency_hz);
         profile.quality.cut = Some(0);
-        vec![profile]
+        let touches = self.settings.weighs_faults.then(|| MemoryProfile::FirstTouch.empty());
+        [profile].into_iter().chain(touches).collect()
     }
 
     fn drain(&mut self, receive: Receiver) -> Result<Flow, Error> {
@@ -110,6 +111,9 @@ impl Source for Tracer {
     /// It drops no sample. The time that it could not sample is in the profile, marked as that.
     fn losses(&mut self, run: &mut Run) -> Vec<Losses> {
         self.outbox.add_notes(run);
+        if self.settings.weighs_faults {
+            run.inform("By tracing, first-touch is a rough estimate: each sample of CPU time gets the pages that its thread has touched since the one before.");
+        }
         vec![Losses::default()]
     }
 }

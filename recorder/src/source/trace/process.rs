@@ -10,7 +10,6 @@ use std::sync::atomic::Ordering;
 use hashbrown::HashMap;
 
 use super::caution::{self, Caution, Reason, Verdict};
-use super::code::Code;
 use super::outbox::Outbox;
 use super::request::Request;
 use super::thread::{Settings, Thread};
@@ -19,6 +18,7 @@ use crate::accounting::{self, Runtime, Stat};
 use crate::clock::now_ns;
 use crate::kernel::process_cpu_ns;
 use crate::procfs;
+use crate::source::code::Code;
 use crate::stream::{Event, Kind};
 use crate::task::Task;
 
@@ -219,6 +219,7 @@ impl Process {
                 task,
                 cpu: stat.cpu,
                 kernel_ns: stat.kernel_ns,
+                faults: stat.own_faults,
                 runtime: thread.runtime,
                 account: Arc::clone(&thread.account),
                 code: Arc::clone(&self.program.code.known),

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::code::KnownCode;
 use super::thread::Account;
 use crate::accounting::Runtime;
+use crate::source::code::KnownCode;
 use crate::task::Task;
 
 /// A thread that the watcher has just seen running, or ready to run.
@@ -14,6 +14,7 @@ pub(super) struct Request {
     pub(super) runtime: Runtime,
     /// How much of that was in the kernel, roughly.
     pub(super) kernel_ns: u64,
+    pub(super) faults: u64,
     pub(super) account: Arc<Account>,
     pub(super) code: Arc<KnownCode>,
 }

@@ -57,10 +57,18 @@ fn visit(
     {
         let memory = copy_stack(&memory, unwinding.sp, settings.stack_bytes);
         let stack = Capture { registers: Some(unwinding), memory, ..Capture::default() };
-        let sample = Sample { profile: 0, weight: request.account.claim(runtime.cpu_ns), stack };
-        // The thread is still stopped, so the passes that are open now are those of the sample.
-        let event = Event::new(now_ns(), request.task, Kind::Sample(Box::new(sample)));
-        outbox.push(Event { cpu: Some(request.cpu), ..event });
+        let push = |profile, weight, stack| {
+            // The thread is still stopped, so the passes that are open now are those of the sample.
+            let kind = Kind::Sample(Box::new(Sample::new(profile, weight, stack)));
+            outbox
+                .push(Event { cpu: Some(request.cpu), ..Event::new(now_ns(), request.task, kind) });
+        };
+        let faults_before = request.account.faults.fetch_max(request.faults, Ordering::Relaxed);
+        if settings.weighs_faults && request.faults > faults_before {
+            let page_bytes = rustix::param::page_size() as u64;
+            push(1, (request.faults - faults_before) * page_bytes, stack.clone());
+        }
+        push(0, request.account.claim(runtime.cpu_ns), stack);
     }
     match call {
         Some(call) => {

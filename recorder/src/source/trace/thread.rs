@@ -17,6 +17,8 @@ pub(super) struct Settings {
     /// The mean time from one look at the job to the next.
     pub(super) period_ns: u64,
     pub(super) stack_bytes: usize,
+    /// Whether each sample also stands for the page faults since the one before.
+    pub(super) weighs_faults: bool,
 }
 
 pub(super) struct Thread {
@@ -40,6 +42,8 @@ pub(super) struct Account {
     pub(super) is_busy: AtomicBool,
     /// The weight of its samples that are in system calls.
     pub(super) in_calls_ns: AtomicU64,
+    /// How many page faults it had had at its last sample.
+    pub(super) faults: AtomicU64,
 }
 
 impl Account {

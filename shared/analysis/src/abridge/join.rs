@@ -44,6 +44,8 @@ pub(super) fn runs(mut parts: Vec<Run>) -> Run {
             callsites,
             metrics,
             counters,
+            // A process needs a thread, so all of them have been dropped.
+            memory: _,
             notes,
         } = part;
         for profile in profiles {

@@ -49,6 +49,7 @@ mod counters;
 mod instruments;
 mod join;
 mod kept;
+mod memory;
 mod passes;
 mod priority;
 mod run;

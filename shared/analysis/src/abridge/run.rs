@@ -6,7 +6,7 @@ use perfolio_bundle::{
 
 use super::copier::RunCopier;
 use super::stacks::StackFolder;
-use super::{counters, instruments, passes, samples};
+use super::{counters, instruments, memory, passes, samples};
 
 // These hold no ids, and are either copied whole or left out.
 assert_fields! {
@@ -24,19 +24,33 @@ assert_fields! {
 /// `label` is the name by which the sender's selection knows the run.
 pub(super) fn abridge(mut copier: RunCopier, stacks: &mut StackFolder, label: &str) -> Run {
     // The copier has the threads, and copies each when something first refers to it.
-    let Run { info, threads: _, profiles, passes, spans, ops, callsites, metrics, counters, notes } =
-        copier.old;
+    let Run {
+        info,
+        threads: _,
+        profiles,
+        passes,
+        spans,
+        ops,
+        callsites,
+        metrics,
+        counters,
+        memory,
+        notes,
+    } = copier.old;
     let (room, only_stacks) = (copier.room, copier.only_stacks);
     let is_kept = |note: &&Note| note.severity == Severity::Warning || !only_stacks;
+    let live = memory::live(&copier);
+    let profiles = profiles.iter().chain(&live);
     Run {
         info: abridge_info(info, label, only_stacks),
-        profiles: profiles.iter().map(|old| samples::profile(&mut copier, stacks, old)).collect(),
+        profiles: profiles.map(|old| samples::profile(&mut copier, stacks, old)).collect(),
         passes: passes::totals(&mut copier, passes),
         spans: passes::spans(&mut copier, spans),
         ops: instruments::ops(&mut copier, ops),
         callsites: instruments::callsites(&mut copier, callsites),
         metrics: metrics.iter().map(|old| instruments::metric(old, room)).collect(),
         counters: counters::abridge(counters, copier.selection, room),
+        memory: memory::processes(&mut copier, memory),
         notes: notes.iter().filter(is_kept).cloned().collect(),
         threads: copier.threads.finish(),
     }

@@ -91,6 +91,12 @@ impl<'a> MergedThreads<'a> {
         Some(id)
     }
 
+    /// The same, unless the thread loses the name of its process.
+    pub(super) fn copy_if_named(&mut self, thread: ThreadId) -> Option<ThreadId> {
+        self.groups.get(thread.index()).filter(|group| **group != Group::Rest)?;
+        self.copy(Some(thread))
+    }
+
     pub(super) fn finish(self) -> Vec<Thread> {
         self.new
     }

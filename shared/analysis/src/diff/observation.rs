@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use perfolio_bundle::{AcrossRuns, Phase, Precision, Unit};
+use perfolio_bundle::{AcrossRuns, Phase, Precision, Unit, WeightsAre};
 
 use super::key::Measured;
 use super::topic::Topic;
@@ -75,10 +75,20 @@ impl Observation {
                 continue;
             };
             let meaning = info.meaning();
+            if meaning.weights == WeightsAre::Freed {
+                continue;
+            }
+            let is_memory = meaning.weights.are_memory();
             let weights = part.samples.iter().map(|sample| sample.weight);
             let (is_exact, step) = match meaning.precision {
                 Precision::Exact => (true, 1),
                 Precision::Measured => (false, 1),
+                // A sample of memory stands for its interval, which grows. Most have about the last.
+                Precision::Sampled if is_memory => {
+                    let mut weights: Vec<u64> = weights.collect();
+                    weights.sort_unstable();
+                    (false, weights.get(weights.len() / 2).map_or(1, |median| *median.max(&1)))
+                }
                 Precision::Sampled => {
                     (false, weights.filter(|weight| *weight > 0).min().unwrap_or(1))
                 }
@@ -104,10 +114,15 @@ impl Observation {
             };
             for row in tree.functions(session) {
                 let key = Measured::Named(row.label(session).into());
-                if row.own > 0 {
+                if row.own > 0 && !is_memory {
                     self.add(Topic::Functions(profile), key.clone(), row.own, &behaviour);
                 }
                 self.add(Topic::FunctionTotals(profile), key, row.total, &of_totals);
+            }
+            // That `operator new` has grown says nothing, so memory is its holder's own.
+            for holder in if is_memory { tree.holders(session) } else { Vec::new() } {
+                let key = Measured::Named(session.label(holder.function).into());
+                self.add(Topic::Functions(profile), key, holder.weight, &behaviour);
             }
         }
     }

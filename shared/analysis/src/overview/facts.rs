@@ -1,7 +1,10 @@
 //! The headline figures.
 
+use perfolio_bundle::Run;
+
 use super::finding::Fact;
 use crate::counters::IPC;
+use crate::threads::process_name;
 use crate::{CounterTable, Selection, Session, units};
 
 impl Session {
@@ -23,7 +26,7 @@ impl Session {
             ("Total", total.map(|profile| units::amount_with_unit(profile.total, &profile.unit))),
             ("Samples", profile.and_then(|profile| profile.samples).map(units::count)),
             ("Threads", several(threads)),
-            ("Peak memory", usages().map(|usage| usage.max_rss_bytes).max().map(units::bytes)),
+            ("Peak memory", runs().filter_map(peak_memory).max().map(|(_, text)| text)),
             (IPC, ipc.map(|ipc| units::three_digits(ipc.value))),
         ];
         facts
@@ -31,4 +34,12 @@ impl Session {
             .filter_map(|(label, value)| Some(Fact { label: label.into(), value: value? }))
             .collect()
     }
+}
+
+/// The largest resident size of any one process, and that with the process's name if it is known.
+fn peak_memory(run: &Run) -> Option<(u64, String)> {
+    let bytes = run.info.usage?.max_rss_bytes;
+    let largest = run.memory.iter().find(|process| process.max_resident_bytes == Some(bytes));
+    let name = largest.map(|process| process_name(&run.threads[process.thread.index()]));
+    Some((bytes, units::bytes(bytes) + &name.map(|name| format!(" ({name})")).unwrap_or_default()))
 }

@@ -52,6 +52,17 @@ pub enum Evidence {
         /// The function's name.
         name: String,
     },
+    /// The holders in a profile of memory, and one of them unless the name is empty.
+    Holder {
+        /// The profile's name.
+        profile: String,
+        /// The run to select.
+        run: Option<String>,
+        /// The process to select.
+        process: Option<String>,
+        /// The function's name.
+        name: String,
+    },
     /// The pass table.
     Passes,
     /// One pass.

@@ -5,6 +5,7 @@ mod finding;
 mod generated;
 mod instruments;
 mod machine;
+mod memory;
 mod profiles;
 mod subjects;
 mod waiting;
@@ -35,7 +36,10 @@ impl Session {
         let counters = self.counters(selection);
         let stored =
             (0..self.profiles().len()).filter(|profile| self.parts(*profile).next().is_some());
+        let stored = stored.filter(|at| !self.profiles()[*at].meaning().weights.are_memory());
         let findings = [
+            self.peak_memory(selection),
+            self.short_lived(selection),
             self.top_passes(selection),
             self.top_subjects(selection),
             self.top_runs(selection),

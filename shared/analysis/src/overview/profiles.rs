@@ -43,6 +43,7 @@ impl Session {
                     "Summed over threads, {total} was spent off the CPU: {part} of it in {name}."
                 ),
             ),
+            WeightsAre::Allocated | WeightsAre::Freed | WeightsAre::Held => return None,
             WeightsAre::Costs => ("Costs", format!("{name} costs most: {part} of {total}.")),
             WeightsAre::Work if !self.names_a_function(heaviest[0].0) => (
                 "Functions",

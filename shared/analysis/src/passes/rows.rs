@@ -64,12 +64,21 @@ pub struct PassRow {
     pub cpu_ns: Option<u64>,
     /// Time off the CPU, with the passes inside it.
     pub waiting_ns: Option<u64>,
+    /// The bytes that were allocated in it, with the passes inside it.
+    pub allocated_bytes: Option<u64>,
+    /// The bytes that were freed in it, wherever they were allocated.
+    pub freed_bytes: Option<u64>,
     /// Its part of [`PassTable::sources`].
     pub(super) sources: Range<u32>,
     pub(super) is_in_tree: bool,
 }
 
 impl PassRow {
+    /// By how much the heap grew in it; negative if it shrank.
+    pub fn growth_bytes(&self) -> Option<i64> {
+        self.allocated_bytes?.checked_signed_diff(self.freed_bytes?)
+    }
+
     /// The name of the row at a position, after those of the nearest passes around it.
     pub fn path(rows: &[Self], at: usize) -> Vec<&str> {
         let outwards = std::iter::successors(Some(at), |at| rows[*at].parent).take(LONGEST_PATH);

@@ -47,9 +47,9 @@ impl PassTable {
 
     /// Only a span gives a sample its pass, so a pass that has none was not measured.
     pub(super) fn hide_unsampled(&self, session: &Session, row: &mut PassRow) {
-        let is_sampled = row.cpu_ns.is_some() || row.waiting_ns.is_some();
+        let is_sampled = row.cpu_ns.or(row.waiting_ns).or(row.allocated_bytes).is_some();
         if is_sampled && self.share_in_spans(session, row) == Some(0.0) {
-            (row.cpu_ns, row.waiting_ns) = (None, None);
+            (row.cpu_ns, row.waiting_ns, row.allocated_bytes, row.freed_bytes) = Default::default();
         }
     }
 }

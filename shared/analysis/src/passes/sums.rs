@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use hashbrown::HashSet;
-use perfolio_bundle::{StackId, ThreadTime};
+use perfolio_bundle::{MemoryProfile, StackId, ThreadTime};
 
 use super::rows::{PassRow, PassTable, RowSource, Times, add_known};
 use super::selected::empty_table;
 use crate::session::has_self_times;
 use crate::tree::{ROOT, Sketch};
-use crate::{CallTree, Facet, Selection, Session};
+use crate::{CallTree, Facet, ProfileInfo, Selection, Session};
 
 impl Session {
     /// The passes under a selection, as a tree and by name.
@@ -41,9 +41,9 @@ struct NodeSums<'a> {
     /// The node's part of the table's sources.
     sources: Vec<Range<u32>>,
     total_ns: Vec<u64>,
-    /// `None` when no profile has that time by pass.
-    cpu_ns: Option<Vec<Option<u64>>>,
-    waiting_ns: Option<Vec<Option<u64>>>,
+    /// CPU time, waiting time, allocated bytes and freed bytes. Each is empty when no profile has
+    /// it by pass.
+    sampled: [Vec<Option<u64>>; 4],
 }
 
 impl<'a> NodeSums<'a> {
@@ -91,12 +91,22 @@ impl<'a> NodeSums<'a> {
             is_outermost,
             sources: ranges,
             total_ns,
-            cpu_ns: None,
-            waiting_ns: None,
+            sampled: Default::default(),
         };
         sums.infer_missing_totals();
-        sums.cpu_ns = sums.sampled_time(ThreadTime::OnCpu, &selection, &node_of);
-        sums.waiting_ns = sums.sampled_time(ThreadTime::OffCpu, &selection, &node_of);
+        let by_pass = |info: &ProfileInfo| info.facets.contains(&Facet::Pass);
+        let time = |of| session.profiles().iter().position(|it| it.measures(of) && by_pass(it));
+        let memory =
+            |sort| session.memory_profile(sort).filter(|at| by_pass(&session.profiles()[*at]));
+        let profiles = [
+            time(ThreadTime::OnCpu),
+            time(ThreadTime::OffCpu),
+            memory(MemoryProfile::Allocated),
+            memory(MemoryProfile::Freed),
+        ];
+        sums.sampled = profiles.map(|profile| {
+            profile.and_then(|at| sums.weights(at, &selection, &node_of)).unwrap_or_default()
+        });
         sums.table.total_ns = sums.time_in_passes();
         sums
     }
@@ -132,11 +142,11 @@ impl<'a> NodeSums<'a> {
         Some(self.sources_by_name().filter_map(|sources| self.times(&sources).self_ns).sum())
     }
 
-    /// Per node, the time that the first profile which measures it has inside that pass; `None` for
-    /// a node that also ran in a run without that profile.
-    fn sampled_time(
+    /// Per node, the weight that a profile has inside that pass; `None` for a node that also ran in
+    /// a run without that profile.
+    fn weights(
         &self,
-        time: ThreadTime,
+        profile: usize,
         selection: &Selection,
         node_of: &[u32],
     ) -> Option<Vec<Option<u64>>> {
@@ -144,9 +154,6 @@ impl<'a> NodeSums<'a> {
         if self.table.sources.is_empty() {
             return None;
         }
-        let mut profiles = session.profiles().iter();
-        let profile =
-            profiles.position(|info| info.measures(time) && info.facets.contains(&Facet::Pass))?;
         let mut totals = vec![Some(0); self.tree.nodes.len()];
         let ignored = session.samples(profile, selection, &mut |_, sample| {
             // A pass that a thinned timeline leaves out still counts for those around it.
@@ -172,6 +179,10 @@ impl<'a> NodeSums<'a> {
             totals[parent] = add_known(totals[parent], totals[node]);
         }
         ignored.is_empty().then_some(totals)
+    }
+
+    fn sampled_in(&self, node: usize) -> [Option<u64>; 4] {
+        self.sampled.each_ref().map(|by_node| by_node.get(node).copied().flatten())
     }
 
     /// The calls and self time of some sources.
@@ -208,8 +219,10 @@ impl<'a> NodeSums<'a> {
                 calls: times.calls,
                 total_ns: 0,
                 self_ns: times.self_ns,
-                cpu_ns: self.cpu_ns.as_ref().map(|_| 0),
-                waiting_ns: self.waiting_ns.as_ref().map(|_| 0),
+                cpu_ns: Some(0),
+                waiting_ns: Some(0),
+                allocated_bytes: Some(0),
+                freed_bytes: Some(0),
                 sources,
                 is_in_tree: false,
             });
@@ -218,9 +231,11 @@ impl<'a> NodeSums<'a> {
             let Some(at) = row_of_pass[pass_of(node as u32)] else { continue };
             let row = &mut rows[at as usize];
             row.total_ns += self.total_ns[node];
-            row.cpu_ns = add_known(row.cpu_ns, self.cpu_ns.as_ref().and_then(|all| all[node]));
-            row.waiting_ns =
-                add_known(row.waiting_ns, self.waiting_ns.as_ref().and_then(|all| all[node]));
+            let PassRow { cpu_ns, waiting_ns, allocated_bytes, freed_bytes, .. } = row;
+            let sums = [cpu_ns, waiting_ns, allocated_bytes, freed_bytes];
+            for (sum, weight) in sums.into_iter().zip(self.sampled_in(node)) {
+                *sum = add_known(*sum, weight);
+            }
         }
         rows.iter_mut().for_each(|row| self.table.hide_unsampled(self.session, row));
         rows.sort_unstable_by(|a, b| (b.total_ns, &a.name).cmp(&(a.total_ns, &b.name)));
@@ -249,6 +264,7 @@ impl<'a> NodeSums<'a> {
 
     fn tree_row(&self, node: usize, parent: Option<usize>, depth: u32) -> PassRow {
         let sources = self.sources[node].clone();
+        let [cpu_ns, waiting_ns, allocated_bytes, freed_bytes] = self.sampled_in(node);
         let times = (!sources.is_empty()).then(|| self.times(&sources));
         PassRow {
             name: self.name(node as u32).into(),
@@ -257,8 +273,10 @@ impl<'a> NodeSums<'a> {
             calls: times.and_then(|times| times.calls),
             total_ns: self.total_ns[node],
             self_ns: times.and_then(|times| times.self_ns),
-            cpu_ns: self.cpu_ns.as_ref().and_then(|all| all[node]),
-            waiting_ns: self.waiting_ns.as_ref().and_then(|all| all[node]),
+            cpu_ns,
+            waiting_ns,
+            allocated_bytes,
+            freed_bytes,
             sources,
             is_in_tree: true,
         }

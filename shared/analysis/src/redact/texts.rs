@@ -4,9 +4,9 @@
 //! is either visited or listed as telling nothing about the machine and its user.
 
 use perfolio_bundle::{
-    Bucket, Callsite, Counter, Counters, Histogram, Host, Instance, Metric, MetricValue, Note,
-    OpCount, PassTimes, Phase, Point, Profile, Quality, Reading, Run, RunInfo, Sample, Series,
-    Span, SubjectTimes, Thread, Unit, Usage, assert_fields,
+    Bucket, Callsite, Counter, Counters, HeapPeak, Histogram, Host, Instance, Level, Metric,
+    MetricValue, Note, OpCount, PassTimes, Phase, Point, ProcessMemory, Profile, Quality, Reading,
+    Run, RunInfo, Sample, Series, Span, SubjectTimes, Thread, Unit, Usage, assert_fields,
 };
 
 // These hold only numbers and ids. The strings behind the ids are edited as the run is rewritten.
@@ -25,6 +25,9 @@ assert_fields! {
     Callsite { caller, id, calls, unique_evals, total_evals }
     Histogram { sum, min, max, buckets }
     Bucket { low, high, count }
+    ProcessMemory { thread, max_resident_bytes, file_bytes, peak, heap, resident }
+    HeapPeak { bytes, error_bytes, time_ns, pass }
+    Level { time_ns, bytes }
     Series { cpu, points }
     Point { end_ns, value }
     Reading { counter, cpu, value, coverage }
@@ -56,6 +59,7 @@ pub(super) fn for_each(run: &mut Run, visit: Visitor) {
         callsites: _,
         metrics,
         counters,
+        memory: _,
         notes,
     } = run;
     in_info(info, visit);

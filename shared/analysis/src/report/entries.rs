@@ -71,6 +71,8 @@ pub struct Report<'a> {
     pub callsites: Vec<CallsiteEntry>,
     pub instruments: Vec<InstrumentEntry>,
     pub phases: Vec<PhaseEntry>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub memory: Vec<MemoryEntry>,
     pub warnings: Vec<String>,
     pub notes: Vec<String>,
 }
@@ -100,6 +102,28 @@ pub struct ProfileEntry<'a> {
     pub lost_samples: Option<u64>,
     pub functions: Entries<'a, FunctionEntry>,
     pub processes: Vec<ProcessEntry>,
+    /// Only in a profile of memory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holders: Option<Vec<HolderEntry>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct HolderEntry {
+    pub name: String,
+    pub total: Number,
+}
+
+#[derive(Debug, Serialize)]
+pub struct MemoryEntry {
+    pub name: String,
+    pub pid: Option<i64>,
+    pub run: String,
+    pub max_rss_bytes: Option<u64>,
+    pub file_bytes: Option<u64>,
+    pub heap_peak_bytes: Option<u64>,
+    pub heap_peak_error_bytes: Option<u64>,
+    pub heap_peak_ns: Option<u64>,
+    pub heap_peak_pass: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -149,6 +173,10 @@ pub struct PassEntry {
     pub self_ns: Option<u64>,
     pub cpu_ns: Option<u64>,
     pub waiting_ns: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allocated_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub growth_bytes: Option<i64>,
     pub unfinished: u64,
     pub share_in_spans: Option<f64>,
     pub durations_ns: Option<Distribution>,

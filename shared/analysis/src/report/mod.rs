@@ -2,7 +2,7 @@
 
 mod entries;
 
-use perfolio_bundle::{Exit, FrameKind, Run, Severity};
+use perfolio_bundle::{Exit, FrameKind, MemoryProfile, Run, Severity};
 
 pub use self::entries::*;
 use crate::{
@@ -46,6 +46,7 @@ impl<'a> Report<'a> {
             callsites: session.callsites(runs).rows.into_iter().map(callsite).collect(),
             instruments: session.metrics(runs).into_iter().map(instrument).collect(),
             phases: session.counters(runs).phases.into_iter().map(phase_entry).collect(),
+            memory: memory_entries(session, runs),
             warnings,
             notes,
         }
@@ -83,6 +84,14 @@ impl Session {
         }
         let profiles = self.profiles().iter().enumerate();
         for (profile, info) in profiles.filter(|(at, _)| only.is_none_or(|only| only == *at)) {
+            // This one is shown only on request, and so is what there is to say about it.
+            let is_shown = only.is_some() || info.name != MemoryProfile::HeapLive.name();
+            if is_shown || selection.time.is_some() || selection.phase.is_some() {
+                notes.extend(self.memory_caveat(profile, selection));
+            }
+            if !is_shown {
+                continue;
+            }
             warnings.extend(self.subject_warning(profile, selection));
             for facet in self.limit_to_profile(profile, selection).1 {
                 warnings.push(format!(
@@ -158,7 +167,35 @@ fn profile_entry<'a>(
         lost_samples: parts.filter_map(|(_, part)| part.quality.lost).reduce(u64::saturating_add),
         functions: Entries::new(functions),
         processes: session.processes(profile, selection).into_iter().map(process).collect(),
+        holders: info.meaning().weights.are_memory().then(|| {
+            let holders = session.call_tree(profile, selection, &[]).holders(session).into_iter();
+            let entries = holders.map(|holder| HolderEntry {
+                name: session.label(holder.function).into(),
+                total: Number::new(holder.weight, &info.unit),
+            });
+            entries.collect()
+        }),
     }
+}
+
+fn memory_entries(session: &Session, runs: &Selection) -> Vec<MemoryEntry> {
+    let mut entries = Vec::new();
+    for (index, run, process) in session.process_memory(runs) {
+        let (thread, peak) = (&run.threads[process.thread.index()], process.peak);
+        let pass = peak.and_then(|peak| session.tables().split(peak.pass?));
+        entries.push(MemoryEntry {
+            name: thread.process.clone(),
+            pid: thread.pid,
+            run: session.run_labels()[index].clone(),
+            max_rss_bytes: process.max_resident_bytes,
+            file_bytes: process.file_bytes,
+            heap_peak_bytes: peak.map(|peak| peak.bytes),
+            heap_peak_error_bytes: peak.map(|peak| peak.error_bytes),
+            heap_peak_ns: peak.map(|peak| peak.time_ns),
+            heap_peak_pass: pass.map(|(_, frame)| session.tables().frame_name(frame).into()),
+        });
+    }
+    entries
 }
 
 fn frame_kind(kind: FrameKind) -> &'static str {
@@ -214,6 +251,8 @@ fn pass_entry(row: PassRow, details: PassDetails, subjects: Vec<SubjectRow>) -> 
         self_ns: of.self_ns,
     };
     PassEntry {
+        allocated_bytes: row.allocated_bytes,
+        growth_bytes: row.growth_bytes(),
         name: row.name,
         calls: row.calls,
         total_ns: row.total_ns,

@@ -1,11 +1,12 @@
 //! The list of all tables, and which of them make a report.
 
+use perfolio_bundle::MemoryProfile;
 use serde::{Deserialize, Serialize};
 
 use super::input::Input;
 use super::{
-    callsites, calltree, changes, counters, functions, instruments, ops, passes, processes, runs,
-    sources, spread, subjects, unnamed,
+    callsites, calltree, changes, counters, functions, instruments, memory, ops, passes, processes,
+    runs, sources, spread, subjects, unnamed,
 };
 use crate::table::Table;
 use crate::{Instantiations, Selection, Session};
@@ -42,6 +43,8 @@ tables! {
     SlowestCalls => passes::slowest_calls, report("slowest", Covers::Runs);
     Programs => processes::by_name, report_if_several("processes", Covers::FirstProfile);
     Functions => functions::table, report("functions", Covers::EachProfile);
+    Memory => memory::by_process, report("memory", Covers::Selection);
+    Holders => memory::holders, report("holders", Covers::EachProfile);
     Unnamed => unnamed::table, report_as_footnote("unnamed", Covers::EachProfile);
     Ops => ops::table, report("ops", Covers::Runs);
     OpsPerProcedure => ops::per_procedure, report("procedures", Covers::Runs);
@@ -120,6 +123,20 @@ pub struct ReportOptions<'a> {
     pub instantiations: Instantiations,
 }
 
+/// A report of everything shows the main profiles of memory, and those by their holders.
+fn shows(session: &Session, id: TableId, profile: usize, options: ReportOptions) -> bool {
+    let Some(info) = session.profiles().get(profile) else { return true };
+    let is_memory = info.meaning().weights.are_memory();
+    let is_minor = [MemoryProfile::Freed, MemoryProfile::HeapLive].map(MemoryProfile::name);
+    let is_wanted = options.profile.is_some() || !is_minor.contains(&info.name.as_str());
+    let asks_for_more = options.only.is_some() || options.profile.is_some();
+    match id {
+        TableId::Holders => is_memory && is_wanted,
+        TableId::Functions | TableId::Unnamed => !is_memory || is_wanted && asks_for_more,
+        _ => true,
+    }
+}
+
 /// The tables of a report that have rows. Each is made when it is reached, so that only one need
 /// be in memory.
 pub fn report_tables<'a>(
@@ -158,6 +175,7 @@ pub fn report_tables<'a>(
         };
         let input =
             Input { lazy_threshold: options.lazy_threshold, ..Input::new(session, selection) };
+        let profiles = profiles.filter(|profile| shows(session, id, *profile, options));
         wanted.extend(profiles.map(|profile| (id, Input { profile, ..input.clone() }, least_rows)));
     }
     wanted.into_iter().filter_map(|(id, input, least_rows)| {

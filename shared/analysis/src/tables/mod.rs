@@ -12,6 +12,7 @@ mod functions;
 mod input;
 mod instruments;
 mod list;
+mod memory;
 mod ops;
 mod passes;
 mod processes;

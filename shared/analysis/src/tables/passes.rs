@@ -11,7 +11,7 @@ use super::calltree::OPEN_SHARE;
 use super::input::Input;
 use super::spread::variation_by_name;
 use crate::diff::Topic;
-use crate::table::{Column, Place, RowKey, Table, TableBuilder, Whole};
+use crate::table::{Column, ColumnType, Place, RowKey, Table, TableBuilder, Value, Whole};
 use crate::view::Colours;
 use crate::{Distribution, PassRow, PassTable};
 
@@ -39,7 +39,7 @@ fn with_rows<'a>(
     passes: Rc<PassTable>,
     rows: fn(&PassTable) -> &[PassRow],
 ) -> TableBuilder<'a, PassTable> {
-    let session = input.session;
+    let (session, bytes) = (input.session, &Unit::new("bytes"));
     let whole = Whole { unit: &Unit::nanoseconds(), amount: passes.total_ns };
     let of_calls = |id: &str, label: &str| Column::new(id, label).only_in(&[Place::Report]);
     let duration = move |figure: fn(Distribution) -> u64| {
@@ -64,6 +64,17 @@ fn with_rows<'a>(
         .time(Column::new("waiting", "Waiting").minor(), move |passes, at| {
             rows(passes)[at].waiting_ns
         })
+        .amount(Column::new("allocated", "Allocated").lesser(), bytes, move |passes, at| {
+            rows(passes)[at].allocated_bytes
+        })
+        .column(
+            Column::new("growth", "Net growth").lesser(),
+            ColumnType::Amount(bytes.clone()),
+            move |passes, at| {
+                let growth = rows(passes)[at].growth_bytes();
+                Value::mean(growth.map(|bytes| bytes as f64), &Unit::new("bytes"))
+            },
+        )
         .count(Column::new("calls", "Calls").minor(), move |passes, at| rows(passes)[at].calls)
         .share(Column::new("in-spans", "In spans").lesser(), move |passes, at| {
             passes.share_in_spans(session, &rows(passes)[at])

@@ -9,7 +9,7 @@ use super::{function_menu, notices};
 use crate::state::App;
 use crate::widgets::{DataTable, Icon, act, button, figures, menu_button, on_shortcut, segments};
 
-pub(super) fn view(app: App, _: &Summary) -> AnyView {
+pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     let (mode, item) = (app.choice(Key::Mode, &[Key::Sort, Key::Open]), app.setting(Key::Item));
     let detail = app.watch(move || Some(GetFunction(app.scope.get(), item.value.get())));
     let detail = Memo::new(move |_| detail.get().and_then(|detail| (*detail).clone()));
@@ -18,11 +18,16 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     let listing = Memo::new(move |_| match mode.value.get().as_str() {
         "tree" => Listing::of(TableId::CallTree),
         "inverted" => Listing::of(TableId::InvertedCallTree),
+        "holders" => Listing::of(TableId::Holders),
         _ => Listing::of(TableId::Functions),
     });
     // A function has many rows in a tree, so there the cursor marks the chosen one.
     let selected = Signal::derive(move || {
-        if listing.read().table == TableId::Functions { name.get() } else { String::new() }
+        if matches!(listing.read().table, TableId::Functions | TableId::Holders) {
+            name.get()
+        } else {
+            String::new()
+        }
     });
     let choose = Callback::new(move |row: Row| item.set.run(row.name));
     let open = Callback::new(move |row: Row| function_menu::find_in(app, ViewId::Flame, &row.name));
@@ -41,9 +46,13 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
             .get_untracked()
             .is_some_and(|detail| function_menu::apply(app, key, &detail.function))
     });
+    let mut layouts = vec![("", "Table"), ("tree", "Call tree"), ("inverted", "Inverted")];
+    if summary.has.heap {
+        layouts.push(("holders", "Holders"));
+    }
     view! {
         <div class="toolbar">
-            {segments("Layout", &[("", "Table"), ("tree", "Call tree"), ("inverted", "Inverted")], mode)}
+            {segments("Layout", &layouts, mode)}
             {table.tools()}
         </div>
         {notices(app, DataKind::Profile)}

@@ -26,6 +26,13 @@ impl Guide {
             Evidence::Function { profile, name } => {
                 app.show(ViewId::Functions, &[(Key::Profile, profile), (Key::Item, name)])
             }
+            Evidence::Holder { profile, run, process, name } => {
+                let mut keys: Vec<(Key, &str)> =
+                    vec![(Key::Profile, profile), (Key::Mode, "holders"), (Key::Item, name)];
+                keys.extend(run.as_deref().map(|run| (Key::Run, run)));
+                keys.extend(process.as_deref().map(|process| (Key::Process, process)));
+                app.show(ViewId::Functions, &keys);
+            }
             Evidence::Passes => app.show(ViewId::Passes, &[]),
             Evidence::Pass(name) => {
                 app.show(ViewId::Passes, &[(Key::Mode, "flat"), (Key::Item, name)])
@@ -61,6 +68,7 @@ impl Guide {
         let (icon, tint) = match finding.evidence {
             Evidence::Passes | Evidence::Subjects => (Icon::PASSES, "--bar"),
             Evidence::Process(_) | Evidence::Run(_) => (Icon::PROCESSES, "--bar"),
+            Evidence::Holder { .. } => (Icon::FUNCTIONS, "--c1"),
             Evidence::Ops => (Icon::OPS, "--c2"),
             Evidence::Callsites => (Icon::CALLSITES, "--c5"),
             Evidence::Counters => (Icon::COUNTERS, "--bar"),

@@ -9,6 +9,8 @@ mod counters;
 mod definitions;
 mod estimates;
 mod instruments;
+mod kinds;
+mod memory;
 mod passes;
 mod profiles;
 mod runs;
@@ -40,4 +42,6 @@ pub(super) const SECTIONS: &[Codec] = &[
     definitions::DEFINITIONS,
     subjects::SUBJECTS,
     estimates::ESTIMATES,
+    kinds::KINDS,
+    memory::MEMORY,
 ];

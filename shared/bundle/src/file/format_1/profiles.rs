@@ -48,6 +48,8 @@ impl Shape<'_> for shapes::ProfileKind {
             ProfileKind::Timed => Self::Timed,
             ProfileKind::Waiting => Self::Waiting,
             ProfileKind::Exact => Self::Exact,
+            // These have a section of their own.
+            ProfileKind::Allocated | ProfileKind::Freed | ProfileKind::Held => Self::Sampled,
         }
     }
 

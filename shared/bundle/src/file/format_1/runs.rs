@@ -43,6 +43,7 @@ impl<'a> Shape<'a> for shapes::RunInfo<'a> {
             callsites: _, // CALL
             metrics: _,   // METR
             counters: _,  // CNTR
+            memory: _,    // MEMO
             notes: _,     // NOTE
         } = model;
         let RunInfo {

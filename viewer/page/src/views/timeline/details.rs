@@ -1,8 +1,9 @@
 //! What the timeline says about a block, and what can be done with one.
 
 use leptos::prelude::*;
-use perfolio_analysis::units;
 use perfolio_analysis::view::CounterTrack;
+use perfolio_analysis::{TimeRange, units};
+use perfolio_bundle::MemoryProfile;
 use perfolio_viewer_protocol::{BlockKind, Key, ViewId, time_text};
 
 use super::TimelineView;
@@ -46,6 +47,25 @@ impl TimelineView {
                 .filter_map(|(label, value)| Some((label.into(), value?)))
                 .collect(),
         })
+    }
+
+    pub(super) fn has_memory(self) -> bool {
+        self.tracks.get().is_some_and(|tracks| tracks.iter().any(|track| track.is_level))
+    }
+
+    /// Opens the flamegraph of what was live at a place on the axis.
+    pub(super) fn show_live_heap(self, x: f64) -> Option<()> {
+        let moment_ns = self.axis.get().filter(|_| self.has_memory())?.time(x);
+        let run = self.lanes.get().filter(|_| self.has_runs).map(|lanes| lanes.run);
+        let time = time_text(TimeRange::lasting(0, moment_ns + 1));
+        let keys = [
+            (Key::Run, run.as_deref().unwrap_or_default()),
+            (Key::Profile, MemoryProfile::HeapLive.name()),
+            (Key::Time, &time),
+            (Key::Phase, ""),
+        ];
+        self.app.show(ViewId::Flame, &keys);
+        Some(())
     }
 
     pub(super) fn actions(self, Hit { block, name, thread, .. }: Hit) -> AnyView {

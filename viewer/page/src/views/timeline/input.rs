@@ -99,6 +99,9 @@ impl TimelineView {
             Gesture::Hover(at) => self.pointer.set(at),
             Gesture::Click(at) | Gesture::Menu(at) => {
                 let (top, bottom) = self.area.get_untracked();
+                if at.1 > bottom {
+                    return untrack(|| self.show_live_heap(at.0));
+                }
                 let y = Some(at.1).filter(|y| (top..bottom).contains(y))?;
                 let lanes = self.placed.get_untracked();
                 match lanes.iter().find(|lane| lane.is_heading(y)) {

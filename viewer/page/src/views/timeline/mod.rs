@@ -215,6 +215,9 @@ impl TimelineView {
                     <li hidden=move || !has_both()>
                         "Strong colours are passes; pale ones are sampled stacks."
                     </li>
+                    <li hidden=move || !self.has_memory()>
+                        "Click a moment in the charts to see what was live then."
+                    </li>
                 </ul>
                 <span class="wide-only">
                     "Wheel to zoom · drag to pan and scroll · click a block for more"

@@ -1,4 +1,4 @@
-//! Noticing a process's new executable memory, of which the kernel tells a tracer nothing.
+//! Noticing a process's new executable memory, where the kernel does not tell of it.
 
 use std::ops::Range;
 use std::sync::Arc;

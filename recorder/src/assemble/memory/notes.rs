@@ -1,0 +1,66 @@
+//! Saying what kind of answer the memory profiles are.
+
+use std::collections::BTreeSet;
+
+use perfolio_analysis::units::{bytes, counted, percent, share};
+use perfolio_bundle::{MemoryProfile, Run, Thread};
+
+use super::heap::Block;
+
+const NAMED_PROGRAMS: usize = 4;
+
+/// Sums over all sampled allocations.
+#[derive(Default)]
+pub(super) struct Tally {
+    samples: u64,
+    bytes: u64,
+    variance: u128,
+    /// The most bytes that one sample stands for, apart from its own.
+    longest_interval: u64,
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, block: &Block, size: u64) {
+        self.samples += 1;
+        self.bytes = self.bytes.saturating_add(block.sample.weight);
+        self.variance = self.variance.saturating_add(block.variance);
+        if block.sample.weight > size {
+            self.longest_interval = self.longest_interval.max(block.sample.weight);
+        }
+    }
+}
+
+pub(super) fn add(run: &mut Run, tally: &Tally, threads: &[Thread]) {
+    if tally.variance > 0 {
+        let error =
+            |variance: u128, of: u64| percent(share(2 * variance.isqrt() as u64, of).min(1.0));
+        let tenth = tally.bytes / 10;
+        run.inform(format!(
+            "The heap's figures are estimates from {}, each standing for up to {} of smaller blocks. With 95% confidence, all that was allocated is within {}, and a part of {} within {}. `--heap=1` records every allocation.",
+            counted(tally.samples, "sampled allocation"),
+            bytes(tally.longest_interval),
+            error(tally.variance, tally.bytes),
+            bytes(tenth),
+            error(u128::from(tenth) * u128::from(tally.longest_interval), tenth),
+        ));
+    }
+    let others = run.memory.iter().filter(|process| process.is_mostly_outside_heap());
+    let names = others.map(|process| threads[process.thread.index()].process.as_str());
+    let programs: BTreeSet<&str> = names.filter_map(|name| name.split(' ').next()).collect();
+    let programs = match Vec::from_iter(programs) {
+        all if all.is_empty() && tally.samples > 0 => return,
+        all if all.is_empty() => "the command".into(),
+        all if all.len() <= NAMED_PROGRAMS => all.join(", "),
+        all => format!("{} and others", all[..NAMED_PROGRAMS].join(", ")),
+    };
+    let has_faults = |profile| MemoryProfile::FirstTouch.is(profile);
+    let answer = match run.profiles.iter().any(has_faults) {
+        true => {
+            "The profile first-touch is the answer there: sampled page faults, which tell who first touched the memory, and not who holds it or when it was freed."
+        }
+        false => "With sampling on, page faults would tell who first touched it.",
+    };
+    run.inform(format!(
+        "The heap's profiles miss most of the memory of {programs}, which has an allocator of its own, maps its memory itself or is linked statically. {answer}"
+    ));
+}

@@ -1,0 +1,117 @@
+// Choosing the allocations that are sampled.
+//
+// A thread's allocations are laid end to end, and that line of bytes is cut into *intervals*. One
+// byte of each interval is drawn at random, its *point*. The block that holds a point is sampled, and
+// stands for the whole interval.
+//
+//   blocks     [ ][   ][ ][     ][ ][ ][   ][ ][      ][ ]
+//   intervals  |------x--------|--x------------|-----------x---|
+//
+// Every byte has the same chance, so the estimate is unbiased for blocks of any size. Unlike gaps of
+// random length, this is nearly exact for a function that allocates much in a row. A block as large as
+// an interval is always sampled, stands for itself, and is left out of the line.
+
+#include "hook.h"
+
+// The default interval is this part of what the process has allocated so far, within these limits.
+// So a small program gets a fine picture, and a large one a cheap one.
+enum { INTERVALS_SO_FAR = 128, SHORTEST = 1 << 10, LONGEST = 128 << 10 };
+// After this many samples it also doubles whenever a round of samples is quick, and halves again
+// when one is slow. That bounds the cost of a program that does nothing but allocate.
+enum { UNPACED_SAMPLES = 32768, ROUND_SAMPLES = 2048, QUICK_NS = 500000000, SLOW_NS = 2000000000 };
+enum { GUEST_BYTES = 8 << 10 };
+
+size_t (*write_guest_stack)(char *text, size_t capacity);
+
+static uint64_t wanted_interval(void) {
+    if (shared->interval) return shared->interval;
+    uint64_t interval = LOAD(process->allocated_bytes) / INTERVALS_SO_FAR;
+    interval = interval < SHORTEST ? SHORTEST : interval > LONGEST ? LONGEST : interval;
+    return interval << LOAD(process->doublings);
+}
+
+static void keep_pace(uint64_t id, uint64_t time_ns) {
+    uint64_t round_ns = time_ns - LOAD(process->paced_at_ns), doublings = LOAD(process->doublings);
+    if (round_ns > SLOW_NS && doublings > 0) {
+        STORE(process->doublings, doublings - 1);
+    } else if (id % ROUND_SAMPLES != 0) {
+        return;
+    } else if (id >= UNPACED_SAMPLES && round_ns < QUICK_NS && doublings < 20) {
+        STORE(process->doublings, doublings + 1);
+    }
+    STORE(process->paced_at_ns, time_ns);
+}
+
+static uint64_t random_below(uint64_t limit) {
+    if (!thread.random) thread.random = now_ns() ^ hash_of((uintptr_t)&thread);
+    uint64_t bits = thread.random += 0x9e3779b97f4a7c15u;
+    for (int round = 0; round < 3; round++) bits = hash_of(bits ^ bits >> 31);
+    return (unsigned __int128)bits * limit >> 64;
+}
+
+static void begin_interval(void) {
+    thread.interval = wanted_interval();
+    thread.left = 1 + random_below(thread.interval);
+    thread.after_point = thread.interval - thread.left;
+    thread.is_past_point = false;
+}
+
+// Moves along the line, and gives the bytes that this block stands for: 0 if it holds no point.
+static uint64_t weigh(uint64_t size) {
+    // An interval may be given up at any moment that does not depend on its point.
+    uint64_t wanted = wanted_interval();
+    if (size >= thread.interval && (wanted >= 2 * thread.interval || wanted < thread.interval)) {
+        begin_interval();
+    }
+    if (size >= thread.interval) {
+        ADD(process->allocated_bytes, size);
+        return size;
+    }
+    uint64_t weight = 0;
+    while (size >= thread.left) {
+        size -= thread.left;
+        if (thread.is_past_point) {
+            ADD(process->allocated_bytes, thread.interval);
+            begin_interval();
+        } else {
+            weight += thread.interval;
+            thread.left = thread.after_point;
+            thread.is_past_point = true;
+        }
+    }
+    thread.left -= size;
+    return weight;
+}
+
+static void send_sample(uintptr_t address, size_t size, uint64_t weight, struct caller caller) {
+    if (shared->wants_mappings && !LOAD(process->has_sent_mappings)) {
+        send_own_file(MAPPINGS, "/proc/self/maps");
+        STORE(process->has_sent_mappings, 1);
+    }
+    uint64_t id = ADD(process->last_id, 1);
+    if (!remember(address, id)) {
+        ADD(shared->lost, 1);
+        return;
+    }
+    struct lane *lane;
+    struct record *record = begin_record(ALLOCATED, shared->stack_bytes + GUEST_BYTES, &lane);
+    if (!record) return;
+    keep_pace(id, record->time_ns);
+    char *stack = (char *)(record + 1);
+    size_t stack_bytes = copy_stack(stack, caller.sp, shared->stack_bytes);
+    size_t guest_bytes = write_guest_stack ? write_guest_stack(stack + stack_bytes, GUEST_BYTES) : 0;
+    uint64_t fields[] = {id, size, weight, caller.pc, caller.sp, caller.fp, stack_bytes};
+    for (int at = 0; at < 7; at++) record->fields[at] = fields[at];
+    end_record(lane, record, stack_bytes + guest_bytes);
+}
+
+void sample(uintptr_t address, size_t size, struct caller caller) {
+    int error = errno;
+    thread.paused++;
+    if (is_ready()) {
+        uint64_t weight = weigh(size + !size);
+        if (weight) send_sample(address, size, weight, caller);
+    }
+    thread.paused--;
+    errno = error;
+}

@@ -1,0 +1,9 @@
+//! Questions about memory: who holds it, what was live at a moment, and how much there was over time.
+
+mod caveat;
+mod holders;
+mod live;
+mod plumbing;
+mod processes;
+
+pub(crate) use self::live::{live_profile, live_samples};
