@@ -125,7 +125,9 @@ fn a_server_that_lacks_a_file_is_not_asked_again_at_once() {
             let recorded =
                 stage.record_by(&format!("{} perfolio record ./split 100", asking(&server)));
             let notes = &recorded.run().notes;
-            assert!(notes.iter().all(|note| !note.text.contains("debuginfod")), "{notes:?}");
+            // The vdso is asked for only in a run that happens to have a sample in it.
+            let mut of_program = notes.iter().filter(|note| !note.text.contains("[vdso]"));
+            assert!(of_program.all(|note| !note.text.contains("debuginfod")), "{notes:?}");
         }
     });
 }

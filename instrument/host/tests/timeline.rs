@@ -118,7 +118,7 @@ fn an_overrun_is_unknown_and_long_passes_outlast_it() {
 }
 
 #[test]
-fn distinct_subjects_take_no_memory_and_the_slowest_are_kept() {
+fn of_many_distinct_subjects_the_slowest_are_kept_and_all_are_counted() {
     program(|| {
         for number in 0..150_000 {
             let _pass = pass_on("compile", format_args!("function_é_{number}"));
@@ -132,7 +132,9 @@ fn distinct_subjects_take_no_memory_and_the_slowest_are_kept() {
     let subjects = slowest.iter().map(|call| outcome.0.tables().string(call.subject.unwrap()));
     assert!(subjects.collect::<Vec<_>>().contains(&"function_é_77777"));
     assert_eq!(slowest.len(), 5);
-    assert!(outcome.0.tables().string_count() < 100_100);
+    assert!(outcome.0.runs()[0].spans.len() <= 100_000);
+    let totals = &outcome.passes("compile")[0].subjects;
+    assert_eq!(totals.iter().map(|times| times.calls).sum::<u64>(), 150_000);
 }
 
 #[test]
