@@ -4,8 +4,8 @@ use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
-const HEAP_PARTS: [&str; 7] =
-    ["blocks", "lanes", "malloc", "reported", "sampler", "stack", "start"];
+const HEAP_PARTS: [&str; 8] =
+    ["blocks", "interval", "lanes", "malloc", "reported", "sampler", "stack", "start"];
 
 fn main() {
     for folder in ["compilers/hooks", "source/heap/hook", "preload/text.h"] {

@@ -183,6 +183,7 @@ impl Doctor {
         let rings = self.access.clone().and_then(|kernel_allowed| {
             let sampling = self.events.sampled.first().map(|event| Sampling {
                 period: None,
+                leaves_room: false,
                 event,
                 frequency_hz: 1,
                 stack_bytes: None,

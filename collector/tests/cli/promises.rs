@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use perfolio_bundle::{Bundle, Effort};
+use perfolio_bundle::{Bundle, Effort, PassTimes, Sample, StackId};
 use serde_json::Value;
 
 use crate::Desk;
@@ -87,6 +87,20 @@ fn repeats(wall_time_ns: u64) -> Vec<u8> {
     bundle.to_bytes(Effort::Quick).expect("it is small")
 }
 
+/// A run with `--heap`, in which a pass allocates.
+fn heap() -> Vec<u8> {
+    let file = include_bytes!("../../../shared/bundle/tests/fixtures/memory.perfolio");
+    let (tables, mut runs, sources) = Bundle::from_bytes(file).expect("it opens").into_parts();
+    let path = StackId(1);
+    let sample = Sample { pass: Some(path), ..Sample::new(path, 1) };
+    runs[0].profiles.iter_mut().for_each(|profile| profile.samples.push(sample));
+    runs[0].passes.push(PassTimes { calls: Some(1), ..PassTimes::new(path, 1) });
+    Bundle::new(tables, runs, sources)
+        .expect("it is valid")
+        .to_bytes(Effort::Quick)
+        .expect("it is small")
+}
+
 #[test]
 fn every_json_key_stays_and_is_in_the_manual() {
     let desk = Desk::new();
@@ -105,6 +119,8 @@ fn every_json_key_stays_and_is_in_the_manual() {
     collect_keys(&desk.report("tiers"), "report", &mut found);
     desk.write("subject", r#"[{"ph":"X","name":"a","ts":0,"dur":1,"args":{"detail":"b"}}]"#);
     collect_keys(&desk.report("subject"), "report", &mut found);
+    desk.write("heap", heap());
+    collect_keys(&desk.report("heap"), "report", &mut found);
     collect_keys(&diff, "diff", &mut found);
     assert_promised(&found, include_str!("promised/json.txt"));
 

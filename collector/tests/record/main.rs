@@ -12,6 +12,7 @@ mod faults;
 mod generated;
 mod harmless;
 mod harness;
+mod heap;
 mod instruments;
 mod names;
 mod namesakes;

@@ -75,7 +75,8 @@ fn a_bundle_that_cannot_be_written_is_an_error() {
 fn the_library_exports_the_promised_symbols_and_no_other() {
     let promised = "
         callsite_begin callsite_end callsite_evaluate callsite_new counter_add counter_new enable
-        guest_add_source guest_pop guest_push guest_set_line guest_set_unit histogram_new
+        guest_add_source guest_pop guest_push guest_set_line guest_set_unit heap_allocated
+        heap_freed heap_freed_range heap_moved heap_pause heap_resume histogram_new
         histogram_record is_enabled may_be_on op_add op_new pass_begin pass_end phase snapshot_free
         snapshot_new snapshot_text snapshot_write_bundle";
     let promised = Vec::from_iter(promised.split_whitespace().map(|end| format!("perfolio_{end}")));

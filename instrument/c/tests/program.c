@@ -46,6 +46,12 @@ int main(int argc, char **argv) {
     perfolio_counter_add(bytes, 5);
     perfolio_histogram_record(sizes, 4);
   }
+  perfolio_heap_pause();
+  perfolio_heap_resume();
+  perfolio_heap_allocated(argv, 8);
+  perfolio_heap_moved(argv, argv + 1);
+  perfolio_heap_freed(argv + 1);
+  perfolio_heap_freed_range(argv, 16);
   perfolio_op_add(NULL, 1);
   perfolio_callsite_begin(NULL);
   perfolio_pass_end(12345);

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use perfolio_instrument::{
     self as perfolio, Callsite, CallsiteTotal, Counter, Histogram, MetricTotal, Op, OpTotal, Pass,
-    PassTotal, Snapshot, callsite, guest,
+    PassTotal, Snapshot, callsite, guest, heap,
 };
 
 static OP: Op = Op::new("op");
@@ -37,6 +37,12 @@ fn use_every_instrument() {
     OP.count();
     Op::named(String::from("op")).add(2_u64);
     (0..2).for_each(|_| guest::pop());
+
+    let _: &dyn std::alloc::GlobalAlloc = &heap::Sampled::new(std::alloc::System);
+    heap::allocated(8_usize, heap::uncounted(|| 16_usize));
+    heap::moved(8_usize, 32_usize);
+    heap::freed(32_usize);
+    heap::freed_range(0_usize, 64_usize);
 
     COUNTER.add(1_u64);
     Counter::named("counter", String::from("bytes")).add(2);

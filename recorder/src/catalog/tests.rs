@@ -84,7 +84,7 @@ fn energy_is_per_package_in_microjoules_from_the_pmu_or_powercap() {
 fn a_list_keeps_the_commas_of_terms_and_counts_each_event_once() {
     let (catalog, _files) = hybrid();
     let list = "cpu_core/event=1,umask=2/,cs,cycles:u".to_owned();
-    let EventChoice { counted, sampled } = EventChoice::new(&catalog, &[list]).unwrap();
+    let EventChoice { counted, sampled, .. } = EventChoice::new(&catalog, &[list]).unwrap();
     let added: Vec<_> = counted[8..10].iter().map(|spec| &spec.name).collect();
     assert_eq!(added, ["cpu_core/event=1,umask=2/", "cycles:u"]);
     assert_eq!([&sampled[0].name, &sampled[1].name], [added[0], "cpu-clock"]);

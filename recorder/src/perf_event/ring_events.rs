@@ -16,9 +16,11 @@ const ROOMY_RING_MS: usize = 100;
 pub(crate) struct Sampling<'a> {
     pub(crate) event: &'a EventSpec,
     pub(crate) frequency_hz: u32,
-    /// If set, one event in this many is sampled, whatever the frequency.
+    /// If set, one event in this many is sampled, and the frequency is only a guess at their rate.
     pub(crate) period: Option<u64>,
     pub(crate) stack_bytes: Option<u32>,
+    /// Whether other rings are to follow, which need their share of the locked memory.
+    pub(crate) leaves_room: bool,
 }
 
 impl Sampling<'_> {

@@ -78,7 +78,9 @@ impl Rings {
         sampling: Option<Sampling>,
     ) -> Result<Self, String> {
         let share = SAMPLE_BUDGET_BYTES / cpus.len().next_power_of_two();
-        let mut sample_bytes = SAMPLE_RING_BYTES.min(share.max(1 << 20));
+        let wanted_bytes = SAMPLE_RING_BYTES.min(share.max(1 << 20));
+        let mut sample_bytes = wanted_bytes;
+        let mut must_leave_room = sampling.is_some_and(|sampling| sampling.leaves_room);
         loop {
             let open = |(stream, cpu, builder)| {
                 Ring::open(scope, stream, cpu, builder, sample_bytes).transpose()
@@ -92,6 +94,9 @@ impl Rings {
                 plan.extend(switches.then(|| (Stream::Switches, *cpu, ring_events::switches())));
             }
             match plan.into_iter().filter_map(open).collect() {
+                Ok(_) if must_leave_room && (128 << 10..wanted_bytes).contains(&sample_bytes) => {
+                    (sample_bytes, must_leave_room) = (sample_bytes / 2, false);
+                }
                 Ok(rings) => {
                     return Ok(Self {
                         rings,

@@ -63,8 +63,13 @@ impl PerfEvent {
         let Request { options, events, scope, cpus, kernel_allowed, .. } = *request;
         let frequency_hz = allowed_frequency_hz(options.frequency_hz, run);
         for (index, event) in events.iter().enumerate() {
-            let sampling =
-                Sampling { event, frequency_hz, period: None, stack_bytes: options.stack_bytes };
+            let sampling = Sampling {
+                event,
+                frequency_hz,
+                period: None,
+                stack_bytes: options.stack_bytes,
+                leaves_room: options.heap.is_some(),
+            };
             match Rings::open(scope, cpus, kernel_allowed, true, Some(sampling)) {
                 Ok(rings) => {
                     let misses_kernel = event.modes == Modes::User
@@ -155,9 +160,14 @@ impl Touches {
             HeapInterval::Growing => 61,
             HeapInterval::Bytes(bytes) => (bytes / page_bytes).max(31) | 1,
         };
-        let stack_bytes = Some(request.options.stack_bytes.unwrap_or(32 << 10));
         let event = request.page_faults;
-        let sampling = Sampling { event, frequency_hz: 0, period: Some(period), stack_bytes };
+        let sampling = Sampling {
+            event,
+            frequency_hz: request.options.frequency_hz,
+            period: Some(period),
+            stack_bytes: request.options.stack_bytes,
+            leaves_room: false,
+        };
         let Request { scope, cpus, kernel_allowed, .. } = *request;
         let rings = Rings::open(scope, cpus, kernel_allowed, false, Some(sampling))
             .inspect_err(|reason| run.warn(format!("Page faults cannot be sampled: {reason}.")));

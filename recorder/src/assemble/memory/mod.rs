@@ -85,7 +85,7 @@ impl MemoryUse {
             count: (weight + self.dice.below(size)) / size,
             variance: u128::from(weight) * u128::from(weight.saturating_sub(size)),
         };
-        self.tally.add(&block, size);
+        self.tally.add(&block);
         self.make(MemoryProfile::Allocated, block.sample);
         self.make(MemoryProfile::Allocations, Sample { weight: block.count, ..sample });
         let process = self.running.entry(pid).or_default();

@@ -15,18 +15,13 @@ pub(super) struct Tally {
     samples: u64,
     bytes: u64,
     variance: u128,
-    /// The most bytes that one sample stands for, apart from its own.
-    longest_interval: u64,
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, block: &Block, size: u64) {
+    pub(super) fn add(&mut self, block: &Block) {
         self.samples += 1;
         self.bytes = self.bytes.saturating_add(block.sample.weight);
         self.variance = self.variance.saturating_add(block.variance);
-        if block.sample.weight > size {
-            self.longest_interval = self.longest_interval.max(block.sample.weight);
-        }
     }
 }
 
@@ -34,14 +29,12 @@ pub(super) fn add(run: &mut Run, tally: &Tally, threads: &[Thread]) {
     if tally.variance > 0 {
         let error =
             |variance: u128, of: u64| percent(share(2 * variance.isqrt() as u64, of).min(1.0));
-        let tenth = tally.bytes / 10;
         run.inform(format!(
-            "The heap's figures are estimates from {}, each standing for up to {} of smaller blocks. With 95% confidence, all that was allocated is within {}, and a part of {} within {}. `--heap=1` records every allocation.",
+            "The heap's figures are estimates from {}. With 95% confidence, the {} that were allocated are right within {}, and a typical tenth of them within {}. `--heap=1` records every allocation.",
             counted(tally.samples, "sampled allocation"),
-            bytes(tally.longest_interval),
+            bytes(tally.bytes),
             error(tally.variance, tally.bytes),
-            bytes(tenth),
-            error(u128::from(tenth) * u128::from(tally.longest_interval), tenth),
+            error(tally.variance / 10, tally.bytes / 10),
         ));
     }
     let others = run.memory.iter().filter(|process| process.is_mostly_outside_heap());

@@ -7,6 +7,7 @@ mod extremes;
 mod flame;
 mod instruments;
 mod joining;
+mod memory;
 mod model;
 mod namesakes;
 mod notes;

@@ -120,6 +120,7 @@ pub(crate) fn expected() -> Bundle {
     let mut spans: Spans = SPANS.into_iter().collect();
     spans.dropped = 41;
     let mut run = Run {
+        memory: Vec::new(),
         info: info(),
         threads: vec![
             Thread {

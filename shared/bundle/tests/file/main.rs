@@ -8,6 +8,7 @@ mod estimates;
 mod format_1;
 mod inconsistent;
 mod limits;
+mod memory;
 mod random;
 mod refusals;
 mod round_trip;

@@ -2,7 +2,7 @@
 
 #include "hook.h"
 
-enum { FIRST_CAPACITY = 256, STUCK_COUNT = 255 };
+enum { FIRST_CAPACITY = 128, STUCK_COUNT = 255 };
 
 static struct shard *lock(struct shard *shard) {
     thread.paused++;
@@ -58,8 +58,8 @@ static void change_filter(uintptr_t address, int change) {
 }
 
 // Entries that had to pass the hole move back into it, so that every search still finds them.
-static uint64_t remove_entry(struct shard *shard, struct entry *entry) {
-    uint64_t id = entry->id;
+static struct block remove_entry(struct shard *shard, struct entry *entry) {
+    struct block block = entry->block;
     size_t mask = shard->capacity - 1, hole = entry - shard->entries;
     change_filter(entry->address, -1);
     for (size_t at = (hole + 1) & mask; shard->entries[at].address; at = (at + 1) & mask) {
@@ -69,40 +69,40 @@ static uint64_t remove_entry(struct shard *shard, struct entry *entry) {
             hole = at;
         }
     }
-    shard->entries[hole] = (struct entry){0, 0};
+    shard->entries[hole] = (struct entry){0, {0, 0}};
     shard->count--;
-    return id;
+    return block;
 }
 
-bool remember(uintptr_t address, uint64_t id) {
+bool remember(uintptr_t address, struct block block) {
     int error = errno;
     struct shard *shard = lock(shard_of(address));
     bool has_room = make_room(shard);
-    uint64_t earlier_id = 0;
+    struct block earlier = {0, 0};
     if (has_room) {
         struct entry *entry = find(shard, address);
-        earlier_id = entry->id;
-        *entry = (struct entry){address, id};
-        if (!earlier_id) {
+        earlier = entry->block;
+        *entry = (struct entry){address, block};
+        if (!earlier.id) {
             shard->count++;
             change_filter(address, 1);
         }
     }
     unlock(shard);
     // An earlier block at this address was freed in a way that we do not see.
-    if (earlier_id) send_freed(earlier_id);
+    send_freed(earlier);
     errno = error;
     return has_room;
 }
 
-uint64_t forget(uintptr_t address) {
+struct block forget(uintptr_t address) {
     int error = errno;
     struct shard *shard = lock(shard_of(address));
     struct entry *entry = find(shard, address);
-    uint64_t id = entry->address ? remove_entry(shard, entry) : 0;
+    struct block block = entry->address ? remove_entry(shard, entry) : entry->block;
     unlock(shard);
     errno = error;
-    return id;
+    return block;
 }
 
 void release_range(uintptr_t start, size_t bytes) {

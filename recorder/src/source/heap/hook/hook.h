@@ -46,6 +46,11 @@ struct caller {
     ((struct caller){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(), \
                      *(uintptr_t *)__builtin_frame_address(0)})
 
+// A sampled block, and the bytes that it stands for. The id 0 stands for no block.
+struct block {
+    uint64_t id, weight;
+};
+
 // The sampled blocks that have not been freed, by address. It is in shards so that threads rarely meet.
 enum { SHARDS = 8, FILTER_BITS = 16 };
 struct shard {
@@ -53,14 +58,16 @@ struct shard {
     size_t count, capacity;
     struct entry {
         uintptr_t address;
-        uint64_t id;
+        struct block block;
     } *entries;
 };
 
 // The kernel clears this in a forked child, however it was forked. So a child starts from nothing.
 struct process {
     uint64_t announcer, pid, has_sent_mappings, is_impatient;
-    uint64_t last_id, allocated_bytes, doublings, paced_at_ns;
+    uint64_t last_id, allocated_bytes, live_bytes;
+    // interval.c
+    uint64_t churn_doublings, window_bytes, window_live_bytes, pace_doublings, paced_at_ns;
     struct shard shards[SHARDS];
     // How many sampled blocks have each hash. At 0, which is usual, `free` needs no lock.
     uint8_t filter[1 << FILTER_BITS];
@@ -96,17 +103,20 @@ extern bool is_filtered;
 // Gives room for a record and `most` more bytes, or null. `end_record` must follow.
 struct record *begin_record(enum kind kind, size_t most, struct lane **lane);
 void end_record(struct lane *lane, struct record *record, size_t more);
-void send_freed(uint64_t id);
+void send_freed(struct block block);
 
 // blocks.c
-bool remember(uintptr_t address, uint64_t id);
-// The id of the block, or 0 if it was not sampled.
-uint64_t forget(uintptr_t address);
+bool remember(uintptr_t address, struct block block);
+struct block forget(uintptr_t address);
 void release_range(uintptr_t start, size_t bytes);
 
 // sampler.c
 void sample(uintptr_t address, size_t size, struct caller caller);
 extern size_t (*write_guest_stack)(char *text, size_t capacity);
+
+// interval.c
+uint64_t wanted_interval(void);
+void adapt_interval(uint64_t id, uint64_t time_ns);
 
 // stack.c
 void find_first_stack(void);
@@ -120,10 +130,13 @@ static inline uint8_t *filter_of(uintptr_t address) {
     return &process->filter[hash_of(address) >> (64 - FILTER_BITS)];
 }
 
-// Takes a block that is about to be freed out of the table, and gives its id or 0.
-static inline uint64_t take_if_sampled(uintptr_t address) {
-    bool may_be_sampled = process && __atomic_load_n(filter_of(address), __ATOMIC_RELAXED);
-    return UNLIKELY(may_be_sampled) && address && !thread.paused ? forget(address) : 0;
+static inline bool may_be_sampled(uintptr_t address) {
+    return UNLIKELY(process && __atomic_load_n(filter_of(address), __ATOMIC_RELAXED));
+}
+
+// Takes a block that is about to be freed out of the table.
+static inline struct block take_if_sampled(uintptr_t address) {
+    return may_be_sampled(address) && address && !thread.paused ? forget(address) : (struct block){0, 0};
 }
 
 // Counts a new block, and tells whether `sample` must look at it. An empty block counts as one byte.

@@ -75,13 +75,15 @@ void end_record(struct lane *lane, struct record *record, size_t more) {
     STORE(lane->writer, 0);
 }
 
-void send_freed(uint64_t id) {
+void send_freed(struct block block) {
+    if (!block.id) return;
+    ADD(process->live_bytes, -block.weight);
     int error = errno;
     thread.paused++;
     struct lane *lane;
     struct record *record = begin_record(FREED, 0, &lane);
     if (record) {
-        record->fields[0] = id;
+        record->fields[0] = block.id;
         end_record(lane, record, 0);
     }
     thread.paused--;

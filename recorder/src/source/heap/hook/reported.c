@@ -12,13 +12,12 @@ static void allocated(uintptr_t address, size_t size) {
 }
 
 static void freed(uintptr_t address) {
-    uint64_t id = take_if_sampled(key_of(address));
-    if (id) send_freed(id);
+    send_freed(take_if_sampled(key_of(address)));
 }
 
 static void moved(uintptr_t from, uintptr_t to) {
-    uint64_t id = take_if_sampled(key_of(from));
-    if (id && !remember(key_of(to), id)) send_freed(id);
+    struct block block = take_if_sampled(key_of(from));
+    if (block.id && !remember(key_of(to), block)) send_freed(block);
 }
 
 static void freed_range(uintptr_t start, size_t bytes) {

@@ -13,34 +13,9 @@
 
 #include "hook.h"
 
-// The default interval is this part of what the process has allocated so far, within these limits.
-// So a small program gets a fine picture, and a large one a cheap one.
-enum { INTERVALS_SO_FAR = 128, SHORTEST = 1 << 10, LONGEST = 128 << 10 };
-// After this many samples it also doubles whenever a round of samples is quick, and halves again
-// when one is slow. That bounds the cost of a program that does nothing but allocate.
-enum { UNPACED_SAMPLES = 32768, ROUND_SAMPLES = 2048, QUICK_NS = 500000000, SLOW_NS = 2000000000 };
 enum { GUEST_BYTES = 8 << 10 };
 
 size_t (*write_guest_stack)(char *text, size_t capacity);
-
-static uint64_t wanted_interval(void) {
-    if (shared->interval) return shared->interval;
-    uint64_t interval = LOAD(process->allocated_bytes) / INTERVALS_SO_FAR;
-    interval = interval < SHORTEST ? SHORTEST : interval > LONGEST ? LONGEST : interval;
-    return interval << LOAD(process->doublings);
-}
-
-static void keep_pace(uint64_t id, uint64_t time_ns) {
-    uint64_t round_ns = time_ns - LOAD(process->paced_at_ns), doublings = LOAD(process->doublings);
-    if (round_ns > SLOW_NS && doublings > 0) {
-        STORE(process->doublings, doublings - 1);
-    } else if (id % ROUND_SAMPLES != 0) {
-        return;
-    } else if (id >= UNPACED_SAMPLES && round_ns < QUICK_NS && doublings < 20) {
-        STORE(process->doublings, doublings + 1);
-    }
-    STORE(process->paced_at_ns, time_ns);
-}
 
 static uint64_t random_below(uint64_t limit) {
     if (!thread.random) thread.random = now_ns() ^ hash_of((uintptr_t)&thread);
@@ -89,14 +64,15 @@ static void send_sample(uintptr_t address, size_t size, uint64_t weight, struct 
         STORE(process->has_sent_mappings, 1);
     }
     uint64_t id = ADD(process->last_id, 1);
-    if (!remember(address, id)) {
+    if (!remember(address, (struct block){id, weight})) {
         ADD(shared->lost, 1);
         return;
     }
+    ADD(process->live_bytes, weight);
     struct lane *lane;
     struct record *record = begin_record(ALLOCATED, shared->stack_bytes + GUEST_BYTES, &lane);
     if (!record) return;
-    keep_pace(id, record->time_ns);
+    adapt_interval(id, record->time_ns);
     char *stack = (char *)(record + 1);
     size_t stack_bytes = copy_stack(stack, caller.sp, shared->stack_bytes);
     size_t guest_bytes = write_guest_stack ? write_guest_stack(stack + stack_bytes, GUEST_BYTES) : 0;
