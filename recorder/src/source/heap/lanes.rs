@@ -1,16 +1,17 @@
 //! The file through which all programs of a job send their records. `hook/lanes.c` is the other end.
 //!
 //! It has 64 *lanes*. A thread takes a free one, appends one record, and gives it back, so no thread
-//! ever waits for another. Three counts of bytes describe a lane, and only grow:
+//! ever waits for another. Two *positions* describe a lane. Each has a round in its high half, and an
+//! offset in its low half.
 //!
 //! ```text
-//!   rewound_at        taken               written
+//!   0                 taken               written
 //!   |.................|#######|###|#######|               the lane's bytes
 //!    read already      records to be read
 //! ```
 //!
 //! A writer raises `written` after its record is whole, so one that is killed damages nothing. When it
-//! finds everything taken, it starts again at the lane's first byte. The collector uses system calls
+//! finds everything taken, it begins the next round at offset 0. The collector uses system calls
 //! and no mapping, so nothing that a program does to the file can crash it.
 
 use std::fs::{self, File};
@@ -33,8 +34,7 @@ const LOST: usize = 5;
 const SANDBOXED: usize = 6;
 const WRITER: usize = 0;
 const WRITTEN: usize = 1;
-const REWOUND_AT: usize = 2;
-const TAKEN: usize = 3;
+const TAKEN: usize = 2;
 
 /// What the hook is asked for.
 #[derive(Default)]
@@ -67,8 +67,9 @@ impl Lanes {
     /// Replaces any earlier file, which a program that has outlived its run may still be using.
     pub(super) fn create(path: &Path, settings: Settings) -> io::Result<Self> {
         let _ = fs::remove_file(path);
-        let file =
-            File::options().read(true).write(true).create_new(true).mode(0o600).open(path)?;
+        let mut options = File::options();
+        options.read(true).write(true).create_new(true).mode(0o600).custom_flags(libc::O_NOATIME);
+        let file = options.open(path)?;
         // A full disk must be an error here, and no `SIGBUS` in the program.
         let bytes = LANES_AT + LANES as u64 * LANE_BYTES;
         rustix::fs::fallocate(&file, FallocateFlags::empty(), 0, bytes)
@@ -86,14 +87,12 @@ impl Lanes {
     pub(super) fn take(&mut self) -> io::Result<Vec<Record>> {
         let rows = self.read_rows()?;
         let before = std::mem::replace(&mut self.rows, rows);
-        // Once a lane has something to take it is not rewound, so only a second reading is sure.
-        let again = self.read_rows()?;
         let mut records = Vec::new();
         self.last_bytes = 0;
         for lane in 0..LANES {
             let row = rows[1 + lane];
             if row[WRITTEN] != self.taken[lane] {
-                self.take_lane(lane, row[WRITTEN], again[1 + lane][REWOUND_AT], &mut records)?;
+                self.take_lane(lane, row[WRITTEN], &mut records)?;
             } else if row[WRITER] != 0 && row == before[1 + lane] && has_died(row[WRITER]) {
                 self.write(1 + lane, WRITER, 0)?;
             }
@@ -121,11 +120,11 @@ impl Lanes {
         &mut self,
         lane: usize,
         written: u64,
-        rewound_at: u64,
         records: &mut Vec<Record>,
     ) -> io::Result<()> {
-        let [start, end] = [self.taken[lane], written].map(|count| count.wrapping_sub(rewound_at));
-        if start < end && end <= LANE_BYTES {
+        let [taken, end] = [self.taken[lane], written].map(|position| u64::from(position as u32));
+        let start = if self.taken[lane] >> 32 == written >> 32 { taken } else { 0 };
+        if start <= end && end <= LANE_BYTES {
             self.buffer.resize(LANE_BYTES as usize, 0);
             let bytes = &mut self.buffer[..(end - start) as usize];
             self.file.read_exact_at(bytes, LANES_AT + lane as u64 * LANE_BYTES + start)?;

@@ -19,9 +19,9 @@ static void unlock(struct shard *shard) {
     thread.paused--;
 }
 
-// Addresses with one count in the filter share a shard, whose lock so guards that count.
+// The buckets of one word of the filter share a shard, whose lock so guards that word and their counts.
 static struct shard *shard_of(uintptr_t address) {
-    return &process->shards[(filter_of(address) - process->filter) % SHARDS];
+    return &process->shards[bucket_of(address) / 64 % SHARDS];
 }
 
 static size_t home_of(struct shard *shard, uintptr_t address) {
@@ -53,8 +53,11 @@ static bool make_room(struct shard *shard) {
 }
 
 static void change_filter(uintptr_t address, int change) {
-    uint8_t *count = filter_of(address);
-    if (*count != STUCK_COUNT) __atomic_store_n(count, *count + change, __ATOMIC_RELAXED);
+    size_t bucket = bucket_of(address);
+    uint8_t *count = &process->counts[bucket];
+    if (*count != STUCK_COUNT) *count += change;
+    uint64_t *word = &process->filter[bucket / 64], bit = (uint64_t)1 << bucket % 64;
+    __atomic_store_n(word, *count ? *word | bit : *word & ~bit, __ATOMIC_RELAXED);
 }
 
 // Entries that had to pass the hole move back into it, so that every search still finds them.

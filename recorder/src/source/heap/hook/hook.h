@@ -25,7 +25,7 @@ struct shared {
     uint64_t interval, stack_bytes, wants_mappings, pid_namespace;
     uint64_t is_closed, lost, sandboxed, unused;
     struct lane {
-        uint64_t writer, written, rewound_at, taken, unused[4];
+        uint64_t writer, written, taken, unused[5];
     } lanes[LANES];
 };
 
@@ -52,7 +52,7 @@ struct block {
 };
 
 // The sampled blocks that have not been freed, by address. It is in shards so that threads rarely meet.
-enum { SHARDS = 8, FILTER_BITS = 16 };
+enum { SHARDS = 8, BUCKETS = 1 << 16 };
 struct shard {
     _Alignas(64) uint64_t lock;
     size_t count, capacity;
@@ -69,8 +69,10 @@ struct process {
     // interval.c
     uint64_t churn_doublings, window_bytes, window_live_bytes, pace_doublings, paced_at_ns;
     struct shard shards[SHARDS];
-    // How many sampled blocks have each hash. At 0, which is usual, `free` needs no lock.
-    uint8_t filter[1 << FILTER_BITS];
+    // How many sampled blocks are in each bucket, and a bit for each bucket that has any. `free` usually
+    // reads one bit and no more, and the bits are few enough to stay in the cache.
+    uint64_t filter[BUCKETS / 64];
+    uint8_t counts[BUCKETS];
 };
 
 struct thread {
@@ -126,12 +128,14 @@ static inline uint64_t hash_of(uintptr_t address) {
     return address * 0x9e3779b97f4a7c15u;
 }
 
-static inline uint8_t *filter_of(uintptr_t address) {
-    return &process->filter[hash_of(address) >> (64 - FILTER_BITS)];
+// Neighbours in memory are neighbours in the filter.
+static inline size_t bucket_of(uintptr_t address) {
+    return (address >> 4 ^ address >> 20) % BUCKETS;
 }
 
 static inline bool may_be_sampled(uintptr_t address) {
-    return UNLIKELY(process && __atomic_load_n(filter_of(address), __ATOMIC_RELAXED));
+    size_t bucket = bucket_of(address);
+    return UNLIKELY(process && __atomic_load_n(&process->filter[bucket / 64], __ATOMIC_RELAXED) >> bucket % 64 & 1);
 }
 
 // Takes a block that is about to be freed out of the table.

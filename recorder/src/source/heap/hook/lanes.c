@@ -26,8 +26,8 @@ static struct lane *take_lane(size_t bytes) {
                                                                false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
             continue;
         }
-        if (LOAD(lane->taken) == lane->written) STORE(lane->rewound_at, lane->written);
-        if (lane->written - lane->rewound_at <= LANE_BYTES - bytes) return lane;
+        if (LOAD(lane->taken) == lane->written) STORE(lane->written, (lane->written | UINT32_MAX) + 1);
+        if ((uint32_t)lane->written <= LANE_BYTES - bytes) return lane;
         STORE(lane->writer, 0);
     }
     return 0;
@@ -61,7 +61,7 @@ struct record *begin_record(enum kind kind, size_t most, struct lane **lane) {
     *lane = await_lane(sizeof(struct record) + most + 8);
     if (!*lane) return 0;
     char *start = (char *)shared + LANES_AT + (*lane - shared->lanes) * LANE_BYTES;
-    struct record *record = (struct record *)(start + ((*lane)->written - (*lane)->rewound_at));
+    struct record *record = (struct record *)(start + (uint32_t)(*lane)->written);
     record->kind = kind;
     record->pid = thread.pid;
     record->tid = thread.tid;
