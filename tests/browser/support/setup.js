@@ -44,6 +44,8 @@ export default async function setup() {
   perfolio("record", "--repeat", "3", "-o", "repeats.perfolio", "--", "./split", "200");
   const build = "./split 300 & gzip -9 <wide.folded >/dev/null; wait; ./split 100";
   perfolio("record", "-o", "build.perfolio", "--", "sh", "-c", build);
+  run("cc", "-O2", "-pthread", path.join(import.meta.dirname, "../../workloads/heap.c"), "-o", "heap");
+  perfolio("record", "--heap", "-o", "heap.perfolio", "--", "./heap", "peak");
   perfolio("import", "a.json", "b.json", "-o", "traces.perfolio");
   perfolio("demo", "--no-open", "-o", "demo.perfolio");
 

@@ -165,3 +165,17 @@ fn without_the_flag_the_peak_memory_still_names_its_process() {
         }
     });
 }
+
+#[test]
+fn time_namespaces_around_perfolio_and_inside_the_job_change_nothing() {
+    as_root(|stage| {
+        stage.build("heap", "");
+        let shifted = |seconds| format!("unshare -T --fork --monotonic {seconds}");
+        stage.record_by(&format!(
+            "{} perfolio record --heap {} ./heap hold 5",
+            shifted(-9),
+            shifted(90_000)
+        ));
+        assert_near(Heap::report(stage, "").under("heap-peak", "main"), 25 * MB, 0.03);
+    });
+}

@@ -40,11 +40,14 @@ pub(super) fn add(run: &mut Run, tally: &Tally, threads: &[Thread]) {
     let others = run.memory.iter().filter(|process| process.is_mostly_outside_heap());
     let names = others.map(|process| threads[process.thread.index()].process.as_str());
     let programs: BTreeSet<&str> = names.filter_map(|name| name.split(' ').next()).collect();
-    let programs = match Vec::from_iter(programs) {
-        all if all.is_empty() && tally.samples > 0 => return,
-        all if all.is_empty() => "the command".into(),
-        all if all.len() <= NAMED_PROGRAMS => all.join(", "),
-        all => format!("{} and others", all[..NAMED_PROGRAMS].join(", ")),
+    let mut names = Vec::from_iter(programs.iter().copied().take(NAMED_PROGRAMS)).join(", ");
+    if programs.len() > NAMED_PROGRAMS {
+        names += " and others";
+    }
+    let finding = match (programs.is_empty(), tally.samples) {
+        (true, 0) => "No allocation was sampled".into(),
+        (true, _) => return,
+        (false, _) => format!("The heap's profiles miss most of the memory of {names}"),
     };
     let has_faults = |profile| MemoryProfile::FirstTouch.is(profile);
     let answer = match run.profiles.iter().any(has_faults) {
@@ -54,6 +57,6 @@ pub(super) fn add(run: &mut Run, tally: &Tally, threads: &[Thread]) {
         false => "With sampling on, page faults would tell who first touched it.",
     };
     run.inform(format!(
-        "The heap's profiles miss most of the memory of {programs}, which has an allocator of its own, maps its memory itself or is linked statically. {answer}"
+        "{finding}. That happens when a program has an allocator of its own, maps its memory itself or is linked statically. {answer}"
     ));
 }

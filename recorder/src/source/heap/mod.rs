@@ -94,7 +94,7 @@ impl Source for HeapSampler {
         let flow = self.other.drain(&mut |event| others.push(event))?;
         let mut records = self.lanes.take().map_err(Error::during("read the heap's samples"))?;
         records.sort_by_key(|record| record.time_ns);
-        // A program may have a clock of its own, in a time namespace or under libfaketime.
+        // A program may have a clock of its own, as under libfaketime.
         let last_drain_ns = std::mem::replace(&mut self.last_drain_ns, now_ns());
         let possible = last_drain_ns.saturating_sub(OLDEST_RECORD_NS)..=self.last_drain_ns;
         for record in records.iter_mut().filter(|record| !possible.contains(&record.time_ns)) {

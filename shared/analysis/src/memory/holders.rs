@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use hashbrown::HashMap;
 use perfolio_bundle::{FrameId, FrameKind};
 
-use super::plumbing::is_plumbing;
-use crate::{CallTree, Session};
+use super::plumbing::{is_plumbing, is_plumbing_library};
+use crate::{CallTree, Session, units};
 
 pub(crate) struct Holder {
     pub(crate) function: FrameId,
@@ -21,15 +21,20 @@ type Way = (FrameId, Option<FrameId>);
 impl CallTree {
     /// Every weight under its holder, heaviest first. Linear in the nodes.
     pub(crate) fn holders(&self, session: &Session) -> Vec<Holder> {
-        let mut is_passed_over: HashMap<FrameId, bool> = HashMap::new();
+        let mut plumbing: HashMap<FrameId, bool> = HashMap::new();
         let mut ways: Vec<Option<Way>> = vec![None; self.nodes.len()];
         let mut weights: HashMap<Way, u64> = HashMap::new();
         for (id, node) in self.nodes.iter().enumerate().skip(1) {
             let function = session.function(node.frame);
-            let is_passed_over =
-                *is_passed_over.entry(function).or_insert_with(|| passes_over(session, function));
+            let is_plumbing =
+                *plumbing.entry(function).or_insert_with(|| session.is_plumbing(function));
+            // Code without a name says less than a named caller in the same binary.
+            let module = |function| session.tables().frame(function).module;
+            let hides_behind =
+                |holder| session.is_unnamed(function) && module(holder) == module(function);
             let way = match ways[node.parent as usize] {
-                Some((holder, through)) if is_passed_over => (holder, through.or(Some(function))),
+                Some((holder, through)) if is_plumbing => (holder, through.or(Some(function))),
+                Some((holder, _)) if hides_behind(holder) => (holder, None),
                 _ => (function, None),
             };
             ways[id] = Some(way);
@@ -50,10 +55,12 @@ impl CallTree {
     }
 }
 
-/// Code without a name says nothing either, so its named caller holds its memory.
-fn passes_over(session: &Session, function: FrameId) -> bool {
-    let tables = session.tables();
-    tables.frame(function).kind == FrameKind::Kernel
-        || session.is_unnamed(function)
-        || is_plumbing(tables.frame_name(function))
+impl Session {
+    fn is_plumbing(&self, function: FrameId) -> bool {
+        let (tables, frame) = (self.tables(), self.tables().frame(function));
+        let library = frame.module.map(|path| units::file_name(tables.string(path)));
+        frame.kind == FrameKind::Kernel
+            || library.is_some_and(is_plumbing_library)
+            || is_plumbing(tables.frame_name(function))
+    }
 }

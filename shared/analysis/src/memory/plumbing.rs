@@ -87,11 +87,20 @@ const NAMES: &str = "malloc calloc realloc reallocarray memalign posix_memalign 
     sysmalloc strdup strndup asprintf vasprintf memset memcpy memmove xmalloc xcalloc xrealloc \
     xstrdup xstrndup xmemdup runtime.newobject runtime.makeslice runtime.growslice runtime.memmove";
 
+/// Or if it is in a library whose file's name begins with one of these.
+const LIBRARIES: &str = "libc.so libc-2. ld-musl libstdc++. libc++. libjemalloc libtcmalloc libmimalloc \
+    libasan perfolio-heap.so";
+
+pub(super) fn is_plumbing_library(file_name: &str) -> bool {
+    LIBRARIES.split(' ').any(|prefix| file_name.starts_with(prefix))
+}
+
 pub(super) fn is_plumbing(name: &str) -> bool {
     let name = without_return_type(name);
     // `<Vec<T> as Clone>::clone` is a container's, and `<Mine as Clone>::clone` is not.
     let path = name.trim_start_matches(['<', '&']);
-    let is_allocator = name.contains("alloc::global::GlobalAlloc>::");
+    let is_allocator =
+        name.contains("alloc::global::GlobalAlloc>::") || name.contains(" as alloc::");
     let is_blanket =
         ["T as ", "I as ", "[T]", "str>", "str as "].iter().any(|it| path.starts_with(it));
     is_allocator

@@ -27,7 +27,7 @@ impl Session {
                 (format!("{name} peaked at {}.", self.peak_in_words(peak)), held, "held")
             }
             _ => {
-                let text = format!("{name} has most memory, and little of it from malloc.");
+                let text = format!("{name} got little of its memory from malloc.");
                 (text, touched.unwrap_or(held), "first touched")
             }
         };
@@ -99,7 +99,12 @@ impl Session {
 
 /// Sets the heap against the resident size, so that the rest is not just missing.
 fn resident_in_words(process: &ProcessMemory) -> Option<String> {
-    let (resident, files) = (bytes(process.max_resident_bytes?), bytes(process.file_bytes?));
+    let resident = bytes(process.max_resident_bytes?);
+    let Some(files) = process.file_bytes.map(bytes) else {
+        return Some(format!(
+            " Its resident size reached {resident}, with what it shares with its parent."
+        ));
+    };
     let (heap, private) = (process.heap_bytes(), process.private_bytes());
     let start =
         format!(" Its resident size reached {resident}: about {files} of code and other files");

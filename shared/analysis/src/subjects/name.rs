@@ -62,6 +62,12 @@ pub(crate) fn is_path(subject: &str) -> bool {
 /// A system header as a program includes it, such as `<map>`, and the end of any other absolute
 /// path. A name stays whole, since its template arguments tell it from others.
 pub fn short_subject(subject: &str) -> String {
+    // rustc prints the key of a constant as a structure of a few hundred letters around its name.
+    if let Some((_, rest)) = subject.split_once("Instance { def: Item(")
+        && let Some((item, _)) = rest.split_once("), args: ")
+    {
+        return format!("…{item}…");
+    }
     if !is_path(subject) || !subject.starts_with('/') {
         return subject.into();
     }

@@ -20,10 +20,13 @@ static char path[4096];
 const char *shared_path = path;
 bool is_filtered;
 
+// What a time namespace has added to this process's clock, beyond what it has to the collector's.
+static uint64_t clock_offset_ns;
+
 uint64_t now_ns(void) {
     struct timespec time = {0, 0};
     clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000000000ull + time.tv_nsec;
+    return time.tv_sec * 1000000000ull + time.tv_nsec - clock_offset_ns;
 }
 
 static void *map(size_t bytes, int flags, long file) {
@@ -34,6 +37,14 @@ static void *map(size_t bytes, int flags, long file) {
 void *map_memory(size_t bytes) {
     void *memory = map(bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     return memory && syscall(SYS_madvise, memory, bytes, WIPE_ON_FORK) == 0 ? memory : 0;
+}
+
+static long read_own_file(const char *path, char *text, long capacity) {
+    long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), count, bytes = 0;
+    if (file < 0) return 0;
+    while ((count = syscall(SYS_read, file, text + bytes, capacity - bytes)) > 0) bytes += count;
+    syscall(SYS_close, file);
+    return bytes;
 }
 
 static void start(void) {
@@ -57,11 +68,28 @@ static bool is_sandboxed(void) {
     return !failed && found.st_ino != shared->pid_namespace;
 }
 
+static int64_t take_number(char **text) {
+    while (**text == ' ') ++*text;
+    int64_t sign = **text == '-' ? -1 : 1, number = 0;
+    for (*text += sign < 0; **text >= '0' && **text <= '9'; ++*text) number = 10 * number + **text - '0';
+    return sign * number;
+}
+
+static void find_clock_offset(void) {
+    char text[64], *numbers;
+    long count = read_own_file("/proc/self/timens_offsets", text, sizeof text - 1);
+    text[count] = 0;
+    if (!(numbers = after(text, "monotonic"))) return;
+    uint64_t seconds = take_number(&numbers);
+    clock_offset_ns = seconds * 1000000000 + take_number(&numbers) - shared->clock_offset_ns;
+}
+
 static void announce(bool is_forked) {
     if (!is_filtered && is_sandboxed()) {
         ADD(shared->sandboxed, 1);
         return;
     }
+    if (!is_filtered) find_clock_offset();
     process->pid = syscall(SYS_getpid);
     struct lane *lane;
     struct record *record = begin_record(PROGRAM, 16, &lane);
@@ -91,12 +119,7 @@ void send_own_file(enum kind kind, const char *path) {
     struct lane *lane;
     struct record *record = is_filtered ? 0 : begin_record(kind, TEXT_BYTES, &lane);
     if (!record) return;
-    long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), count, bytes = 0;
-    while ((count = syscall(SYS_read, file, (char *)(record + 1) + bytes, TEXT_BYTES - bytes)) > 0) {
-        bytes += count;
-    }
-    syscall(SYS_close, file);
-    end_record(lane, record, bytes);
+    end_record(lane, record, read_own_file(path, (char *)(record + 1), TEXT_BYTES));
 }
 
 // A program that never allocates must be announced too: its `exec` has freed the heap before it.
