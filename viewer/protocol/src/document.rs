@@ -109,6 +109,8 @@ crate::messages! {
     pub enum DataKind {
         Overview,
         Profile,
+        /// A profile in a comparison, which shows the mean of its repeats.
+        Changes,
         Passes,
         Ops,
         Callsites,

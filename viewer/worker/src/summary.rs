@@ -127,13 +127,16 @@ impl Answer for GetNotices {
         let Self(scope, kind) = self;
         let (session, selection) = (document.session(&scope), &scope.selection);
         let mut notices = Vec::new();
-        if matches!(kind, DataKind::Profile)
+        if matches!(kind, DataKind::Profile | DataKind::Changes)
             && session.has_estimated_stacks(document.profile(&scope))
         {
             notices.push(ESTIMATED_STACKS.into());
         }
-        if matches!(kind, DataKind::Profile) {
-            notices.extend(session.memory_caveat(document.profile(&scope), selection));
+        if matches!(kind, DataKind::Profile | DataKind::Changes) {
+            let is_mean = matches!(kind, DataKind::Changes) && session.repeats().is_some();
+            let one_run = session.run_labels().first().filter(|_| is_mean).cloned();
+            let added = Selection { run: one_run.or(selection.run.clone()), ..selection.clone() };
+            notices.extend(session.memory_caveat(document.profile(&scope), &added));
         }
         let (data, ignored) = match kind {
             _ if selection.facets().is_empty() => return notices,
@@ -144,7 +147,7 @@ impl Answer for GetNotices {
                         .into(),
                 ];
             }
-            DataKind::Profile => {
+            DataKind::Profile | DataKind::Changes => {
                 let ignored = session.samples(document.profile(&scope), selection, &mut |_, _| {});
                 notices.extend(session.subject_warning(document.profile(&scope), selection));
                 ("this profile", ignored)

@@ -33,7 +33,7 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     view! {
         {move || page.get().map(|page| summary(app, &page))}
         {note_when(app, |scope| scope.selection.run.is_some(), "A comparison always takes all runs.")}
-        {notices(app, DataKind::Profile)}
+        {notices(app, DataKind::Changes)}
         <div class="parts" role="group" aria-label="What to compare">{buttons}</div>
         {move || part.get().map(|topic| body(app, scope, topic))}
     }

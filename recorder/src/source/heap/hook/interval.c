@@ -13,7 +13,7 @@
 #include "hook.h"
 
 enum { SHORTEST = 1 << 10, USUAL = 128 << 10, PARTS_OF_ALLOCATED = 128 };
-enum { MOST_CHURN_DOUBLINGS = 3, PARTS_OF_HEAP = 32, WINDOW_SAMPLES = 16 };
+enum { MOST_CHURN_DOUBLINGS = 3, PARTS_OF_HEAP = 32, WINDOW_SAMPLES = 32 };
 enum { UNPACED_SAMPLES = 32768, ROUND_SAMPLES = 2048, QUICK_NS = 500000000, SLOW_NS = 2000000000 };
 
 uint64_t wanted_interval(void) {
@@ -28,7 +28,7 @@ static void follow_churn(void) {
     int64_t live = LOAD(process->live_bytes), stayed = live - LOAD(process->window_live_bytes);
     int64_t allocated = LOAD(process->allocated_bytes), recent = allocated - LOAD(process->window_bytes);
     uint64_t most = LOAD(process->churn_doublings) + 1, doublings = 0;
-    while (doublings < most && doublings < MOST_CHURN_DOUBLINGS && stayed < recent >> (2 * doublings + 1) &&
+    while (doublings < most && doublings < MOST_CHURN_DOUBLINGS && stayed < recent >> (2 * doublings + 2) &&
            USUAL << (doublings + 1) <= live / PARTS_OF_HEAP) {
         doublings++;
     }
