@@ -14,7 +14,17 @@ const NOTES: usize = 8;
 
 /// Tells what a bundle just written to `path` holds, its warnings, and the next command to type.
 pub(crate) fn tell_written(bundle: Bundle, path: &Path) {
+    tell_summary(&Session::new(bundle), path, None);
+}
+
+/// The same for a new recording. Only here is it said that the machine has no hardware counters.
+#[cfg(target_os = "linux")]
+pub(crate) fn tell_recorded(bundle: Bundle, path: &Path) {
     let session = Session::new(bundle);
+    tell_summary(&session, path, session.missing_hardware());
+}
+
+fn tell_summary(session: &Session, path: &Path, last_note: Option<String>) {
     let overview = session.overview(&Selection::default());
     let facts: Vec<String> =
         overview.facts.iter().map(|fact| format!("{} {}", fact.label, fact.value)).collect();
@@ -22,13 +32,27 @@ pub(crate) fn tell_written(bundle: Bundle, path: &Path) {
     let size =
         file.as_ref().map(|file| format!(" ({})", units::bytes(file.len()))).unwrap_or_default();
     tell(format_args!("Wrote {}{size}. {}", path.display(), printable(&facts.join(" · "))));
-    // Those about memory come first. They were asked for, and take no other's place.
-    let is_memory = |finding: &&Finding| matches!(finding.evidence, Evidence::Holder { .. });
-    let about_memory = overview.findings.iter().filter(is_memory).count();
-    for finding in overview.findings.iter().take(about_memory + FINDINGS) {
-        tell(format_args!("  {}", printable(&finding.sentence)));
+    // These come first, and take no other's place.
+    let leads =
+        |it: &&Finding| matches!(it.evidence, Evidence::WallShare { .. } | Evidence::Holder { .. });
+    let leading = overview.findings.iter().filter(leads).count();
+    // The wall clock's finding says all that the one on the CPUs would.
+    let has_wall_clock = matches!(
+        overview.findings.first().map(|it| &it.evidence),
+        Some(Evidence::WallShare { .. })
+    );
+    for finding in overview.findings.iter().take(leading + FINDINGS) {
+        if let Evidence::WallShare { .. } = finding.evidence {
+            tell(format_args!("  {}", printable(&finding.sentence)));
+            finding.bars.iter().for_each(|bar| tell(format_args!("    {}", printable(&bar.name))));
+        } else if !(has_wall_clock && finding.title == "CPUs") {
+            tell(format_args!("  {}", printable(&finding.sentence)));
+        }
     }
-    tell_notes(&session);
+    tell_notes(session);
+    if let Some(note) = last_note {
+        tell(format_args!("  note: {}", printable(&note)));
+    }
     if file.is_some() {
         let next = ["perfolio", "view", &path.to_string_lossy()].map(String::from);
         tell(format_args!("Next: {}", units::command_line(&next)));

@@ -16,6 +16,8 @@ const FILE_BYTES: usize = 8192;
 pub(crate) struct Runtime {
     /// While the thread is on a CPU, this lags by up to one tick of the scheduler.
     pub(crate) cpu_ns: u64,
+    /// How long it has been ready to run and has not, up to when it last got a CPU.
+    pub(crate) delay_ns: u64,
     /// How often it has been given a CPU.
     pub(crate) turns: u64,
 }
@@ -24,7 +26,7 @@ impl Runtime {
     pub(crate) fn read(task: Task) -> Option<Self> {
         let text = read(task, "schedstat")?;
         let mut numbers = text.split_whitespace().map(|number| number.parse().ok());
-        Some(Self { cpu_ns: numbers.next()??, turns: numbers.nth(1)?? })
+        Some(Self { cpu_ns: numbers.next()??, delay_ns: numbers.next()??, turns: numbers.next()?? })
     }
 }
 

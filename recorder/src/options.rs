@@ -79,6 +79,13 @@ pub struct Options {
 }
 
 impl Options {
+    /// How much stack we copy ourselves. By default it is the most that `perf_event` does, so that all
+    /// sources give the same stacks.
+    pub(crate) fn copied_stack_bytes(&self) -> usize {
+        const MOST: u32 = 65_528;
+        self.stack_bytes.unwrap_or(MOST).min(MOST) as usize
+    }
+
     /// Sampling by the clock, and the usual counters.
     pub fn new(target: Target) -> Self {
         Self {

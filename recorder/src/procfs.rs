@@ -58,7 +58,7 @@ pub(crate) fn has_memory(tid: i32) -> bool {
 
 /// A process, then its children, then theirs.
 pub(crate) fn family(root: i32) -> Vec<i32> {
-    let with_parent = |pid| (pid, last_status_number(pid, "PPid:"));
+    let with_parent = |pid| (pid, parent(pid));
     let mut others: Vec<_> = processes().into_iter().map(with_parent).collect();
     let (mut family, mut next) = (vec![root], 0);
     while let Some(&parent) = family.get(next) {
@@ -67,6 +67,10 @@ pub(crate) fn family(root: i32) -> Vec<i32> {
         next += 1;
     }
     family
+}
+
+pub(crate) fn parent(pid: i32) -> Option<i32> {
+    last_status_number(pid, "PPid:")
 }
 
 /// The process that a thread belongs to.

@@ -189,7 +189,7 @@ fn play<S: Clone>(
                 _ => {}
             }
             send(Kind::Sample(Box::new(Sample {
-                allocation: None,
+                detail: None,
                 profile: 0,
                 weight: MS,
                 stack: stacks[at].clone(),

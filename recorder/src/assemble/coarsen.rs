@@ -68,6 +68,10 @@ struct Row {
 }
 
 impl Coarseness {
+    pub(super) fn slice_ns(self) -> u64 {
+        self.slice_ns
+    }
+
     pub(crate) fn is_coarse(self) -> bool {
         self.slice_ns > 0
     }

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use hashbrown::HashMap;
+use perfolio_analysis::units::file_name;
 use perfolio_bundle::{Bundle, Rewriter, Run, Samples, StackId, Thread};
 use perfolio_formats::traces::{JoinedTraces, Process, Recording, Trace, put_wait_under_pass};
 
@@ -91,7 +92,11 @@ impl<'a> Compilers<'a> {
         if let Err(reason) =
             timings.and_then(|bundle| self.join(&bundle, pid, &mut process, threads))
         {
-            let name = threads[process.threads[0].index()].process.clone();
+            let label = &threads[process.threads[0].index()].process;
+            let name = match label.split_once(" /") {
+                Some((program, path)) => format!("{program} {}", file_name(path)),
+                None => label.clone(),
+            };
             self.failures.entry(reason).or_insert((name, 0)).1 += 1;
         }
         Some(process)

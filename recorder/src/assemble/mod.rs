@@ -12,10 +12,14 @@ mod tests;
 mod threads;
 mod unsampled;
 mod untimed;
+mod wait_stacks;
+mod waiting;
 mod waits;
+mod wall;
 
+use hashbrown::HashMap;
 use perfolio_analysis::units::percent;
-use perfolio_bundle::{FrameKind, MemoryProfile, Profile, ProfileKind, Run, StackId, Unit};
+use perfolio_bundle::{Profile, ProfileKind, Run, Unit, WALL_SHARE};
 
 pub(crate) use self::budget::Budget;
 pub(crate) use self::coarsen::Coarseness;
@@ -25,13 +29,16 @@ pub(crate) use self::dice::Dice;
 use self::memory::MemoryUse;
 pub(crate) use self::memory::heap_profiles;
 pub(crate) use self::runs::Runs;
-pub(crate) use self::threads::Threads;
+pub(crate) use self::threads::{Threads, shorten_inputs};
 use self::unsampled::Unsampled;
 pub(crate) use self::unsampled::cpu_profile;
-use self::waits::{Wait, Waits};
+use self::wait_stacks::WaitStacks;
+use self::waiting::LastSeen;
+use self::waits::Waits;
+use self::wall::Processes;
 use crate::shared::SharedBuilder;
 use crate::source::Losses;
-use crate::stream::{Event, Kind, NamedStack, Reach, Sample};
+use crate::stream::{Detail, Event, Kind, NamedStack, Reach, Sample};
 
 /// Takes events in time order.
 pub(crate) struct Assembler<'a> {
@@ -43,6 +50,11 @@ pub(crate) struct Assembler<'a> {
     unsampled: Unsampled,
     threads: Threads,
     waits: Waits,
+    wait_stacks: WaitStacks,
+    /// By the kernel's id of the thread.
+    last_seen: HashMap<i32, LastSeen>,
+    /// `None` unless the job is one process with its descendants.
+    processes: Option<Processes>,
     memory: MemoryUse,
     /// With `--compiler-passes`, it holds each compiler's samples until their passes are known.
     compilers: Option<Compilers<'a>>,
@@ -76,6 +88,9 @@ impl<'a> Assembler<'a> {
             profiles,
             threads: Threads::new(budget.threads),
             waits: Waits::default(),
+            wait_stacks: WaitStacks::default(),
+            last_seen: HashMap::new(),
+            processes: None,
             compilers: None,
             marks_ns: Vec::new(),
             budget,
@@ -85,6 +100,12 @@ impl<'a> Assembler<'a> {
             completed_stacks: 0,
             lacks_permission: false,
         }
+    }
+
+    /// From here on, lists the processes, and expects the source to catch the stacks of waits.
+    pub(crate) fn follow_family(&mut self) {
+        self.processes = Some(Processes::default());
+        self.wait_stacks.are_caught = true;
     }
 
     pub(crate) fn add(&mut self, event: &Event<NamedStack>) {
@@ -118,29 +139,22 @@ impl<'a> Assembler<'a> {
                     self.unsampled.ends.samples.push(end);
                 }
                 self.threads.exit(task);
+                self.last_seen.remove(&task.tid);
             }
             Kind::SwitchOut { preempted } => {
-                if let Some(time_ns) = time_ns.filter(|_| self.keeps_waits_of(event)) {
-                    let wait = self.wait(event, *preempted);
-                    self.waits.begin(task.tid, wait, time_ns);
-                }
+                time_ns.into_iter().for_each(|time_ns| self.begin_wait(event, *preempted, time_ns));
             }
-            Kind::SwitchIn => {
-                if let Some(time_ns) = time_ns.filter(|_| self.keeps_waits_of(event))
-                    && let Some(wait) = self.waits.end_apart(task.tid, time_ns)
-                {
-                    match self.compilers.as_mut().and_then(|all| all.running(task.pid)) {
-                        Some(process) => process.waits.push(wait),
-                        None => self.waits.add(wait),
-                    }
-                }
-            }
+            Kind::SwitchIn => time_ns.into_iter().for_each(|time_ns| self.end_wait(event, time_ns)),
+            Kind::Waited(past) => self.add_past_wait(event, past),
             Kind::LostSwitches => self.waits.abandon_open(),
             Kind::PhaseEnd => {
                 self.marks_ns.extend(time_ns);
                 self.waits.end_phase(time_ns.unwrap_or(0));
             }
             Kind::Map(_) | Kind::JitDump(_) | Kind::Memory(_) => {}
+        }
+        if let Some(processes) = &mut self.processes {
+            processes.observe(event, time_ns.unwrap_or(0), &self.threads);
         }
         self.room = self.room.saturating_sub(1);
         if self.room == 0 {
@@ -172,27 +186,18 @@ impl<'a> Assembler<'a> {
         self.room = if after < budget - budget / 16 { budget - after } else { after / 2 };
     }
 
-    /// In a run without samples, switches are there only to be counted.
-    fn keeps_waits_of(&self, event: &Event<NamedStack>) -> bool {
-        self.profiles.first().is_some_and(|first| !MemoryProfile::Allocated.is(first))
-            && self.threads.can_wait(event.task)
-    }
-
-    /// A wait's stack is its passes and then a marker, so that its flamegraph tells passes apart.
-    fn wait(&mut self, event: &Event<NamedStack>, preempted: bool) -> Wait {
-        let mut builder = self.builder.lock();
-        let marker = if preempted { "[preempted]" } else { "[sleeping]" };
-        let marker = builder.named_frame(marker, FrameKind::Marker);
-        let stack = builder.push(event.pass.unwrap_or(StackId::EMPTY), marker);
-        Wait { thread: self.threads.id(event.task), stack, pass: event.pass }
-    }
-
     fn add_sample(
         &mut self,
         event: &Event<NamedStack>,
         sample: &Sample<NamedStack>,
         time_ns: Option<u64>,
     ) {
+        if let Some(Detail::Wait(caught)) = sample.detail.as_deref() {
+            return self.catch_wait(event, sample.stack.id, caught);
+        }
+        if Some(sample.profile) == self.cpu_profile {
+            self.last_seen.entry(event.task.tid).or_default().running_in = Some(sample.stack.id);
+        }
         let Some(profile) = self.profiles.get_mut(sample.profile) else { return };
         let reach = sample.stack.reach;
         self.taken_stacks += 1;
@@ -210,12 +215,12 @@ impl<'a> Assembler<'a> {
             pass: event.pass,
             position: sample.stack.position,
         };
-        match &sample.allocation {
-            Some(allocation) => {
+        match sample.detail.as_deref() {
+            Some(Detail::Allocation(allocation)) => {
                 self.memory.allocate(event.task.pid, allocation, kept);
                 self.keep_memory_samples(event.task.pid);
             }
-            None => self.keep(event.task.pid, sample.profile, kept),
+            _ => self.keep(event.task.pid, sample.profile, kept),
         }
     }
 
@@ -284,6 +289,9 @@ impl<'a> Assembler<'a> {
         let duration_ns = run.info.duration_ns.unwrap_or(0);
         let (mut threads, mut coarseness) = (self.threads.clone(), self.coarseness);
         self.memory.fill(run, &mut threads);
+        if let Some(processes) = &self.processes {
+            processes.fill(run, &threads.listed);
+        }
         if coarseness.is_coarse() {
             // The latest samples must not be the only ones to have their CPU and their own thread.
             let mut setting = Setting { marks_ns: &self.marks_ns, threads: &mut threads.listed };
@@ -300,6 +308,28 @@ impl<'a> Assembler<'a> {
             run.profiles.push(Profile { samples, ..empty });
         }
         (threads, coarseness)
+    }
+
+    /// Adds `wall-share` to a run that is otherwise whole.
+    pub(crate) fn share_wall_clock(&self, run: &mut Run, mut coarseness: Coarseness) {
+        let Some(cpu) = self.cpu_profile.filter(|_| self.processes.is_some()) else { return };
+        let mut threads = std::mem::take(&mut run.threads);
+        wall::share_out(run, cpu, coarseness.slice_ns(), &threads, self.builder);
+        let most = self.budget.samples / 4;
+        if let Some(profile) = run
+            .profiles
+            .last_mut()
+            .filter(|last| last.name == WALL_SHARE && last.samples.len() > most)
+        {
+            coarseness.coarsen(
+                profile,
+                most,
+                &mut Setting { marks_ns: &self.marks_ns, threads: &mut threads },
+            );
+            let note = coarseness.note(run.info.duration_ns.unwrap_or(0)).unwrap_or_default();
+            run.inform(format!("In {WALL_SHARE}: {note}"));
+        }
+        run.threads = threads;
     }
 
     fn add_notes(&self, run: &mut Run) {

@@ -1,7 +1,9 @@
 //! The names of threads, and their numbers in the run.
 
 use hashbrown::{HashMap, HashSet};
-use perfolio_bundle::{Thread, ThreadId};
+use perfolio_analysis::shortest_distinct;
+use perfolio_analysis::units::file_name;
+use perfolio_bundle::{Run, Thread, ThreadId};
 
 use crate::task::Task;
 
@@ -93,6 +95,11 @@ impl Threads {
     /// The name of a process's program; empty if it is not known.
     pub(super) fn program(&self, pid: i32) -> &str {
         self.processes.get(&pid).map_or("", |process| &process.name)
+    }
+
+    /// Its name, and then what it works on.
+    pub(super) fn label(&self, pid: i32) -> String {
+        self.processes.get(&pid).map(Process::label).unwrap_or_default()
     }
 
     /// The idle task does not wait, and a thread's last switch off the CPU begins no wait.
@@ -187,10 +194,22 @@ impl Process {
         let name = &self.name;
         match &self.input {
             // A script that is run by its path gives its own name to the process.
-            Some(input) if input.starts_with(name) && name.contains('.') => name.clone(),
+            Some(input) if file_name(input).starts_with(name) && name.contains('.') => name.clone(),
             Some(input) => format!("{name} {input}"),
             None => name.clone(),
         }
+    }
+}
+
+/// Cuts the path in each process's name to what tells it from the others: `cc1 a/util.c`, `cc1 main.c`.
+pub(crate) fn shorten_inputs(run: &mut Run) {
+    let of_threads = run.threads.iter_mut().map(|thread| &mut thread.process);
+    let names = of_threads.chain(run.wall.processes.iter_mut().map(|process| &mut process.name));
+    let mut names: Vec<_> = names.filter_map(|name| Some((name.find(" /")? + 1, name))).collect();
+    let paths: Vec<&str> = names.iter().map(|(start, name)| &name[*start..]).collect();
+    let lengths: Vec<usize> = shortest_distinct(&paths).into_iter().map(str::len).collect();
+    for ((start, name), length) in names.iter_mut().zip(lengths) {
+        name.replace_range(*start..name.len() - length, "");
     }
 }
 

@@ -6,6 +6,8 @@ use perfolio_bundle::{Sample, Samples, StackId, ThreadId};
 /// Waits are kept one by one until there are this many, and each further batch doubles the grain.
 const BATCH: usize = 1 << 15;
 const FIRST_GRAIN_NS: u64 = 100_000;
+/// A wait of this length was not too short to catch.
+const LONG_NS: u64 = 50_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Wait {
@@ -15,7 +17,7 @@ pub(super) struct Wait {
 }
 
 impl Wait {
-    fn sample(self, start_ns: u64, duration_ns: u64) -> Sample {
+    pub(super) fn sample(self, start_ns: u64, duration_ns: u64) -> Sample {
         Sample {
             time_ns: Some(start_ns),
             thread: Some(self.thread),
@@ -29,8 +31,9 @@ impl Wait {
 /// shorter than the grain are added up until together they reach it.
 #[derive(Clone, Default)]
 pub(super) struct Waits {
-    /// Each waiting thread's wait and its start, by the kernel's id of the thread.
-    open: HashMap<i32, (Wait, u64)>,
+    /// Each waiting thread's wait, the stack that it gets if it lasts long, and its start. They are by
+    /// the kernel's id of the thread.
+    open: HashMap<i32, (Wait, StackId, u64)>,
     /// The first start and the sum of short waits.
     gathered: HashMap<Wait, (u64, u64)>,
     samples: Samples,
@@ -39,8 +42,15 @@ pub(super) struct Waits {
 }
 
 impl Waits {
-    pub(super) fn begin(&mut self, tid: i32, wait: Wait, time_ns: u64) {
-        self.open.insert(tid, (wait, time_ns));
+    pub(super) fn begin(&mut self, tid: i32, wait: Wait, if_long: StackId, time_ns: u64) {
+        self.open.insert(tid, (wait, if_long, time_ns));
+    }
+
+    /// Gives a thread's wait its stack, unless it began after `time_ns`.
+    pub(super) fn give_stack(&mut self, tid: i32, stack: StackId, time_ns: u64) {
+        if let Some((wait, if_long, _)) = self.open.get_mut(&tid).filter(|open| open.2 <= time_ns) {
+            (wait.stack, *if_long) = (stack, stack);
+        }
     }
 
     pub(super) fn end(&mut self, tid: i32, time_ns: u64) {
@@ -51,8 +61,10 @@ impl Waits {
 
     /// Ends a thread's wait, and gives it to the caller, who is to [`Waits::add`] it later.
     pub(super) fn end_apart(&mut self, tid: i32, time_ns: u64) -> Option<Sample> {
-        let (wait, start_ns) = self.open.remove(&tid)?;
-        Some(wait.sample(start_ns, time_ns.saturating_sub(start_ns)))
+        let (wait, if_long, start_ns) = self.open.remove(&tid)?;
+        let duration_ns = time_ns.saturating_sub(start_ns);
+        let stack = if duration_ns < LONG_NS { wait.stack } else { if_long };
+        Some(Wait { stack, ..wait }.sample(start_ns, duration_ns))
     }
 
     pub(super) fn add(&mut self, sample: Sample) {
@@ -114,10 +126,10 @@ mod tests {
         let mut waits = Waits::default();
         let wait = Wait { thread: ThreadId(0), stack: StackId(1), pass: None };
         for turn in 0..500_000 {
-            waits.begin(1, wait, turn * 10_000);
+            waits.begin(1, wait, wait.stack, turn * 10_000);
             waits.end(1, turn * 10_000 + 3_000);
         }
-        waits.begin(1, wait, 5_000_000_000);
+        waits.begin(1, wait, wait.stack, 5_000_000_000);
         let samples = waits.finish(5_000_000_007);
         assert_eq!(samples.iter().map(|sample| sample.weight).sum::<u64>(), 1_500_000_007);
         assert!(samples.len() < 2 * BATCH, "{}", samples.len());

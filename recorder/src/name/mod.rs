@@ -19,7 +19,7 @@ use self::jit::GeneratedFrames;
 use crate::clock::MS;
 use crate::debuginfod::Debuginfod;
 use crate::shared::SharedBuilder;
-use crate::stream::{Event, Kind, NamedStack, Place, Stack};
+use crate::stream::{Detail, Event, Kind, NamedStack, Place, Stack};
 
 const CUT: &str = "[cut stack]";
 /// How often to look for files that are no longer needed.
@@ -71,13 +71,15 @@ impl<'a> Namer<'a> {
             self.next_cleaning_ns = time_ns.saturating_add(CLEANING_NS);
         }
         self.frames.clear();
-        if let Kind::Sample(sample) = &event.kind {
-            for procedure in sample.allocation.iter().flat_map(|block| block.guest.iter().rev()) {
+        let detail =
+            if let Kind::Sample(sample) = &event.kind { sample.detail.as_deref() } else { None };
+        if let Some(Detail::Allocation(block)) = detail {
+            for procedure in block.guest.iter().rev() {
                 self.frames.push(self.builder.lock().named_frame(procedure, FrameKind::Guest));
             }
         }
-        // An allocation's innermost address lies within a call, and is no instruction of its own.
-        let has_position = matches!(&event.kind, Kind::Sample(it) if it.allocation.is_none());
+        // Only a running thread is at an instruction.
+        let has_position = detail.is_none();
         event.map_stack(|stack| self.name_stack(time_ns, &stack, has_position))
     }
 

@@ -8,7 +8,7 @@ use perfolio_bundle::{Bundle, Invalid, Run};
 use super::message::{Closing, Draft, Message, Pace};
 use super::queue::Receiver;
 use super::stack_limit::StackLimit;
-use crate::assemble::{Assembler, Budget, Coarseness, Runs, Threads};
+use crate::assemble::{Assembler, Budget, Coarseness, Runs, Threads, shorten_inputs};
 use crate::clock::now_ns;
 use crate::compilers::Folder;
 use crate::name::Namer;
@@ -24,6 +24,11 @@ pub(crate) trait Hooks: Sync {
     /// Where the compilers of the job write their timings, if they are asked to.
     fn compilers_folder(&self) -> Option<&Folder> {
         None
+    }
+    /// Whether the job is one running process with its descendants. Then the stacks of its waits are
+    /// caught, its processes are listed, and its wall clock is shared out.
+    fn follows_family(&self) -> bool {
+        false
     }
     /// Gets each event as it is taken in, when its process is most likely still there.
     fn notice(&self, _event: &Event<Capture>) {}
@@ -117,6 +122,10 @@ impl<'a> Assembly<'a, '_> {
         self.namer.complete(&mut run, self.start_ns, is_final);
         self.hooks.complete(&mut run, &mut threads);
         run.threads = threads.into_list();
+        if is_final {
+            self.assembler.share_wall_clock(&mut run, coarseness);
+        }
+        shorten_inputs(&mut run);
         (run, coarseness)
     }
 }

@@ -109,6 +109,9 @@ impl<'a> Pipeline<'a> {
         let budget = self.runs.budget_for_next(Budget::default());
         let unwinder = Unwinder::new(origin, self.unwinders);
         let mut assembler = Assembler::new(self.builder, profiles, cpu_profile, start_ns, budget);
+        if hooks.follows_family() {
+            assembler.follow_family();
+        }
         if let Some(folder) = hooks.compilers_folder() {
             assembler.expect_compilers(folder).map_err(Error::during("start a thread"))?;
         }

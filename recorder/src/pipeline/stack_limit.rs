@@ -61,8 +61,8 @@ impl StackLimit {
                     sample.stack.places.truncate(1);
                     sample.stack.reach = Reach::Cut;
                 }
-                // A block must keep its own weight, since it is freed by itself.
-                if sample.allocation.is_none() {
+                // A block is freed by itself, and a wait ends by itself.
+                if sample.detail.is_none() {
                     let (profile, weight) = (sample.profile, sample.weight);
                     return self.add_to_group(event, profile, weight, emit);
                 }

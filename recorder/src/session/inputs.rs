@@ -1,8 +1,9 @@
 //! What each process works on, so that the compilers of one build can be told apart.
 //!
-//! Arguments may hold secrets, so nothing is taken but a crate's name or that of a source file.
+//! Arguments may hold secrets, so nothing is taken but a crate's name or the path of a source file.
+//! The bundle gets only as much of that path as tells it from the others.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
 
@@ -32,20 +33,25 @@ impl Inputs {
         if words.is_empty() && procfs::has_memory(pid) {
             self.unread.insert(pid);
         }
-        let input = input(&words, |file| procfs::path(pid, "cwd").join(file).is_file())?;
-        Some(Event::new(event.time_ns?, Task::leader(pid), Kind::Input(input.into())))
+        let input = input(&words, |file| {
+            procfs::path(pid, "cwd").join(file).canonicalize().ok().filter(|path| path.is_file())
+        })?;
+        Some(Event::new(event.time_ns?, Task::leader(pid), Kind::Input(input)))
     }
 }
 
-fn input(words: &[String], is_file: impl Fn(&Path) -> bool) -> Option<&str> {
+/// `locate` gives the absolute path of a file that exists.
+fn input(words: &[String], locate: impl Fn(&Path) -> Option<PathBuf>) -> Option<String> {
     let crate_name = words.windows(2).find_map(|pair| match pair[0].as_str() {
         "--crate-name" => Some(pair[1].as_str()),
         _ => pair[1].strip_prefix("--crate-name="),
     });
-    crate_name.or_else(|| {
+    crate_name.map(String::from).or_else(|| {
         let arguments = words.windows(2).filter(|pair| pair[0] != "-o");
-        let mut paths = arguments.map(|pair| Path::new(&pair[1]));
-        paths.find(|path| is_source(path) && is_file(path))?.file_name()?.to_str()
+        let mut paths = arguments.map(|pair| Path::new(&pair[1])).filter(|path| is_source(path));
+        // A link keeps its own name.
+        let found = paths.find_map(|path| Some(locate(path)?.with_file_name(path.file_name()?)))?;
+        found.into_os_string().into_string().ok()
     })
 }
 
@@ -70,7 +76,8 @@ mod tests {
             ("", None),
         ] {
             let words: Vec<_> = line.split_whitespace().map(String::from).collect();
-            assert_eq!(input(&words, |path| !path.ends_with("absent.rs")), expected, "{line}");
+            let found = input(&words, |path| (!path.ends_with("absent.rs")).then(|| "/x".into()));
+            assert_eq!(found.as_deref().map(|it| it.trim_start_matches('/')), expected, "{line}");
         }
     }
 }

@@ -75,12 +75,17 @@ impl Job {
     pub(super) fn scope(&self) -> Scope {
         match self {
             Self::Command(command) => Scope::Child(command.pid()),
-            Self::Process(pid) => {
-                let threads = watchable_family(*pid).into_iter().flat_map(procfs::threads);
-                Scope::Threads(threads.map(|task| task.tid).collect())
+            Self::Process(_) => {
+                Scope::Threads(self.threads().iter().map(|task| task.tid).collect())
             }
             Self::System => Scope::System,
         }
+    }
+
+    /// The threads of a process that was running before the recording, and of its descendants.
+    pub(super) fn threads(&self) -> Vec<Task> {
+        let Self::Process(pid) = self else { return Vec::new() };
+        watchable_family(*pid).into_iter().flat_map(procfs::threads).collect()
     }
 
     /// The source that tells of the processes that were running before `time_ns`.

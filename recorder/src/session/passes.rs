@@ -76,7 +76,10 @@ impl Join<'_> {
         sandboxes.observe(event);
         let is_free = matches!(event.kind, Kind::Memory(Memory::Freed { .. }));
         if !is_free
-            && !matches!(event.kind, Kind::Sample(_) | Kind::Unsampled(_) | Kind::SwitchOut { .. })
+            && !matches!(
+                event.kind,
+                Kind::Sample(_) | Kind::Unsampled(_) | Kind::SwitchOut { .. } | Kind::Waited(_)
+            )
         {
             return;
         }

@@ -110,6 +110,8 @@ impl<'a> Setup<'a> {
             None => {}
         }
         base.info = describe(options, &job, number);
+        let allowed = std::thread::available_parallelism().map_or(1, |count| count.get() as u32);
+        base.wall.cpus = allowed;
 
         let (start_ns, started_unix_ms) = await_whole_millisecond();
         base.info.started_unix_ms = Some(started_unix_ms);
@@ -125,6 +127,7 @@ impl<'a> Setup<'a> {
             misses_kernel,
             leftovers,
             timings,
+            follows_family: job.root().is_some(),
         };
         let mut outcome = Outcome::default();
         pipeline.run(sampler.profiles(), start_ns, &hooks, |intake| {
@@ -151,11 +154,16 @@ struct LiveHooks<'a> {
     misses_kernel: bool,
     leftovers: Option<Shared<Leftovers<'a>>>,
     timings: Option<&'a Folder>,
+    follows_family: bool,
 }
 
 impl Hooks for LiveHooks<'_> {
     fn compilers_folder(&self) -> Option<&Folder> {
         self.timings
+    }
+
+    fn follows_family(&self) -> bool {
+        self.follows_family
     }
 
     fn notice(&self, event: &Event<Capture>) {

@@ -59,6 +59,8 @@ pub(super) enum Traffic {
     FewSamples,
     /// Many samples, or something that must be read soon.
     Urgent,
+    /// Short waits, which must be caught while they last.
+    Naps,
 }
 
 /// How long to sleep if nothing happens. `limit` is when the run must stop.
@@ -67,6 +69,7 @@ pub(super) fn turn(traffic: Traffic, elapsed: Duration, limit: Option<Duration>)
         Traffic::OnlyCounts => LONGEST_TURN,
         Traffic::FewSamples => SPARSE_TURN,
         Traffic::Urgent => TURN,
+        Traffic::Naps => return TURN / 2,
     };
     let left = limit.map_or(Duration::MAX, |limit| limit.saturating_sub(elapsed));
     (elapsed / 5).min(left).clamp(TURN, longest)

@@ -19,7 +19,7 @@ use crate::counting::{PhaseCounts, Snapshot};
 use crate::kernel::Signals;
 use crate::perf_event::CounterSet;
 use crate::pipeline::{Draft, Intake};
-use crate::source::Sampler;
+use crate::source::{Sampler, Urgency};
 use crate::stream::{Event, Kind};
 use crate::sysfs::Sysfs;
 use crate::task::Task;
@@ -95,6 +95,10 @@ impl<'a, 'b> Turns<'a, 'b> {
     }
 
     fn traffic(&self, is_sampled: bool) -> Traffic {
+        let urgency = self.watched.sampler.urgency();
+        if urgency == Urgency::Naps {
+            return Traffic::Naps;
+        }
         if self.watched.passes.are_used() {
             return Traffic::Urgent;
         }
@@ -103,11 +107,7 @@ impl<'a, 'b> Turns<'a, 'b> {
         }
         // After a wake-up a process may be new, and its arguments can be read only while it lives.
         let is_calm = !self.wakeups.was_woken() && !self.intake.has_deep_stacks();
-        if self.watched.sampler.is_sparse() && is_calm {
-            Traffic::FewSamples
-        } else {
-            Traffic::Urgent
-        }
+        if urgency == Urgency::Sparse && is_calm { Traffic::FewSamples } else { Traffic::Urgent }
     }
 
     fn sleep(&mut self, signals: &Signals, longest: Duration) -> Result<(), Error> {
@@ -182,7 +182,8 @@ impl<'a, 'b> Turns<'a, 'b> {
     /// Lets the events up to a time into the batch, with their passes and inputs.
     fn release(&mut self, mut join: Join, until_ns: u64) {
         self.intake.release(until_ns, |mut event, batch| {
-            self.samples += u64::from(matches!(event.kind, Kind::Sample(_)));
+            self.samples +=
+                u64::from(matches!(&event.kind, Kind::Sample(it) if it.detail.is_none()));
             self.watched.counts.observe(&event);
             self.watched.job.observe(&event);
             self.residents.iter_mut().for_each(|residents| residents.observe(&event));

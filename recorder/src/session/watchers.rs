@@ -8,6 +8,7 @@ use crate::counting::{Family, Stops};
 use crate::perf_event::{CounterSet, Scope, explain};
 use crate::source::perf_event::{PerfEvent, Request};
 use crate::source::trace::Tracer;
+use crate::source::waits::WaitCatcher;
 use crate::source::{Sampler, Source};
 use crate::{Error, Options, SamplerChoice};
 
@@ -71,6 +72,13 @@ impl Watchers {
         let counters = CounterSet::open(&events.counted, scope, access, has_switches, family);
         let sampler: Box<dyn Sampler> = match tracer {
             Some(tracer) => Box::new(tracer),
+            None if has_switches && job.root().is_some() && !perf_event.profiles().is_empty() => {
+                Box::new(WaitCatcher::new(
+                    Box::new(perf_event),
+                    options.copied_stack_bytes(),
+                    job.threads(),
+                ))
+            }
             None => Box::new(perf_event),
         };
         Ok(Self { sampler, counters, is_traced })

@@ -45,10 +45,19 @@ pub(crate) trait Sampler: Source {
         false
     }
 
-    /// Whether its samples are so few that they may wait, and a descriptor tells of all that cannot.
-    fn is_sparse(&self) -> bool {
-        false
+    fn urgency(&self) -> Urgency {
+        Urgency::Usual
     }
+}
+
+/// How soon a sampler wants to be drained again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Urgency {
+    /// Its samples are so few that they may wait, and a descriptor tells of all that cannot.
+    Sparse,
+    Usual,
+    /// Threads take short naps, whose stacks can be read only while they last.
+    Naps,
 }
 
 /// Whether a source may have more events.

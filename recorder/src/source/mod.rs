@@ -7,5 +7,6 @@ pub(crate) mod perf_data;
 pub(crate) mod perf_event;
 pub(crate) mod running;
 pub(crate) mod trace;
+pub(crate) mod waits;
 
-pub(crate) use self::contract::{Flow, Losses, Sampler, Source};
+pub(crate) use self::contract::{Flow, Losses, Sampler, Source, Urgency};

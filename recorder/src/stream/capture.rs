@@ -1,5 +1,8 @@
 //! A stack as a source takes it.
 
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
 use crate::arch::Registers;
 
 /// What was copied from a thread in the moment of a sample. Any part may be missing.
@@ -14,4 +17,15 @@ pub(crate) struct Capture {
     pub(crate) is_in_call: bool,
     /// The user stack, upwards from the stack pointer.
     pub(crate) memory: Vec<u8>,
+}
+
+impl Capture {
+    /// Copies up to `bytes` of a thread's stack from its file `mem`; fewer where the stack ends sooner.
+    pub(crate) fn of_memory(registers: Registers, file: &File, bytes: usize) -> Self {
+        let mut memory = vec![0; bytes];
+        let count = file.read_at(&mut memory, registers.sp).unwrap_or(0);
+        memory.truncate(count);
+        memory.shrink_to_fit();
+        Self { registers: Some(registers), memory, ..Self::default() }
+    }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use perfolio_bundle::StackId;
 
 use super::memory::{Allocation, Memory};
+use super::wait::{CaughtWait, PastWait};
 use crate::binary::Binary;
 use crate::jit::DumpFile;
 use crate::mapping::Mapping;
@@ -38,7 +39,7 @@ pub(crate) enum Kind<S> {
         name: String,
         exec: bool,
     },
-    /// The file or crate that the task's process works on.
+    /// The crate, or the absolute path of the file, that the task's process works on.
     Input(String),
     Exit,
     /// The task got a CPU.
@@ -47,6 +48,7 @@ pub(crate) enum Kind<S> {
     SwitchOut {
         preempted: bool,
     },
+    Waited(Box<PastWait>),
     /// Some switches were lost, so a wait that has begun may never be seen to end.
     LostSwitches,
     PhaseEnd,
@@ -59,13 +61,19 @@ pub(crate) struct Sample<S> {
     pub(crate) profile: usize,
     pub(crate) weight: u64,
     pub(crate) stack: S,
-    /// Set in a sample of the heap.
-    pub(crate) allocation: Option<Box<Allocation>>,
+    /// Set unless it is a sample of a running thread.
+    pub(crate) detail: Option<Box<Detail>>,
+}
+
+pub(crate) enum Detail {
+    Allocation(Allocation),
+    /// Such a sample has no profile or weight. It gives its stack to the wait that its thread is in.
+    Wait(CaughtWait),
 }
 
 impl<S> Sample<S> {
     pub(crate) fn new(profile: usize, weight: u64, stack: S) -> Self {
-        Self { profile, weight, stack, allocation: None }
+        Self { profile, weight, stack, detail: None }
     }
 }
 
@@ -96,13 +104,8 @@ impl<S> Event<S> {
     pub(crate) fn map_stack<T>(self, convert: impl FnOnce(S) -> T) -> Event<T> {
         let kind = match self.kind {
             Kind::Sample(sample) => {
-                let Sample { profile, weight, stack, allocation } = *sample;
-                Kind::Sample(Box::new(Sample {
-                    profile,
-                    weight,
-                    stack: convert(stack),
-                    allocation,
-                }))
+                let Sample { profile, weight, stack, detail } = *sample;
+                Kind::Sample(Box::new(Sample { profile, weight, stack: convert(stack), detail }))
             }
             Kind::Unsampled(cpu_ns) => Kind::Unsampled(cpu_ns),
             Kind::Map(mapped) => Kind::Map(mapped),
@@ -113,6 +116,7 @@ impl<S> Event<S> {
             Kind::Exit => Kind::Exit,
             Kind::SwitchIn => Kind::SwitchIn,
             Kind::SwitchOut { preempted } => Kind::SwitchOut { preempted },
+            Kind::Waited(wait) => Kind::Waited(wait),
             Kind::LostSwitches => Kind::LostSwitches,
             Kind::PhaseEnd => Kind::PhaseEnd,
             Kind::Memory(news) => Kind::Memory(news),

@@ -2,6 +2,7 @@
 
 mod complete;
 mod evidence;
+mod frame_pointer;
 mod generated;
 mod knowledge;
 mod lanes;

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use perfolio_symbols::gimli::UnwindContext;
 
+use super::frame_pointer;
 use super::generated::{GeneratedRules, Moment};
 use super::knowledge::Knowledge;
 use super::maps::Maps;
@@ -172,7 +173,17 @@ impl Stepper {
             _ => None,
         };
         let ahead = match knowledge {
-            Some(Knowledge::Tables(rule)) => return at.follow_tables::<A>(rule, read),
+            Some(Knowledge::Tables(rule)) => {
+                if let (Value::Register(base, _), None) = (&rule.base, at.registers.get(A::FP))
+                    && let (true, Place::Binary(_, address), Some(binary)) =
+                        (*base == A::FP, place, binary)
+                {
+                    let found =
+                        frame_pointer::find::<A>((binary, address), at.registers.sp, maps, read);
+                    at.registers.set(A::FP, found);
+                }
+                return at.follow_tables::<A>(rule, read);
+            }
             Some(Knowledge::Entry) => return Step::Outermost,
             Some(Knowledge::Instructions(ahead)) => ahead,
             None => &Ahead::Unclear,

@@ -40,6 +40,7 @@ pub mod units;
 mod unknown_name;
 mod unnamed;
 pub mod view;
+mod wall;
 
 pub use abridge::{Abridger, View};
 pub use callsites::{CallsiteRow, CallsiteTable, DEFAULT_LAZY_THRESHOLD};
@@ -48,6 +49,7 @@ pub use counters::{CounterTable, CounterValue, PhaseRow, Ratio};
 pub use decimals::align_decimals;
 pub use distribution::Distribution;
 pub use functions::{FunctionRow, Neighbours};
+pub use memory::function_behind;
 pub use metrics::MetricRow;
 pub use namesakes::is_main_file;
 pub use notes::ESTIMATED_STACKS;

@@ -1,7 +1,7 @@
 //! How far to trust a run: its stored notes, and its measured faults put into words.
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Exit, Note, Profile, Run, Severity};
+use perfolio_bundle::{Counter, Exit, Note, Profile, Run, RunInfo, Severity};
 
 use crate::units::{self, counted};
 use crate::{Selection, Session};
@@ -25,6 +25,15 @@ impl Session {
     /// Whether a profile's stacks were estimated from pairs of a caller and a callee.
     pub fn has_estimated_stacks(&self, profile: usize) -> bool {
         self.parts(profile).any(|(_, part)| part.quality.has_estimated_stacks)
+    }
+
+    /// Why the usual hardware events were not counted. It is said when recording, and is no note.
+    pub fn missing_hardware(&self) -> Option<String> {
+        let run = self.bundle().runs().first()?;
+        let missing: Vec<_> =
+            run.counters.events.iter().filter(|it| is_missing_hardware(run, it)).collect();
+        let events: Vec<&str> = missing.iter().map(|counter| counter.event.as_str()).collect();
+        Some(not_counted(&events, missing.first()?.unavailable.as_deref()?))
     }
 
     /// The notes of the selected runs, warnings first. What several runs say is said once.
@@ -163,9 +172,17 @@ fn sampling(profile: &Profile, abridged: bool, said: &mut Run) {
     }
 }
 
+/// Every recording tries the usual hardware events. Where there are none, that tells nothing of the run.
+fn is_missing_hardware(run: &Run, counter: &Counter) -> bool {
+    run.info.origin == RunInfo::RECORDED
+        && counter.unavailable.is_some()
+        && ["cycles", "instructions", "cache-misses", "branch-misses"]
+            .contains(&counter.event.as_str())
+}
+
 fn counters(run: &Run, said: &mut Run) {
     let mut by_reason: Vec<(&str, Vec<&str>)> = Vec::new();
-    for counter in &run.counters.events {
+    for counter in run.counters.events.iter().filter(|it| !is_missing_hardware(run, it)) {
         let Some(reason) = counter.unavailable.as_deref() else { continue };
         match by_reason.iter_mut().find(|(known, _)| *known == reason) {
             Some((_, events)) => events.push(&counter.event),
@@ -173,11 +190,7 @@ fn counters(run: &Run, said: &mut Run) {
         }
     }
     for (reason, events) in by_reason {
-        said.warn(format!(
-            "Not counted: {} ({}).",
-            events.join(", "),
-            reason.trim_end_matches('.')
-        ));
+        said.warn(not_counted(&events, reason));
     }
     let mut least = vec![1.0f32; run.counters.events.len()];
     for reading in run
@@ -199,4 +212,8 @@ fn counters(run: &Run, said: &mut Run) {
             counter.event
         ));
     }
+}
+
+fn not_counted(events: &[&str], reason: &str) -> String {
+    format!("Not counted: {} ({}).", events.join(", "), reason.trim_end_matches('.'))
 }

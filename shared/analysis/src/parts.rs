@@ -28,6 +28,8 @@ pub(crate) struct ThreadWeight<'a> {
     pub(crate) weight: u64,
     /// From its first sample or span to its last.
     pub(crate) active: Option<TimeRange>,
+    /// Its [`thread_position`].
+    pub(crate) position: usize,
 }
 
 impl Session {
@@ -83,14 +85,24 @@ impl Session {
     }
 
     /// For each run, one entry per [`thread_position`].
-    fn thread_weights(&self, profile: usize, selection: &Selection) -> Vec<Vec<ThreadWeight<'_>>> {
+    pub(crate) fn thread_weights(
+        &self,
+        profile: usize,
+        selection: &Selection,
+    ) -> Vec<Vec<ThreadWeight<'_>>> {
         // Where rows are sums they have no times of their own, or in a link rounded ones.
         let timed = self.profiles().get(profile).filter(|info| info.samples.is_some());
         let mut runs = Vec::new();
         for (index, run) in self.bundle().runs().iter().enumerate() {
             let threads = std::iter::once(None).chain(run.threads.iter().map(Some));
-            let entry = |thread| ThreadWeight { run: index, thread, weight: 0, active: None };
-            let mut entries: Vec<ThreadWeight> = threads.map(entry).collect();
+            let entry = |(position, thread)| ThreadWeight {
+                run: index,
+                thread,
+                weight: 0,
+                active: None,
+                position,
+            };
+            let mut entries: Vec<ThreadWeight> = threads.enumerate().map(entry).collect();
             for span in run.spans.iter().take_while(|_| timed.is_none() && !run.info.abridged) {
                 let active = &mut entries[thread_position(Some(span.thread))].active;
                 *active = covering_range(

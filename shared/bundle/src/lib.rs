@@ -34,6 +34,7 @@ mod tables;
 mod template;
 mod unit;
 mod validate;
+mod wall;
 
 pub use builder::Builder;
 pub use bundle::Bundle;
@@ -60,3 +61,4 @@ pub use subjects::{OpenSubjects, keep_heaviest_subjects};
 pub use tables::{Frame, FrameKind, Tables};
 pub use template::template_of;
 pub use unit::Unit;
+pub use wall::{Demand, Process, Stretch, WALL_SHARE, WallClock};

@@ -36,13 +36,15 @@ pub enum WeightsAre {
     Freed,
     /// Live memory. Sums over processes or runs are of different moments, and must say so.
     Held,
+    /// Parts of the wall clock.
+    WallTime,
 }
 
 impl WeightsAre {
     /// Whether they are about memory.
     pub fn are_memory(self) -> bool {
         match self {
-            Self::Work | Self::Waits | Self::Costs => false,
+            Self::Work | Self::Waits | Self::Costs | Self::WallTime => false,
             Self::Allocated | Self::Freed | Self::Held => true,
         }
     }
@@ -114,6 +116,15 @@ impl KindMeaning {
                 thread_time: None,
                 samples_are_waits: false,
                 is_cost: true,
+            },
+            ProfileKind::WallShare => Self {
+                name: "wall-share",
+                weights: WeightsAre::WallTime,
+                precision: Precision::Sampled,
+                across_runs: AcrossRuns::Add,
+                thread_time: None,
+                samples_are_waits: false,
+                is_cost: false,
             },
             ProfileKind::Allocated => Self::of_memory("allocated", WeightsAre::Allocated),
             ProfileKind::Freed => Self::of_memory("freed", WeightsAre::Freed),

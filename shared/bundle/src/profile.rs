@@ -22,6 +22,8 @@ pub enum ProfileKind {
     Freed,
     /// Memory that was live at one moment of each process.
     Held,
+    /// The wall clock, divided among the threads that ran or the wait that held things up.
+    WallShare,
 }
 
 /// How a profile was sampled and what it misses. `None` is "not measured".

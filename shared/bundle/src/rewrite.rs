@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use crate::{
     Bucket, Builder, Bundle, Callsite, Code, CodeId, CodeOrigin, CodePosition, CodeTarget, Counter,
     Counters, Frame, FrameId, HeapPeak, Histogram, Host, Instance, Metric, Note, OpCount,
-    PassTimes, Phase, Point, ProcessMemory, Profile, Quality, Reading, Run, RunInfo, Sample,
-    Samples, Series, SourceFile, Span, Spans, StackId, StrId, SubjectTimes, Tables, Thread, Unit,
-    Usage, assert_fields,
+    PassTimes, Phase, Point, Process, ProcessMemory, Profile, Quality, Reading, Run, RunInfo,
+    Sample, Samples, Series, SourceFile, Span, Spans, StackId, StrId, Stretch, SubjectTimes,
+    Tables, Thread, Unit, Usage, WallClock, assert_fields,
 };
 
 // These hold no id of a string, frame or stack, so they are cloned whole.
@@ -33,6 +33,11 @@ assert_fields! {
     Point { end_ns, value }
     Phase { name, start_ns, duration_ns, readings }
     Reading { counter, cpu, value, coverage }
+    WallClock { processes, cpus, busy, stretches }
+    Process {
+        name, pid, parent, start_ns, duration_ns, cpu_ns, wall_share_ns, max_rss_bytes, is_critical,
+    }
+    Stretch { start_ns, duration_ns, wanted_ns, slept_ns, lost_ns, process, process_ns, wait }
 }
 
 type TextEdit<'a> = &'a dyn Fn(&str) -> Cow<'_, str>;
@@ -184,6 +189,7 @@ impl<'a> Rewriter<'a> {
             metrics,
             counters,
             memory,
+            wall,
             notes,
         } = old;
         Run {
@@ -197,6 +203,7 @@ impl<'a> Rewriter<'a> {
             metrics: metrics.clone(),
             counters: counters.clone(),
             memory: memory.iter().map(|process| self.process_memory(process)).collect(),
+            wall: wall.clone(),
             notes: notes.clone(),
         }
     }

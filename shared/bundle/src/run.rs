@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Callsite, Counters, Metric, OpCount, PassTimes, ProcessMemory, Profile, Spans, ThreadId,
+    WallClock,
 };
 
 /// One recording or one imported file. All its times are nanoseconds since it began.
@@ -33,6 +34,8 @@ pub struct Run {
     pub counters: Counters,
     /// The memory of its processes: of all with `--heap`, and otherwise of the largest.
     pub memory: Vec<ProcessMemory>,
+    /// When its processes ran, and how busy the CPUs were.
+    pub wall: WallClock,
     /// What the user should know. Faults that have a field of their own need no note.
     pub notes: Vec<Note>,
 }

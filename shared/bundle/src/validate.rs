@@ -7,9 +7,10 @@ use crate::tables::StackNode;
 use crate::{
     Bucket, Callsite, Code, CodeOrigin, CodePosition, CodeTarget, Counter, Counters, Frame,
     HeapPeak, Histogram, Host, Instance, Invalid, Level, MAX_CODE_BYTES, MAX_NAME_BYTES,
-    MAX_STACK_DEPTH, Metric, MetricValue, Note, OpCount, PassTimes, Phase, Point, ProcessMemory,
-    Profile, Quality, Reading, Run, RunInfo, Sample, Samples, Series, SourceFile, Span, Spans,
-    StackId, StrId, SubjectTimes, Tables, Thread, Unit, Usage, assert_fields,
+    MAX_STACK_DEPTH, Metric, MetricValue, Note, OpCount, PassTimes, Phase, Point, Process,
+    ProcessMemory, Profile, Quality, Reading, Run, RunInfo, Sample, Samples, Series, SourceFile,
+    Span, Spans, StackId, StrId, Stretch, SubjectTimes, Tables, Thread, Unit, Usage, WallClock,
+    assert_fields,
 };
 
 // Any value of these is valid, save that a run's label has a limit.
@@ -116,6 +117,7 @@ fn check_run(tables: &Tables, run: &Run) -> Result<(), Invalid> {
         metrics,
         counters,
         memory,
+        wall,
         notes: _,
     } = run;
     check_name(&info.label)?;
@@ -150,7 +152,27 @@ fn check_run(tables: &Tables, run: &Run) -> Result<(), Invalid> {
     for process in memory {
         check_memory(tables, threads, process)?;
     }
+    check_wall_clock(wall)?;
     check_counters(counters)
+}
+
+fn check_wall_clock(wall: &WallClock) -> Result<(), Invalid> {
+    assert_fields! {
+        Process {
+            name, pid, parent, start_ns, duration_ns, cpu_ns, wall_share_ns, max_rss_bytes, is_critical,
+        }
+        Stretch { start_ns, duration_ns, wanted_ns, slept_ns, lost_ns, process, process_ns, wait }
+    }
+    let WallClock { processes, cpus: _, busy: _, stretches } = wall;
+    for (process, position) in processes.iter().zip(0..) {
+        check_name(&process.name)?;
+        require(process.parent < Some(position), "processes")?;
+    }
+    for stretch in stretches {
+        check_name(stretch.wait.as_deref().unwrap_or_default())?;
+        require(stretch.process.is_none_or(|at| (at as usize) < processes.len()), "processes")?;
+    }
+    Ok(())
 }
 
 fn check_memory(tables: &Tables, threads: &[Thread], of: &ProcessMemory) -> Result<(), Invalid> {

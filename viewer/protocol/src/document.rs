@@ -72,6 +72,7 @@ crate::messages! {
         pub passes: bool,
         pub subjects: bool,
         pub heap: bool,
+        pub waterfall: bool,
         pub ops: bool,
         pub procedures: bool,
         pub callsites: bool,

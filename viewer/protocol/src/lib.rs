@@ -67,6 +67,7 @@ macro_rules! with_queries {
             GetSource => Option<SourcePage>,
             GetSourceProfile => Option<String>,
             GetCode => Option<perfolio_analysis::annotate::CodePage>,
+            GetWaterfall => Option<Waterfall>,
             GetLanes => Option<Lanes>,
             GetBlocks => Vec<LaneBlocks>,
             GetDiff => DiffPage,

@@ -77,6 +77,19 @@ crate::messages! {
 
     pub struct GetMetrics(pub Scope);
 
+    pub struct GetWaterfall(pub Scope);
+
+    /// The processes of one run, under its busy CPUs.
+    pub struct Waterfall {
+        /// Empty where there is only one.
+        pub run: String,
+        pub duration_ns: u64,
+        pub cpus: u32,
+        pub busy: Vec<u32>,
+        pub processes: Vec<perfolio_bundle::Process>,
+        pub left_out: u64,
+    }
+
     /// The counters over a range, or over the whole run.
     pub struct GetTracks {
         pub scope: Scope,

@@ -58,6 +58,7 @@ pub(crate) fn summarise(session: &Session) -> Summary {
             passes: any(|run| !run.passes.is_empty()),
             subjects: session.has_subjects(),
             heap: any(|run| run.profiles.iter().any(|it| MemoryProfile::Allocated.is(it))),
+            waterfall: any(|run| run.wall.processes.len() > 1),
             ops: any(|run| !run.ops.is_empty()),
             procedures: any(|run| run.ops.iter().any(|row| row.procedure.is_some())),
             callsites: any(|run| !run.callsites.is_empty()),

@@ -1,8 +1,9 @@
-//! The queries of the timeline and of the counters over time.
+//! The queries of the timeline, of the waterfall and of the counters over time.
 
 use std::collections::BTreeMap;
 
 use perfolio_analysis::view::{CounterTrack, Window, short_name};
+use perfolio_bundle::Process;
 use perfolio_viewer_protocol::*;
 
 use crate::context::Answer;
@@ -58,6 +59,32 @@ impl Answer for GetTracks {
         let range = self.range.or_else(|| session.time_axis(selection));
         range.map_or(Vec::new(), |range| {
             session.counter_tracks(selection, range, self.slices as usize)
+        })
+    }
+}
+
+impl Answer for GetWaterfall {
+    fn answer(self, document: &Document) -> Option<Waterfall> {
+        /// A canvas cannot be much taller than this many rows.
+        const MOST_ROWS: usize = 400;
+        let session = document.session(&self.0);
+        let (index, run) = session.typical_run(&self.0.selection)?;
+        let (labels, wall) = (session.run_labels(), &run.wall);
+        // A step of the critical path is worth as much as a far longer one beside it.
+        let worth =
+            |it: &Process| it.duration_ns.saturating_mul(if it.is_critical { 16 } else { 1 });
+        let mut worths: Vec<u64> = wall.processes.iter().map(worth).collect();
+        worths.sort_unstable();
+        let least = worths[worths.len().saturating_sub(MOST_ROWS)];
+        let shown = wall.processes.iter().filter(|process| worth(process) >= least);
+        let processes: Vec<Process> = shown.take(MOST_ROWS).cloned().collect();
+        Some(Waterfall {
+            run: if labels.len() > 1 { labels[index].clone() } else { String::new() },
+            duration_ns: run.info.duration_ns?,
+            cpus: wall.cpus,
+            busy: wall.busy.clone(),
+            left_out: (wall.processes.len() - processes.len()) as u64,
+            processes,
         })
     }
 }

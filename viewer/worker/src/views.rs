@@ -35,6 +35,8 @@ impl Answer for GetPass {
             ("Calls", row.calls.map(units::count)),
             ("On CPU", row.cpu_ns.map(units::duration)),
             ("Waiting", row.waiting_ns.map(units::duration)),
+            ("Wall share", row.wall_share_ns.map(units::duration)),
+            ("Allocated", row.allocated_bytes.map(units::bytes)),
             (
                 "Open at the end",
                 (details.unfinished > 0).then(|| units::counted(details.unfinished, "call")),

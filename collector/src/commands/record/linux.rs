@@ -37,7 +37,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     destination.save(recording.bundle())?;
     let (status, bundle) = (recording.status(), recording.into_bundle());
     let to_show = args.open.then(|| bundle.clone());
-    summary::tell_written(bundle, &args.output);
+    summary::tell_recorded(bundle, &args.output);
     if let Some(bundle) = to_show {
         view::show(&bundle)?;
     }

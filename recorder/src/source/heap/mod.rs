@@ -23,7 +23,7 @@ use perfolio_bundle::{Profile, Run};
 
 use self::lanes::{Lanes, Settings};
 use self::programs::Programs;
-use super::contract::{Flow, Losses, Receiver, Sampler, Source};
+use super::contract::{Flow, Losses, Receiver, Sampler, Source, Urgency};
 use crate::assemble::heap_profiles;
 use crate::clock::{MS, now_ns};
 use crate::preload::Hook;
@@ -31,8 +31,6 @@ use crate::{Error, HeapInterval, Options};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/heap.so"));
 const LANES_FILE: &str = "lanes";
-/// As much as `perf_event` copies at most.
-const STACK_BYTES: u32 = 65_528;
 /// A record is stamped before it is written, but not by this much.
 const OLDEST_RECORD_NS: u64 = 1000 * MS;
 
@@ -73,7 +71,7 @@ impl HeapSampler {
                 Some(HeapInterval::Bytes(bytes)) => bytes,
                 Some(HeapInterval::Growing) | None => 0,
             },
-            stack_bytes: options.stack_bytes.unwrap_or(STACK_BYTES).min(STACK_BYTES).into(),
+            stack_bytes: options.copied_stack_bytes() as u64,
             wants_mappings,
         };
         let lanes = Lanes::create(&hook.folder().join(LANES_FILE), settings)?;
@@ -135,7 +133,10 @@ impl Sampler for HeapSampler {
         self.other.misses_kernel()
     }
 
-    fn is_sparse(&self) -> bool {
-        self.other.is_sparse() && !self.lanes.were_busy()
+    fn urgency(&self) -> Urgency {
+        match self.other.urgency() {
+            Urgency::Sparse if self.lanes.were_busy() => Urgency::Usual,
+            urgency => urgency,
+        }
     }
 }

@@ -11,7 +11,7 @@ use crate::mapping::Mapping;
 use crate::procfs;
 use crate::source::code::Code;
 use crate::source::contract::Receiver;
-use crate::stream::{Capture, Event, Kind, Memory, Sample};
+use crate::stream::{Capture, Detail, Event, Kind, Memory, Sample};
 use crate::task::Task;
 
 /// How often the processes that have ended are forgotten.
@@ -59,7 +59,10 @@ impl Programs {
                     first_samples.entry(task.pid).or_insert((time_ns, task));
                     self.meet_thread(time_ns, task, receive);
                     let sample = Sample::new(self.profile, weight, *stack);
-                    let sample = Sample { allocation: Some(allocation), ..sample };
+                    let sample = Sample {
+                        detail: Some(Box::new(Detail::Allocation(*allocation))),
+                        ..sample
+                    };
                     samples.push(event(Kind::Sample(Box::new(sample))));
                 }
                 Content::Freed { id } => samples.push(event(Kind::Memory(Memory::Freed { id }))),

@@ -21,6 +21,7 @@
 //! | file | job |
 //! | --- | --- |
 //! | `watcher`, `process`, `thread` | follow the processes and their threads |
+//! | `waiting` | works out how long a thread has slept or been preempted |
 //! | `caution` | knows the programs that even a short stop could disturb |
 //! | `workers`, `request`, `sample` | stop a thread and copy its stack |
 //! | `bias` | drops the samples that show where a thread waited, and not where it ran |
@@ -37,6 +38,7 @@ mod request;
 mod sample;
 mod thread;
 mod transfer;
+mod waiting;
 mod watcher;
 mod workers;
 
@@ -49,16 +51,13 @@ use perfolio_bundle::{MemoryProfile, Profile, ProfileKind, Run, Unit};
 use self::outbox::Outbox;
 use self::thread::Settings;
 use self::watcher::Watcher;
-use super::contract::{Flow, Losses, Receiver, Sampler, Source};
+use super::contract::{Flow, Losses, Receiver, Sampler, Source, Urgency};
 use crate::accounting::Runtime;
 use crate::clock::now_ns;
 use crate::counting::Stops;
 use crate::kernel::ptrace;
 use crate::task::Task;
 use crate::{Error, Options};
-
-/// As much as `perf_event` copies at most, so that both samplers give the same stacks.
-const STACK_BYTES: u32 = 65_528;
 
 pub(crate) struct Tracer {
     root: i32,
@@ -85,7 +84,7 @@ impl Tracer {
         let frequency_hz = options.trace_frequency_hz;
         let settings = Settings {
             period_ns: 1_000_000_000 / u64::from(frequency_hz),
-            stack_bytes: options.stack_bytes.unwrap_or(STACK_BYTES) as usize,
+            stack_bytes: options.copied_stack_bytes(),
             weighs_faults: options.heap.is_some(),
         };
         let outbox = Arc::new(Outbox::new(stops).map_err(|error| error.to_string())?);
@@ -147,8 +146,8 @@ impl Sampler for Tracer {
         false
     }
 
-    fn is_sparse(&self) -> bool {
-        true
+    fn urgency(&self) -> Urgency {
+        Urgency::Sparse
     }
 }
 

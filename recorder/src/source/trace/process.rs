@@ -13,12 +13,14 @@ use super::caution::{self, Caution, Reason, Verdict};
 use super::outbox::Outbox;
 use super::request::Request;
 use super::thread::{Settings, Thread};
+use super::waiting::Look;
 use super::workers::Workers;
 use crate::accounting::{self, Runtime, Stat};
 use crate::clock::now_ns;
 use crate::kernel::process_cpu_ns;
 use crate::procfs;
 use crate::source::code::Code;
+use crate::source::waits;
 use crate::stream::{Event, Kind};
 use crate::task::Task;
 
@@ -180,9 +182,29 @@ impl Process {
         }
         thread.write_off_excess(tools.settings.period_ns, now_ns(), &tools.outbox);
         let is_running = stat.is_runnable && stat.layout.is_some() && thread.has_run_since_stop();
+        self.note_waits(task, !stat.is_runnable && stat.layout.is_some(), tools);
         if is_running && self.explained_ns >= YOUNG_CPU_NS {
             self.sample(task, &stat, tools);
         }
+    }
+
+    fn note_waits(&mut self, task: Task, is_asleep: bool, tools: &Tools) {
+        let outbox = &tools.outbox;
+        if is_asleep {
+            self.update_code(task, outbox);
+        }
+        let Some(Thread { runtime, account, waiting, .. }) = self.threads.get_mut(&task.tid) else {
+            return;
+        };
+        let stopped_ns = account.stopped_ns.load(Ordering::Relaxed);
+        let emit = |wait| outbox.push(Event::new(now_ns(), task, Kind::Waited(Box::new(wait))));
+        let catch =
+            || waits::catch(task, tools.settings.stack_bytes).map(|it| outbox.push(it)).is_some();
+        waiting.look(
+            &Look { time_ns: now_ns(), runtime: *runtime, stopped_ns, is_asleep },
+            &emit,
+            catch,
+        );
     }
 
     fn begin_program(&mut self, task: Task, stat: &Stat, tools: &mut Tools) {
@@ -239,7 +261,8 @@ impl Process {
         let new = self.program.code.update(task);
         if new.iter().any(caution::is_leak_checker) {
             self.program.verdict.leave_alone = Some(Reason::LeakChecker);
-        } else if !new.is_empty() {
+        }
+        if !new.is_empty() {
             for mapping in new {
                 outbox.push(Event::new(now_ns(), task, Kind::map(mapping)));
             }

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::sync::atomic::Ordering;
 
 use super::caution::Reason;
@@ -32,7 +31,9 @@ pub(super) fn take(
     let tracee = stopped?;
     outbox.stops.add_one();
     // Whatever fails here, the thread's time goes to its next sample.
+    let stopped_ns = now_ns();
     let _ = visit(&tracee, request, settings, outbox);
+    request.account.stopped_ns.fetch_add(now_ns() - stopped_ns, Ordering::Relaxed);
     tracee.release()
 }
 
@@ -55,8 +56,7 @@ fn visit(
     request.account.turns_at_stop.store(runtime.turns, Ordering::Relaxed);
     if request.code.check(unwinding.pc) && bias::admits(call, runtime, request, settings.period_ns)
     {
-        let memory = copy_stack(&memory, unwinding.sp, settings.stack_bytes);
-        let stack = Capture { registers: Some(unwinding), memory, ..Capture::default() };
+        let stack = Capture::of_memory(unwinding, &memory, settings.stack_bytes);
         let push = |profile, weight, stack| {
             // The thread is still stopped, so the passes that are open now are those of the sample.
             let kind = Kind::Sample(Box::new(Sample::new(profile, weight, stack)));
@@ -88,12 +88,4 @@ fn is_out_of_reach(task: Task) -> bool {
     let is_guarded = File::open(procfs::path(task.tid, "mem"))
         .is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied);
     has_other_tracer || is_guarded && procfs::has_memory(task.tid)
-}
-
-/// The copy is shorter where the stack ends sooner.
-fn copy_stack(memory: &File, sp: u64, bytes: usize) -> Vec<u8> {
-    let mut copy = vec![0; bytes];
-    let count = memory.read_at(&mut copy, sp).unwrap_or(0);
-    copy.truncate(count);
-    copy
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::outbox::Outbox;
+use super::waiting::Waiting;
 use crate::accounting::Runtime;
 use crate::stream::{Event, Kind};
 use crate::task::Task;
@@ -29,6 +30,7 @@ pub(super) struct Thread {
     /// Whether it has lately run. Only such threads are read at every look.
     pub(super) is_active: bool,
     pub(super) account: Arc<Account>,
+    pub(super) waiting: Waiting,
 }
 
 /// What the watcher and the workers both know of a thread.
@@ -42,6 +44,8 @@ pub(super) struct Account {
     pub(super) is_busy: AtomicBool,
     /// The weight of its samples that are in system calls.
     pub(super) in_calls_ns: AtomicU64,
+    /// How long our samples have stopped it.
+    pub(super) stopped_ns: AtomicU64,
     /// How many page faults it had had at its last sample.
     pub(super) faults: AtomicU64,
 }
@@ -61,7 +65,14 @@ impl Thread {
     /// What it has run up to `runtime` is not part of the recording.
     pub(super) fn new(task: Task, runtime: Runtime) -> Self {
         let account = Account { claimed_ns: runtime.cpu_ns.into(), ..Account::default() };
-        Self { task, name: String::new(), runtime, is_active: true, account: Arc::new(account) }
+        Self {
+            task,
+            name: String::new(),
+            runtime,
+            is_active: true,
+            account: Arc::new(account),
+            waiting: Waiting::default(),
+        }
     }
 
     /// On a crowded machine, a thread that was stopped again and again before it got a CPU would
@@ -77,8 +88,11 @@ impl Thread {
         }
     }
 
-    /// Marks as unsampled all that it has run since its last sample.
+    /// Marks as unsampled all that it has run since its last sample, and ends the wait that it is in.
     pub(super) fn write_off_rest(&self, time_ns: u64, outbox: &Outbox) {
+        if let Some(wait) = self.waiting.last_wait(time_ns) {
+            outbox.push(Event::new(time_ns, self.task, Kind::Waited(Box::new(wait))));
+        }
         self.write_off(self.runtime.cpu_ns, time_ns, outbox);
     }
 

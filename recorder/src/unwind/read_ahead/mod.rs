@@ -41,6 +41,11 @@ pub(super) fn from_code<A: Architecture>(
     }
 }
 
+/// How far the first instructions of an x86-64 function move its stack pointer below its frame pointer.
+pub(super) fn frame_bytes(elf: &Elf, start: u64) -> u64 {
+    x86_64::frame_bytes(&mut Code::new(|addresses| elf.read_code(addresses)), start)
+}
+
 /// Whether the instruction before an address may be an x86-64 call.
 pub(super) fn follows_call(elf: &Elf, address: u64) -> bool {
     x86_64::follows_call(&mut Code::new(|addresses| elf.read_code(addresses)), address)

@@ -103,6 +103,27 @@ pub(super) fn follows_call(code: &mut Code<impl Fetch>, address: u64) -> bool {
     })
 }
 
+pub(super) fn frame_bytes(code: &mut Code<impl Fetch>, mut next: u64) -> u64 {
+    const PROLOGUE_INSTRUCTIONS: usize = 32;
+    // `None` until the frame pointer has been set.
+    let mut bytes: Option<u64> = None;
+    for _ in 0..PROLOGUE_INSTRUCTIONS {
+        let instruction = decode(code, next);
+        let registers = (instruction.op0_register(), instruction.op1_register());
+        match (instruction.mnemonic(), registers, &mut bytes) {
+            (Mnemonic::Mov, (iced::Register::RBP, iced::Register::RSP), None) => bytes = Some(0),
+            (Mnemonic::Push, _, Some(bytes)) => *bytes += 8,
+            (Mnemonic::Sub, (iced::Register::RSP, iced::Register::None), Some(bytes)) => {
+                *bytes += instruction.try_immediate(1).unwrap_or(0).min(u32::MAX.into());
+            }
+            _ if instruction.flow_control() != FlowControl::Next => break,
+            _ => {}
+        }
+        next = instruction.next_ip();
+    }
+    bytes.unwrap_or(0)
+}
+
 /// How the code ends, if it soon comes to a dead end.
 fn ending(code: &mut Code<impl Fetch>, mut next: u64) -> Option<Ahead> {
     let mut previous = Mnemonic::Call;

@@ -46,6 +46,8 @@ pub(super) fn runs(mut parts: Vec<Run>) -> Run {
             counters,
             // A process needs a thread, so all of them have been dropped.
             memory: _,
+            // Times within different runs do not add up.
+            wall: _,
             notes,
         } = part;
         for profile in profiles {

@@ -58,6 +58,7 @@ mod stacks;
 mod subjects;
 mod threads;
 mod view;
+mod wall;
 
 use hashbrown::HashSet;
 use perfolio_bundle::{

@@ -6,7 +6,7 @@ use perfolio_bundle::{
 
 use super::copier::RunCopier;
 use super::stacks::StackFolder;
-use super::{counters, instruments, memory, passes, samples};
+use super::{counters, instruments, memory, passes, samples, wall};
 
 // These hold no ids, and are either copied whole or left out.
 assert_fields! {
@@ -35,6 +35,7 @@ pub(super) fn abridge(mut copier: RunCopier, stacks: &mut StackFolder, label: &s
         metrics,
         counters,
         memory,
+        wall,
         notes,
     } = copier.old;
     let (room, only_stacks) = (copier.room, copier.only_stacks);
@@ -51,6 +52,7 @@ pub(super) fn abridge(mut copier: RunCopier, stacks: &mut StackFolder, label: &s
         metrics: metrics.iter().map(|old| instruments::metric(old, room)).collect(),
         counters: counters::abridge(counters, copier.selection, room),
         memory: memory::processes(&mut copier, memory),
+        wall: wall::abridge(wall, room),
         notes: notes.iter().filter(is_kept).cloned().collect(),
         threads: copier.threads.finish(),
     }

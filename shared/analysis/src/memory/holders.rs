@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{FrameId, FrameKind};
+use perfolio_bundle::{FrameId, FrameKind, StackId, Tables};
 
 use super::plumbing::{is_plumbing, is_plumbing_library};
+use crate::view::short_name;
 use crate::{CallTree, Session, units};
 
 pub(crate) struct Holder {
@@ -26,8 +27,9 @@ impl CallTree {
         let mut weights: HashMap<Way, u64> = HashMap::new();
         for (id, node) in self.nodes.iter().enumerate().skip(1) {
             let function = session.function(node.frame);
-            let is_plumbing =
-                *plumbing.entry(function).or_insert_with(|| session.is_plumbing(function));
+            let is_plumbing = *plumbing
+                .entry(function)
+                .or_insert_with(|| is_plumbing_frame(function, session.tables()));
             // Code without a name says less than a named caller in the same binary.
             let module = |function| session.tables().frame(function).module;
             let hides_behind =
@@ -55,12 +57,18 @@ impl CallTree {
     }
 }
 
-impl Session {
-    fn is_plumbing(&self, function: FrameId) -> bool {
-        let (tables, frame) = (self.tables(), self.tables().frame(function));
-        let library = frame.module.map(|path| units::file_name(tables.string(path)));
-        frame.kind == FrameKind::Kernel
-            || library.is_some_and(is_plumbing_library)
-            || is_plumbing(tables.frame_name(function))
-    }
+/// The short name of a stack's innermost function that has a name and is no plumbing.
+pub fn function_behind(stack: StackId, tables: &Tables) -> Option<String> {
+    let is_code =
+        |id: &FrameId| !matches!(tables.frame(*id).kind, FrameKind::Marker | FrameKind::Pass);
+    let function = tables.walk(stack).filter(is_code).find(|id| !is_plumbing_frame(*id, tables))?;
+    Some(tables.frame_name(function)).filter(|name| !name.starts_with('[')).map(short_name)
+}
+
+fn is_plumbing_frame(function: FrameId, tables: &Tables) -> bool {
+    let frame = tables.frame(function);
+    let library = frame.module.map(|path| units::file_name(tables.string(path)));
+    frame.kind == FrameKind::Kernel
+        || library.is_some_and(is_plumbing_library)
+        || is_plumbing(tables.frame_name(function))
 }

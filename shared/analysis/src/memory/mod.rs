@@ -6,4 +6,5 @@ mod live;
 mod plumbing;
 mod processes;
 
+pub use self::holders::function_behind;
 pub(crate) use self::live::{live_profile, live_samples};

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::TimeRange;
+
 /// The most bars in a finding.
 pub(super) const BARS: usize = 6;
 
@@ -62,6 +64,13 @@ pub enum Evidence {
         process: Option<String>,
         /// The function's name.
         name: String,
+    },
+    /// The flamegraph of the wall clock.
+    WallShare {
+        /// The run to select.
+        run: Option<String>,
+        /// The time to select.
+        time: Option<TimeRange>,
     },
     /// The pass table.
     Passes,

@@ -9,8 +9,9 @@ mod memory;
 mod profiles;
 mod subjects;
 mod waiting;
+mod wall;
 
-use perfolio_bundle::Note;
+use perfolio_bundle::{Note, WeightsAre};
 use serde::{Deserialize, Serialize};
 
 pub use self::finding::{Bar, Evidence, Fact, Finding};
@@ -36,8 +37,16 @@ impl Session {
         let counters = self.counters(selection);
         let stored =
             (0..self.profiles().len()).filter(|profile| self.parts(*profile).next().is_some());
-        let stored = stored.filter(|at| !self.profiles()[*at].meaning().weights.are_memory());
+        // Memory and the wall clock have findings of their own, and the latter tells of the waits.
+        let stored = stored.filter(|at| match self.profiles()[*at].meaning().weights {
+            WeightsAre::Work | WeightsAre::Costs => true,
+            WeightsAre::Waits => self.wall_share().is_none(),
+            WeightsAre::Allocated | WeightsAre::Freed | WeightsAre::Held | WeightsAre::WallTime => {
+                false
+            }
+        });
         let findings = [
+            self.wall_clock(selection),
             self.peak_memory(selection),
             self.short_lived(selection),
             self.top_passes(selection),

@@ -12,6 +12,9 @@ use crate::{NamedCaller, Part, ProfileInfo, Selection, Session};
 
 /// When no function has this share, the module with the most says more than any of them.
 const FLAT: f64 = 0.1;
+/// With fewer samples in all, or in the hottest function, its being first is chance.
+const FEW_SAMPLES: u64 = 20;
+const FEW_OF_HOTTEST: u64 = 5;
 /// Unnamed code with this share is explained, by this many of its callers.
 const MUCH_UNNAMED: f64 = 0.05;
 const NAMED_CALLERS: usize = 2;
@@ -35,15 +38,25 @@ impl Session {
         let bars: Vec<Bar> = heaviest.iter().take(BARS).map(bar).collect();
         let top = bars.first()?;
         let (name, part) = (short_name(&top.name), percent(top.share?));
-        let total = in_words(whole, info);
-        let (title, mut sentence) = match info.meaning().weights {
-            WeightsAre::Waits => (
-                "Waiting",
-                format!(
-                    "Summed over threads, {total} was spent off the CPU: {part} of it in {name}."
+        if let Some(count) = self.handful_of_samples(profile, whole, heaviest[0].1) {
+            return Some(Finding {
+                title: format!("Functions · {}", info.name),
+                sentence: format!(
+                    "With {}, no function stands out for sure.",
+                    counted(count, "sample")
                 ),
-            ),
-            WeightsAre::Allocated | WeightsAre::Freed | WeightsAre::Held => return None,
+                evidence: Evidence::Profile(info.name.clone()),
+                bars,
+            });
+        }
+        let total = in_words(whole, info) + &self.over_repeats(selection);
+        let (title, mut sentence) = match info.meaning().weights {
+            WeightsAre::Waits => {
+                ("Waiting", format!("{part} of the time off the CPU is in {name}."))
+            }
+            WeightsAre::Allocated | WeightsAre::Freed | WeightsAre::Held | WeightsAre::WallTime => {
+                return None;
+            }
             WeightsAre::Costs => ("Costs", format!("{name} costs most: {part} of {total}.")),
             WeightsAre::Work if !self.names_a_function(heaviest[0].0) => (
                 "Functions",
@@ -77,6 +90,24 @@ impl Session {
             evidence: Evidence::Profile(info.name.clone()),
             bars,
         })
+    }
+
+    /// The number of samples in a weight, if they are too few to tell the hottest function.
+    fn handful_of_samples(&self, profile: usize, whole: u64, hottest: u64) -> Option<u64> {
+        let info = &self.profiles()[profile];
+        let frequency_hz = self.parts(profile).next()?.1.quality.frequency_hz?;
+        let period = match info.unit.is_time() {
+            true => 1_000_000_000 / u64::from(frequency_hz.max(1)),
+            false => info.total / info.samples?.max(1),
+        };
+        let [count, of_hottest] = [whole, hottest].map(|weight| weight / period.max(1));
+        (count < FEW_SAMPLES || of_hottest < FEW_OF_HOTTEST).then_some(count.max(1))
+    }
+
+    /// Says that a total is that of several repeats.
+    fn over_repeats(&self, selection: &Selection) -> String {
+        let count = self.repeats().filter(|_| selection.run.is_none());
+        count.map(|count| format!(" in {count} runs")).unwrap_or_default()
     }
 
     /// A profile's total and each frame's self weight, without building a tree.
@@ -150,7 +181,7 @@ impl Session {
 
     pub(super) fn top_processes(&self, selection: &Selection) -> Option<Finding> {
         let parts = self.processes(0, selection);
-        self.top_parts("Processes", "process", &parts, Evidence::Process)
+        self.top_parts("Processes", "process", (&parts, selection), Evidence::Process)
             .filter(|finding| finding.bars[0].share.is_some_and(|share| share <= ALONE))
     }
 
@@ -158,14 +189,14 @@ impl Session {
     pub(super) fn top_runs(&self, selection: &Selection) -> Option<Finding> {
         let are_parts = self.run_labels().len() > 1 && self.repeats().is_none();
         let parts = are_parts.then(|| self.weights_of_runs(0, selection))?;
-        self.top_parts("Runs", "run", &parts, Evidence::Run)
+        self.top_parts("Runs", "run", (&parts, selection), Evidence::Run)
     }
 
     fn top_parts(
         &self,
         title: &str,
         noun: &str,
-        parts: &[Part],
+        (parts, selection): (&[Part], &Selection),
         evidence: fn(String) -> Evidence,
     ) -> Option<Finding> {
         let (info, [top, _, ..]) = (self.profiles().first()?, parts) else { return None };
@@ -182,7 +213,7 @@ impl Session {
             members.map(|count| format!("Of {}, ", counted(count, noun))).unwrap_or_default(),
             top.name,
             percent(share(top.weight, whole)),
-            in_words(whole, info),
+            in_words(whole, info) + &self.over_repeats(selection),
         );
         Some(Finding {
             title: format!("{title} · {}", info.name),

@@ -64,6 +64,8 @@ pub struct PassRow {
     pub cpu_ns: Option<u64>,
     /// Time off the CPU, with the passes inside it.
     pub waiting_ns: Option<u64>,
+    /// Its part of the wall clock, with the passes inside it.
+    pub wall_share_ns: Option<u64>,
     /// The bytes that were allocated in it, with the passes inside it.
     pub allocated_bytes: Option<u64>,
     /// The bytes that were freed in it, wherever they were allocated.
@@ -74,6 +76,11 @@ pub struct PassRow {
 }
 
 impl PassRow {
+    /// Whether it is off the CPU for longer than on it.
+    pub fn mostly_waits(&self) -> bool {
+        self.waiting_ns > self.cpu_ns
+    }
+
     /// By how much the heap grew in it; negative if it shrank.
     pub fn growth_bytes(&self) -> Option<i64> {
         self.allocated_bytes?.checked_signed_diff(self.freed_bytes?)

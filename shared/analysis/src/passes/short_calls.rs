@@ -49,7 +49,8 @@ impl PassTable {
     pub(super) fn hide_unsampled(&self, session: &Session, row: &mut PassRow) {
         let is_sampled = row.cpu_ns.or(row.waiting_ns).or(row.allocated_bytes).is_some();
         if is_sampled && self.share_in_spans(session, row) == Some(0.0) {
-            (row.cpu_ns, row.waiting_ns, row.allocated_bytes, row.freed_bytes) = Default::default();
+            (row.cpu_ns, row.waiting_ns, row.wall_share_ns) = Default::default();
+            (row.allocated_bytes, row.freed_bytes) = Default::default();
         }
     }
 }

@@ -41,9 +41,9 @@ struct NodeSums<'a> {
     /// The node's part of the table's sources.
     sources: Vec<Range<u32>>,
     total_ns: Vec<u64>,
-    /// CPU time, waiting time, allocated bytes and freed bytes. Each is empty when no profile has
+    /// CPU time, waiting time, wall share, allocated bytes and freed bytes. Each is empty when no profile has
     /// it by pass.
-    sampled: [Vec<Option<u64>>; 4],
+    sampled: [Vec<Option<u64>>; 5],
 }
 
 impl<'a> NodeSums<'a> {
@@ -101,6 +101,7 @@ impl<'a> NodeSums<'a> {
         let profiles = [
             time(ThreadTime::OnCpu),
             time(ThreadTime::OffCpu),
+            session.wall_share().filter(|at| by_pass(&session.profiles()[*at])),
             memory(MemoryProfile::Allocated),
             memory(MemoryProfile::Freed),
         ];
@@ -181,7 +182,7 @@ impl<'a> NodeSums<'a> {
         ignored.is_empty().then_some(totals)
     }
 
-    fn sampled_in(&self, node: usize) -> [Option<u64>; 4] {
+    fn sampled_in(&self, node: usize) -> [Option<u64>; 5] {
         self.sampled.each_ref().map(|by_node| by_node.get(node).copied().flatten())
     }
 
@@ -221,6 +222,7 @@ impl<'a> NodeSums<'a> {
                 self_ns: times.self_ns,
                 cpu_ns: Some(0),
                 waiting_ns: Some(0),
+                wall_share_ns: Some(0),
                 allocated_bytes: Some(0),
                 freed_bytes: Some(0),
                 sources,
@@ -231,8 +233,9 @@ impl<'a> NodeSums<'a> {
             let Some(at) = row_of_pass[pass_of(node as u32)] else { continue };
             let row = &mut rows[at as usize];
             row.total_ns += self.total_ns[node];
-            let PassRow { cpu_ns, waiting_ns, allocated_bytes, freed_bytes, .. } = row;
-            let sums = [cpu_ns, waiting_ns, allocated_bytes, freed_bytes];
+            let PassRow { cpu_ns, waiting_ns, wall_share_ns, allocated_bytes, freed_bytes, .. } =
+                row;
+            let sums = [cpu_ns, waiting_ns, wall_share_ns, allocated_bytes, freed_bytes];
             for (sum, weight) in sums.into_iter().zip(self.sampled_in(node)) {
                 *sum = add_known(*sum, weight);
             }
@@ -264,7 +267,8 @@ impl<'a> NodeSums<'a> {
 
     fn tree_row(&self, node: usize, parent: Option<usize>, depth: u32) -> PassRow {
         let sources = self.sources[node].clone();
-        let [cpu_ns, waiting_ns, allocated_bytes, freed_bytes] = self.sampled_in(node);
+        let [cpu_ns, waiting_ns, wall_share_ns, allocated_bytes, freed_bytes] =
+            self.sampled_in(node);
         let times = (!sources.is_empty()).then(|| self.times(&sources));
         PassRow {
             name: self.name(node as u32).into(),
@@ -275,6 +279,7 @@ impl<'a> NodeSums<'a> {
             self_ns: times.and_then(|times| times.self_ns),
             cpu_ns,
             waiting_ns,
+            wall_share_ns,
             allocated_bytes,
             freed_bytes,
             sources,

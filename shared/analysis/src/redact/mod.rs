@@ -61,8 +61,11 @@ impl Redaction {
     fn numbered_processes(self, bundle: &Bundle) -> HashMap<&str, String> {
         let recorded =
             bundle.runs().iter().filter(|run| self.command && run.info.origin == RunInfo::RECORDED);
-        let names: BTreeSet<&str> =
-            recorded.flat_map(|run| &run.threads).map(|thread| thread.process.as_str()).collect();
+        let mut names = BTreeSet::new();
+        for run in recorded {
+            names.extend(run.threads.iter().map(|thread| thread.process.as_str()));
+            names.extend(run.wall.processes.iter().map(|process| process.name.as_str()));
+        }
         let programs = names.into_iter().filter_map(|name| Some((name, name.split_once(' ')?.0)));
         programs.zip(1..).map(|((name, program), n)| (name, format!("{program} #{n}"))).collect()
     }

@@ -5,8 +5,9 @@
 
 use perfolio_bundle::{
     Bucket, Callsite, Counter, Counters, HeapPeak, Histogram, Host, Instance, Level, Metric,
-    MetricValue, Note, OpCount, PassTimes, Phase, Point, ProcessMemory, Profile, Quality, Reading,
-    Run, RunInfo, Sample, Series, Span, SubjectTimes, Thread, Unit, Usage, assert_fields,
+    MetricValue, Note, OpCount, PassTimes, Phase, Point, Process, ProcessMemory, Profile, Quality,
+    Reading, Run, RunInfo, Sample, Series, Span, Stretch, SubjectTimes, Thread, Unit, Usage,
+    WallClock, assert_fields,
 };
 
 // These hold only numbers and ids. The strings behind the ids are edited as the run is rewritten.
@@ -60,6 +61,7 @@ pub(super) fn for_each(run: &mut Run, visit: Visitor) {
         metrics,
         counters,
         memory: _,
+        wall,
         notes,
     } = run;
     in_info(info, visit);
@@ -77,6 +79,7 @@ pub(super) fn for_each(run: &mut Run, visit: Visitor) {
         in_unit(unit, visit);
     }
     in_counters(counters, visit);
+    in_wall_clock(wall, visit);
     for Note { severity: _, text } in notes {
         visit(TextKind::Remark, text);
     }
@@ -125,6 +128,23 @@ fn in_counters(counters: &mut Counters, visit: Visitor) {
     }
     for Phase { name, start_ns: _, duration_ns: _, readings: _ } in phases {
         visit(TextKind::Name, name);
+    }
+}
+
+fn in_wall_clock(wall: &mut WallClock, visit: Visitor) {
+    // All but `name` and `wait` are numbers.
+    assert_fields! {
+        Process {
+            name, pid, parent, start_ns, duration_ns, cpu_ns, wall_share_ns, max_rss_bytes, is_critical,
+        }
+        Stretch { start_ns, duration_ns, wanted_ns, slept_ns, lost_ns, process, process_ns, wait }
+    }
+    let WallClock { processes, cpus: _, busy: _, stretches } = wall;
+    for process in processes {
+        visit(TextKind::ProcessName, &mut process.name);
+    }
+    for wait in stretches.iter_mut().filter_map(|stretch| stretch.wait.as_mut()) {
+        visit(TextKind::Name, wait);
     }
 }
 

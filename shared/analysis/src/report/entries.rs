@@ -64,6 +64,7 @@ pub struct Report<'a> {
     pub duration_ns: Option<u64>,
     pub runs: Vec<RunEntry>,
     pub profiles: Vec<ProfileEntry<'a>>,
+    pub processes: Vec<LifeEntry>,
     pub passes: Entries<'a, PassEntry>,
     pub pass_tree: Entries<'a, PassNode>,
     pub ops: Vec<OpRow>,
@@ -105,6 +106,20 @@ pub struct ProfileEntry<'a> {
     /// Only in a profile of memory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub holders: Option<Vec<HolderEntry>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LifeEntry {
+    pub name: String,
+    pub pid: i64,
+    pub parent: Option<i64>,
+    pub run: String,
+    pub start_ns: u64,
+    pub duration_ns: u64,
+    pub cpu_ns: Option<u64>,
+    pub wall_share_ns: Option<u64>,
+    pub max_rss_bytes: Option<u64>,
+    pub critical: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -173,6 +188,8 @@ pub struct PassEntry {
     pub self_ns: Option<u64>,
     pub cpu_ns: Option<u64>,
     pub waiting_ns: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wall_share_ns: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub allocated_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -39,6 +39,7 @@ impl<'a> Report<'a> {
             profiles: (0..session.profiles().len())
                 .map(|at| profile_entry(session, at, selection))
                 .collect(),
+            processes: life_entries(session, runs),
             passes: pass_entries(session, runs.clone(), Instantiations::Apart),
             pass_tree: pass_nodes(session, runs.clone()),
             ops: ops.ops,
@@ -178,6 +179,25 @@ fn profile_entry<'a>(
     }
 }
 
+fn life_entries(session: &Session, runs: &Selection) -> Vec<LifeEntry> {
+    let mut entries = Vec::new();
+    for (index, run) in session.runs(runs) {
+        entries.extend(run.wall.processes.iter().map(|process| LifeEntry {
+            name: process.name.clone(),
+            pid: process.pid,
+            parent: process.parent.map(|parent| run.wall.processes[parent as usize].pid),
+            run: session.run_labels()[index].clone(),
+            start_ns: process.start_ns,
+            duration_ns: process.duration_ns,
+            cpu_ns: process.cpu_ns,
+            wall_share_ns: process.wall_share_ns,
+            max_rss_bytes: process.max_rss_bytes,
+            critical: process.is_critical,
+        }));
+    }
+    entries
+}
+
 fn memory_entries(session: &Session, runs: &Selection) -> Vec<MemoryEntry> {
     let mut entries = Vec::new();
     for (index, run, process) in session.process_memory(runs) {
@@ -251,6 +271,7 @@ fn pass_entry(row: PassRow, details: PassDetails, subjects: Vec<SubjectRow>) -> 
         self_ns: of.self_ns,
     };
     PassEntry {
+        wall_share_ns: row.wall_share_ns,
         allocated_bytes: row.allocated_bytes,
         growth_bytes: row.growth_bytes(),
         name: row.name,

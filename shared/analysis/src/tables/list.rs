@@ -1,12 +1,12 @@
 //! The list of all tables, and which of them make a report.
 
-use perfolio_bundle::MemoryProfile;
+use perfolio_bundle::{MemoryProfile, ThreadTime, WeightsAre};
 use serde::{Deserialize, Serialize};
 
 use super::input::Input;
 use super::{
     callsites, calltree, changes, counters, functions, instruments, memory, ops, passes, processes,
-    runs, sources, spread, subjects, unnamed,
+    runs, sources, spread, subjects, unnamed, wall,
 };
 use crate::table::Table;
 use crate::{Instantiations, Selection, Session};
@@ -37,6 +37,9 @@ macro_rules! tables {
 // In the order of a report. The names are those of `--table`, and are promised.
 tables! {
     Runs => runs::table, report_if_several("runs", Covers::Runs);
+    Stretches => wall::stretches, report_if_several("stretches", Covers::Selection);
+    CriticalPath => wall::critical_path, report_if_several("critical-path", Covers::Runs);
+    Lives => wall::lives, report_on_request("waterfall", Covers::Runs);
     Passes => passes::by_name, report("passes", Covers::Runs);
     Subjects => subjects::each, report("subjects", Covers::Selection);
     SubjectPlaces => subjects::places, report("calls", Covers::Selection);
@@ -97,6 +100,10 @@ fn report_if_several(name: &'static str, covers: Covers) -> Option<InReport> {
     Some(InReport { name, covers, least_rows: 2, is_footnote: false })
 }
 
+fn report_on_request(name: &'static str, covers: Covers) -> Option<InReport> {
+    Some(InReport { name, covers, least_rows: usize::MAX, is_footnote: false })
+}
+
 fn report_as_footnote(name: &'static str, covers: Covers) -> Option<InReport> {
     Some(InReport { name, covers, least_rows: 1, is_footnote: true })
 }
@@ -131,6 +138,13 @@ fn shows(session: &Session, id: TableId, profile: usize, options: ReportOptions)
     let is_wanted = options.profile.is_some() || !is_minor.contains(&info.name.as_str());
     let asks_for_more = options.only.is_some() || options.profile.is_some();
     match id {
+        // Its stacks are those of the other profiles, whose unnamed code is listed there.
+        TableId::Unnamed
+            if info.meaning().thread_time == Some(ThreadTime::OffCpu)
+                || info.meaning().weights == WeightsAre::WallTime =>
+        {
+            asks_for_more
+        }
         TableId::Holders => is_memory && is_wanted,
         TableId::Functions | TableId::Unnamed => !is_memory || is_wanted && asks_for_more,
         _ => true,

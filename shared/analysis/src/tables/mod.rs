@@ -21,6 +21,7 @@ mod sources;
 mod spread;
 mod subjects;
 mod unnamed;
+mod wall;
 
 pub use self::changes::{changes_table, difference};
 pub use self::input::{Input, Results};

@@ -64,6 +64,9 @@ fn with_rows<'a>(
         .time(Column::new("waiting", "Waiting").minor(), move |passes, at| {
             rows(passes)[at].waiting_ns
         })
+        .time(Column::new("wall-share", "Wall share").minor(), move |passes, at| {
+            rows(passes)[at].wall_share_ns
+        })
         .amount(Column::new("allocated", "Allocated").lesser(), bytes, move |passes, at| {
             rows(passes)[at].allocated_bytes
         })

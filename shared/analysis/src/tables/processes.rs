@@ -1,5 +1,7 @@
 //! Who spent a profile's weight.
 
+use hashbrown::HashMap;
+
 use super::input::Input;
 use crate::table::{Column, ColumnType, Place, RowKey, Table, TableBuilder, Value, Whole};
 use crate::{Selection, units};
@@ -13,9 +15,15 @@ pub(super) fn by_name<'a>(input: &Input<'a>) -> Table<'a> {
     input.session.samples(input.profile, &input.selection, &mut |_, sample| total += sample.weight);
     let whole = Whole { unit: &input.unit(), amount: Some(total) };
     let rows = input.session.processes(input.profile, &input.selection);
+    let parts = other_wall_share(input).map(|at| input.session.processes(at, &input.selection));
+    let shares: Option<HashMap<_, _>> =
+        parts.map(|parts| parts.into_iter().map(|it| (it.name, it.weight)).collect());
     TableBuilder::of_rows(format!("Processes, {}", input.profile_name()), rows)
         .name("Name", |rows, at| rows[at].name.clone())
         .part(Column::new("total", "Total"), Some("share"), whole, |rows, at| Some(rows[at].weight))
+        .time(Column::new("wall-share", "Wall share"), move |rows, at| {
+            Some(shares.as_ref()?.get(&rows[at].name).copied().unwrap_or(0))
+        })
         .count(Column::new("processes", "Processes"), |rows, at| rows[at].members)
         .sorted_by("total")
         .finish()
@@ -32,6 +40,7 @@ pub(super) fn tree<'a>(input: &Input<'a>) -> Table<'a> {
     TableBuilder::of_rows("Processes", processes.rows)
         .name("Process", |rows, at| rows[at].name.clone())
         .part(Column::new("total", "Total"), Some("share"), whole, |rows, at| Some(rows[at].weight))
+        .time(Column::new("wall-share", "Wall share").lesser(), |rows, at| rows[at].wall_share_ns)
         .time(Column::new("elapsed", "Elapsed").lesser(), |rows, at| rows[at].elapsed_ns)
         .column(when, ColumnType::Activity(axis), |rows, at| match &rows[at].active[..] {
             [] => Value::Missing,
@@ -46,4 +55,9 @@ pub(super) fn tree<'a>(input: &Input<'a>) -> Table<'a> {
         )
         .sorted_by("total")
         .finish()
+}
+
+/// The profile `wall-share`, unless it is the one that the table shows anyway.
+fn other_wall_share(input: &Input) -> Option<usize> {
+    input.session.wall_share().filter(|profile| *profile != input.profile)
 }

@@ -26,7 +26,10 @@ pub struct ProcessRow {
     pub selection: Selection,
     /// Its weight.
     pub weight: u64,
-    /// When it ran, ascending: each process from its first sample or span to its last.
+    /// Its part of the wall clock, unless that is its weight.
+    pub wall_share_ns: Option<u64>,
+    /// When it ran, ascending. A process whose start and exit were not recorded, and any thread, runs
+    /// from its first sample or span to its last.
     pub active: Vec<TimeRange>,
     /// The length of that time in each run, added up as the weights are.
     pub elapsed_ns: Option<u64>,
@@ -44,6 +47,9 @@ const LEVELS: [Level; 4] = [Level::Run, Level::Program, Level::Process, Level::T
 
 /// The threads that are one row at some level, with its key in a selection.
 type Group<'a> = (Option<String>, Vec<ThreadWeight<'a>>);
+
+/// By the position of its run and its id, when each recorded process started and exited.
+type Lives = HashMap<(usize, i64), TimeRange>;
 
 impl Level {
     fn key(self, session: &Session, entry: &ThreadWeight) -> Option<String> {
@@ -71,7 +77,7 @@ impl Level {
         groups
     }
 
-    fn row(self, (key, entries): &Group, mut selection: Selection) -> ProcessRow {
+    fn row(self, (key, entries): &Group, mut selection: Selection, lives: &Lives) -> ProcessRow {
         let name = match (self, key, entries[0].thread) {
             (_, None, _) => "no thread".into(),
             (Self::Process, Some(id), Some(thread)) => format!("{} ({id})", process_name(thread)),
@@ -84,10 +90,20 @@ impl Level {
             Self::Thread => &mut selection.thread,
         };
         facet.clone_from(key);
+        let active =
+            |entries| active(entries, Some(lives).filter(|_| !matches!(self, Self::Thread)));
         let in_runs = entries.chunk_by(|a, b| a.run == b.run).flat_map(active);
         let elapsed_ns = in_runs.map(TimeRange::duration_ns).reduce(u64::saturating_add);
         let (weight, active) = (weight(entries), active(entries));
-        ProcessRow { name, parent: None, selection, weight, active, elapsed_ns }
+        ProcessRow {
+            name,
+            parent: None,
+            selection,
+            weight,
+            wall_share_ns: None,
+            active,
+            elapsed_ns,
+        }
     }
 }
 
@@ -95,12 +111,13 @@ fn weight(entries: &[ThreadWeight]) -> u64 {
     entries.iter().map(|entry| entry.weight).sum()
 }
 
-fn active(entries: &[ThreadWeight]) -> Vec<TimeRange> {
+fn active(entries: &[ThreadWeight], lives: Option<&Lives>) -> Vec<TimeRange> {
     let mut processes = HashMap::new();
     for entry in entries {
         let pid = entry.thread.map(|thread| thread.pid);
         let range = processes.entry((entry.run, pid)).or_insert(None);
-        *range = covering_range(*range, entry.active);
+        let life = lives.and_then(|lives| lives.get(&(entry.run, pid??)).copied());
+        *range = life.or(covering_range(*range, entry.active));
     }
     TimeRange::union(processes.into_values().flatten().collect())
 }
@@ -110,6 +127,8 @@ impl Session {
     pub fn has_processes(&self) -> bool {
         let pairs = || self.bundle().runs().iter().flat_map(|run| run.threads.windows(2));
         let has_several = pairs().any(|pair| process_key(&pair[0]) != process_key(&pair[1]));
+        let has_several =
+            has_several || self.bundle().runs().iter().any(|run| run.wall.processes.len() > 1);
         !self.profiles().is_empty() && (has_several || self.runs_are_parts())
     }
 
@@ -121,13 +140,34 @@ impl Session {
         let everyone = Selection { run, process: None, thread: None, ..selection.clone() };
         let entries = self.busy_threads(profile, &everyone);
         let mut table = ProcessTable { rows: Vec::new(), total: weight(&entries) };
+        let shares = self
+            .wall_share()
+            .filter(|at| *at != profile)
+            .map(|at| self.thread_weights(at, &everyone));
+        let mut lives = Lives::new();
+        for (index, run) in self.runs(&everyone) {
+            for process in &run.wall.processes {
+                let life = TimeRange::lasting(process.start_ns, process.duration_ns);
+                lives.insert(
+                    (index, process.pid),
+                    selection.time.map_or(life, |time| life.intersect(time)),
+                );
+            }
+        }
         let top = usize::from(!by_run);
         let groups = LEVELS[top].groups(self, &entries).into_iter();
         let mut pending: Vec<_> = groups.map(|group| (None::<usize>, top, group)).collect();
         while let Some((parent, level, group)) = pending.pop() {
             let around = parent.map_or(&around, |at| &table.rows[at].selection).clone();
             let at = Some(table.rows.len());
-            table.rows.push(ProcessRow { parent, ..LEVELS[level].row(&group, around) });
+            let wall_share_ns = shares
+                .as_ref()
+                .map(|shares| group.1.iter().map(|it| shares[it.run][it.position].weight).sum());
+            table.rows.push(ProcessRow {
+                parent,
+                wall_share_ns,
+                ..LEVELS[level].row(&group, around, &lives)
+            });
             let mut splits =
                 (level + 1..LEVELS.len()).map(|next| (next, LEVELS[next].groups(self, &group.1)));
             if let Some((next, groups)) = splits.find(|(_, groups)| groups.len() > 1) {

@@ -121,6 +121,7 @@ pub(crate) fn expected() -> Bundle {
     spans.dropped = 41;
     let mut run = Run {
         memory: Vec::new(),
+        wall: WallClock::default(),
         info: info(),
         threads: vec![
             Thread {

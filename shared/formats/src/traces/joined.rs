@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 use perfolio_bundle::{
-    Builder, Metric, MetricValue, Note, PassTimes, Run, Sample, Severity, Span, StackId, Tables,
-    Thread, Unit,
+    Builder, FrameId, FrameKind, Metric, MetricValue, Note, PassTimes, Run, Sample, Severity, Span,
+    StackId, Tables, Thread, Unit,
 };
 
 use super::kept::{Kept, Limits};
@@ -137,11 +137,15 @@ fn shifted(time_ns: u64, shift_ns: i128) -> u64 {
     (i128::from(time_ns) + shift_ns).clamp(0, u64::MAX.into()) as u64
 }
 
-/// A wait's stack is its passes and then a marker, so it changes when the wait gets its passes.
+/// A wait without a native stack has its passes and then a marker or two, so its stack changes when
+/// it gets its passes.
 pub fn put_wait_under_pass(wait: Sample, builder: &mut Builder) -> Sample {
-    match (wait.pass, builder.tables().split(wait.stack)) {
-        (Some(pass), Some((StackId::EMPTY, marker))) => {
-            Sample { stack: builder.push(pass, marker), ..wait }
+    let frames: Vec<_> = builder.tables().walk(wait.stack).take(3).collect();
+    let is_marker = |frame: &FrameId| builder.tables().frame(*frame).kind == FrameKind::Marker;
+    match wait.pass {
+        Some(pass) if frames.len() <= 2 && frames.iter().all(is_marker) => {
+            let stack = frames.into_iter().rev().fold(pass, |above, it| builder.push(above, it));
+            Sample { stack, ..wait }
         }
         _ => wait,
     }

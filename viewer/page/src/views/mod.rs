@@ -16,10 +16,13 @@ mod spread;
 mod subjects;
 mod timeline;
 mod tracks;
+mod waterfall;
 
 use leptos::prelude::*;
 use perfolio_analysis::Facet;
-use perfolio_viewer_protocol::{DataKind, GetNotices, Key, Scope, Summary, ViewId};
+use perfolio_viewer_protocol::{
+    DataKind, GetNotices, GetPass, Key, PATH_SEPARATOR, Scope, Summary, ViewId,
+};
 
 use crate::state::App;
 use crate::widgets::{Icon, note};
@@ -89,6 +92,9 @@ fn note_when(app: App, holds: fn(&Scope) -> bool, text: &'static str) -> AnyView
     (move || app.scope.with(holds).then(|| note(true, text.into()))).into_any()
 }
 
+/// The name of the profile of waits.
+const WAITS: &str = "off-cpu";
+
 /// A way to the flamegraph of one pass, subject or phase.
 #[derive(Clone, Copy)]
 struct Join {
@@ -109,9 +115,25 @@ impl Join {
 
     fn open(self, name: &str) {
         match self.key {
-            Key::Pass => self.open_subject(name, ""),
+            Key::Pass => self.open_pass(name.into()),
             key => self.show(&[(key, name)]),
         }
+    }
+
+    /// A pass that mostly waits has next to nothing in the first profile, so it shows its waits.
+    fn open_pass(self, key: String) {
+        let scope = self.app.scope.get_untracked();
+        let profiles = self.profiles.get_value();
+        let is_usual = scope.profile.is_empty() || scope.profile == profiles[0];
+        let may_switch = is_usual && profiles.iter().any(|profile| profile == WAITS);
+        let nested = key.contains(PATH_SEPARATOR);
+        self.app.ask(GetPass { scope, key: key.clone(), nested }, move |pass| {
+            let keys = [(Key::Pass, key.as_str()), (Key::Subject, ""), (Key::Profile, WAITS)];
+            match pass.is_some_and(|pass| pass.row.mostly_waits()) && may_switch {
+                true => self.app.show(ViewId::Flame, &keys),
+                false => self.show(&keys[..2]),
+            }
+        });
     }
 
     fn open_subject(self, pass: &str, subject: &str) {

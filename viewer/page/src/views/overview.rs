@@ -3,9 +3,9 @@
 use leptos::prelude::*;
 use perfolio_analysis::view::short_name;
 use perfolio_analysis::{Bar, Evidence, Facet, Finding, short_subject, units};
-use perfolio_bundle::{Note, Severity};
+use perfolio_bundle::{Note, Severity, WALL_SHARE};
 use perfolio_viewer_protocol::{
-    DataKind, GetOverview, Key, OverviewPage, PATH_SEPARATOR, Scope, Summary, ViewId,
+    DataKind, GetOverview, Key, OverviewPage, PATH_SEPARATOR, Scope, Summary, ViewId, time_text,
 };
 
 use super::{Join, flame, notices};
@@ -16,6 +16,7 @@ use crate::widgets::{Icon, act, card, figures, link, meter};
 struct Guide {
     app: App,
     phases: Option<Join>,
+    has_waterfall: bool,
 }
 
 impl Guide {
@@ -32,6 +33,14 @@ impl Guide {
                 keys.extend(run.as_deref().map(|run| (Key::Run, run)));
                 keys.extend(process.as_deref().map(|process| (Key::Process, process)));
                 app.show(ViewId::Functions, &keys);
+            }
+            Evidence::WallShare { run, time } => {
+                let time = time.map(time_text).unwrap_or_default();
+                let run = run.as_deref().unwrap_or_default();
+                app.show(
+                    ViewId::Flame,
+                    &[(Key::Profile, WALL_SHARE), (Key::Run, run), (Key::Time, &time)],
+                );
             }
             Evidence::Passes => app.show(ViewId::Passes, &[]),
             Evidence::Pass(name) => {
@@ -60,6 +69,9 @@ impl Guide {
         match evidence {
             Evidence::Profile(name) => self.app.show(ViewId::Functions, &[(Key::Profile, name)]),
             Evidence::Process(_) | Evidence::Run(_) => self.app.show(ViewId::Processes, &[]),
+            Evidence::WallShare { .. } if self.has_waterfall => {
+                self.app.show(ViewId::Processes, &[(Key::Mode, "waterfall")])
+            }
             _ => self.follow(evidence),
         }
     }
@@ -67,7 +79,9 @@ impl Guide {
     fn finding(self, finding: &Finding) -> AnyView {
         let (icon, tint) = match finding.evidence {
             Evidence::Passes | Evidence::Subjects => (Icon::PASSES, "--bar"),
-            Evidence::Process(_) | Evidence::Run(_) => (Icon::PROCESSES, "--bar"),
+            Evidence::WallShare { .. } | Evidence::Process(_) | Evidence::Run(_) => {
+                (Icon::PROCESSES, "--bar")
+            }
             Evidence::Holder { .. } => (Icon::FUNCTIONS, "--c1"),
             Evidence::Ops => (Icon::OPS, "--c2"),
             Evidence::Callsites => (Icon::CALLSITES, "--c5"),
@@ -95,6 +109,7 @@ impl Guide {
         let evidence = bar.evidence.clone();
         let name = match evidence {
             Evidence::Subject { .. } => short_subject(&bar.name),
+            Evidence::WallShare { .. } => bar.name.clone(),
             _ => short_name(&bar.name),
         };
         view! {
@@ -156,7 +171,11 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
             ..app.scope.get()
         }))
     });
-    let guide = Guide { app, phases: Join::new(app, summary, Facet::Phase) };
+    let guide = Guide {
+        app,
+        phases: Join::new(app, summary, Facet::Phase),
+        has_waterfall: summary.has.waterfall,
+    };
     let open = move || app.show(ViewId::Flame, &[]);
     let preview = summary.profile(&app.scope.read_untracked().profile).map(|profile| {
         let body = view! { <div on:click=move |_| open()>{flame::preview(app)}</div> };
@@ -167,10 +186,14 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
             body.into_any(),
         )
     });
+    let leads = |finding: &Finding| matches!(finding.evidence, Evidence::WallShare { .. });
+    let lead = move || {
+        page.get()?.overview.findings.iter().find(|it| leads(it)).map(|it| guide.finding(it))
+    };
     let cards = move || {
         let page = page.get()?;
-        let mut cards: Vec<_> =
-            page.overview.findings.iter().map(|finding| guide.finding(finding)).collect();
+        let others = page.overview.findings.iter().filter(|finding| !leads(finding));
+        let mut cards: Vec<_> = others.map(|finding| guide.finding(finding)).collect();
         cards.push(trust(&page.overview.notes));
         cards.push(card(
             Icon::INFO,
@@ -185,6 +208,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         <div class="scroll" tabindex="0">
             <div class="stack">
                 <div class="headline">{move || page.get().map(|page| headline(&page))}</div>
+                {lead}
                 {preview}
                 <div class="cards">{cards}</div>
             </div>

@@ -1,4 +1,4 @@
-//! The section that gives profiles of memory their kinds. `PROF` calls them all `Sampled`.
+//! The section of the kinds of profile that `PROF` does not have: those of memory, and the wall share.
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,7 @@ enum StoredKind {
     Allocated,
     Freed,
     Held,
+    WallShare,
 }
 
 fn write(bundle: &Bundle, out: Encoder) -> Result<(), Error> {
@@ -24,6 +25,7 @@ fn write(bundle: &Bundle, out: Encoder) -> Result<(), Error> {
         ProfileKind::Allocated => StoredKind::Allocated,
         ProfileKind::Freed => StoredKind::Freed,
         ProfileKind::Held => StoredKind::Held,
+        ProfileKind::WallShare => StoredKind::WallShare,
     };
     let of_run = |run: &Run| run.profiles.iter().map(|profile| stored(profile.kind)).collect();
     let kinds: Vec<Vec<StoredKind>> = bundle.runs().iter().map(of_run).collect();
@@ -43,6 +45,7 @@ fn read(mut input: Decoder, bundle: &mut UncheckedBundle) -> Result<(), Error> {
             StoredKind::Allocated => ProfileKind::Allocated,
             StoredKind::Freed => ProfileKind::Freed,
             StoredKind::Held => ProfileKind::Held,
+            StoredKind::WallShare => ProfileKind::WallShare,
         };
     }
     Ok(())

@@ -18,6 +18,7 @@ mod shapes;
 mod subjects;
 mod tables;
 mod values;
+mod wall;
 
 use super::codec::Codec;
 
@@ -44,4 +45,5 @@ pub(super) const SECTIONS: &[Codec] = &[
     estimates::ESTIMATES,
     kinds::KINDS,
     memory::MEMORY,
+    wall::WALL_CLOCK,
 ];

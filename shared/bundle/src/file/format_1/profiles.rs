@@ -50,6 +50,7 @@ impl Shape<'_> for shapes::ProfileKind {
             ProfileKind::Exact => Self::Exact,
             // These have a section of their own.
             ProfileKind::Allocated | ProfileKind::Freed | ProfileKind::Held => Self::Sampled,
+            ProfileKind::WallShare => Self::Timed,
         }
     }
 

@@ -44,6 +44,7 @@ impl<'a> Shape<'a> for shapes::RunInfo<'a> {
             metrics: _,   // METR
             counters: _,  // CNTR
             memory: _,    // MEMO
+            wall: _,      // PROC
             notes: _,     // NOTE
         } = model;
         let RunInfo {

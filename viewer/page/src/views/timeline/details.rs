@@ -8,6 +8,7 @@ use perfolio_viewer_protocol::{BlockKind, Key, ViewId, time_text};
 
 use super::TimelineView;
 use super::input::Hit;
+use crate::views::WAITS;
 use crate::widgets::{Tip, act, menu_item, time_label};
 
 impl TimelineView {
@@ -71,9 +72,19 @@ impl TimelineView {
     pub(super) fn actions(self, Hit { block, name, thread, .. }: Hit) -> AnyView {
         let (app, range, thread) = (self.app, block.range, thread.unwrap_or_default());
         let run = self.lanes.get_untracked().filter(|_| self.has_runs).map(|lanes| lanes.run);
+        let is_wait = matches!(block.kind, BlockKind::Wait);
+        let label =
+            if is_wait { "Stack of this wait" } else { "Flamegraph of this time and thread" };
         let this_time = move || {
             let (time, run) = (time_text(range), run.as_deref().unwrap_or_default());
-            app.show(ViewId::Flame, &[(Key::Run, run), (Key::Time, &time), (Key::Thread, &thread)]);
+            let profile = if is_wait { WAITS } else { "" };
+            let keys = [
+                (Key::Run, run),
+                (Key::Time, &time),
+                (Key::Thread, &thread),
+                (Key::Profile, profile),
+            ];
+            app.show(ViewId::Flame, &keys);
         };
         let by_subject = block.subject.map(|subject| {
             let pass = name.clone();
@@ -96,7 +107,7 @@ impl TimelineView {
         };
         view! {
             {menu_item("Zoom to it", "", act(move || app.choose(Key::Window, &time_text(range), &[])))}
-            {menu_item("Flamegraph of this time and thread", "", act(this_time))}
+            {menu_item(label, "", act(this_time))}
             {by_name}
             {by_subject}
         }

@@ -1,0 +1,50 @@
+//! What holds up the wall clock: the idle stretches, and the lives of the processes.
+
+use perfolio_bundle::{Process, Unit};
+
+use super::input::Input;
+use crate::table::{Column, Table, TableBuilder};
+use crate::wall;
+
+/// The stretches that left CPUs idle, in time order.
+pub(super) fn stretches<'a>(input: &Input<'a>) -> Table<'a> {
+    let run = input.session.typical_run(&input.selection).map(|(_, run)| &run.wall);
+    let in_words = run.into_iter().flat_map(|clock| {
+        let stretches = wall::idle_stretches(clock, &input.selection).into_iter();
+        stretches.map(|stretch| (wall::in_words(clock, stretch), stretch.duration_ns))
+    });
+    TableBuilder::of_rows("Stretches with idle CPUs", in_words.collect::<Vec<_>>())
+        .name("Stretch", |rows, at| rows[at].0.clone())
+        .time(Column::new("elapsed", "Elapsed"), |rows, at| Some(rows[at].1))
+        .unranked()
+        .finish()
+}
+
+/// Every process, in the order of their starts.
+pub(super) fn lives<'a>(input: &Input<'a>) -> Table<'a> {
+    with_lives(input, "Processes in order of start", |_| true)
+}
+
+/// The chain of processes that ended last.
+pub(super) fn critical_path<'a>(input: &Input<'a>) -> Table<'a> {
+    with_lives(input, "Likely critical path", |process| process.is_critical)
+}
+
+fn with_lives<'a>(input: &Input<'a>, title: &str, is_listed: fn(&Process) -> bool) -> Table<'a> {
+    let run = input.session.typical_run(&input.selection);
+    let all = run.map_or(&[][..], |(_, run)| &run.wall.processes);
+    TableBuilder::of_rows(
+        title,
+        all.iter().filter(|process| is_listed(process)).collect::<Vec<_>>(),
+    )
+    .name("Process", |rows, at| format!("{} ({})", rows[at].name, rows[at].pid))
+    .time(Column::new("from", "From"), |rows, at| Some(rows[at].start_ns))
+    .time(Column::new("elapsed", "Elapsed"), |rows, at| Some(rows[at].duration_ns))
+    .time(Column::new("on-cpu", "On CPU").in_report_as("CPU").lesser(), |rows, at| rows[at].cpu_ns)
+    .time(Column::new("wall-share", "Wall share").lesser(), |rows, at| rows[at].wall_share_ns)
+    .amount(Column::new("peak-memory", "Peak memory").minor(), &Unit::new("bytes"), |rows, at| {
+        rows[at].max_rss_bytes
+    })
+    .unranked()
+    .finish()
+}

@@ -1,0 +1,93 @@
+//! The stretches of a run, in words.
+
+use perfolio_bundle::{Demand, Run, Stretch, WALL_SHARE, WallClock};
+
+use crate::units::{self, share};
+use crate::{Selection, Session, TimeRange};
+
+/// Other programs are mentioned where they have cost this share of the time.
+pub(crate) const NOTABLE_LOSS: f64 = 0.15;
+/// A chain of parents is shortened to its last few.
+const CHAINED_PARENTS: usize = 3;
+
+impl Session {
+    /// The position of the profile `wall-share`.
+    pub(crate) fn wall_share(&self) -> Option<usize> {
+        self.profile_named(WALL_SHARE)
+    }
+
+    /// The selected run whose wall clock is told of: of several, the one of median length.
+    pub fn typical_run(&self, selection: &Selection) -> Option<(usize, &Run)> {
+        let runs = || self.runs(selection).filter(|(_, run)| !run.wall.processes.is_empty());
+        let lengths: Vec<_> = runs().map(|(_, run)| run.info.duration_ns).collect();
+        let shorter = |run: &Run| lengths.iter().filter(|it| **it < run.info.duration_ns).count();
+        runs().min_by_key(|(_, run)| shorter(run).abs_diff(lengths.len() / 2))
+    }
+}
+
+/// The stretches that left CPUs idle or lost them to other programs, within the selected time.
+pub(crate) fn idle_stretches<'a>(wall: &'a WallClock, selection: &Selection) -> Vec<&'a Stretch> {
+    let is_idle = |it: &Stretch| it.demand(wall.cpus) != Demand::AllCpus || is_crowded(it);
+    let is_selected = |it: &Stretch| {
+        selection.time.is_none_or(|time| time.intersect(range(it)).duration_ns() > 0)
+    };
+    wall.stretches.iter().filter(|it| is_idle(it) && is_selected(it)).collect()
+}
+
+fn is_crowded(stretch: &Stretch) -> bool {
+    share(stretch.lost_ns, stretch.duration_ns) >= NOTABLE_LOSS
+}
+
+pub(crate) fn range(stretch: &Stretch) -> TimeRange {
+    TimeRange::lasting(stretch.start_ns, stretch.duration_ns)
+}
+
+/// `2.0–3.2 s`, with as many decimals as the run's length calls for.
+pub(crate) fn when(wall: &WallClock, stretch: &Stretch) -> String {
+    let decimals = match wall.stretches.last().map_or(0, |last| range(last).end_ns / 1_000_000_000)
+    {
+        ..4 => 2,
+        4..100 => 1,
+        _ => 0,
+    };
+    let TimeRange { start_ns, end_ns } = range(stretch);
+    format!("{:.decimals$}–{:.decimals$} s", start_ns as f64 / 1e9, end_ns as f64 / 1e9)
+}
+
+/// `2.0–3.2 s, one CPU: python3 gen.py`.
+pub(crate) fn in_words(wall: &WallClock, stretch: &Stretch) -> String {
+    let cpus = match stretch.demand(wall.cpus) {
+        Demand::Nothing => "nothing running".into(),
+        Demand::OneCpu if stretch.wanted_cpus() < 0.75 => "half a CPU".into(),
+        Demand::OneCpu => "one CPU".into(),
+        Demand::SomeCpus => format!("{:.1} of {} CPUs", stretch.wanted_cpus(), wall.cpus),
+        Demand::AllCpus => "no CPU free".into(),
+    };
+    let mut text = format!("{}, {cpus}: {}", when(wall, stretch), who(wall, stretch));
+    if is_crowded(stretch) {
+        text += &format!("; other programs cost about {}", units::duration(stretch.lost_ns));
+    }
+    text
+}
+
+/// `make > sh > sleep, waiting for a timer`.
+pub(crate) fn who(wall: &WallClock, stretch: &Stretch) -> String {
+    let process = |position: u32| &wall.processes[position as usize];
+    let Some(holder) = stretch.process.map(process) else { return "no known process".into() };
+    let mut text = holder.name.clone();
+    let mostly_sleeps = stretch.slept_ns >= stretch.duration_ns / 4;
+    if stretch.demand(wall.cpus) == Demand::Nothing {
+        let parents =
+            std::iter::successors(holder.parent.map(process), |it| it.parent.map(process));
+        for parent in parents.take(CHAINED_PARENTS) {
+            text = format!("{} > {text}", parent.name);
+        }
+    }
+    if share(stretch.process_ns, stretch.duration_ns) < 0.75 && wall.processes.len() > 1 {
+        text += " and others";
+    }
+    match stretch.wait.as_ref().filter(|_| mostly_sleeps) {
+        Some(wait) => format!("{text}, waiting for {wait}"),
+        None => text,
+    }
+}
