@@ -37,10 +37,9 @@ fn tell_summary(session: &Session, path: &Path, last_note: Option<String>) {
         |it: &&Finding| matches!(it.evidence, Evidence::WallShare { .. } | Evidence::Holder { .. });
     let leading = overview.findings.iter().filter(leads).count();
     // The wall clock's finding says all that the one on the CPUs would.
-    let has_wall_clock = matches!(
-        overview.findings.first().map(|it| &it.evidence),
-        Some(Evidence::WallShare { .. })
-    );
+    let has_wall_clock = session
+        .typical_run(&Selection::default())
+        .is_some_and(|(_, run)| !run.wall.busy.is_empty());
     for finding in overview.findings.iter().take(leading + FINDINGS) {
         if let Evidence::WallShare { .. } = finding.evidence {
             tell(format_args!("  {}", printable(&finding.sentence)));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use perfolio_bundle::{Bundle, Effort, PassTimes, Sample, StackId};
+use perfolio_bundle::*;
 use serde_json::Value;
 
 use crate::Desk;
@@ -87,12 +87,14 @@ fn repeats(wall_time_ns: u64) -> Vec<u8> {
     bundle.to_bytes(Effort::Quick).expect("it is small")
 }
 
-/// A run with `--heap`, in which a pass allocates.
+/// A recording with `--heap`, in which a pass allocates.
 fn heap() -> Vec<u8> {
     let file = include_bytes!("../../../shared/bundle/tests/fixtures/memory.perfolio");
     let (tables, mut runs, sources) = Bundle::from_bytes(file).expect("it opens").into_parts();
     let path = StackId(1);
     let sample = Sample { pass: Some(path), ..Sample::new(path, 1) };
+    runs[0].profiles.push(Profile::new(WALL_SHARE, Unit::nanoseconds(), ProfileKind::WallShare));
+    runs[0].wall.processes.push(Process::default());
     runs[0].profiles.iter_mut().for_each(|profile| profile.samples.push(sample));
     runs[0].passes.push(PassTimes { calls: Some(1), ..PassTimes::new(path, 1) });
     Bundle::new(tables, runs, sources)

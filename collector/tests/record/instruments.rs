@@ -69,8 +69,12 @@ fn samples_waits_and_counts_fall_into_their_pass_and_phase() {
             .iter()
             .find(|pass| recorded.0.tables().names(pass.path) == ["sleep"])
             .unwrap();
-        assert_near(weight(recorded.waits(&["sleep", "[sleeping]"])), pass.total_ns, 0.1);
-        assert!(weight(recorded.waits(&["compute", "[sleeping]"])) < 20_000_000);
+        let slept_in = |name: &str| {
+            let is_in = |path| recorded.0.tables().names(path) == [name];
+            weight(recorded.waits(&["[sleeping]"]).filter(|wait| wait.pass.is_some_and(is_in)))
+        };
+        assert_near(slept_in("sleep"), pass.total_ns, 0.1);
+        assert!(slept_in("compute") < 20_000_000);
     });
 }
 

@@ -124,7 +124,13 @@ impl<'a> Assembler<'a> {
         }
         match &event.kind {
             Kind::Sample(sample) => self.add_sample(event, sample, time_ns),
-            Kind::Fork { parent } => self.threads.fork(task, *parent),
+            Kind::Fork { parent } => {
+                self.threads.fork(task, *parent);
+                // A new thread is ready to run. Only a source with switch records gives it a CPU.
+                if let (Some(_), Some(_), Some(time_ns)) = (&self.processes, event.cpu, time_ns) {
+                    self.begin_wait(event, true, time_ns);
+                }
+            }
             Kind::Name { name, exec } => self.threads.rename(task, name, *exec),
             Kind::Input(input) => self.threads.set_input(task.pid, input),
             Kind::Unsampled(cpu_ns) => {

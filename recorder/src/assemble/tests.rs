@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use perfolio_bundle::{CodeId, CodePosition, Phase};
 
+use perfolio_bundle::StackId;
+
 use super::*;
 use crate::clock::MS;
 use crate::task::Task;

@@ -14,8 +14,9 @@ use perfolio_bundle::{
 
 use crate::shared::SharedBuilder;
 
-/// A smaller share of the CPU time than this gets no note.
+/// A smaller share of the CPU time than this gets no note, and nor does less time.
 const MENTIONED_SHARE: f64 = 0.01;
+const MENTIONED_NS: u64 = 50_000_000;
 /// A larger share gets a warning, if it is also more than the start and exit of a few processes.
 const WARNED_SHARE: f64 = 0.05;
 const WARNED_NS: u64 = 100_000_000;
@@ -126,7 +127,7 @@ fn in_time_order(
 fn add_note(run: &mut Run, sampled_ns: u64, placed_ns: u64, rest_ns: u64) {
     let unsampled_ns = placed_ns + rest_ns;
     let share = |part_ns: u64| part_ns as f64 / (sampled_ns + unsampled_ns).max(1) as f64;
-    if share(unsampled_ns) < MENTIONED_SHARE {
+    if share(unsampled_ns) < MENTIONED_SHARE || unsampled_ns < MENTIONED_NS {
         return;
     }
     let mut text = format!(

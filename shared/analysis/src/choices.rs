@@ -7,6 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use perfolio_bundle::{FrameKind, Thread};
 use serde::{Deserialize, Serialize};
 
+use crate::sorting::OrderByKey;
 use crate::threads::{process_key, process_label, process_name, thread_key, thread_label};
 use crate::{Selection, Session, UnknownName};
 
@@ -42,7 +43,7 @@ fn ranked(weighted: impl Iterator<Item = (Choice, u64)>) -> Vec<Choice> {
             _ => choices.push((choice, weight)),
         }
     }
-    choices.sort_by_key(|(_, weight)| Reverse(*weight));
+    choices.order_by_key(|(_, weight)| Reverse(*weight));
     choices.into_iter().map(|(choice, _)| choice).collect()
 }
 

@@ -29,6 +29,7 @@ mod samples;
 mod selection;
 mod session;
 mod short_paths;
+mod sorting;
 mod subjects;
 pub mod table;
 pub mod tables;

@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 use perfolio_bundle::{Counter, Exit, Note, Profile, Run, RunInfo, Severity};
 
+use crate::sorting::OrderByKey;
 use crate::units::{self, counted};
 use crate::{Selection, Session};
 
@@ -62,7 +63,7 @@ impl Session {
                 }
             }
         }
-        notes.sort_by_key(|shared| shared.note.severity != Severity::Warning);
+        notes.order_by_key(|shared| shared.note.severity != Severity::Warning);
         let run_count = self.runs(selection).count();
         notes.into_iter().map(|shared| self.attributed(shared, run_count)).collect()
     }

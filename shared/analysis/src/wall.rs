@@ -1,6 +1,8 @@
-//! The stretches of a run, in words.
+//! The stretches and the waits of a run, in words.
 
-use perfolio_bundle::{Demand, Run, Stretch, WALL_SHARE, WallClock};
+use perfolio_bundle::{
+    Demand, FrameId, FrameKind, Run, StackId, Stretch, Tables, WALL_SHARE, WallClock,
+};
 
 use crate::units::{self, share};
 use crate::{Selection, Session, TimeRange};
@@ -34,6 +36,13 @@ pub(crate) fn idle_stretches<'a>(wall: &'a WallClock, selection: &Selection) -> 
     wall.stretches.iter().filter(|it| is_idle(it) && is_selected(it)).collect()
 }
 
+/// The frame that says why a thread waited. A recorded wait's last marker says only `[sleeping]` or
+/// `[preempted]`, and the one before it says more.
+pub(crate) fn reason(stack: StackId, tables: &Tables) -> Option<FrameId> {
+    let is_marker = |frame: &FrameId| tables.frame(*frame).kind == FrameKind::Marker;
+    tables.walk(stack).take(2).take_while(is_marker).last().or(tables.walk(stack).next())
+}
+
 fn is_crowded(stretch: &Stretch) -> bool {
     share(stretch.lost_ns, stretch.duration_ns) >= NOTABLE_LOSS
 }
@@ -58,10 +67,10 @@ pub(crate) fn when(wall: &WallClock, stretch: &Stretch) -> String {
 pub(crate) fn in_words(wall: &WallClock, stretch: &Stretch) -> String {
     let cpus = match stretch.demand(wall.cpus) {
         Demand::Nothing => "nothing running".into(),
-        Demand::OneCpu if stretch.wanted_cpus() < 0.75 => "half a CPU".into(),
+        Demand::OneCpu if stretch.wanted_cpus() < 0.75 => "part of a CPU".into(),
         Demand::OneCpu => "one CPU".into(),
         Demand::SomeCpus => format!("{:.1} of {} CPUs", stretch.wanted_cpus(), wall.cpus),
-        Demand::AllCpus => "no CPU free".into(),
+        Demand::AllCpus => "all CPUs".into(),
     };
     let mut text = format!("{}, {cpus}: {}", when(wall, stretch), who(wall, stretch));
     if is_crowded(stretch) {

@@ -1,6 +1,6 @@
 //! The scenes of `heap.c`.
 
-use super::{Heap, MB, named, number, sampler};
+use super::{MB, Report, named, number, sampler};
 use crate::harness::{as_each_user, as_root, stderr, succeed};
 use crate::recorded::assert_near;
 
@@ -8,7 +8,7 @@ use crate::recorded::assert_near;
 fn the_peak_holds_its_two_functions_and_next_to_nothing_of_the_churn() {
     as_each_user(|stage| {
         stage.build("heap", "");
-        let heap = Heap::record(stage, &format!("--heap {} ./heap peak", sampler(stage)));
+        let heap = Report::record(stage, &format!("--heap {} ./heap peak", sampler(stage)));
         assert_eq!(heap.0["profiles"][0]["name"], "cpu-clock");
         assert_near(heap.under("allocated", "churn"), 1280 * MB, 0.02);
         assert_near(heap.under("allocations", "churn"), 10 * MB, 0.02);
@@ -36,7 +36,7 @@ fn every_size_is_estimated_without_bias_at_every_interval() {
     as_root(|stage| {
         stage.build("heap", "");
         for flag in ["--heap", "--heap=64k", "--heap=100000"] {
-            let heap = Heap::record(stage, &format!("{flag} ./heap sizes"));
+            let heap = Report::record(stage, &format!("{flag} ./heap sizes"));
             for (size, count) in
                 [(16, 2000 * 4096), (25_536, 2000), (40_000, 2000), (300_000, 2000)]
             {
@@ -59,7 +59,7 @@ fn at_one_byte_each_function_of_the_family_is_exact() {
         for start in ["perfolio record", "perfolio record --no-sample", "./forbid perfolio record"]
         {
             stage.record_by(&format!("{start} --heap=1 ./heap family"));
-            let heap = Heap::report(stage, "");
+            let heap = Report::read(stage, "");
             for (function, allocated, count, kept) in [
                 ("by_malloc", 1000, 1, 1000),
                 ("by_calloc", 2000, 1, 2000),
@@ -86,14 +86,14 @@ fn threads_free_each_others_blocks_and_coroutines_have_their_callers() {
         stage.build("heap", "");
         let recorded = stage.record(&format!("--heap=16k {} ./heap threads", sampler(stage)));
         assert_eq!(recorded.run().threads.len(), 5);
-        let heap = Heap::report(stage, "");
+        let heap = Report::read(stage, "");
         assert_near(
             heap.under("allocated", "in_thread") + heap.under("heap-peak", "hold_small"),
             80 * MB,
             0.05,
         );
         assert_near(heap.total("heap-end"), 10 * MB, 0.05);
-        let heap = Heap::record(stage, "--heap ./heap coroutine");
+        let heap = Report::record(stage, "--heap ./heap coroutine");
         assert_near(heap.under("heap-peak", "hold_small"), 5 * MB, 0.05);
     });
 }
@@ -102,7 +102,7 @@ fn threads_free_each_others_blocks_and_coroutines_have_their_callers() {
 fn a_forked_child_starts_from_nothing_and_an_exec_frees_all() {
     as_each_user(|stage| {
         stage.build("heap", "-fno-builtin");
-        let heap = Heap::record(stage, &format!("--heap {} ./heap children", sampler(stage)));
+        let heap = Report::record(stage, &format!("--heap {} ./heap children", sampler(stage)));
         let mut peaks: Vec<u64> = (heap.0["memory"].as_array().unwrap().iter())
             .map(|process| (number(&process["heap_peak_bytes"]) + MB / 2) / MB)
             .collect();
@@ -126,7 +126,7 @@ fn memory_that_malloc_does_not_see_is_found_by_its_page_faults() {
             stage.build("heap", flags);
             for sampler in ["auto", "trace"] {
                 let heap =
-                    Heap::record(stage, &format!("--heap --sampler {sampler} ./heap {scene}"));
+                    Report::record(stage, &format!("--heap --sampler {sampler} ./heap {scene}"));
                 assert_near(heap.under("first-touch", function), 200 * MB, 0.35);
                 assert!(heap.total("allocated") < MB && heap.says("first-touch is the answer"));
             }
@@ -176,6 +176,6 @@ fn time_namespaces_around_perfolio_and_inside_the_job_change_nothing() {
             shifted(-9),
             shifted(90_000)
         ));
-        assert_near(Heap::report(stage, "").under("heap-peak", "main"), 25 * MB, 0.03);
+        assert_near(Report::read(stage, "").under("heap-peak", "main"), 25 * MB, 0.03);
     });
 }

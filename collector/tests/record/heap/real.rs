@@ -1,6 +1,6 @@
 //! Real programs, and other tools.
 
-use super::{Heap, MB, named, number};
+use super::{MB, Report, named, number};
 use crate::harness::{Stage, as_root, succeed};
 use crate::recorded::assert_near;
 
@@ -17,7 +17,7 @@ fn assert_agrees_with_heaptrack(stage: &Stage, command: &str) {
     let flags = "--print-peaks 1 --print-allocators 0 --print-temporary 0";
     let printed = succeed(&mut stage.shell(&format!("heaptrack_print {flags} peer.*")));
     let peak = printed.split_once("peak heap memory consumption: ").expect("a peak").1;
-    let heap = Heap::record(stage, &format!("--heap=16k {command}"));
+    let heap = Report::record(stage, &format!("--heap=16k {command}"));
     assert_near(heap.total("heap-peak"), size(peak.lines().next().expect("a line")), 0.08);
 
     let lines: Vec<&str> = printed.lines().collect();
@@ -54,7 +54,8 @@ fn clangs_memory_has_its_passes() {
             return;
         }
         stage.workload("heavy.cpp");
-        let heap = Heap::record(stage, "--heap --compiler-passes clang++ -std=c++17 -c heavy.cpp");
+        let heap =
+            Report::record(stage, "--heap --compiler-passes clang++ -std=c++17 -c heavy.cpp");
         let pass = |name| named(&heap.0["passes"], name).expect("the pass ran");
         let growth = pass("Frontend")["growth_bytes"].as_i64().unwrap();
         assert!(
@@ -65,7 +66,7 @@ fn clangs_memory_has_its_passes() {
         assert!(clang["heap_peak_pass"].is_string(), "{clang}");
         assert!(!heap.top_holder("heap-peak").starts_with("operator new"));
 
-        let inside = Heap::report(stage, "--pass InstantiateFunction");
+        let inside = Report::read(stage, "--pass InstantiateFunction");
         let functions = inside.profile("allocated")["functions"].as_array().unwrap().iter();
         let own = functions
             .filter(|row| row["name"].to_string().contains("InstantiateFunctionDefinition"));

@@ -6,7 +6,7 @@ use std::hint::black_box;
 use perfolio_instrument::heap::{self, Sampled};
 use perfolio_instrument::{self as perfolio, guest};
 
-use super::{Heap, named};
+use super::{Report, named};
 use crate::harness::as_each_user;
 use crate::instruments::bring_program;
 
@@ -48,7 +48,7 @@ fn reported_blocks_count_once_and_have_their_pass_and_guest_stack() {
     as_each_user(|stage| {
         bring_program(stage);
         let heap =
-            Heap::record(stage, "--heap=1 ./tests --ignored --exact heap::reported::program");
+            Report::record(stage, "--heap=1 ./tests --ignored --exact heap::reported::program");
         let figures = |function| ["allocated", "heap-end"].map(|of| heap.under(of, function));
         assert_eq!(figures("record::heap::reported::through_wrapper"), [8000, 5000]);
         assert_eq!(figures("record::heap::reported::in_arena"), [100_000, 900]);

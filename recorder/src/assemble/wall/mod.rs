@@ -6,6 +6,7 @@ mod ranking;
 mod share;
 mod stretches;
 
+use hashbrown::HashSet;
 use perfolio_bundle::{FrameKind, Profile, ProfileKind, Run, Thread, Unit, WALL_SHARE};
 
 use self::processes::Owners;
@@ -48,7 +49,10 @@ pub(super) fn share_out(
     let owners = Owners::new(&run.wall.processes, threads);
     let cpu_ns = owners.sums(&running.samples);
     let wall_share_ns = owners.sums(&samples);
-    let load = stretches::Load { bins, usage: &usage, cpus: run.wall.cpus };
+    let used: HashSet<u32> = running.samples.iter().filter_map(|sample| sample.cpu).collect();
+    let used_cpus =
+        if used.is_empty() { run.wall.cpus } else { run.wall.cpus.min(used.len() as u32) };
+    let load = stretches::Load { bins, usage: &usage, cpus: run.wall.cpus, used_cpus };
     (run.wall.busy, run.wall.stretches) =
         stretches::find(&load, &samples, &owners, builder.tables());
     for (at, process) in run.wall.processes.iter_mut().enumerate() {

@@ -12,8 +12,10 @@ use perfolio_bundle::{Sample, Samples, StackId};
 
 use super::ranking::RankedWait;
 
-/// A long wait gets a row for every so many bins, so that a part of it can be selected.
-const BINS_PER_ROW: usize = 8;
+/// The run is also cut into at most this many *steps* of whole bins, each at least this long. A long
+/// wait gets a row in each step, so that a part of it can be selected.
+const MOST_STEPS: usize = 400;
+const SHORTEST_STEP_NS: u64 = 32_000_000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Bins {
@@ -43,6 +45,10 @@ pub(super) struct Shares {
 impl Bins {
     fn count(self) -> usize {
         self.duration_ns.div_ceil(self.bin_ns) as usize
+    }
+
+    pub(super) fn per_step(self) -> usize {
+        self.count().div_ceil(MOST_STEPS).max(SHORTEST_STEP_NS.div_ceil(self.bin_ns) as usize)
     }
 
     pub(super) fn range(self, bin: usize) -> Range<u64> {
@@ -130,7 +136,7 @@ fn give_rest_to_waits(
             std::iter::from_fn(|| ending.next_if(|wait| waits[*wait].end_ns <= range.end))
                 .collect();
         changing.extend(ended.iter().map(|wait| key(*wait)));
-        if bin % BINS_PER_ROW == 0 {
+        if bin % bins.per_step() == 0 {
             recent.clear();
         }
         let mut give = |wait: Option<usize>, weight: u64| {

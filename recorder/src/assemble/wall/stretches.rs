@@ -7,11 +7,7 @@ use perfolio_bundle::{Demand, Samples, StackId, Stretch, Tables};
 use super::processes::Owners;
 use super::share::{Bins, Usage};
 use crate::assemble::wait_stacks::{self, Reason};
-use crate::clock::MS;
 
-/// The run is looked at in at most this many steps, each at least this long.
-const MOST_STEPS: usize = 400;
-const SHORTEST_STEP_NS: u64 = 32 * MS;
 /// A stretch lasts at least this part of the run, and two steps.
 const PARTS_OF_RUN: u64 = 50;
 
@@ -19,6 +15,8 @@ pub(super) struct Load<'a> {
     pub(super) bins: Bins,
     pub(super) usage: &'a [Usage],
     pub(super) cpus: u32,
+    /// How many of those it ever ran on. A job may keep itself off the others.
+    pub(super) used_cpus: u32,
 }
 
 /// A stretch, with what is needed to join it to the next.
@@ -36,9 +34,8 @@ pub(super) fn find(
     owners: &Owners,
     tables: &Tables,
 ) -> (Vec<u32>, Vec<Stretch>) {
-    let Load { bins, usage, cpus } = *load;
-    let bins_per_step =
-        usage.len().div_ceil(MOST_STEPS).max(SHORTEST_STEP_NS.div_ceil(bins.bin_ns) as usize);
+    let Load { bins, usage, cpus, .. } = *load;
+    let bins_per_step = bins.per_step();
     let step_ns = bins_per_step as u64 * bins.bin_ns;
     let (mut busy, mut steps) = (Vec::new(), Vec::new());
     for (step, usage) in usage.chunks(bins_per_step).enumerate() {
@@ -78,8 +75,8 @@ fn add_up(usage: &[Usage], start_ns: u64, step_ns: u64, load: &Load) -> (u64, St
     let sum = |figure: fn(&Usage) -> u64| usage.iter().map(figure).sum::<u64>();
     let (cpu_ns, slept_ns) = (sum(|bin| bin.cpu_ns), sum(|bin| bin.slept_ns));
     // Threads that wait for a CPU while the job has them all wait for each other.
-    let taken_ns =
-        sum(|bin| bin.ready_ns).min((u64::from(load.cpus) * duration_ns).saturating_sub(cpu_ns));
+    let taken_ns = sum(|bin| bin.ready_ns)
+        .min((u64::from(load.used_cpus) * duration_ns).saturating_sub(cpu_ns));
     let wanted_ns = cpu_ns + taken_ns;
     let lost_ns =
         ((duration_ns - slept_ns) as f64 * taken_ns as f64 / wanted_ns.max(1) as f64) as u64;

@@ -7,6 +7,7 @@ use perfolio_bundle::{CodeId, StrId, Tables};
 
 use super::View;
 use crate::annotate::part_key;
+use crate::sorting::OrderByKey;
 use crate::{Session, units};
 
 /// With its lines and samples, this much code takes about a third of a link.
@@ -34,7 +35,7 @@ impl RankedCode {
             });
         }
         let mut order: Vec<CodeId> = ids().filter(|id| weights[id.index()] > 0).collect();
-        order.sort_by_key(|id| Reverse(weights[id.index()]));
+        order.order_by_key(|id| Reverse(weights[id.index()]));
         let with_key = |key: &String| ids().find(|id| part_key(tables.code(*id)) == *key);
         Self { on_screen: view.code.as_ref().and_then(with_key), order }
     }

@@ -4,6 +4,7 @@ use perfolio_bundle::{Combine, Counter, Counters, Phase, Point, Reading, Series}
 
 use crate::Selection;
 use crate::counters::combine;
+use crate::sorting::OrderByKey;
 
 const ROOM_PER_POINT: usize = 8;
 /// A series of fewer points would show no shape, and is left out.
@@ -56,7 +57,7 @@ fn phase(old: &Phase, events: &[Counter], keeps_cpus: bool) -> Phase {
 /// One reading per event.
 fn over_all_cpus(readings: &[Reading], events: &[Counter]) -> Vec<Reading> {
     let mut readings = readings.to_vec();
-    readings.sort_by_key(|reading| reading.counter);
+    readings.order_by_key(|reading| reading.counter);
     let mut totals = Vec::new();
     for of_event in readings.chunk_by(|a, b| a.counter == b.counter) {
         let counter = of_event[0].counter;

@@ -7,6 +7,7 @@ use perfolio_bundle::{HeapPeak, MemoryProfile, ProcessMemory, Profile, thin_leve
 use super::copier::RunCopier;
 use crate::memory::live_samples;
 use crate::selection::RunFilter;
+use crate::sorting::OrderByKey;
 
 const ROOM_PER_PROCESS: usize = 64;
 const ROOM_PER_LEVEL: usize = 8;
@@ -16,7 +17,7 @@ const LEAST_LEVELS: usize = 8;
 pub(super) fn processes(copier: &mut RunCopier, old: &[ProcessMemory]) -> Vec<ProcessMemory> {
     let filter = RunFilter::new(copier.old, copier.selection);
     let mut ranked: Vec<&ProcessMemory> = old.iter().collect();
-    ranked.sort_by_key(|it| {
+    ranked.order_by_key(|it| {
         Reverse((filter.has_thread(Some(it.thread)), it.heap_bytes().max(it.private_bytes())))
     });
     ranked.truncate(1 + copier.room / ROOM_PER_PROCESS);

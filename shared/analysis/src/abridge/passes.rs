@@ -8,6 +8,7 @@ use super::copier::{PathFolding, RunCopier};
 use crate::TimeRange;
 use crate::passes::times::keep_slowest;
 use crate::selection::RunFilter;
+use crate::sorting::OrderByKey;
 
 /// From this much room per row on, a pass keeps its histogram and its slowest calls.
 const ROOM_FOR_DURATIONS: usize = 8;
@@ -63,7 +64,7 @@ pub(super) fn totals(copier: &mut RunCopier, old_rows: &[PassTimes]) -> Vec<Pass
 
 /// One row per path and thread.
 pub(super) fn add_up(mut rows: Vec<PassTimes>) -> Vec<PassTimes> {
-    rows.sort_by_key(|row| (row.path, row.thread));
+    rows.order_by_key(|row| (row.path, row.thread));
     let mut sums: Vec<PassTimes> = Vec::new();
     for row in rows {
         match sums.last_mut() {
@@ -112,7 +113,7 @@ pub(super) fn spans(copier: &mut RunCopier, old: &Spans) -> Spans {
         Reverse((has_subject, selected_ns, span.duration_ns))
     });
     chosen.truncate(if filter.restricts_time() { copier.room } else { copier.room / 2 });
-    chosen.sort_by_key(|span| span.start_ns);
+    chosen.order_by_key(|span| span.start_ns);
 
     let mut spans = Spans::default();
     for Span { path, thread, start_ns, duration_ns, subject, unfinished } in chosen {

@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use perfolio_bundle::{PassTimes, Rewriter, SubjectTimes, Tables};
 
 use super::View;
+use crate::sorting::OrderByKey;
 use crate::subjects::name::means;
 use crate::{Instantiations, Selection, Session};
 
@@ -32,7 +33,7 @@ impl<'a> RankedSubjects<'a> {
             let mut by_total = session.subjects(selection, listed);
             by_total.retain(|row| !row.is_rest());
             let mut by_self: Vec<_> = by_total.iter().collect();
-            by_self.sort_by_key(|row| Reverse(row.self_ns));
+            by_self.order_by_key(|row| Reverse(row.self_ns));
             for row in by_total.iter().zip(by_self).flat_map(<[_; 2]>::from) {
                 let is_chosen = view.subjects.is_some()
                     && view.pinned.iter().any(|name| means(name, &row.name));

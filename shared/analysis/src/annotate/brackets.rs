@@ -16,6 +16,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::loops::Loop;
+use crate::sorting::OrderByKey;
 
 /// A jump that finds no room in this many lanes gets only an arrow.
 const LANES: usize = 6;
@@ -59,7 +60,7 @@ pub(super) fn arrange(
         Some(found) if (found.first..=found.last).contains(&bracket.target) => Turn::IntoLoop,
         _ => Turn::Elsewhere,
     };
-    brackets.sort_by_key(|bracket| (turn(bracket), bracket.last - bracket.first));
+    brackets.order_by_key(|bracket| (turn(bracket), bracket.last - bracket.first));
     // For each lane, the last row of each bracket by its first.
     let mut lanes: [BTreeMap<usize, usize>; LANES] = Default::default();
     for bracket in &mut brackets {
@@ -72,7 +73,7 @@ pub(super) fn arrange(
             lanes[lane].insert(bracket.first, bracket.last);
         }
     }
-    brackets.sort_by_key(|bracket| bracket.target);
+    brackets.order_by_key(|bracket| bracket.target);
     brackets
 }
 
@@ -82,7 +83,7 @@ pub(super) fn as_text(brackets: &[Bracket], jumps: &[Option<usize>]) -> Vec<Stri
     // The last cell of a row is its tip, and the one before that is lane 0.
     let mut rows = vec![vec![' '; width + 1]; jumps.len()];
     let mut outermost_first: Vec<&Bracket> = brackets.iter().collect();
-    outermost_first.sort_by_key(|bracket| std::cmp::Reverse(bracket.lane));
+    outermost_first.order_by_key(|bracket| std::cmp::Reverse(bracket.lane));
     for &Bracket { target, first, last, lane } in outermost_first {
         let Some(lane) = lane else { continue };
         let column = width - 1 - lane;

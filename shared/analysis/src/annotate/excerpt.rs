@@ -1,5 +1,6 @@
 //! Cutting a long listing down to the rows around its samples.
 
+use crate::sorting::OrderByKey;
 use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 
@@ -24,7 +25,7 @@ pub(super) fn excerpt(
         return (0..weights.len()).map(Shown::Row).collect();
     }
     let mut heaviest: Vec<usize> = (0..weights.len()).filter(|row| weights[*row] > 0).collect();
-    heaviest.sort_by_key(|row| Reverse(weights[*row]));
+    heaviest.order_by_key(|row| Reverse(weights[*row]));
     let favoured = favoured.filter(|rows| rows.end() - rows.start() < most);
     let (mut is_shown, mut count) = (vec![false; weights.len()], 0);
     for rows in favoured.into_iter().chain(heaviest.into_iter().map(|row| row..=row)) {

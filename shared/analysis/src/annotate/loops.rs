@@ -13,6 +13,7 @@
 //! Compilers also jump backward to return from a rare path that they moved to the function's end.
 //! That is no loop, unless the rows after its target can lead to it again.
 
+use crate::sorting::OrderByKey;
 use std::collections::BTreeMap;
 
 use perfolio_instructions::Flow;
@@ -70,7 +71,7 @@ fn loops_with_own_weight(steps: &[Step]) -> Vec<Loop> {
             unclaimed.insert(row, step.own);
         }
     }
-    backward.sort_by_key(|(first, last)| last - first);
+    backward.order_by_key(|(first, last)| last - first);
     let mut loops = Vec::new();
     for (first, last) in backward {
         if unclaimed.range(first..=last).next().is_some() && leads_back(steps, first, last) {

@@ -11,6 +11,7 @@ use super::listing::{InstructionRow, Listing, SourcePlace};
 use super::weights::CodeWeights;
 use crate::report::Number;
 use crate::session::frame_ids;
+use crate::sorting::OrderByKey;
 use crate::{Selection, Session, units};
 
 /// The lines and the instructions of one function.
@@ -62,7 +63,7 @@ impl Annotation {
     ) -> Result<Self, NoAnnotation> {
         let tree = session.call_tree(profile, selection, &[]);
         let mut sums = tree.sums(&session.function_of);
-        sums.sort_by_key(|sums| Reverse((sums.own.all, sums.total.all)));
+        sums.order_by_key(|sums| Reverse((sums.own.all, sums.total.all)));
         let sampled: Vec<FrameId> = sums.iter().map(|sums| session.function(sums.frame)).collect();
         let function = function_named(session, &sampled, name)?;
         let name = session.label(function).to_owned();

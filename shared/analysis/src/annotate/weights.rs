@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 use perfolio_bundle::{CodeId, CodePosition, FrameId, StackId};
 
+use crate::sorting::OrderByKey;
 use crate::transform::Shape;
 use crate::{Selection, Session, Transform};
 
@@ -92,7 +93,7 @@ impl<'a> CodeWeights<'a> {
                 parts.push(Part { code: id, own: wanted.map(|(_, weight)| weight).sum() });
             }
         }
-        parts.sort_by_key(|part| Reverse(part.own));
+        parts.order_by_key(|part| Reverse(part.own));
         parts
     }
 }

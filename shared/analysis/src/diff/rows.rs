@@ -8,6 +8,7 @@ use super::measure::{MeasuredRow, MeasuredTable};
 use super::stats::{self, Summary};
 use super::topic::Topic;
 use crate::Selection;
+use crate::sorting::OrderByKey;
 
 /// The chance that two measurements of one program get any verdict of a change, over all rows.
 const ALPHA: f64 = 0.05;
@@ -110,7 +111,7 @@ impl Diff {
         let mut rows: Vec<_> = rows
             .filter(|row| matches!(row.key, Measured::WallTime | Measured::ProfileTotal(_)))
             .collect();
-        rows.sort_by_key(|row| &row.key);
+        rows.order_by_key(|row| &row.key);
         rows
     }
 

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use perfolio_bundle::{FrameId, FrameKind, StackId, Tables};
 
 use super::plumbing::{is_plumbing, is_plumbing_library};
+use crate::sorting::OrderByKey;
 use crate::view::short_name;
 use crate::{CallTree, Session, units};
 
@@ -45,14 +46,14 @@ impl CallTree {
             }
         }
         let mut weights = Vec::from_iter(weights);
-        weights.sort_unstable_by_key(|&((holder, through), own)| (holder, Reverse(own), through));
+        weights.order_by_key(|&((holder, through), own)| (holder, Reverse(own), through));
         let holder = |ways: &[(Way, u64)]| Holder {
             function: ways[0].0.0,
             weight: ways.iter().map(|(_, weight)| weight).sum(),
             through: ways[0].0.1,
         };
         let mut holders: Vec<_> = weights.chunk_by(|a, b| a.0.0 == b.0.0).map(holder).collect();
-        holders.sort_by_key(|holder| (Reverse(holder.weight), session.label(holder.function)));
+        holders.order_by_key(|holder| (Reverse(holder.weight), session.label(holder.function)));
         holders
     }
 }

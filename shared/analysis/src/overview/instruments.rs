@@ -1,6 +1,7 @@
 //! Findings in the program's own terms: passes, ops and callsites.
 
 use super::finding::{BARS, Bar, Evidence, Finding};
+use crate::sorting::OrderByKey;
 use crate::units::{self, counted, percent, share};
 use crate::view::short_name;
 use crate::{DEFAULT_LAZY_THRESHOLD, OpRow, PassRow, Selection, Session};
@@ -19,7 +20,7 @@ impl Session {
             .iter()
             .filter_map(|row| Some((row, if by_self { row.self_ns? } else { row.total_ns })))
             .collect();
-        rows.sort_by_key(|(_, time)| std::cmp::Reverse(*time));
+        rows.order_by_key(|(_, time)| std::cmp::Reverse(*time));
         let longest = rows.first()?.0;
         let waiting = self.waiting_passes(&table.flat, selection);
         let works = |row: &PassRow| {

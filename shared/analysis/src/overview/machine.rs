@@ -2,6 +2,7 @@
 
 use super::finding::{BARS, Bar, Evidence, Finding};
 use crate::CounterTable;
+use crate::sorting::OrderByKey;
 use crate::units::{self, counted, percent, share};
 
 pub(super) fn phases(counters: &CounterTable) -> Option<Finding> {
@@ -11,7 +12,7 @@ pub(super) fn phases(counters: &CounterTable) -> Option<Finding> {
         .iter()
         .filter_map(|phase| Some((&phase.name, phase.duration_ns?)))
         .collect();
-    timed.sort_by_key(|(_, duration)| std::cmp::Reverse(*duration));
+    timed.order_by_key(|(_, duration)| std::cmp::Reverse(*duration));
     let bar = |&(name, duration): &(&String, u64)| Bar {
         name: name.clone(),
         value: units::duration(duration),
@@ -34,7 +35,7 @@ pub(super) fn cpu_load(counters: &CounterTable) -> Option<Finding> {
     let clock = counters.whole.task_clock()?;
     let mut loads: Vec<(u32, u64)> =
         clock.per_cpu.iter().filter_map(|&(cpu, time)| Some((cpu, time?))).collect();
-    loads.sort_by_key(|(_, time)| std::cmp::Reverse(*time));
+    loads.order_by_key(|(_, time)| std::cmp::Reverse(*time));
     let load = |time: u64| share(time, wall).min(1.0);
     let (&(busiest, most), &(_, least)) = (loads.first()?, loads.last()?);
     let (busy, cpus) = (share(clock.total?, wall), counted(loads.len() as u64, "CPU"));

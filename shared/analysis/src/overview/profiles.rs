@@ -6,12 +6,17 @@ use hashbrown::HashMap;
 use perfolio_bundle::{FrameId, WeightsAre};
 
 use super::finding::{BARS, Bar, Evidence, Finding};
+use crate::sorting::OrderByKey;
 use crate::units::{self, counted, percent, share};
 use crate::view::short_name;
 use crate::{NamedCaller, Part, ProfileInfo, Selection, Session};
 
 /// When no function has this share, the module with the most says more than any of them.
 const FLAT: f64 = 0.1;
+/// Behind unnamed code, a function with less than this share is not worth naming.
+const NOTABLE_FUNCTION: f64 = 0.05;
+/// These call every program or thread, so as callers they say nothing.
+const STARTERS: [&str; 3] = ["__libc_start_call_main", "__libc_start_main", "start_thread"];
 /// With fewer samples in all, or in the hottest function, its being first is chance.
 const FEW_SAMPLES: u64 = 20;
 const FEW_OF_HOTTEST: u64 = 5;
@@ -38,13 +43,10 @@ impl Session {
         let bars: Vec<Bar> = heaviest.iter().take(BARS).map(bar).collect();
         let top = bars.first()?;
         let (name, part) = (short_name(&top.name), percent(top.share?));
-        if let Some(count) = self.handful_of_samples(profile, whole, heaviest[0].1) {
+        if self.has_few_samples(profile, whole, heaviest[0].1) == Some(true) {
             return Some(Finding {
                 title: format!("Functions · {}", info.name),
-                sentence: format!(
-                    "With {}, no function stands out for sure.",
-                    counted(count, "sample")
-                ),
+                sentence: "There are too few samples to name a hottest function.".into(),
                 evidence: Evidence::Profile(info.name.clone()),
                 bars,
             });
@@ -73,7 +75,9 @@ impl Session {
             sentence +=
                 &self.unnamed_time(profile, selection, &heaviest, whole).unwrap_or_default();
             let hottest = heaviest.iter().find(|(function, _)| self.names_a_function(*function));
-            if let Some(&(function, own)) = hottest.filter(|hottest| **hottest != heaviest[0]) {
+            if let Some(&(function, own)) =
+                hottest.filter(|it| **it != heaviest[0] && share(it.1, whole) >= NOTABLE_FUNCTION)
+            {
                 let (name, part) = (short_name(self.label(function)), percent(share(own, whole)));
                 sentence += &format!(" The hottest named function is {name}, with {part}.");
             }
@@ -92,8 +96,8 @@ impl Session {
         })
     }
 
-    /// The number of samples in a weight, if they are too few to tell the hottest function.
-    fn handful_of_samples(&self, profile: usize, whole: u64, hottest: u64) -> Option<u64> {
+    /// Whether these weights are too few samples to tell the hottest function; `None` if not known.
+    fn has_few_samples(&self, profile: usize, whole: u64, hottest: u64) -> Option<bool> {
         let info = &self.profiles()[profile];
         let frequency_hz = self.parts(profile).next()?.1.quality.frequency_hz?;
         let period = match info.unit.is_time() {
@@ -101,7 +105,7 @@ impl Session {
             false => info.total / info.samples?.max(1),
         };
         let [count, of_hottest] = [whole, hottest].map(|weight| weight / period.max(1));
-        (count < FEW_SAMPLES || of_hottest < FEW_OF_HOTTEST).then_some(count.max(1))
+        Some(count < FEW_SAMPLES || of_hottest < FEW_OF_HOTTEST)
     }
 
     /// Says that a total is that of several repeats.
@@ -138,7 +142,10 @@ impl Session {
         let callers = self.call_tree(profile, selection, &[]).named_callers(self).remove(&code)?;
         let in_words = |caller: &NamedCaller| {
             let part = percent(share(caller.own, whole));
-            Some(format!("{} ({part})", short_name(caller.label.as_ref()?)))
+            Some(format!(
+                "{} ({part})",
+                short_name(caller.label.as_deref().filter(|it| !STARTERS.contains(it))?)
+            ))
         };
         let listed: Vec<String> = callers.iter().filter_map(in_words).take(NAMED_CALLERS).collect();
         let callers = match listed.as_slice() {
@@ -162,7 +169,7 @@ impl Session {
             }
         }
         let mut sums: Vec<_> = sums.into_iter().collect();
-        sums.sort_by_key(|&(function, weight)| (Reverse(weight), self.label(function)));
+        sums.order_by_key(|&(function, weight)| (Reverse(weight), self.label(function)));
         sums
     }
 
@@ -175,7 +182,7 @@ impl Session {
             }
         }
         let mut sums: Vec<_> = sums.into_iter().collect();
-        sums.sort_by_key(|&(text, weight)| (Reverse(weight), text));
+        sums.order_by_key(|&(text, weight)| (Reverse(weight), text));
         sums
     }
 

@@ -23,7 +23,7 @@ impl Session {
         let mut sentence = holdups(clock, whole_ns).join(" ");
         let label = (self.run_labels().len() > 1).then(|| self.run_labels()[index].clone());
         if self.runs(selection).count() > 1 {
-            sentence = format!("In the median run: {sentence}");
+            sentence = format!("{sentence} That is in the median run.");
         }
         let mut stretches = wall::idle_stretches(clock, selection);
         // One stretch that is the whole run would only say the sentence again.
@@ -73,7 +73,7 @@ fn holdups(clock: &WallClock, whole_ns: u64) -> Vec<String> {
         total(&|it| if is_parallel(it) { 0 } else { working_ns(it) })
         && share(serial_ns, whole_ns) >= NOTABLE
     {
-        let mut text = format!("Work on only one of {} CPUs took {}", clock.cpus, part(serial_ns));
+        let mut text = format!("It ran on only one of {} CPUs for {}", clock.cpus, part(serial_ns));
         if clock.processes.len() > 1 {
             let working = Stretch { slept_ns: 0, ..longest.clone() };
             text += &format!(", longest in {}", wall::who(clock, &working));
@@ -82,8 +82,8 @@ fn holdups(clock: &WallClock, whole_ns: u64) -> Vec<String> {
     }
     let (parallel_ns, _) = total(&|it| if is_parallel(it) { working_ns(it) } else { 0 });
     if share(parallel_ns, whole_ns) >= NOTABLE {
-        let work = if clock.cpus > 1 { "Parallel work" } else { "Work on its only CPU" };
-        sentences.push((parallel_ns, format!("{work} took {}.", part(parallel_ns))));
+        let cpus = if clock.cpus > 1 { "several CPUs" } else { "its only CPU" };
+        sentences.push((parallel_ns, format!("It ran on {cpus} for {}.", part(parallel_ns))));
     }
     let (lost_ns, _) = total(&|stretch| stretch.lost_ns);
     if share(lost_ns, whole_ns) >= NOTABLE_LOSS {

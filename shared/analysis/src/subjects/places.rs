@@ -10,6 +10,7 @@ use super::calls::SubjectFilter;
 use super::name::short_subject;
 use crate::nesting::{Edge, replay};
 use crate::selection::RunFilter;
+use crate::sorting::OrderByKey;
 use crate::threads::process_name;
 use crate::{Selection, Session, TimeRange};
 
@@ -85,7 +86,7 @@ impl Session {
             let inside = inside.into_iter().map(String::from).collect();
             places.push(SubjectPlace { file: file.into(), inside, calls, total_ns });
         }
-        places.sort_by_key(|place| Reverse(place.total_ns));
+        places.order_by_key(|place| Reverse(place.total_ns));
         places
     }
 }

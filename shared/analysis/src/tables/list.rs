@@ -1,6 +1,6 @@
 //! The list of all tables, and which of them make a report.
 
-use perfolio_bundle::{MemoryProfile, ThreadTime, WeightsAre};
+use perfolio_bundle::{MemoryProfile, WeightsAre};
 use serde::{Deserialize, Serialize};
 
 use super::input::Input;
@@ -46,6 +46,7 @@ tables! {
     SlowestCalls => passes::slowest_calls, report("slowest", Covers::Runs);
     Programs => processes::by_name, report_if_several("processes", Covers::FirstProfile);
     Functions => functions::table, report("functions", Covers::EachProfile);
+    Waits => wall::waits, report("waits", Covers::EachProfile);
     Memory => memory::by_process, report("memory", Covers::Selection);
     Holders => memory::holders, report("holders", Covers::EachProfile);
     Unnamed => unnamed::table, report_as_footnote("unnamed", Covers::EachProfile);
@@ -130,19 +131,19 @@ pub struct ReportOptions<'a> {
     pub instantiations: Instantiations,
 }
 
-/// A report of everything shows the main profiles of memory, and those by their holders.
+/// A report of everything shows the main profiles of memory by their holders, and waits by their reasons.
 fn shows(session: &Session, id: TableId, profile: usize, options: ReportOptions) -> bool {
     let Some(info) = session.profiles().get(profile) else { return true };
     let is_memory = info.meaning().weights.are_memory();
     let is_minor = [MemoryProfile::Freed, MemoryProfile::HeapLive].map(MemoryProfile::name);
     let is_wanted = options.profile.is_some() || !is_minor.contains(&info.name.as_str());
     let asks_for_more = options.only.is_some() || options.profile.is_some();
+    // Recorded waits all end in the same two markers, so their functions say nothing by self weight.
+    let are_waits = info.meaning().samples_are_waits && session.wall_share().is_some();
     match id {
-        // Its stacks are those of the other profiles, whose unnamed code is listed there.
-        TableId::Unnamed
-            if info.meaning().thread_time == Some(ThreadTime::OffCpu)
-                || info.meaning().weights == WeightsAre::WallTime =>
-        {
+        TableId::Waits => are_waits,
+        TableId::Functions if are_waits => asks_for_more,
+        TableId::Unnamed if are_waits || info.meaning().weights == WeightsAre::WallTime => {
             asks_for_more
         }
         TableId::Holders => is_memory && is_wanted,

@@ -3,6 +3,7 @@
 use perfolio_bundle::Unit;
 
 use super::input::Input;
+use crate::sorting::OrderByKey;
 use crate::table::{Column, Table, TableBuilder, Whole};
 use crate::threads::process_label;
 use crate::units;
@@ -33,7 +34,7 @@ pub(super) fn by_process<'a>(input: &Input<'a>) -> Table<'a> {
     let (session, bytes) = (input.session, &Unit::new("bytes"));
     let mut rows = session.process_memory(&input.selection);
     rows.retain(|(_, _, process)| process.peak.is_some() || !process.resident.is_empty());
-    rows.sort_by_key(|(_, _, process)| std::cmp::Reverse(process.max_resident_bytes));
+    rows.order_by_key(|(_, _, process)| std::cmp::Reverse(process.max_resident_bytes));
     let has_runs = session.runs(&input.selection).count() > 1;
     TableBuilder::of_rows("Memory by process", rows)
         .name("Process", |rows, at| process_label(&rows[at].1.threads[rows[at].2.thread.index()]))

@@ -11,6 +11,7 @@ use super::calltree::OPEN_SHARE;
 use super::input::Input;
 use super::spread::variation_by_name;
 use crate::diff::Topic;
+use crate::sorting::OrderByKey;
 use crate::table::{Column, ColumnType, Place, RowKey, Table, TableBuilder, Value, Whole};
 use crate::view::Colours;
 use crate::{Distribution, PassRow, PassTable};
@@ -122,7 +123,7 @@ pub(super) fn slowest_calls<'a>(input: &Input<'a>) -> Table<'a> {
         }
     }
     drop(passes);
-    calls.sort_by_key(|call| Reverse(call.duration_ns));
+    calls.order_by_key(|call| Reverse(call.duration_ns));
     TableBuilder::of_rows("Slowest calls", calls)
         .name("Subject", |calls, at| calls[at].subject.clone())
         .time(Column::new("time", "Time"), |calls, at| Some(calls[at].duration_ns))

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::input::Input;
+use crate::sorting::OrderByKey;
 use crate::table::{Column, Place, Table, TableBuilder, Whole};
 use crate::{FunctionRow, NamedCaller, units};
 
@@ -45,6 +46,6 @@ fn rows_and_total(input: &Input) -> (Vec<(String, NamedCaller)>, u64) {
         let code = row.label(input.session);
         rows.extend(row.named_callers.iter().map(|caller| (code.to_owned(), caller.clone())));
     }
-    rows.sort_by_key(|(_, caller)| Reverse(caller.own));
+    rows.order_by_key(|(_, caller)| Reverse(caller.own));
     (rows, total)
 }

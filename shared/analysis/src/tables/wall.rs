@@ -1,10 +1,15 @@
-//! What holds up the wall clock: the idle stretches, and the lives of the processes.
+//! What holds up the wall clock: the idle stretches, the waits, and the lives of the processes.
 
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
 use perfolio_bundle::{Process, Unit};
 
 use super::input::Input;
+use crate::sorting::OrderByKey;
 use crate::table::{Column, Table, TableBuilder};
-use crate::wall;
+use crate::threads::process_name;
+use crate::{function_behind, wall};
 
 /// The stretches that left CPUs idle, in time order.
 pub(super) fn stretches<'a>(input: &Input<'a>) -> Table<'a> {
@@ -17,6 +22,33 @@ pub(super) fn stretches<'a>(input: &Input<'a>) -> Table<'a> {
         .name("Stretch", |rows, at| rows[at].0.clone())
         .time(Column::new("elapsed", "Elapsed"), |rows, at| Some(rows[at].1))
         .unranked()
+        .finish()
+}
+
+/// A profile of waits, by who waited where and for what. Threads wait side by side, so there is no total.
+pub(super) fn waits<'a>(input: &Input<'a>) -> Table<'a> {
+    let (session, tables) = (input.session, input.session.tables());
+    let mut by_stack: HashMap<_, u64> = HashMap::new();
+    session.samples(input.profile, &input.selection, &mut |run, sample| {
+        let process =
+            sample.thread.map(|it| process_name(&session.bundle().runs()[run].threads[it.index()]));
+        *by_stack.entry((process, sample.stack)).or_default() += sample.weight;
+    });
+    let mut sums: BTreeMap<_, u64> = BTreeMap::new();
+    for ((process, stack), weight) in by_stack {
+        let reason = wall::reason(stack, tables).map(|frame| tables.frame_name(frame));
+        *sums.entry((process, reason, function_behind(stack, tables))).or_default() += weight;
+    }
+    let mut rows = Vec::from_iter(sums);
+    rows.order_by_key(|(_, weight)| std::cmp::Reverse(*weight));
+    TableBuilder::of_rows(format!("Waits in {}", input.profile_name()), rows)
+        .name("Process", |rows, at| rows[at].0.0.unwrap_or("no thread").into())
+        .amount(Column::new("total", "Total"), &input.unit(), |rows, at| Some(rows[at].1))
+        .text(Column::new("reason", "Reason"), |rows, at| {
+            Some(rows[at].0.1?.trim_matches(['[', ']']).into())
+        })
+        .text(Column::new("function", "Function").lesser(), |rows, at| rows[at].0.2.clone())
+        .sorted_by("total")
         .finish()
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{FrameId, FrameKind, StackId};
+use perfolio_bundle::{FrameId, StackId};
 use serde::{Deserialize, Serialize};
 
 use super::timeline::{Timeline, Track};
@@ -92,10 +92,7 @@ impl Painter<'_> {
             }
         }
         for ((_, stack), range) in self.visible(&track.waits, |(range, _)| *range) {
-            // A recorded wait's last marker says only `[sleeping]`, and the one before it says why.
-            let tables = self.session.tables();
-            let is_marker = |frame: &FrameId| tables.frame(*frame).kind == FrameKind::Marker;
-            let reason = tables.walk(*stack).take(2).take_while(is_marker).last().or(leaf(*stack));
+            let reason = crate::wall::reason(*stack, self.session.tables());
             lane.waits.extend(reason.map(|frame| Block::new(range, 0, frame)));
         }
         lane

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use perfolio_bundle::{Frame, FrameId, FrameKind, Tables};
 use serde::{Deserialize, Serialize};
 
+use crate::sorting::OrderByKey;
 use crate::{Selection, Session, units};
 
 /// How many colours there are. The last is grey and stands for everything else.
@@ -44,7 +45,7 @@ impl Colours {
             }
         }
         let mut ranked: Vec<_> = weights.into_iter().collect();
-        ranked.sort_by_key(|&(group, weight)| (Reverse(weight), group));
+        ranked.order_by_key(|&(group, weight)| (Reverse(weight), group));
         if ranked.len() < 2 && by == ColourBy::Module {
             let by_name = |frame: &Frame| Self::of_name(tables.string(frame.name));
             return Self {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::functions::Sums;
 use crate::session::frame_ids;
+use crate::sorting::OrderByKey;
 use crate::{Facet, Selection, Session, Transform};
 
 /// One embedded file.
@@ -63,7 +64,7 @@ impl Session {
             SourceEntry { path: self.tables().string(source.path).into(), own, total }
         };
         let mut entries: Vec<SourceEntry> = self.bundle().sources().iter().map(entry).collect();
-        entries.sort_by_key(|entry| std::cmp::Reverse((entry.own, entry.total)));
+        entries.order_by_key(|entry| std::cmp::Reverse((entry.own, entry.total)));
         entries
     }
 
@@ -89,7 +90,7 @@ impl Session {
             Some(LineCost { line: line_of(sums.frame)?, own: sums.own.all, total: sums.total.all })
         };
         let mut lines: Vec<LineCost> = sums.iter().filter_map(cost).collect();
-        lines.sort_by_key(|cost| cost.line);
+        lines.order_by_key(|cost| cost.line);
         Some(SourceText { text: source.text.clone(), lines, total, ignored })
     }
 

@@ -14,3 +14,4 @@ mod refusals;
 mod round_trip;
 mod subjects;
 mod unknown_sections;
+mod wall;
