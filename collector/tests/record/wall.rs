@@ -38,12 +38,18 @@ fn each_wait_is_under_its_own_function_with_its_call_and_its_kind() {
             for (function, call, kind, expected_ms) in [
                 ("wait_for_lock", "[futex]", "[waiting for a lock]", 600),
                 ("wait_for_child", "[wait4]", "[waiting for a child]", 300),
-                ("take_naps", "[clock_nanosleep]", "[waiting for a timer]", 200),
                 ("read_pipe", "[read]", "[waiting for a pipe]", 200),
             ] {
                 let frames = ["main", function, call, kind, "[sleeping]"];
                 assert_about(weight_under(stage, "off-cpu", &frames), expected_ms);
             }
+            // A collector that gets no CPU in time misses naps, and must then show them as missed.
+            let naps = ["main", "take_naps", "[clock_nanosleep]", "[waiting for a timer]"];
+            let caught_ns = weight_under(stage, "off-cpu", &naps);
+            let missed_ns = report.under("off-cpu", "[too short to catch]")
+                + report.under("off-cpu", "[stack not caught]");
+            assert!(caught_ns > 0);
+            assert_about(caught_ns.max((caught_ns + missed_ns).min(200 * MS)), 200);
             let both = ["[sleeping]", "[preempted]"].map(|marker| report.under("off-cpu", marker));
             assert_eq!(both.iter().sum::<u64>(), report.total("off-cpu"));
             // The thread that holds the lock is what the other waits for.

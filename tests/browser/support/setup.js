@@ -46,6 +46,9 @@ export default async function setup() {
   perfolio("record", "-o", "build.perfolio", "--", "sh", "-c", build);
   run("cc", "-O2", "-pthread", path.join(import.meta.dirname, "../../workloads/heap.c"), "-o", "heap");
   perfolio("record", "--heap", "-o", "heap.perfolio", "--", "./heap", "peak");
+  run("cc", "-O2", "-pthread", path.join(import.meta.dirname, "../../workloads/waits.c"), "-o", "waits");
+  perfolio("record", "-o", "waits.perfolio", "--", "./waits", "kinds");
+  perfolio("record", "-o", "steps.perfolio", "--", "sh", "-c", "sleep 0.6; ./split 300; true");
   perfolio("import", "a.json", "b.json", "-o", "traces.perfolio");
   perfolio("demo", "--no-open", "-o", "demo.perfolio");
 

@@ -176,6 +176,9 @@ fn time_namespaces_around_perfolio_and_inside_the_job_change_nothing() {
             shifted(-9),
             shifted(90_000)
         ));
-        assert_near(Report::read(stage, "").under("heap-peak", "main"), 25 * MB, 0.03);
+        let report = Report::read(stage, "");
+        assert_near(report.under("heap-peak", "main"), 25 * MB, 0.03);
+        let last = report.0["processes"].as_array().unwrap().last().unwrap();
+        assert!(number(&last["start_ns"]) < number(&report.0["duration_ns"]), "{last}");
     });
 }

@@ -95,7 +95,7 @@ impl Processes {
                 listed[life.position].max_rss_bytes = memory.max_resident_bytes;
             }
         }
-        critical::mark(&mut listed);
+        critical::mark(&mut listed, end_ns);
         run.wall.processes = listed;
         if self.unlisted > 0 {
             run.warn(format!(

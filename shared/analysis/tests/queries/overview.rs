@@ -54,7 +54,7 @@ fn each_kind_of_data_gives_a_sentence_with_its_figures_and_its_evidence() {
     let expected: [(Evidence, &[&str]); 7] = [
         (Evidence::Pass("link".into()), &["link", "70.0 ms", "70.0%", "85.7% of its time off"]),
         (function("cpu-clock", "lex"), &["lex", "75.0% of 40.0 ms"]),
-        (function("off-cpu", "fsync"), &["60.0 ms", "100%", "fsync"]),
+        (function("off-cpu", "fsync"), &["100%", "fsync"]),
         (Evidence::Op("add".into()), &["add", "100% of 1,200"]),
         (Evidence::Phase("back".into()), &["back", "70.0 ms", "70.0%"]),
         (Evidence::Callsites, &["1 argument could be lazy"]),

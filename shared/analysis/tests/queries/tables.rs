@@ -10,8 +10,8 @@ fn the_names_of_a_reports_tables_stay() {
     let names: Vec<_> = report_table_names().collect();
     assert_eq!(
         names.join(" "),
-        "runs passes subjects calls slowest processes functions unnamed ops procedures callsites \
-         instruments counters"
+        "runs stretches critical-path waterfall passes subjects calls slowest processes functions \
+         waits memory holders unnamed ops procedures callsites instruments counters"
     );
 }
 
@@ -21,7 +21,10 @@ fn the_ids_that_addresses_sort_by_stay() {
     for (id, expected) in [
         (TableId::Functions, "name self total self-spread library"),
         (TableId::CallTree, "name total self library"),
-        (TableId::PassTree, "name total total-spread self on-cpu waiting calls in-spans"),
+        (
+            TableId::PassTree,
+            "name total total-spread self on-cpu waiting wall-share allocated growth calls in-spans",
+        ),
         (TableId::Ops, "name count"),
         (TableId::ProcessTree, "name total elapsed when"),
         (TableId::Phases, "name duration"),
