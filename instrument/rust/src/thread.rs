@@ -83,7 +83,7 @@ impl<'a> Lease<'a> {
         if is_on(instrument) {
             // This fails after the thread's destructors have run. The log then ends with the process.
             let _ = END_ON_EXIT.try_with(|_| {});
-            crate::heap::offer_guest_stacks();
+            crate::heap::offer_guest_stacks(write_guest_stack);
             let log = Log::start();
             let passes = Passes::new(&log);
             let (guest, calls, metrics) = Default::default();
@@ -173,4 +173,25 @@ extern "C" fn abandon_log() {
     // Nothing is freed: the allocator may not be ready for it yet.
     std::mem::forget(op_counts::take());
     local(|local| Lease::take(local).map(|mut lease| lease.initialized = false));
+}
+
+/// For `--heap`: writes the guest's procedures, innermost first and each with a zero byte, as far as
+/// they fit.
+///
+/// # Safety
+///
+/// `text` must have room for `capacity` bytes.
+unsafe extern "C" fn write_guest_stack(text: *mut u8, capacity: usize) -> usize {
+    // SAFETY: the caller promises the room, and the library gives no other thread those bytes.
+    let mut rest = unsafe { std::slice::from_raw_parts_mut(text, capacity) };
+    quickly(|thread| {
+        for name in thread.guest.procedures() {
+            let name = thread.log.name_at(name).as_bytes();
+            let (zero, letters) = rest.split_off_mut(..=name.len())?.split_last_mut()?;
+            letters.copy_from_slice(name);
+            *zero = 0;
+        }
+        Some(())
+    });
+    capacity - rest.len()
 }

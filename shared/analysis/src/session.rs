@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 use perfolio_bundle::{
-    AcrossRuns, Bundle, FrameId, KindMeaning, Profile, ProfileKind, Run, Tables, ThreadTime, Unit,
-    common_kind,
+    AcrossRuns, Bundle, FrameId, KindMeaning, MemoryProfile, Profile, ProfileKind, Run, Tables,
+    ThreadTime, Unit, common_kind,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::memory::live_profile;
+use crate::memory::live_samples;
 use crate::namesakes::{Namesakes, split_label, telling_paths};
 use crate::numbering::Numbering;
 use crate::threads::or_else;
@@ -256,6 +256,24 @@ fn describe(runs: &[Run], parts: &[(usize, usize)]) -> ProfileInfo {
 /// Whether a run's passes make a profile. Those with no self time overlap others, and stay out of it.
 pub(crate) fn has_self_times(run: &Run) -> bool {
     run.passes.iter().any(|pass| pass.self_ns.is_some())
+}
+
+/// The profile `heap-live`, if these runs have what it is worked out from. A link stores it instead.
+fn live_profile(runs: &[Run]) -> Option<ProfileInfo> {
+    let has = |sort: MemoryProfile| runs.iter().flat_map(|run| &run.profiles).any(|it| sort.is(it));
+    if !has(MemoryProfile::Freed) || has(MemoryProfile::HeapLive) {
+        return None;
+    }
+    let all = runs.iter().flat_map(|run| live_samples(run, &Selection::default()));
+    let empty = MemoryProfile::HeapLive.empty();
+    Some(ProfileInfo {
+        total: all.map(|sample| sample.weight).sum(),
+        name: empty.name,
+        unit: empty.unit,
+        kind: empty.kind,
+        samples: None,
+        facets: vec![Facet::Time, Facet::Phase, Facet::Process],
+    })
 }
 
 fn passes_profile(runs: &[Run]) -> Option<ProfileInfo> {

@@ -5,7 +5,8 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use crate::thread;
+/// Writes the calling thread's guest stack, and gives its length.
+type WriteGuestStack = unsafe extern "C" fn(text: *mut u8, capacity: usize) -> usize;
 
 /// The table of functions that the library exports. Its layout is frozen.
 #[repr(C)]
@@ -16,7 +17,7 @@ pub(super) struct Hook {
     pub(super) freed_range: extern "C" fn(start: usize, bytes: usize),
     pub(super) pause: extern "C" fn(),
     pub(super) resume: extern "C" fn(),
-    set_guest_stack: extern "C" fn(unsafe extern "C" fn(text: *mut u8, capacity: usize) -> usize),
+    set_guest_stack: extern "C" fn(WriteGuestStack),
 }
 
 const UNSOUGHT: *mut Hook = NonNull::dangling().as_ptr();
@@ -48,28 +49,8 @@ fn seek() -> *mut Hook {
 }
 
 /// Lets every sampled allocation carry its thread's guest stack.
-pub(crate) fn offer_guest_stacks() {
+pub(crate) fn offer_guest_stacks(write: WriteGuestStack) {
     if let Some(hook) = find() {
-        (hook.set_guest_stack)(write_guest_stack);
+        (hook.set_guest_stack)(write);
     }
-}
-
-/// Writes the procedures, innermost first and each with a zero byte, as far as they fit.
-///
-/// # Safety
-///
-/// `text` must have room for `capacity` bytes.
-unsafe extern "C" fn write_guest_stack(text: *mut u8, capacity: usize) -> usize {
-    // SAFETY: the caller promises the room, and the library gives no other thread those bytes.
-    let mut rest = unsafe { std::slice::from_raw_parts_mut(text, capacity) };
-    thread::quickly(|thread| {
-        for name in thread.guest.procedures() {
-            let name = thread.log.name_at(name).as_bytes();
-            let (zero, letters) = rest.split_off_mut(..=name.len())?.split_last_mut()?;
-            letters.copy_from_slice(name);
-            *zero = 0;
-        }
-        Some(())
-    });
-    capacity - rest.len()
 }

@@ -4,26 +4,8 @@ use std::collections::BTreeMap;
 
 use perfolio_bundle::{MemoryProfile, Run, Sample};
 
+use crate::Selection;
 use crate::selection::RunFilter;
-use crate::{Facet, ProfileInfo, Selection};
-
-/// The profile `heap-live`, if these runs have what it is worked out from. A link stores it instead.
-pub(crate) fn live_profile(runs: &[Run]) -> Option<ProfileInfo> {
-    let has = |sort: MemoryProfile| runs.iter().flat_map(|run| &run.profiles).any(|it| sort.is(it));
-    if !has(MemoryProfile::Freed) || has(MemoryProfile::HeapLive) {
-        return None;
-    }
-    let all = runs.iter().flat_map(|run| live_samples(run, &Selection::default()));
-    let empty = MemoryProfile::HeapLive.empty();
-    Some(ProfileInfo {
-        total: all.map(|sample| sample.weight).sum(),
-        name: empty.name,
-        unit: empty.unit,
-        kind: empty.kind,
-        samples: None,
-        facets: vec![Facet::Time, Facet::Phase, Facet::Process],
-    })
-}
 
 /// The last instant of the selected time or phase, or else the peak of the largest selected heap.
 pub(super) fn moment_ns(run: &Run, selection: &Selection) -> Option<u64> {

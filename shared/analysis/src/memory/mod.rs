@@ -7,4 +7,4 @@ mod plumbing;
 mod processes;
 
 pub use self::holders::function_behind;
-pub(crate) use self::live::{live_profile, live_samples};
+pub(crate) use self::live::live_samples;

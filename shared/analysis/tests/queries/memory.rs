@@ -50,7 +50,8 @@ fn recorded(blocks: &[Block]) -> Session {
             let bytes_at = |time| live_at(blocks, time, Some(process)).values().sum();
             let heap: Vec<_> =
                 (0..=END).map(|time_ns| Level { time_ns, bytes: bytes_at(time_ns) }).collect();
-            let Level { time_ns, bytes } = *heap.iter().max_by_key(|level| level.bytes).unwrap();
+            let Level { time_ns, bytes } =
+                *heap.iter().max_by_key(|level| level.bytes).expect("a level");
             for block in blocks.iter().filter(|block| block.process == process) {
                 let names = ["main", block.holder, "std::vector<int>::reserve", "operator new"];
                 let stack = builder.named_stack(names, FrameKind::Native);
