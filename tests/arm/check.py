@@ -45,11 +45,24 @@ def check_counts(name: str, events: int, tolerance: float) -> None:
     )
 
 
-def check_split(name: str) -> None:
-    lines = ask(name, "export", "--format", "folded", "-o", "-").splitlines()
-    stacks = [
+def read_stacks(name: str, *flags: str) -> list[tuple[list[str], int]]:
+    lines = ask(name, "export", "--format", "folded", "-o", "-", *flags).splitlines()
+    return [
         (stack.split(";"), int(weight)) for stack, weight in (line.rsplit(" ", 1) for line in lines)
     ]
+
+
+def check_weight(name: str, profile: str, function: str, expected: float) -> None:
+    stacks = read_stacks(name, "--profile", profile)
+    found = sum(weight for frames, weight in stacks if function in frames and "main" in frames)
+    judge(
+        f"{profile}: {function} has {found / expected:.0%} of its true weight",
+        abs(found / expected - 1) < 0.15,
+    )
+
+
+def check_split(name: str) -> None:
+    stacks = read_stacks(name)
     # The emulator runs its CPUs in turns, which makes timers late and leaves some time unsampled.
     total = sum(weight for frames, weight in stacks if "[unsampled]" not in frames)
     sampled = total / sum(weight for _, weight in stacks)
@@ -72,6 +85,8 @@ check_counts("multiplexed", 10, 0.05)
 judge("multiplexed counts are called estimates", "is an estimate" in ask("multiplexed", "report"))
 for recording in ["unwinding", "cycles", "tracing"]:
     check_split(recording)
+check_weight("heap", "heap-peak", "hold_large", 20e6)
+check_weight("sleeping", "off-cpu", "wait_for_lock", 0.6e9)
 judge("a plain user gets the tracer", "Sampled by tracing" in log("tracing"))
 for scene in SCENES:
     judge(

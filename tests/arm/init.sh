@@ -35,6 +35,8 @@ record root cycles '-e cycles split 400'
 
 check plain doctor 'perfolio doctor'
 record plain tracing 'split 800'
+record plain heap '--heap heap hold 5'
+record plain sleeping 'waits kinds'
 for scene in waits transfers signals job_control spawns privilege; do
     record plain "$scene" "-F 5000 /bin/fragile $scene 300"
 done
