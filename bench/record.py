@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
 """The cost of `perfolio record`, beside `perf record --call-graph dwarf` at the same rate.
 
-usage: bench/record.py [cost] [tracing] [counting] [size] [loss] [deep] [memory]
+usage: bench/record.py [cost] [crowd] [tracing] [counting] [size] [loss] [deep] [memory]
 
 By default it runs all but `memory`, in two to three minutes. `memory` takes six more.
 `loss` and `deep` want an idle machine; the other parts may run beside other work.
 
-PERFOLIO names the program. ROUNDS says how often the first three use each CPU, and WORKLOAD
+PERFOLIO names the program. ROUNDS says how often the first four use each CPU, and WORKLOAD
 chooses `g++` or `Python` alone. The quickest check of a change is:
 
     WORKLOAD=g++ ROUNDS=1 bench/record.py cost
@@ -150,25 +150,35 @@ def cost() -> None:
     Sharing a CPU triples the wall time, and with it the work that a recorder does by the clock.
     """
     for name, job in workloads().items():
-        trials = sharing_a_cpu([job, [*PERF, "--", *job], [*RECORD, "--", *job]])
-        alone = statistics.mean(bare.cpu for bare, _, _ in trials)
-        print(f"{name}: {alone:.2f} s of CPU time alone. Added, at 95%, in {len(trials)} trials:")
-        by_perf = [perf.cpu / bare.cpu - 1 for bare, perf, _ in trials]
-        by_us = [ours.cpu / bare.cpu - 1 for bare, _, ours in trials]
-        print(f"  by perf record       {Estimate.of(by_perf)}")
-        print(f"  by perfolio record   {Estimate.of(by_us)}")
-        more = Estimate.of([ours - perf for ours, perf in zip(by_us, by_perf, strict=True)])
-        judge("Perfolio's less perf's", str(more), "at most 0", more.is_below(0))
+        cost_of(name, job)
 
-        # A recorder that loses samples or cuts stacks has done less work.
-        bundle = f"{CPUS[-1]}/run.perfolio"
-        summary, cut = report(bundle), share(r"\[cut stack\]", bundle)
-        run, profile = summary["runs"][0], summary["profiles"][0]
-        own = trials[-1][2].cpu - (run["user_ns"] + run["system_ns"]) / 1e9
-        print(
-            f"  in the last trial the collector took {own:.2f} s; of {profile['samples']} samples, "
-            f"{profile['lost_samples']} were lost and {cut:.2%} have a cut stack"
-        )
+
+def crowd() -> None:
+    """The same for one busy thread beside a thousand that sleep, whose stacks Perfolio catches."""
+    build("waits")
+    cost_of("1,000 sleeping threads", [os.path.abspath("waits"), "crowd", "8000"])
+
+
+def cost_of(name: str, job: list[str]) -> None:
+    trials = sharing_a_cpu([job, [*PERF, "--", *job], [*RECORD, "--", *job]])
+    alone = statistics.mean(bare.cpu for bare, _, _ in trials)
+    print(f"{name}: {alone:.2f} s of CPU time alone. Added, at 95%, in {len(trials)} trials:")
+    by_perf = [perf.cpu / bare.cpu - 1 for bare, perf, _ in trials]
+    by_us = [ours.cpu / bare.cpu - 1 for bare, _, ours in trials]
+    print(f"  by perf record       {Estimate.of(by_perf)}")
+    print(f"  by perfolio record   {Estimate.of(by_us)}")
+    more = Estimate.of([ours - perf for ours, perf in zip(by_us, by_perf, strict=True)])
+    judge("Perfolio's less perf's", str(more), "at most 0", more.is_below(0))
+
+    # A recorder that loses samples or cuts stacks has done less work.
+    bundle = f"{CPUS[-1]}/run.perfolio"
+    summary, cut = report(bundle), share(r"\[cut stack\]", bundle)
+    run, profile = summary["runs"][0], summary["profiles"][0]
+    own = trials[-1][2].cpu - (run["user_ns"] + run["system_ns"]) / 1e9
+    print(
+        f"  in the last trial the collector took {own:.2f} s; of {profile['samples']} samples, "
+        f"{profile['lost_samples']} were lost and {cut:.2%} have a cut stack"
+    )
 
 
 def tracing() -> None:
@@ -279,7 +289,7 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (cost, tracing, counting, size, loss, deep, memory)}
+    parts = {part.__name__: part for part in (cost, crowd, tracing, counting, size, loss, deep, memory)}
     chosen = sys.argv[1:] or [name for name in parts if name != "memory"]
     if not set(chosen) <= set(parts):
         sys.exit(__doc__)

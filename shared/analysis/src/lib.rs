@@ -71,3 +71,4 @@ pub use transform::Transform;
 pub use tree::{CallTree, Weight};
 pub use unknown_name::UnknownName;
 pub use unnamed::NamedCaller;
+pub use wall::notable_processes;

@@ -1,7 +1,7 @@
 //! The stretches and the waits of a run, in words.
 
 use perfolio_bundle::{
-    Demand, FrameId, FrameKind, Run, StackId, Stretch, Tables, WALL_SHARE, WallClock,
+    Demand, FrameId, FrameKind, Process, Run, StackId, Stretch, Tables, WALL_SHARE, WallClock,
 };
 
 use crate::units::{self, share};
@@ -34,6 +34,22 @@ pub(crate) fn idle_stretches<'a>(wall: &'a WallClock, selection: &Selection) -> 
         selection.time.is_none_or(|time| time.intersect(range(it)).duration_ns() > 0)
     };
     wall.stretches.iter().filter(|it| is_idle(it) && is_selected(it)).collect()
+}
+
+/// Leaves out the shortest of many processes, as long as they have a tenth of the elapsed time together.
+pub fn notable_processes(mut processes: Vec<&Process>) -> Vec<&Process> {
+    /// This many can be taken in at a glance.
+    const FEW: usize = 16;
+    let mut durations: Vec<u64> = processes.iter().map(|process| process.duration_ns).collect();
+    durations.sort_unstable();
+    let mut spare_ns = durations.iter().map(|ns| ns / 10).fold(0, u64::saturating_add);
+    let mut least_ns = 0;
+    for pair in durations.windows(2).take(durations.len().saturating_sub(FEW)) {
+        let Some(rest_ns) = spare_ns.checked_sub(pair[0]) else { break };
+        (spare_ns, least_ns) = (rest_ns, pair[1]);
+    }
+    processes.retain(|process| process.duration_ns >= least_ns);
+    processes
 }
 
 /// The frame that says why a thread waited. A recorded wait's last marker says only `[sleeping]` or
@@ -98,5 +114,23 @@ pub(crate) fn who(wall: &WallClock, stretch: &Stretch) -> String {
     match stretch.wait.as_ref().filter(|_| mostly_sleeps) {
         Some(wait) => format!("{text}, waiting for {wait}"),
         None => text,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn notable_of(groups: &[(usize, u64)]) -> usize {
+        let lasting = |duration_ns| Process { duration_ns, ..Process::default() };
+        let all: Vec<_> = groups.iter().flat_map(|&(count, ns)| vec![lasting(ns); count]).collect();
+        notable_processes(all.iter().collect()).len()
+    }
+
+    #[test]
+    fn short_processes_are_left_out_only_if_they_are_many_and_add_up_to_little() {
+        assert_eq!(notable_of(&[(20, 1000), (100, 10)]), 20);
+        assert_eq!(notable_of(&[(2, 1000), (10, 10)]), 12);
+        assert_eq!(notable_of(&[(2, 1000), (1000, 10)]), 1002);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use perfolio_analysis::notable_processes;
 use perfolio_analysis::view::{CounterTrack, Window, short_name};
 use perfolio_bundle::Process;
 use perfolio_viewer_protocol::*;
@@ -73,10 +74,11 @@ impl Answer for GetWaterfall {
         // A step of the critical path is worth as much as a far longer one beside it.
         let worth =
             |it: &Process| it.duration_ns.saturating_mul(if it.is_critical { 16 } else { 1 });
-        let mut worths: Vec<u64> = wall.processes.iter().map(worth).collect();
+        let notable = notable_processes(wall.processes.iter().collect());
+        let mut worths: Vec<u64> = notable.iter().copied().map(worth).collect();
         worths.sort_unstable();
         let least = worths[worths.len().saturating_sub(MOST_ROWS)];
-        let shown = wall.processes.iter().filter(|process| worth(process) >= least);
+        let shown = notable.into_iter().filter(|process| worth(process) >= least);
         let processes: Vec<Process> = shown.take(MOST_ROWS).cloned().collect();
         Some(Waterfall {
             run: if labels.len() > 1 { labels[index].clone() } else { String::new() },

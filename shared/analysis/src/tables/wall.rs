@@ -54,29 +54,39 @@ pub(super) fn waits<'a>(input: &Input<'a>) -> Table<'a> {
 
 /// Every process, in the order of their starts.
 pub(super) fn lives<'a>(input: &Input<'a>) -> Table<'a> {
-    with_lives(input, "Processes in order of start", |_| true)
+    with_lives("Processes in order of start", processes(input).iter().collect())
 }
 
 /// The chain of processes that ended last.
 pub(super) fn critical_path<'a>(input: &Input<'a>) -> Table<'a> {
-    with_lives(input, "Likely critical path", |process| process.is_critical)
+    let steps: Vec<_> = processes(input).iter().filter(|process| process.is_critical).collect();
+    let (count, notable) = (steps.len(), wall::notable_processes(steps));
+    match count - notable.len() {
+        0 => with_lives("Likely critical path", notable),
+        short => {
+            with_lives(&format!("Likely critical path, without the {short} shortest"), notable)
+        }
+    }
 }
 
-fn with_lives<'a>(input: &Input<'a>, title: &str, is_listed: fn(&Process) -> bool) -> Table<'a> {
-    let run = input.session.typical_run(&input.selection);
-    let all = run.map_or(&[][..], |(_, run)| &run.wall.processes);
-    TableBuilder::of_rows(
-        title,
-        all.iter().filter(|process| is_listed(process)).collect::<Vec<_>>(),
-    )
-    .name("Process", |rows, at| format!("{} ({})", rows[at].name, rows[at].pid))
-    .time(Column::new("from", "From"), |rows, at| Some(rows[at].start_ns))
-    .time(Column::new("elapsed", "Elapsed"), |rows, at| Some(rows[at].duration_ns))
-    .time(Column::new("on-cpu", "On CPU").in_report_as("CPU").lesser(), |rows, at| rows[at].cpu_ns)
-    .time(Column::new("wall-share", "Wall share").lesser(), |rows, at| rows[at].wall_share_ns)
-    .amount(Column::new("peak-memory", "Peak memory").minor(), &Unit::new("bytes"), |rows, at| {
-        rows[at].max_rss_bytes
-    })
-    .unranked()
-    .finish()
+fn processes<'a>(input: &Input<'a>) -> &'a [Process] {
+    input.session.typical_run(&input.selection).map_or(&[], |(_, run)| &run.wall.processes)
+}
+
+fn with_lives<'a>(title: &str, processes: Vec<&'a Process>) -> Table<'a> {
+    TableBuilder::of_rows(title, processes)
+        .name("Process", |rows, at| format!("{} ({})", rows[at].name, rows[at].pid))
+        .time(Column::new("from", "From"), |rows, at| Some(rows[at].start_ns))
+        .time(Column::new("elapsed", "Elapsed"), |rows, at| Some(rows[at].duration_ns))
+        .time(Column::new("on-cpu", "On CPU").in_report_as("CPU").lesser(), |rows, at| {
+            rows[at].cpu_ns
+        })
+        .time(Column::new("wall-share", "Wall share").lesser(), |rows, at| rows[at].wall_share_ns)
+        .amount(
+            Column::new("peak-memory", "Peak memory").minor(),
+            &Unit::new("bytes"),
+            |rows, at| rows[at].max_rss_bytes,
+        )
+        .unranked()
+        .finish()
 }

@@ -107,16 +107,16 @@ impl Guide {
 
     fn bar(self, bar: &Bar) -> AnyView {
         let evidence = bar.evidence.clone();
-        let name = match evidence {
-            Evidence::Subject { .. } => short_subject(&bar.name),
-            Evidence::WallShare { .. } => bar.name.clone(),
-            _ => short_name(&bar.name),
+        let (name, class) = match evidence {
+            Evidence::Subject { .. } => (short_subject(&bar.name), "clip"),
+            Evidence::WallShare { .. } => (bar.name.clone(), "stretch"),
+            _ => (short_name(&bar.name), "clip"),
         };
         view! {
             <li>
                 <button type="button" title=bar.name.clone()
                     on:click=move |_| self.follow(&evidence)>
-                    <span class="clip">{name}</span>
+                    <span class=class>{name}</span>
                     {meter("meter", bar.share.unwrap_or(0.0))}
                     <span class="number">{bar.value.clone()}</span>
                     <span class="number muted">{bar.share.map(units::percent)}</span>
