@@ -156,7 +156,7 @@ def cost() -> None:
 def crowd() -> None:
     """The same for one busy thread beside a thousand that sleep, whose stacks Perfolio catches."""
     build("waits")
-    cost_of("1,000 sleeping threads", [os.path.abspath("waits"), "crowd", "8000"])
+    cost_of("1,000 sleeping threads", [os.path.abspath("waits"), "crowd", "400"])
 
 
 def cost_of(name: str, job: list[str]) -> None:
@@ -289,7 +289,8 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (cost, crowd, tracing, counting, size, loss, deep, memory)}
+    functions = (cost, crowd, tracing, counting, size, loss, deep, memory)
+    parts = {part.__name__: part for part in functions}
     chosen = sys.argv[1:] or [name for name in parts if name != "memory"]
     if not set(chosen) <= set(parts):
         sys.exit(__doc__)

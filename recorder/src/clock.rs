@@ -2,11 +2,19 @@
 
 use std::time::SystemTime;
 
+use rustix::time::{ClockId, clock_gettime};
+
 /// The time of all events, instruments and readings of counters.
 pub(crate) use perfolio_instrument_host::monotonic_ns as now_ns;
 
 /// Nanoseconds in a millisecond.
 pub(crate) const MS: u64 = 1_000_000;
+
+/// Reads a clock of CPU time, which tells what work cost even on a busy machine.
+pub(crate) fn cpu_ns(clock: ClockId) -> u64 {
+    let time = clock_gettime(clock);
+    time.tv_sec as u64 * 1000 * MS + time.tv_nsec as u64
+}
 
 /// The time of day of an instant of the clock, in nanoseconds since 1970.
 pub(crate) fn unix_ns(time_ns: u64) -> u64 {

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use hashbrown::HashMap;
 use perfolio_bundle::{Bundle, FrameKind, Profile, Run, StackId};
-use rustix::time::{ClockId, clock_gettime};
+use rustix::time::ClockId;
 
 use crate::Error;
 use crate::assemble::{Assembler, Budget, Threads};
 use crate::binary::Origin;
-use crate::clock::MS;
+use crate::clock::{MS, cpu_ns};
 use crate::mapping::Mapping;
 use crate::pipeline::{Draft, Hooks, Pipeline};
 use crate::shared::{Shared, SharedBuilder};
@@ -205,9 +205,4 @@ fn empty_run(load: Load) -> Run {
     let mut run = Run::default();
     run.info.duration_ns = Some(load.milliseconds * MS);
     run
-}
-
-fn cpu_ns(clock: ClockId) -> u64 {
-    let time = clock_gettime(clock);
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }

@@ -15,7 +15,7 @@ const PROGRESS_NS: u64 = 250 * MS;
 const FIRST_CHECKPOINT_NS: u64 = 1000 * MS;
 const CHECKPOINT_NS: u64 = 3000 * MS;
 /// Reading the counters of many threads and CPUs is slow, so it waits this many times its cost.
-const TICK_REST: u64 = 20;
+const TICK_REST: u64 = 100;
 /// Energy meters must be read before they wrap, however coarse the series has become.
 const LONGEST_TICK_NS: u64 = 1000 * MS;
 
@@ -26,7 +26,7 @@ pub(super) struct Schedule {
     last_batch_ns: u64,
     last_progress_ns: u64,
     last_checkpoint_ns: u64,
-    /// How long the last tick took to read the counters.
+    /// The CPU time that the last tick took to read the counters.
     pub(super) tick_cost_ns: u64,
 }
 
