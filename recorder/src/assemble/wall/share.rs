@@ -16,6 +16,9 @@ use super::ranking::RankedWait;
 /// wait gets a row in each step, so that a part of it can be selected.
 const MOST_STEPS: usize = 400;
 const SHORTEST_STEP_NS: u64 = 32_000_000;
+/// A sample's share is a whole number of *grains*, which compresses well. The rest goes to the next sample.
+const GRAINS_PER_BIN: u64 = 256;
+const COARSEST_GRAIN_NS: u64 = 10_000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Bins {
@@ -98,15 +101,17 @@ pub(super) fn divide(
         });
     }
     let mut rows = give_rest_to_waits(bins, &mut usage, waits, unknown);
-    let mut passed_ns = vec![0; usage.len()];
-    for sample in running.iter() {
-        let mut weight = 0;
+    let (mut passed_ns, mut carried_ns) = (vec![0; usage.len()], 0);
+    let grain_ns = (bins.bin_ns / GRAINS_PER_BIN).clamp(1, COARSEST_GRAIN_NS);
+    for (position, sample) in running.iter().enumerate() {
+        let mut weight = carried_ns;
         bins.spread_sample(&sample, |bin, part| {
             let due = |passed_ns| scale(usage[bin].running_ns, passed_ns, usage[bin].cpu_ns);
             weight += due(passed_ns[bin] + part) - due(passed_ns[bin]);
             passed_ns[bin] += part;
         });
-        rows.push(Sample { weight, cpu: None, position: None, ..sample });
+        carried_ns = if position + 1 < running.len() { weight % grain_ns } else { 0 };
+        rows.push(Sample { weight: weight - carried_ns, cpu: None, position: None, ..sample });
     }
     rows.sort_by_key(|row| row.time_ns);
     Shares { samples: rows.into_iter().filter(|row| row.weight > 0).collect(), usage }

@@ -1,4 +1,4 @@
-//! The section `PROC`. Its fixture is frozen: when a test fails, the code is wrong.
+//! The sections `PROC` and `WSHR`. Their fixtures are frozen: when a test fails, the code is wrong.
 
 use perfolio_bundle::*;
 
@@ -59,5 +59,46 @@ fn a_parent_that_comes_later_and_a_process_that_is_missing_are_refused() {
         [|wall| wall.processes[1].parent = Some(1), |wall| wall.stretches[0].process = Some(2)];
     for change in changes {
         assert!(bundle(change).unwrap_err().to_string().contains("processes"));
+    }
+}
+
+const SHARES: &[u8] = include_bytes!("../fixtures/wall-share.perfolio");
+
+fn shares() -> Bundle {
+    let at = |time_ns, weight, cpu| Sample {
+        time_ns: Some(time_ns),
+        cpu,
+        ..Sample::new(StackId::EMPTY, weight)
+    };
+    let profile = |name, kind, samples: &[Sample]| Profile {
+        samples: samples.iter().copied().collect(),
+        ..Profile::new(name, Unit::nanoseconds(), kind)
+    };
+    let profiles = vec![
+        profile("cpu-clock", ProfileKind::Sampled, &[1, 2, 4].map(|time| at(time, 9, Some(0)))),
+        profile(
+            WALL_SHARE,
+            ProfileKind::WallShare,
+            &[1, 3, 4].map(|time| at(time, time + 4, None)),
+        ),
+    ];
+    Builder::new().finish(vec![Run { profiles, ..Run::default() }]).expect("it is valid")
+}
+
+#[test]
+fn a_share_of_a_sample_is_stored_as_its_weight_alone() {
+    assert_eq!(Bundle::from_bytes(SHARES).unwrap(), shares());
+    let sections = craft::split(&shares().to_bytes(Effort::Quick).unwrap());
+    assert_eq!(sections, craft::split(SHARES));
+    let (_, content) = sections.iter().find(|(tag, _)| tag == b"WSHR").unwrap();
+    assert_eq!(content[..12], [1, 0, 1, 3, 1, 0, 5, 0, 1, 1, 8, 1]);
+}
+
+#[test]
+fn a_share_of_a_run_a_profile_or_a_sample_that_is_missing_is_refused() {
+    for (offset, value) in [(1, 1), (2, 2), (2, 0), (9, 2)] {
+        let mut sections = craft::split(SHARES);
+        sections.iter_mut().find(|(tag, _)| tag == b"WSHR").unwrap().1[offset] = value;
+        assert!(craft::refusal(&craft::join(&sections)).to_string().contains("do not fit"));
     }
 }

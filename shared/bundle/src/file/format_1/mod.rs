@@ -19,6 +19,7 @@ mod subjects;
 mod tables;
 mod values;
 mod wall;
+mod wall_share;
 
 use super::codec::Codec;
 
@@ -30,6 +31,7 @@ pub(super) const SECTIONS: &[Codec] = &[
     runs::RUNS,
     runs::THREADS,
     profiles::PROFILES,
+    wall_share::WALL_SHARES,
     passes::PASSES,
     passes::SPANS,
     instruments::OPS,

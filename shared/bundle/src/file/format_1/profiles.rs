@@ -1,6 +1,8 @@
 //! The section of profiles and their samples.
 
-use super::shapes;
+use std::sync::LazyLock;
+
+use super::{shapes, wall_share};
 use crate::file::codec::Codec;
 use crate::file::shape::{List, Shape};
 use crate::{Profile, ProfileKind, Quality, Samples};
@@ -18,6 +20,8 @@ impl<'a> Shape<'a> for shapes::Profile<'a> {
 
     fn from_model(model: &'a Profile) -> Self {
         let Profile { ref name, ref unit, ref kind, ref quality, ref samples } = *model;
+        static NONE: LazyLock<Samples> = LazyLock::new(Samples::default);
+        let samples = if wall_share::holds(model) { &*NONE } else { samples };
         Self {
             name,
             unit: Shape::from_model(unit),
