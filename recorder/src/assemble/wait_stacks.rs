@@ -8,12 +8,11 @@
 //! | where none is caught, as in an imported file | its passes, and the last marker alone |
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Builder, FrameKind, StackId, Tables};
+use perfolio_bundle::{Builder, FrameKind, PREEMPTED, StackId, Tables};
 
 use crate::stream::{CaughtWait, Cause};
 
 const SLEEPING: &str = "[sleeping]";
-const PREEMPTED: &str = "[preempted]";
 
 /// Why a wait has no stack of its own.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

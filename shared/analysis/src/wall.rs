@@ -1,7 +1,8 @@
 //! The stretches and the waits of a run, in words.
 
 use perfolio_bundle::{
-    Demand, FrameId, FrameKind, Process, Run, StackId, Stretch, Tables, WALL_SHARE, WallClock,
+    Demand, FrameId, FrameKind, PREEMPTED, Process, Run, StackId, Stretch, Tables, ThreadTime,
+    WALL_SHARE, WallClock,
 };
 
 use crate::units::{self, share};
@@ -16,6 +17,23 @@ impl Session {
     /// The position of the profile `wall-share`.
     pub(crate) fn wall_share(&self) -> Option<usize> {
         self.profile_named(WALL_SHARE)
+    }
+
+    /// Whether the selection sleeps for longer than it runs. Having no free CPU is not sleep: that says
+    /// how busy the machine was, and nothing of the code.
+    pub fn mostly_sleeps(&self, selection: &Selection) -> bool {
+        let tables = self.tables();
+        let is_preempted =
+            |stack| tables.walk(stack).next().is_some_and(|it| tables.frame_name(it) == PREEMPTED);
+        let [running_ns, sleeping_ns] = [ThreadTime::OnCpu, ThreadTime::OffCpu].map(|time| {
+            let profile = self.profiles().iter().position(|profile| profile.measures(time))?;
+            let mut sum_ns = 0;
+            self.samples(profile, selection, &mut |_, sample| {
+                sum_ns += if is_preempted(sample.stack) { 0 } else { sample.weight };
+            });
+            Some(sum_ns)
+        });
+        sleeping_ns > running_ns
     }
 
     /// The selected run whose wall clock is told of: of several, the one of median length.

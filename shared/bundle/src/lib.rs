@@ -61,4 +61,4 @@ pub use subjects::{OpenSubjects, keep_heaviest_subjects};
 pub use tables::{Frame, FrameKind, Tables};
 pub use template::template_of;
 pub use unit::Unit;
-pub use wall::{Demand, Process, Stretch, WALL_SHARE, WallClock};
+pub use wall::{Demand, PREEMPTED, Process, Stretch, WALL_SHARE, WallClock};

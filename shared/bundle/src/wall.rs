@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 /// The name of the profile that divides the wall clock among the threads.
 pub const WALL_SHARE: &str = "wall-share";
+/// The innermost frame of a wait in which the thread was ready to run.
+pub const PREEMPTED: &str = "[preempted]";
 
 /// It is empty in an imported run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -31,6 +31,7 @@ crate::messages! {
         pub key: String,
         pub row: PassRow,
         pub details: PassDetails,
+        pub mostly_sleeps: bool,
         pub figures: Figures,
         /// Its slowest few subjects, each with its total time.
         pub subjects: Vec<(String, u64)>,

@@ -46,7 +46,11 @@ impl Answer for GetPass {
         let subjects = (subjects.into_iter().filter(|subject| !subject.is_rest()).take(SUBJECTS))
             .map(|subject| (subject.name.into(), subject.total_ns))
             .collect();
-        Some(PassDetail { key: pass_key(rows, at), row, details, figures, subjects })
+        let key = pass_key(rows, at);
+        let mut inside = self.scope.selection.clone();
+        inside.pass = key.split(PATH_SEPARATOR).map(String::from).collect();
+        let mostly_sleeps = document.session(&self.scope).mostly_sleeps(&inside);
+        Some(PassDetail { key, row, details, mostly_sleeps, figures, subjects })
     }
 }
 

@@ -76,11 +76,6 @@ pub struct PassRow {
 }
 
 impl PassRow {
-    /// Whether it is off the CPU for longer than on it.
-    pub fn mostly_waits(&self) -> bool {
-        self.waiting_ns > self.cpu_ns
-    }
-
     /// By how much the heap grew in it; negative if it shrank.
     pub fn growth_bytes(&self) -> Option<i64> {
         self.allocated_bytes?.checked_signed_diff(self.freed_bytes?)

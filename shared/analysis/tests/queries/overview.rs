@@ -141,3 +141,16 @@ fn a_pass_that_only_waits_is_not_the_slowest() {
     }
     assert!(slowest("join workers", false).starts_with("join workers is the slowest pass"));
 }
+
+#[test]
+fn a_pass_mostly_sleeps_only_if_it_waits_for_something_other_than_a_cpu() {
+    let inside = |pass: &str| Selection { pass: vec![pass.into()], ..all() };
+    assert!(compiler().mostly_sleeps(&inside("link")));
+    assert!(!compiler().mostly_sleeps(&inside("parse")));
+    let crowded = session(|builder, run| {
+        let mut only = |leaf, weight| [Sample::new(intern(builder, &["main", leaf], 0), weight)];
+        run.profiles.push(profile("cpu-clock", ProfileKind::Sampled, only("lex", MS)));
+        run.profiles.push(profile("off-cpu", ProfileKind::Waiting, only(PREEMPTED, 9 * MS)));
+    });
+    assert!(!crowded.mostly_sleeps(&all()));
+}

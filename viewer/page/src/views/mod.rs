@@ -120,7 +120,7 @@ impl Join {
         }
     }
 
-    /// A pass that mostly waits has next to nothing in the first profile, so it shows its waits.
+    /// A pass that mostly sleeps has next to nothing in the first profile, so it shows its waits.
     fn open_pass(self, key: String) {
         let scope = self.app.scope.get_untracked();
         let profiles = self.profiles.get_value();
@@ -129,7 +129,7 @@ impl Join {
         let nested = key.contains(PATH_SEPARATOR);
         self.app.ask(GetPass { scope, key: key.clone(), nested }, move |pass| {
             let keys = [(Key::Pass, key.as_str()), (Key::Subject, ""), (Key::Profile, WAITS)];
-            match pass.is_some_and(|pass| pass.row.mostly_waits()) && may_switch {
+            match pass.is_some_and(|pass| pass.mostly_sleeps) && may_switch {
                 true => self.app.show(ViewId::Flame, &keys),
                 false => self.show(&keys[..2]),
             }
