@@ -133,13 +133,6 @@ fn read_mapping(line: &[u8]) -> Option<(Mapping, bool)> {
     Some((mapping, permissions.contains('x')))
 }
 
-/// What a time namespace adds to this process's clock.
-pub(crate) fn own_clock_offset_ns() -> Option<i64> {
-    let text = fs::read_to_string("/proc/self/timens_offsets").ok()?;
-    let mut numbers = text.strip_prefix("monotonic")?.split_whitespace().map(str::parse::<i64>);
-    Some(numbers.next()?.ok()? * 1_000_000_000 + numbers.next()?.ok()?)
-}
-
 /// A number from `/proc/sys/kernel`.
 pub(crate) fn kernel_setting(name: &str) -> Option<i64> {
     fs::read_to_string(Path::new("/proc/sys/kernel").join(name)).ok()?.trim().parse().ok()

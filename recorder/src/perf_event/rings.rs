@@ -16,7 +16,6 @@ use perf_event::{Builder, Counter, ReadFormat, Sampler};
 use super::decode::{Record, decode};
 use super::open::{self, Scope};
 use super::ring_events::{self, Sampling};
-use crate::procfs;
 use crate::stream::{Capture, Event};
 
 /// `PERF_EVENT_IOC_SET_OUTPUT`.
@@ -49,8 +48,6 @@ struct Ring {
     /// The other attached threads' events, which write here too.
     others: Vec<Counter>,
     layout: RecordParseInfo,
-    /// What a time namespace adds to this process's clock. The kernel's records do not have it.
-    clock_offset_ns: i64,
     lost: u64,
     throttles: u64,
 }
@@ -214,8 +211,7 @@ impl Ring {
             }
         }
         let layout = layout(&builder).map_err(Failure::Event)?;
-        let clock_offset_ns = procfs::own_clock_offset_ns().unwrap_or(0);
-        Ok(Some(Self { stream, sampler, others, layout, clock_offset_ns, lost: 0, throttles: 0 }))
+        Ok(Some(Self { stream, sampler, others, layout, lost: 0, throttles: 0 }))
     }
 
     fn events(&mut self) -> impl Iterator<Item = &mut Counter> {
@@ -231,7 +227,7 @@ impl Ring {
             };
             let raw =
                 RawEventRecord::new(RecordType(record.ty()), record.misc(), data, self.layout);
-            let mut event = match decode(&raw) {
+            let event = match decode(&raw) {
                 Ok(Record::Event(event)) => event,
                 Ok(Record::Lost { count, event }) => {
                     self.lost += count;
@@ -251,7 +247,6 @@ impl Ring {
                     continue;
                 }
             };
-            event.time_ns = event.time_ns.map(|ns| ns.saturating_add_signed(self.clock_offset_ns));
             let is_recent = event.time_ns > Some(until_ns);
             receive(event);
             // A ring that fills as fast as it is drained must not starve the others.

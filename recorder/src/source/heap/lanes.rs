@@ -77,9 +77,7 @@ impl Lanes {
         rustix::fs::fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive)?;
         let Settings { interval, stack_bytes, wants_mappings } = settings;
         let pid_namespace = fs::metadata("/proc/self/ns/pid")?.ino();
-        let clock_offset_ns = procfs::own_clock_offset_ns().unwrap_or(0).cast_unsigned();
-        let words =
-            [interval, stack_bytes, wants_mappings.into(), pid_namespace, 0, 0, 0, clock_offset_ns];
+        let words = [interval, stack_bytes, wants_mappings.into(), pid_namespace];
         file.write_all_at(words.map(u64::to_ne_bytes).as_flattened(), 0)?;
         let (rows, taken) = ([Row::default(); 1 + LANES], [0; LANES]);
         Ok(Self { file, rows, taken, last_bytes: 0, damaged: 0, buffer: Vec::new() })

@@ -26,7 +26,7 @@ fn the_ids_that_addresses_sort_by_stay() {
             "name total total-spread self on-cpu waiting wall-share allocated growth calls in-spans",
         ),
         (TableId::Ops, "name count"),
-        (TableId::ProcessTree, "name total elapsed when"),
+        (TableId::ProcessTree, "name total wall-share elapsed when"),
         (TableId::Phases, "name duration"),
         (TableId::Changes, "name before after change 95-interval verdict"),
         (TableId::Spread, "name mean deviation spread-of-mean least most"),

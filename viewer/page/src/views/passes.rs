@@ -127,7 +127,7 @@ fn slow_call(app: App, call: &SlowCall, pass: &PassRow, longest_ns: u64, runs: R
 }
 
 fn about(app: App, detail: PassDetail, joins: Joins, runs: Runs) -> AnyView {
-    let PassDetail { key, row, details, figures: values, subjects } = detail;
+    let PassDetail { key, row, details, figures: values, subjects, .. } = detail;
     let subject = |(name, total_ns): &(String, u64)| {
         let (pass, subject) = (key.clone(), name.clone());
         let open = joins.subject.map(|join| act(move || join.open_subject(&pass, &subject)));

@@ -23,7 +23,7 @@
 enum { LANES = 64, LANE_BYTES = 256 << 10, LANES_AT = 64 << 10 };
 struct shared {
     uint64_t interval, stack_bytes, wants_mappings, pid_namespace;
-    uint64_t is_closed, lost, sandboxed, clock_offset_ns;
+    uint64_t is_closed, lost, sandboxed, unused;
     struct lane {
         uint64_t writer, written, taken, unused[5];
     } lanes[LANES];

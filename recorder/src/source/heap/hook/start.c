@@ -20,7 +20,7 @@ static char path[4096];
 const char *shared_path = path;
 bool is_filtered;
 
-// What a time namespace has added to this process's clock, beyond what it has to the collector's.
+// What a time namespace has added to this process's clock. A recording is on the machine's.
 static uint64_t clock_offset_ns;
 
 uint64_t now_ns(void) {
@@ -81,7 +81,7 @@ static void find_clock_offset(void) {
     text[count] = 0;
     if (!(numbers = after(text, "monotonic"))) return;
     uint64_t seconds = take_number(&numbers);
-    clock_offset_ns = seconds * 1000000000 + take_number(&numbers) - shared->clock_offset_ns;
+    clock_offset_ns = seconds * 1000000000 + take_number(&numbers);
 }
 
 static void announce(bool is_forked) {
