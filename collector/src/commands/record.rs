@@ -31,7 +31,7 @@ The command keeps its input and output, and its exit status becomes Perfolio's."
 /// Record a command, a process or the whole system into a bundle
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group(ArgGroup::new("target").required(true)))]
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux can record"))]
 pub(crate) struct Args {
     /// Where to write the bundle
     #[arg(short, long, value_name = "FILE", default_value = "run.perfolio")]
