@@ -43,7 +43,9 @@ fn every_repeat_has_the_programs_own_peak_memory() {
         let recorded = stage.record("--repeat 3 ./split 200");
         for run in recorded.0.runs() {
             let peak = run.info.usage.unwrap().max_rss_bytes;
-            assert!((500_000..4_000_000).contains(&peak), "{peak}");
+            // The kernel counts the launcher's copy too: 3 to 5 MB in a debug build, as its pages
+            // happen to be mapped. A copy of a collector that has recorded a run is far larger.
+            assert!((500_000..12_000_000).contains(&peak), "{peak}");
         }
     });
 }
