@@ -103,7 +103,12 @@ impl Replay {
         let (runs, _) = self.run_pipeline(once, 1, &builder)?;
         let samples = runs[0].profiles[0].samples.iter();
         let stacks: Vec<NamedStack> = samples
-            .map(|sample| NamedStack { id: sample.stack, position: None, reach: Reach::Whole })
+            .map(|sample| NamedStack {
+                id: sample.stack,
+                position: None,
+                reach: Reach::Whole,
+                in_guest: None,
+            })
             .collect();
         let passes = ["parse", "optimise", "emit"];
         let passes = passes.map(|name| builder.lock().named_stack([name], FrameKind::Pass));

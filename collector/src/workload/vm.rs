@@ -1,6 +1,6 @@
 //! The stack machine. It reports its calls as guest frames, and reads of parameters as evaluations.
 
-use perfolio_instrument::{Callsite, Op, callsite, guest};
+use perfolio_instrument::{Callsite, Op, callsite, guest, guest_scope};
 
 use super::bytecode::{Compiled, Instruction};
 use super::syntax::Operator;
@@ -62,6 +62,7 @@ impl Machine<'_> {
     }
 
     fn interpret(&mut self, function: &Compiled, base: usize) -> i64 {
+        guest_scope!();
         let mut next = 0;
         loop {
             let (instruction, line) = function.code[next];

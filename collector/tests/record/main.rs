@@ -10,6 +10,7 @@ mod debuginfod;
 mod deep;
 mod faults;
 mod generated;
+mod guests;
 mod harmless;
 mod harness;
 mod heap;

@@ -20,6 +20,8 @@ extern "C" {
 #endif
 
 typedef uint64_t perfolio_pass;
+typedef uint64_t perfolio_procedure;
+typedef struct perfolio_guest_stack perfolio_guest_stack;
 typedef struct perfolio_op perfolio_op;
 typedef struct perfolio_counter perfolio_counter;
 typedef struct perfolio_histogram perfolio_histogram;
@@ -41,13 +43,31 @@ void perfolio_phase(const char *name);
 
 /* Names what the weights of ops count, such as "gas". Call it before counting. Cost: a lock. */
 void perfolio_guest_set_unit(const char *unit);
-/* Enters a guest procedure. The file may be null and the line 0; lines count from 1.
- * Cost: up to three hash lookups. */
+/* Enters a guest procedure by its name. The file may be null and the line 0; lines count from 1.
+ * Cost: up to four hash lookups. */
 void perfolio_guest_push(const char *procedure, const char *file, uint32_t line);
+/* The same arguments as a handle, which serves every thread, is never 0 and needs no freeing. With
+ * PERFOLIO_OFF it is 0. Cost: a lock and a lookup. */
+perfolio_procedure perfolio_procedure_new(const char *procedure, const char *file, uint32_t line);
+/* Enters a guest procedure. Cost: a few stores, and at most one hash lookup. */
+void perfolio_guest_enter(perfolio_procedure procedure);
+/* Enters it in place of the innermost one, so that one pop leaves both. Cost: the same. */
+void perfolio_guest_tail_call(perfolio_procedure procedure);
 /* Moves the innermost guest frame to another line. Cost: at most one hash lookup. */
 void perfolio_guest_set_line(uint32_t line);
 /* Leaves the innermost guest procedure. Cost: a few stores. */
 void perfolio_guest_pop(void);
+/* How many guest procedures have been entered and not left; 0 while off. Cost: a load. */
+size_t perfolio_guest_depth(void);
+/* Leaves guest procedures until at most `depth` remain. Call it where an exception or a longjmp is
+ * caught, with the depth that the stack had when the handler was set. Cost: that of one pop. */
+void perfolio_guest_unwind_to(size_t depth);
+/* An empty guest stack that is not running, for a coroutine. Cost: an allocation. */
+perfolio_guest_stack *perfolio_guest_stack_new(void);
+/* Exchanges it with this thread's guest stack: once to resume the coroutine, and again when that
+ * yields or ends. Cost: a few stores, or entering each procedure if it last ran on another thread. */
+void perfolio_guest_stack_swap(perfolio_guest_stack *stack);
+void perfolio_guest_stack_free(perfolio_guest_stack *stack);
 /* Keeps a guest file's text for the viewer. Cost: a copy of the text. */
 void perfolio_guest_add_source(const char *file, const char *text);
 
@@ -55,7 +75,8 @@ void perfolio_guest_add_source(const char *file, const char *text);
  * make it once. Handles made with equal arguments add up. */
 
 const perfolio_op *perfolio_op_new(const char *name);
-/* Charges an op to this thread's guest stack. Cost: an indexed addition. */
+/* Charges an op to this thread's guest stack, and makes it the current op: call it before the op's work.
+ * Cost: an indexed addition, which is inline in a function that has PERFOLIO_GUEST_SCOPE. */
 void perfolio_op_add(const perfolio_op *op, uint64_t weight);
 
 /* A sum of your own. The units "nanoseconds" and "bytes" are scaled for display. */
@@ -106,6 +127,20 @@ void perfolio_snapshot_free(perfolio_snapshot *snapshot);
 /* 0 once the instruments are known to be off. Only the code below reads it. */
 extern volatile uint8_t perfolio_may_be_on;
 
+/* For PERFOLIO_GUEST_SCOPE alone. Programs have these shapes compiled in, so they never change. */
+typedef struct {
+  uint64_t signature, tag, rest[3];
+} perfolio_guest_scope_;
+typedef struct {
+  uint64_t count, tag;
+} perfolio_op_counter_;
+typedef struct {
+  perfolio_op_counter_ *const *counters; /* Those of the current guest stack, by handle. */
+  size_t length;
+} perfolio_guest_cursor_;
+const perfolio_guest_cursor_ *perfolio_guest_scope_open(perfolio_guest_scope_ *scope, const void *site);
+void perfolio_guest_scope_close(perfolio_guest_scope_ *scope);
+
 #ifdef __cplusplus
 }
 #endif
@@ -130,6 +165,14 @@ PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_pass_end, (perfolio_pass a), (a))
 PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_phase, (const char *a), (a))
 PERFOLIO_VOID_(PERFOLIO_IF_BUILT_, perfolio_guest_set_unit, (const char *a), (a))
 PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_guest_push, (const char *a, const char *b, uint32_t c), (a, b, c))
+PERFOLIO_VALUE_(PERFOLIO_IF_BUILT_, perfolio_procedure, perfolio_procedure_new, (const char *a, const char *b, uint32_t c), (a, b, c), 0)
+PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_guest_enter, (perfolio_procedure a), (a))
+PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_guest_tail_call, (perfolio_procedure a), (a))
+PERFOLIO_VALUE_(PERFOLIO_IF_ON_, size_t, perfolio_guest_depth, (void), (), 0)
+PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_guest_unwind_to, (size_t a), (a))
+PERFOLIO_VALUE_(PERFOLIO_IF_BUILT_, perfolio_guest_stack *, perfolio_guest_stack_new, (void), (), NULL)
+PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_guest_stack_swap, (perfolio_guest_stack *a), (a))
+PERFOLIO_VOID_(PERFOLIO_IF_BUILT_, perfolio_guest_stack_free, (perfolio_guest_stack *a), (a))
 PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_guest_set_line, (uint32_t a), (a))
 PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_guest_pop, (void), ())
 PERFOLIO_VOID_(PERFOLIO_IF_ON_, perfolio_guest_add_source, (const char *a, const char *b), (a, b))
@@ -161,6 +204,14 @@ PERFOLIO_VOID_(PERFOLIO_IF_BUILT_, perfolio_snapshot_free, (perfolio_snapshot *a
 #define perfolio_phase perfolio_phase_
 #define perfolio_guest_set_unit perfolio_guest_set_unit_
 #define perfolio_guest_push perfolio_guest_push_
+#define perfolio_procedure_new perfolio_procedure_new_
+#define perfolio_guest_enter perfolio_guest_enter_
+#define perfolio_guest_tail_call perfolio_guest_tail_call_
+#define perfolio_guest_depth perfolio_guest_depth_
+#define perfolio_guest_unwind_to perfolio_guest_unwind_to_
+#define perfolio_guest_stack_new perfolio_guest_stack_new_
+#define perfolio_guest_stack_swap perfolio_guest_stack_swap_
+#define perfolio_guest_stack_free perfolio_guest_stack_free_
 #define perfolio_guest_set_line perfolio_guest_set_line_
 #define perfolio_guest_pop perfolio_guest_pop_
 #define perfolio_guest_add_source perfolio_guest_add_source_
@@ -200,6 +251,59 @@ static inline void perfolio_scope_end_(const perfolio_pass *pass) { perfolio_pas
 #define PERFOLIO_PASS(name, subject)                                                     \
   __attribute__((cleanup(perfolio_scope_end_), unused)) const perfolio_pass PERFOLIO_LOCAL_( \
       __LINE__) = perfolio_pass_begin(name, subject)
+#endif
+
+/* PERFOLIO_GUEST_SCOPE; goes first in the function that dispatches ops. Until that function ends, each
+ * CPU sample of the thread goes into the profile `guest-time`, under the guest stack and the op of its
+ * own instant. The function may be entered again from inside itself, and left by longjmp or an exception.
+ * What it counts must be counted on the thread that entered it. It needs GCC or Clang.
+ * Cost: two calls for each entry. */
+#if defined(__GNUC__) && !defined(PERFOLIO_OFF)
+typedef struct {
+  perfolio_guest_scope_ *scope;
+  const perfolio_guest_cursor_ *cursor;
+} perfolio_guest_place_;
+
+/* The macro hides this behind a local variable, which is how a count knows that it is in a scope. */
+__attribute__((unused)) static const perfolio_guest_place_ perfolio_guest_here_ = {NULL, NULL};
+
+/* It is not inlined, so that its return address lies in the dispatch function. */
+__attribute__((noinline, unused)) static const perfolio_guest_cursor_ *perfolio_guest_open_(
+    perfolio_guest_scope_ *scope) {
+  static const perfolio_guest_cursor_ no_counters = {NULL, 0};
+  const perfolio_guest_cursor_ *cursor = NULL;
+  scope->signature = 0;
+  if (perfolio_may_be_on) cursor = perfolio_guest_scope_open(scope, __builtin_return_address(0));
+  return cursor ? cursor : &no_counters;
+}
+
+static inline void perfolio_guest_close_(perfolio_guest_scope_ *scope) {
+  if (scope->signature) perfolio_guest_scope_close(scope);
+}
+
+__attribute__((always_inline)) static inline void perfolio_op_add_at_(
+    perfolio_guest_place_ here, const perfolio_op *op, uint64_t weight) {
+  if (here.scope && __builtin_expect((uintptr_t)op < here.cursor->length, 1)) {
+    perfolio_op_counter_ *counter = here.cursor->counters[(uintptr_t)op];
+    uint64_t sum;
+    if (__builtin_expect(counter && !__builtin_add_overflow(counter->count, weight, &sum), 1)) {
+      counter->count = sum;
+      *(volatile uint64_t *)&here.scope->tag = counter->tag;
+      return;
+    }
+  }
+  perfolio_op_add_(op, weight);
+}
+#define perfolio_op_add_(...) perfolio_op_add_at_(perfolio_guest_here_, __VA_ARGS__)
+
+#define PERFOLIO_GUEST_SCOPE                                                                   \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")                \
+  __attribute__((cleanup(perfolio_guest_close_))) perfolio_guest_scope_ perfolio_guest_words_; \
+  __attribute__((unused)) const perfolio_guest_place_ perfolio_guest_here_ = {                 \
+      &perfolio_guest_words_, perfolio_guest_open_(&perfolio_guest_words_)};                   \
+  _Pragma("GCC diagnostic pop") struct perfolio_guest_end_
+#else
+#define PERFOLIO_GUEST_SCOPE struct perfolio_guest_end_
 #endif
 
 #endif

@@ -6,51 +6,17 @@
 //! and has not been freed.
 #![allow(unsafe_code)]
 
+mod guest;
 mod snapshot;
+mod switch;
 mod text;
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
-use perfolio_instrument::{
-    self as perfolio, Callsite, Counter, Histogram, Op, Pass, callsite, guest, heap,
-};
+use perfolio_instrument::{self as perfolio, Callsite, Counter, Histogram, Pass, callsite, heap};
 
+use switch::{handle, when_on};
 use text::Text;
-
-#[unsafe(export_name = "perfolio_may_be_on")]
-static MAY_BE_ON: AtomicU8 = AtomicU8::new(1);
-
-#[inline(always)]
-fn when_on<R: Default>(act: impl FnOnce() -> R) -> R {
-    if perfolio::is_enabled() {
-        act()
-    } else {
-        stop_calls();
-        R::default()
-    }
-}
-
-#[cold]
-fn stop_calls() {
-    MAY_BE_ON.store(0, SeqCst);
-    // Another thread may have enabled the instruments meanwhile.
-    if perfolio::is_enabled() {
-        MAY_BE_ON.store(1, SeqCst);
-    }
-}
-
-/// Also settles the header's flag, which saves the functions that take a handle that test.
-fn handle<T>(instrument: T) -> Box<T> {
-    when_on(|| ());
-    Box::new(instrument)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn perfolio_enable() {
-    perfolio::enable();
-    MAY_BE_ON.store(1, SeqCst);
-}
 
 #[unsafe(no_mangle)]
 extern "C" fn perfolio_is_enabled() -> bool {
@@ -76,39 +42,6 @@ extern "C" fn perfolio_phase(name: Text) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn perfolio_guest_set_unit(unit: Text) {
-    guest::set_unit(&unit.get());
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn perfolio_guest_push(procedure: Text, file: Text, line: u32) {
-    when_on(|| match file.optional() {
-        Some(file) => guest::push_at(&procedure.get(), &file, line),
-        None => guest::push(&procedure.get()),
-    });
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn perfolio_guest_set_line(line: u32) {
-    when_on(|| guest::set_line(line));
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn perfolio_guest_pop() {
-    when_on(guest::pop);
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn perfolio_guest_add_source(file: Text, text: Text) {
-    when_on(|| guest::add_source(&file.get(), &text.get()));
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn perfolio_op_new(name: Text) -> Box<Op> {
-    handle(Op::named(name.get()))
-}
-
-#[unsafe(no_mangle)]
 extern "C" fn perfolio_counter_new(name: Text, unit: Text) -> Box<Counter> {
     handle(Counter::named(name.get(), unit.get()))
 }
@@ -116,13 +49,6 @@ extern "C" fn perfolio_counter_new(name: Text, unit: Text) -> Box<Counter> {
 #[unsafe(no_mangle)]
 extern "C" fn perfolio_histogram_new(name: Text, unit: Text) -> Box<Histogram> {
     handle(Histogram::named(name.get(), unit.get()))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn perfolio_op_add(op: Option<&Op>, weight: u64) {
-    if let Some(op) = op {
-        op.add(weight);
-    }
 }
 
 #[unsafe(no_mangle)]

@@ -14,7 +14,8 @@ fn build_and_run(compiler: &[&str], link: &[&str], bundle: &Path) -> Output {
     let directory = tempfile::tempdir().expect("a directory");
     let program = directory.path().join("program");
     let mut build = Command::new(compiler[0]);
-    build.args(&compiler[1..]).args(["-Wall", "-Wextra", "-Werror", "-pedantic", "-Iinclude"]);
+    build.args(&compiler[1..]).args(["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wshadow"]);
+    build.arg("-Iinclude");
     build.args(["tests/program.c", "-L"]).arg(libraries()).args(link).arg("-o").arg(&program);
     assert!(build.status().expect("a compiler").success());
     Command::new(program).arg(bundle).env("LD_LIBRARY_PATH", libraries()).output().expect("it runs")
@@ -75,10 +76,12 @@ fn a_bundle_that_cannot_be_written_is_an_error() {
 fn the_library_exports_the_promised_symbols_and_no_other() {
     let promised = "
         callsite_begin callsite_end callsite_evaluate callsite_new counter_add counter_new enable
-        guest_add_source guest_pop guest_push guest_set_line guest_set_unit heap_allocated
+        guest_add_source guest_depth guest_enter guest_pop guest_push guest_scope_close
+        guest_scope_open guest_set_line guest_set_unit guest_stack_free guest_stack_new
+        guest_stack_swap guest_tail_call guest_unwind_to heap_allocated
         heap_freed heap_freed_range heap_moved heap_pause heap_resume histogram_new
-        histogram_record is_enabled may_be_on op_add op_new pass_begin pass_end phase snapshot_free
-        snapshot_new snapshot_text snapshot_write_bundle";
+        histogram_record is_enabled may_be_on op_add op_new pass_begin pass_end phase procedure_new
+        snapshot_free snapshot_new snapshot_text snapshot_write_bundle";
     let promised = Vec::from_iter(promised.split_whitespace().map(|end| format!("perfolio_{end}")));
     let library = libraries().join("libperfolio_c.so");
     let listed = Command::new("nm").args(["-D", "--defined-only", "-j"]).arg(library).output();

@@ -5,13 +5,14 @@ use std::ffi::OsString;
 use std::io;
 
 use perfolio_bundle::{Builder, StackId};
-use perfolio_instrument_layout::v1::{self, header, slot};
+use perfolio_instrument_layout::v1::{self, header, scope, slot};
 use perfolio_instrument_layout::{Choice, Clock, DIRECTORY_VARIABLE};
 
 use crate::Marks;
 use crate::clock_map::{self, ClockMap};
 use crate::directory::Directory;
 use crate::events::PollOutput;
+use crate::guests::{EndedGuest, GuestTag};
 use crate::join::OpenPasses;
 use crate::mapping::Mapping;
 use crate::spans::LongestCalls;
@@ -44,6 +45,10 @@ pub struct Host {
     unready: Vec<u64>,
     last_process_checked: u64,
     join: OpenPasses,
+    /// By slot.
+    ended_guests: BTreeMap<u64, EndedGuest>,
+    /// The address of the outermost scope of each thread that had one at the last poll.
+    outermost_scopes: BTreeMap<(u32, u32), u64>,
     polled_at: u64,
     directory: Directory,
 }
@@ -76,6 +81,8 @@ impl Host {
             unready: Vec::new(),
             last_process_checked: 0,
             join: OpenPasses::default(),
+            ended_guests: BTreeMap::new(),
+            outermost_scopes: BTreeMap::new(),
             polled_at: 0,
             directory,
         })
@@ -112,9 +119,32 @@ impl Host {
         known.then(|| self.join.at((pid, tid), time))?
     }
 
-    /// Frees what only [`Host::pass_at`] of earlier times would need.
+    /// The guest stack, and beneath it the op, that a tag from a sample of this thread stands for.
+    /// `None` if it is another thread's, as after `fork`, or names what the file does not hold.
+    pub fn guest_stack(
+        &mut self,
+        ids: (u32, u32),
+        GuestTag { tag, owner }: GuestTag,
+        builder: &mut Builder,
+    ) -> Option<StackId> {
+        let slot = u64::from(scope::slot(owner).checked_sub(1)?);
+        if let Some(thread) = self.live_threads.get_mut(&slot).filter(|it| it.ids == ids) {
+            return thread.guest_stack(tag, &self.choice, &self.mapping, builder);
+        }
+        let ended = self.ended_guests.get(&slot).filter(|ended| ended.ids == ids)?;
+        ended.names.stack(tag, &self.choice, builder)
+    }
+
+    /// The address of the outermost scope that was open on a thread at the last poll.
+    pub fn outermost_scope(&self, ids: (u32, u32)) -> Option<u64> {
+        self.outermost_scopes.get(&ids).copied()
+    }
+
+    /// Frees what only samples of earlier times would need.
     pub fn forget_before(&mut self, monotonic_ns: u64) {
-        self.join.forget_before(self.clock_map.to_instruments(monotonic_ns));
+        let time = self.clock_map.to_instruments(monotonic_ns);
+        self.join.forget_before(time);
+        self.ended_guests.retain(|_, ended| ended.end >= time);
     }
 
     pub(crate) fn poll_checking(&mut self, processes: usize, builder: &mut Builder) {
@@ -131,10 +161,16 @@ impl Host {
             longest_calls,
             subject_totals,
             ended,
+            ended_guests,
+            outermost_scopes,
             clock_map,
             ..
         } = self;
+        outermost_scopes.clear();
         live_threads.retain(|&slot, thread| {
+            if thread.slot[slot::OUTERMOST_SCOPE] != 0 {
+                outermost_scopes.insert(thread.ids, thread.slot[slot::OUTERMOST_SCOPE]);
+            }
             if thread.has_news() {
                 let transitions = join.of(thread.ids, slot);
                 thread.drain(
@@ -150,7 +186,11 @@ impl Host {
             };
             join.of(thread.ids, slot).end(end);
             thread.add_open_subjects(end, subject_totals);
-            ended.push((thread.read(mapping, true), end));
+            let counted = thread.read(mapping, true);
+            let mut names = std::mem::take(&mut thread.guest_names);
+            names.catch_up(&counted.totals, builder);
+            ended_guests.insert(slot, EndedGuest { ids: thread.ids, end, names });
+            ended.push((counted, end));
             false
         });
     }

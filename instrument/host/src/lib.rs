@@ -1,7 +1,7 @@
 //! The collector's side of `perfolio-instrument`. This crate's API is not stable.
 //!
-//! A [`Host`] offers a shared file to the programs that a collector starts, follows their passes so
-//! that samples can be joined to them, and reads their totals. It never maps the file and trusts
+//! A [`Host`] offers a shared file to the programs that a collector starts, follows their passes and
+//! guests so that samples can be joined to them, and reads their totals. It never maps the file and trusts
 //! none of its bytes: whatever a program does to it costs at most that data and a warning.
 //!
 //! All times here are nanoseconds of `CLOCK_MONOTONIC`.
@@ -12,6 +12,7 @@ mod clock_map;
 mod directory;
 mod events;
 mod fill;
+mod guests;
 mod host;
 mod join;
 mod mapping;
@@ -21,6 +22,7 @@ mod subjects;
 mod thread;
 
 pub use fill::SeenThread;
+pub use guests::{GuestScope, GuestTag};
 pub use host::Host;
 pub use marks::{Mark, Marks};
 pub use perfolio_instrument_layout::monotonic_ns;

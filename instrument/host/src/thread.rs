@@ -1,11 +1,12 @@
 //! Following one instrumented thread.
 
-use perfolio_bundle::Builder;
+use perfolio_bundle::{Builder, StackId};
 use perfolio_instrument_layout::v1::slot;
-use perfolio_instrument_layout::{Damaged, Totals, pass_path};
+use perfolio_instrument_layout::{Choice, Damaged, Totals, pass_path};
 
 use crate::chain::{BlockReader, EventReader};
 use crate::events::{PollOutput, Replay};
+use crate::guests::GuestNames;
 use crate::mapping::Mapping;
 use crate::subjects::SubjectTotals;
 
@@ -35,6 +36,7 @@ pub(crate) struct LiveThread {
     definitions: BlockReader,
     stream: EventReader,
     replay: Replay,
+    pub(crate) guest_names: GuestNames,
     damaged: bool,
 }
 
@@ -47,6 +49,7 @@ impl LiveThread {
             definitions: BlockReader::new(index),
             stream: EventReader::default(),
             replay: Replay::default(),
+            guest_names: GuestNames::default(),
             damaged: false,
         }
     }
@@ -114,6 +117,23 @@ impl LiveThread {
             }
         }
         Ok(())
+    }
+
+    /// The stack that a tag stands for. The thread defines a name before it puts that into a tag.
+    pub(crate) fn guest_stack(
+        &mut self,
+        tag: u64,
+        choice: &Choice,
+        mapping: &Mapping,
+        builder: &mut Builder,
+    ) -> Option<StackId> {
+        let known = self.guest_names.stack(tag, choice, builder);
+        if known.is_some() || self.damaged {
+            return known;
+        }
+        self.damaged = self.definitions.advance(mapping, self.slot[slot::FIRST_BLOCK]).is_err();
+        self.guest_names.catch_up(&self.definitions.totals, builder);
+        self.guest_names.stack(tag, choice, builder)
     }
 
     /// Adds its open calls to the totals by subject, unless its events no longer tell which they are.

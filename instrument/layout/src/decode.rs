@@ -38,7 +38,8 @@ impl Totals {
             record::OP => {
                 let [frame, name, count] = fields(payload)?;
                 let frame = optional(frame, self.frames.len())?;
-                self.ops.push(OpCell { frame, name: self.name(name)?, count });
+                let id = payload.get(3).map(|tag| v1::scope::op(*tag));
+                self.ops.push(OpCell { frame, name: self.name(name)?, count, id });
             }
             record::UNIT => self.unit = Some(self.name(fields::<1>(payload)?[0])?),
             record::SOURCE => {

@@ -47,6 +47,19 @@ pub fn pass_path(totals: &Totals, paths: &[StackId], builder: &mut Builder) -> S
     builder.push(node.parent.map_or(StackId::EMPTY, |parent| paths[parent]), frame)
 }
 
+/// Interns the guest stacks that follow those in `stacks`, which has one for each frame of the totals.
+pub fn add_guest_stacks(totals: &Totals, stacks: &mut Vec<StackId>, builder: &mut Builder) {
+    for node in totals.frames.iter().skip(stacks.len()) {
+        let name = &totals.names[node.name];
+        let kind = if name == v1::CUT_FRAME { FrameKind::Marker } else { FrameKind::Guest };
+        let file = node.file.map(|file| builder.string(&totals.names[file]));
+        let frame = Frame::new(builder.string(name), kind);
+        let frame = builder.frame(Frame { file, line: node.line, ..frame });
+        let callers = node.parent.map_or(StackId::EMPTY, |parent| stacks[parent]);
+        stacks.push(builder.push(callers, frame));
+    }
+}
+
 /// The sums that a bundle requires to fit 64 bits.
 #[derive(Clone, Copy)]
 enum Sum {
@@ -117,7 +130,8 @@ impl Filler<'_> {
                 self.builder.source(&totals.names[*path], text.as_str());
             }
             let unit = totals.unit.map_or("ops", |unit| &totals.names[unit]);
-            let stacks = self.guest_stacks(totals);
+            let mut stacks = Vec::new();
+            add_guest_stacks(totals, &mut stacks, self.builder);
             for cell in totals.ops.iter().filter(|cell| cell.count > 0) {
                 let op = self.builder.named_frame(&totals.names[cell.name], FrameKind::Op);
                 let callers = cell.frame.map_or(StackId::EMPTY, |frame| stacks[frame]);
@@ -130,20 +144,6 @@ impl Filler<'_> {
             }
         }
         self.run.profiles.extend(profiles.into_values());
-    }
-
-    fn guest_stacks(&mut self, totals: &Totals) -> Vec<StackId> {
-        let mut stacks: Vec<StackId> = Vec::with_capacity(totals.frames.len());
-        for node in &totals.frames {
-            let name = &totals.names[node.name];
-            let kind = if name == v1::CUT_FRAME { FrameKind::Marker } else { FrameKind::Guest };
-            let file = node.file.map(|file| self.builder.string(&totals.names[file]));
-            let frame = Frame::new(self.builder.string(name), kind);
-            let frame = self.builder.frame(Frame { file, line: node.line, ..frame });
-            let callers = node.parent.map_or(StackId::EMPTY, |parent| stacks[parent]);
-            stacks.push(self.builder.push(callers, frame));
-        }
-        stacks
     }
 
     fn ops(&mut self, threads: &[&Totals]) {

@@ -87,6 +87,8 @@ pub struct OpCell {
     pub name: usize,
     /// Its weighted count.
     pub count: u64,
+    /// What scopes call the op.
+    pub id: Option<u32>,
 }
 
 /// One callsite.

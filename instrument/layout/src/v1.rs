@@ -107,6 +107,8 @@ pub mod slot {
     pub const TID: usize = 10;
     /// Its process's serial number, or 0 if that holds no lock.
     pub const PROCESS: usize = 11;
+    /// The address of its outermost open [`scope`](super::scope), or 0.
+    pub const OUTERMOST_SCOPE: usize = 12;
     /// Its length.
     pub const WORDS: usize = 16;
     /// Its length in bytes.
@@ -158,7 +160,7 @@ pub mod record {
     pub const INSTANCE: u8 = 7;
     /// `optional parent, name, optional file name, line or 0`
     pub const FRAME: u8 = 8;
-    /// `optional frame, name, count`
+    /// `optional frame, name, count`, and then its [`tag`](super::scope::tag) if the library has scopes
     pub const OP: u8 = 9;
     /// `name`; the last one holds.
     pub const UNIT: u8 = 10;
@@ -174,6 +176,65 @@ pub mod record {
     ///
     /// A chunk is used again once the collector has consumed an event of a later one.
     pub const CHUNK: u8 = 15;
+}
+
+/// The words of a *scope*: a variable of a virtual machine's dispatch function that says what the guest
+/// is doing. A sample copies the top of the native stack, and so holds the scope as it was at that very
+/// instant. The collector finds it there by its signature.
+pub mod scope {
+    /// The [`signature`] of its address. Cleared when it is closed.
+    pub const SIGNATURE: usize = 0;
+    /// The current [`tag`].
+    pub const TAG: usize = 1;
+    /// The signature with every bit flipped.
+    pub const COUNTERSIGNATURE: usize = 2;
+    /// Its [`owner`].
+    pub const OWNER: usize = 3;
+    /// A return address in the function that opened it, which may be inlined in another.
+    pub const SITE: usize = 4;
+    /// Its length.
+    pub const WORDS: usize = 5;
+
+    /// Depends on the address, so that a copy of a scope is none.
+    #[inline]
+    pub const fn signature(address: u64) -> u64 {
+        address ^ u64::from_le_bytes(*b"PFOLSCP\xb1")
+    }
+
+    /// A guest stack, as an optional frame, and the id of an op or 0. An `OP` record with a tag gives
+    /// the name of that id.
+    #[inline]
+    pub const fn tag(frame: u32, op: u32) -> u64 {
+        (frame as u64) << 32 | op as u64
+    }
+
+    /// A tag's optional frame.
+    #[inline]
+    pub const fn frame(tag: u64) -> u32 {
+        (tag >> 32) as u32
+    }
+
+    /// A tag's op.
+    #[inline]
+    pub const fn op(tag: u64) -> u32 {
+        tag as u32
+    }
+
+    /// The optional slot of its thread, and how many scopes were open around it.
+    #[inline]
+    pub const fn owner(slot: u32, depth: u32) -> u64 {
+        (depth as u64) << 32 | slot as u64
+    }
+
+    /// An owner's optional slot.
+    pub const fn slot(owner: u64) -> u32 {
+        owner as u32
+    }
+
+    /// An owner's depth.
+    pub const fn depth(owner: u64) -> u32 {
+        (owner >> 32) as u32
+    }
 }
 
 /// A thread's stream of pass transitions. An event is `time << 22 | optional pass << 3 | kind`,

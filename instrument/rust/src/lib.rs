@@ -17,7 +17,8 @@
 //! ```
 //!
 //! Under `perfolio record` the instruments are on, their totals outlive any death of the program, and
-//! each native sample is joined to the passes open on its thread. Otherwise they are off until
+//! each native sample is joined to the passes open on its thread and, inside a [`guest_scope!`], to the
+//! guest code that was running. Otherwise they are off until
 //! [`enable`].
 //!
 //! # Costs

@@ -6,7 +6,7 @@ use perfolio_instrument_layout::v1::instrument::GUEST;
 
 use crate::id::Id;
 use crate::keys::Key;
-use crate::recording::op_counts;
+use crate::recording::cursor;
 use crate::{switch, thread};
 
 /// An operation of a virtual machine. Keep it in a `static` or a table; ops of one name add up.
@@ -56,11 +56,8 @@ impl Op {
     /// Cost: an indexed addition.
     #[inline(always)]
     pub fn add(&self, weight: u64) {
-        if switch::may_be_on(GUEST) {
-            match op_counts::count_of(self.id.get()) {
-                Some(count) => count.add(weight),
-                None => self.add_first(weight),
-            }
+        if switch::may_be_on(GUEST) && !cursor::with(|at| at.try_count(self.id.get(), weight)) {
+            self.add_first(weight);
         }
     }
 
@@ -68,7 +65,28 @@ impl Op {
     fn add_first(&self, weight: u64) {
         thread::with(GUEST, |thread| {
             let id = self.id.assign(|| Key::Op(self.name.to_string()));
-            thread.guest.charge_first(id, &self.name, weight, &mut thread.log);
+            thread.guest.count_first(id, weight, &mut thread.log);
         });
+    }
+}
+
+/// For Perfolio's C library, whose handle of an op is its id. These are not promised.
+#[doc(hidden)]
+impl Op {
+    pub fn id_of(name: &str) -> usize {
+        let key = Key::Op(name.to_owned());
+        thread::lock_process(|process| process.ids.of(key)) as usize
+    }
+
+    #[inline(always)]
+    pub fn add_by_id(id: usize, weight: u64) {
+        #[cold]
+        #[inline(never)]
+        fn add_first(id: usize, weight: u64) {
+            thread::with(GUEST, |thread| thread.guest.count_first(id, weight, &mut thread.log));
+        }
+        if switch::may_be_on(GUEST) && !cursor::with(|at| at.try_count(id, weight)) {
+            add_first(id, weight);
+        }
     }
 }

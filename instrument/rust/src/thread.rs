@@ -11,8 +11,10 @@
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
 
+use perfolio_instrument_layout::v1::scope;
+
 use crate::process::{self, Process};
-use crate::recording::{Calls, Guest, Log, Metrics, Passes, op_counts};
+use crate::recording::{Calls, Guest, Log, Metrics, Passes, cursor, scopes};
 use crate::switch;
 
 /// One thread's instruments. The parts point into the log's memory, so they end together.
@@ -83,8 +85,9 @@ impl<'a> Lease<'a> {
         if is_on(instrument) {
             // This fails after the thread's destructors have run. The log then ends with the process.
             let _ = END_ON_EXIT.try_with(|_| {});
-            crate::heap::offer_guest_stacks(write_guest_stack);
+            crate::heap::offer_guest_stacks(guest_stack);
             let log = Log::start();
+            scopes::attach(&log);
             let passes = Passes::new(&log);
             let (guest, calls, metrics) = Default::default();
             self.place().write(Thread { log, passes, guest, calls, metrics });
@@ -94,7 +97,7 @@ impl<'a> Lease<'a> {
 
     fn end(&mut self) {
         if std::mem::take(&mut self.initialized) {
-            drop(op_counts::take());
+            scopes::end();
             // SAFETY: it was initialized, and is no longer taken to be.
             unsafe { self.place().assume_init_read() }.log.end();
         }
@@ -171,27 +174,11 @@ pub(crate) fn start_process() {
 /// Makes a forked child forget the thread's log, which stays its parent's.
 extern "C" fn abandon_log() {
     // Nothing is freed: the allocator may not be ready for it yet.
-    std::mem::forget(op_counts::take());
+    scopes::detach();
     local(|local| Lease::take(local).map(|mut lease| lease.initialized = false));
 }
 
-/// For `--heap`: writes the guest's procedures, innermost first and each with a zero byte, as far as
-/// they fit.
-///
-/// # Safety
-///
-/// `text` must have room for `capacity` bytes.
-unsafe extern "C" fn write_guest_stack(text: *mut u8, capacity: usize) -> usize {
-    // SAFETY: the caller promises the room, and the library gives no other thread those bytes.
-    let mut rest = unsafe { std::slice::from_raw_parts_mut(text, capacity) };
-    quickly(|thread| {
-        for name in thread.guest.procedures() {
-            let name = thread.log.name_at(name).as_bytes();
-            let (zero, letters) = rest.split_off_mut(..=name.len())?.split_last_mut()?;
-            letters.copy_from_slice(name);
-            *zero = 0;
-        }
-        Some(())
-    });
-    capacity - rest.len()
+/// For `--heap`: the words `TAG` and `OWNER` of a scope that would be opened now, without an op.
+extern "C" fn guest_stack(words: &mut [u64; 2]) {
+    *words = [scope::tag(cursor::with(|at| at.frame()), 0), scope::owner(scopes::owner(), 0)];
 }

@@ -38,6 +38,16 @@ fn use_every_instrument() {
     Op::named(String::from("op")).add(2_u64);
     (0..2).for_each(|_| guest::pop());
 
+    perfolio::guest_scope!();
+    let depth: usize = guest::depth();
+    let procedure: guest::Procedure = guest::Procedure::new("procedure");
+    procedure.enter();
+    guest::Procedure::at("procedure", "file", 1_u32).tail_call();
+    let mut stack: guest::Stack = guest::Stack::default();
+    is_shared(&(procedure, guest::Stack::default()));
+    (0..2).for_each(|_| stack.swap());
+    guest::unwind_to(depth);
+
     let _: &dyn std::alloc::GlobalAlloc = &heap::Sampled::new(std::alloc::System);
     heap::allocated(8_usize, heap::uncounted(|| 16_usize));
     heap::moved(8_usize, 32_usize);

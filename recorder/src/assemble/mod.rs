@@ -4,6 +4,7 @@ mod budget;
 mod coarsen;
 mod compilers;
 mod dice;
+mod guest_time;
 mod joining;
 mod memory;
 mod runs;
@@ -47,6 +48,8 @@ pub(crate) struct Assembler<'a> {
     profiles: Vec<Profile>,
     /// The position of the profile that gets the CPU time without samples.
     cpu_profile: Option<usize>,
+    /// The position of `guest-time`, which is there whenever that profile is.
+    guest_profile: usize,
     unsampled: Unsampled,
     threads: Threads,
     waits: Waits,
@@ -74,15 +77,18 @@ impl<'a> Assembler<'a> {
     /// Samples go into `profiles`, with their times counted from `start_ns`.
     pub(crate) fn new(
         builder: &'a SharedBuilder,
-        profiles: Vec<Profile>,
+        mut profiles: Vec<Profile>,
         cpu_profile: Option<usize>,
         start_ns: u64,
         budget: Budget,
     ) -> Self {
+        let guest_profile = profiles.len();
+        profiles.extend(cpu_profile.map(|_| guest_time::empty_profile()));
         Self {
             builder,
             start_ns,
             cpu_profile,
+            guest_profile,
             unsampled: Unsampled::new(),
             memory: MemoryUse::new(&profiles),
             profiles,
@@ -221,6 +227,13 @@ impl<'a> Assembler<'a> {
             pass: event.pass,
             position: sample.stack.position,
         };
+        if let Some(stack) = sample.stack.in_guest
+            && Some(sample.profile) == self.cpu_profile
+        {
+            let in_guest = perfolio_bundle::Sample { stack, position: None, ..kept };
+            self.keep(event.task.pid, self.guest_profile, in_guest);
+            self.room = self.room.saturating_sub(1);
+        }
         match sample.detail.as_deref() {
             Some(Detail::Allocation(allocation)) => {
                 self.memory.allocate(event.task.pid, allocation, kept);
@@ -295,6 +308,9 @@ impl<'a> Assembler<'a> {
         let duration_ns = run.info.duration_ns.unwrap_or(0);
         let (mut threads, mut coarseness) = (self.threads.clone(), self.coarseness);
         self.memory.fill(run, &mut threads);
+        if let Some(cpu) = self.cpu_profile {
+            guest_time::finish(run, cpu, self.builder.lock().tables());
+        }
         if let Some(processes) = &self.processes {
             processes.fill(run, &threads.listed);
         }

@@ -45,7 +45,7 @@ fn assembled(shape: &Shape, budget: Budget) -> (Run, Coarseness) {
         let id = StackId(100 + place / 2);
         let position =
             (place > 0).then_some(CodePosition { code: CodeId(place / 2), offset: place % 2 });
-        let stack = NamedStack { id, position, reach: Reach::Whole };
+        let stack = NamedStack { id, position, reach: Reach::Whole, in_guest: None };
         let kind = match dice.below(10) {
             0 => Kind::Unsampled(7),
             1 => Kind::SwitchOut { preempted: true },

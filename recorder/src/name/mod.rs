@@ -4,12 +4,13 @@ mod binary_code;
 mod code;
 mod frames;
 mod generated_code;
+mod guest_time;
 mod jit;
 mod unnamed;
 
 use std::sync::Arc;
 
-use perfolio_bundle::{Builder, CodePosition, FrameId, FrameKind, Rewriter, Run};
+use perfolio_bundle::{Builder, CodePosition, FrameId, FrameKind, Rewriter, Run, StackId};
 
 use self::binary_code::BinaryFunction;
 use self::code::HotCode;
@@ -19,7 +20,7 @@ use self::jit::GeneratedFrames;
 use crate::clock::MS;
 use crate::debuginfod::Debuginfod;
 use crate::shared::SharedBuilder;
-use crate::stream::{Detail, Event, Kind, NamedStack, Place, Stack};
+use crate::stream::{Event, Guest, Kind, NamedStack, Place, Stack};
 
 const CUT: &str = "[cut stack]";
 /// How often to look for files that are no longer needed.
@@ -70,17 +71,9 @@ impl<'a> Namer<'a> {
             self.known.forget_unused(time_ns);
             self.next_cleaning_ns = time_ns.saturating_add(CLEANING_NS);
         }
-        self.frames.clear();
-        let detail =
-            if let Kind::Sample(sample) = &event.kind { sample.detail.as_deref() } else { None };
-        if let Some(Detail::Allocation(block)) = detail {
-            for procedure in block.guest.iter().rev() {
-                self.frames.push(self.builder.lock().named_frame(procedure, FrameKind::Guest));
-            }
-        }
         // Only a running thread is at an instruction.
-        let has_position = detail.is_none();
-        event.map_stack(|stack| self.name_stack(time_ns, &stack, has_position))
+        let is_running = matches!(&event.kind, Kind::Sample(sample) if sample.detail.is_none());
+        event.map_stack(|stack| self.name_stack(time_ns, &stack, is_running))
     }
 
     /// Names the generated code of a run whose times count from `start_ns`, and says which files
@@ -104,12 +97,27 @@ impl<'a> Namer<'a> {
         runs
     }
 
-    /// The stack goes on from the frames that are there.
-    fn name_stack(&mut self, time_ns: u64, stack: &Stack, has_position: bool) -> NamedStack {
-        if stack.reach.is_cut() {
-            self.frames.push(self.builder.lock().named_frame(CUT, FrameKind::Marker));
+    fn name_stack(&mut self, time_ns: u64, stack: &Stack, is_running: bool) -> NamedStack {
+        self.name_places(&stack.places, stack, time_ns);
+        if self.frames.is_empty() && !stack.reach.is_cut() {
+            self.frames.push(self.builder.lock().named_frame("[unknown]", FrameKind::Native));
         }
-        for place in stack.places.iter().rev() {
+        let innermost = stack.places.first().filter(|_| is_running);
+        let position = innermost.and_then(|place| self.position(*place));
+        // An allocation has its guest's procedures as its outermost frames.
+        let callers = match stack.guest {
+            Some(Guest::Stack(guest, None)) => guest,
+            _ => StackId::EMPTY,
+        };
+        let id = self.add_frames(callers, stack.reach.is_cut());
+        let in_guest = self.guest_time_stack(time_ns, stack);
+        NamedStack { id, position, reach: stack.reach, in_guest }
+    }
+
+    /// Makes `self.frames` the frames of some places of a stack.
+    fn name_places(&mut self, places: &[Place], stack: &Stack, time_ns: u64) {
+        self.frames.clear();
+        for place in places.iter().rev() {
             if let (Place::Generated(address), Some(code)) = (place, &stack.generated) {
                 self.frames.push(self.generated.placeholder(code, *address, time_ns, self.builder));
                 continue;
@@ -121,13 +129,14 @@ impl<'a> Namer<'a> {
                 self.frames.pop();
             }
         }
-        let innermost = stack.places.first().filter(|_| has_position);
-        let position = innermost.and_then(|place| self.position(*place));
+    }
+
+    /// The stack of `self.frames` beneath `callers`. If it `is_cut`, frames are missing between them.
+    fn add_frames(&self, callers: StackId, is_cut: bool) -> StackId {
         let mut builder = self.builder.lock();
-        if self.frames.is_empty() {
-            self.frames.push(builder.named_frame("[unknown]", FrameKind::Native));
-        }
-        NamedStack { id: builder.stack(self.frames.iter().copied()), position, reach: stack.reach }
+        let marker = is_cut.then(|| builder.named_frame(CUT, FrameKind::Marker));
+        let frames = marker.into_iter().chain(self.frames.iter().copied());
+        frames.fold(callers, |stack, frame| builder.push(stack, frame))
     }
 
     /// The instruction at a sample's innermost place.

@@ -1,14 +1,15 @@
-//! The join: which of the program's own passes were open when an event happened.
+//! The join: which of the program's own passes were open when an event happened, and what its guest
+//! was doing.
 
 use std::sync::MutexGuard;
 
 use perfolio_bundle::Run;
-use perfolio_instrument_host::Host;
+use perfolio_instrument_host::{GuestScope, Host};
 
 use super::sandboxes::Sandboxes;
 use crate::assemble::Threads;
 use crate::shared::{Shared, SharedBuilder};
-use crate::stream::{Event, Kind, Memory};
+use crate::stream::{Capture, Detail, Event, Guest, Kind, Memory, Sample, Scope};
 use crate::task::Task;
 
 /// The job's instruments. The first thread follows them, and the last reads their totals.
@@ -25,7 +26,10 @@ struct Instruments {
 }
 
 /// Knows the passes of every moment until it was made.
-pub(super) struct Join<'a>(MutexGuard<'a, Option<Instruments>>);
+pub(super) struct Join<'a> {
+    instruments: MutexGuard<'a, Option<Instruments>>,
+    builder: &'a SharedBuilder,
+}
 
 impl<'a> Passes<'a> {
     pub(super) fn new(host: Option<Host>, builder: &'a SharedBuilder, start_ns: u64) -> Self {
@@ -61,18 +65,19 @@ impl<'a> Passes<'a> {
         sandboxes.add_notes(run);
     }
 
-    fn polled<'g>(&self, mut guard: MutexGuard<'g, Option<Instruments>>) -> Join<'g> {
+    fn polled<'g>(&'g self, mut guard: MutexGuard<'g, Option<Instruments>>) -> Join<'g> {
         if let Some(Instruments { host, .. }) = guard.as_mut() {
             host.poll(&mut self.builder.lock());
         }
-        Join(guard)
+        Join { instruments: guard, builder: self.builder }
     }
 }
 
 impl Join<'_> {
     /// Takes events in time order, and gives a sample, unsampled time, a wait or a `free` its passes.
-    pub(super) fn tag<S>(&mut self, event: &mut Event<S>) {
-        let Some(Instruments { host, sandboxes }) = self.0.as_mut() else { return };
+    /// A sample also gets its guest.
+    pub(super) fn tag(&mut self, event: &mut Event<Capture>) {
+        let Some(Instruments { host, sandboxes }) = self.instruments.as_mut() else { return };
         sandboxes.observe(event);
         let is_free = matches!(event.kind, Kind::Memory(Memory::Freed { .. }));
         if !is_free
@@ -85,15 +90,44 @@ impl Join<'_> {
         }
         // Until some program has used an instrument, a thread's own ids are of no interest.
         let ids = if host.has_threads() { sandboxes.own_ids(event.task) } else { Some(event.task) };
-        if let Some(Task { pid, tid }) = ids {
-            event.pass = host.pass_at(pid as u32, tid as u32, event.time_ns.unwrap_or(0));
+        let Some(Task { pid, tid }) = ids else { return };
+        event.pass = host.pass_at(pid as u32, tid as u32, event.time_ns.unwrap_or(0));
+        if let (Kind::Sample(sample), true) = (&mut event.kind, host.has_threads()) {
+            sample.stack.guest = guest_of(sample, (pid as u32, tid as u32), host, self.builder);
         }
     }
 
     /// No event before this time is left to tag.
     pub(super) fn forget_before(mut self, time_ns: u64) {
-        if let Some(Instruments { host, .. }) = self.0.as_mut() {
+        if let Some(Instruments { host, .. }) = self.instruments.as_mut() {
             host.forget_before(time_ns);
+        }
+    }
+}
+
+/// `ids` are those by which the sample's thread knows itself.
+fn guest_of(
+    sample: &Sample<Capture>,
+    ids: (u32, u32),
+    host: &mut Host,
+    builder: &SharedBuilder,
+) -> Option<Guest> {
+    match sample.detail.as_deref() {
+        Some(Detail::Wait(_)) => None,
+        Some(Detail::Allocation(block)) => {
+            Some(Guest::Stack(host.guest_stack(ids, block.guest, &mut builder.lock())?, None))
+        }
+        None => {
+            let (start, copy) = (sample.stack.registers?.sp, &sample.stack.memory);
+            let Some(GuestScope { address, site, tag }) = GuestScope::find(start, copy) else {
+                // The instant's own scope is not known. The thread had one a moment later.
+                let last_copied = start.saturating_add(copy.len() as u64);
+                let is_beyond =
+                    host.outermost_scope(ids)?.saturating_add(GuestScope::BYTES) > last_copied;
+                return (is_beyond && !copy.is_empty()).then_some(Guest::OutOfReach);
+            };
+            let stack = host.guest_stack(ids, tag, &mut builder.lock())?;
+            Some(Guest::Stack(stack, Some(Scope { address, site })))
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
+use super::guest::Guest;
 use crate::arch::Registers;
 
 /// What was copied from a thread in the moment of a sample. Any part may be missing.
@@ -17,6 +18,8 @@ pub(crate) struct Capture {
     pub(crate) is_in_call: bool,
     /// The user stack, upwards from the stack pointer.
     pub(crate) memory: Vec<u8>,
+    /// The join to the instruments fills this in.
+    pub(crate) guest: Option<Guest>,
 }
 
 impl Capture {

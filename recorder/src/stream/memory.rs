@@ -1,13 +1,15 @@
 //! What the stream tells of a process's memory.
 
+use perfolio_instrument_host::GuestTag;
+
 /// What a sample of the heap has beside its stack.
 pub(crate) struct Allocation {
     /// No other block of its program has the same.
     pub(crate) id: u64,
     /// The bytes that were asked for.
     pub(crate) size: u64,
-    /// The procedures of the guest stack, innermost first.
-    pub(crate) guest: Vec<String>,
+    /// The guest stack of its thread.
+    pub(crate) guest: GuestTag,
 }
 
 pub(crate) enum Memory {

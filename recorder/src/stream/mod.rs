@@ -2,12 +2,14 @@
 
 mod capture;
 mod event;
+mod guest;
 mod memory;
 mod stack;
 mod wait;
 
 pub(crate) use self::capture::Capture;
 pub(crate) use self::event::{Detail, Event, Kind, Mapped, Sample};
+pub(crate) use self::guest::{Guest, Scope};
 pub(crate) use self::memory::{Allocation, Memory, Resident};
-pub(crate) use self::stack::{NamedStack, Place, Reach, Stack};
+pub(crate) use self::stack::{Dispatch, NamedStack, Place, Reach, Stack};
 pub(crate) use self::wait::{CaughtWait, Cause, PastWait, Was};

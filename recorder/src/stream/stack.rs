@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use perfolio_bundle::{CodePosition, StackId};
 
+use super::guest::Guest;
 use crate::binary::BinaryId;
 use crate::jit::ProcessCode;
 
@@ -15,6 +16,18 @@ pub(crate) struct Stack {
     pub(crate) reach: Reach,
     /// What the process has published of its generated code.
     pub(crate) generated: Option<Arc<ProcessCode>>,
+    pub(crate) guest: Option<Guest>,
+    /// Set if the guest has a scope.
+    pub(crate) dispatch: Option<Dispatch>,
+}
+
+/// Where a virtual machine's dispatch function is in a stack.
+#[derive(Clone, Copy)]
+pub(crate) struct Dispatch {
+    /// How many of the innermost places it takes to include the frame that holds the scope.
+    pub(crate) places: usize,
+    /// The place that opened the scope.
+    pub(crate) site: Place,
 }
 
 /// A stack whose frames have their names, in the recording's builder.
@@ -24,6 +37,8 @@ pub(crate) struct NamedStack {
     /// The instruction of its innermost frame, if machine code is being kept.
     pub(crate) position: Option<CodePosition>,
     pub(crate) reach: Reach,
+    /// Its stack in `guest-time`, if a guest was running.
+    pub(crate) in_guest: Option<StackId>,
 }
 
 /// Whether a stack reaches its thread's outermost frame.

@@ -24,7 +24,7 @@ use self::processes::{Code, Processes};
 use self::walk::Walker;
 use crate::arch::Native;
 use crate::binary::Origin;
-use crate::stream::{Capture, Event, Kind, Place, Reach, Stack};
+use crate::stream::{Capture, Dispatch, Event, Guest, Kind, Place, Reach, Stack};
 use crate::task::Task;
 
 /// A smaller batch is done sooner than threads are started for it.
@@ -152,6 +152,13 @@ impl Lane {
         let walk =
             self.walker.walk(capture, maps, Some((&code.generated, time_ns.unwrap_or(u64::MAX))));
         let mut places = kernel_places(&capture.kernel);
+        let mut dispatch = None;
+        if let Some(Guest::Stack(_, Some(scope))) = capture.guest {
+            // A frame's variables lie between its stack pointer and its caller's.
+            let frames = walk.frames.iter().take_while(|frame| frame.sp <= scope.address).count();
+            let site = maps.locate_call(scope.site).0;
+            dispatch = Some(Dispatch { places: places.len() + frames, site });
+        }
         places.extend(walk.frames.iter().map(|frame| frame.place));
         let mut copy_end = None;
         if let (Origin::Live, Some(time_ns)) = (self.origin, time_ns) {
@@ -163,7 +170,8 @@ impl Lane {
         }
         let generated = Some(Arc::clone(&code.generated));
         let reach = if walk.is_cut { Reach::Cut } else { Reach::Whole };
-        Walked { stack: Stack { places, reach, generated }, copy_end }
+        let stack = Stack { places, reach, generated, guest: capture.guest, dispatch };
+        Walked { stack, copy_end }
     }
 }
 

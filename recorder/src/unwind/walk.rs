@@ -171,6 +171,7 @@ mod tests {
             registers: Some(registers),
             is_in_call: false,
             memory: words.into_iter().flat_map(u64::to_le_bytes).collect(),
+            guest: None,
         };
         Walker::<A>::new().walk(&capture, &generated_code(), None)
     }

@@ -13,6 +13,7 @@ mod decimals;
 pub mod diff;
 mod distribution;
 mod functions;
+mod guest_time;
 mod memory;
 mod metrics;
 mod namesakes;

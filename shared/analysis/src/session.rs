@@ -1,6 +1,7 @@
 //! An open bundle and the indices that every query needs.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 use perfolio_bundle::{
@@ -69,6 +70,8 @@ pub struct Session {
     pub(crate) function_of: Vec<FrameId>,
     /// In a comparison, the positions of each group's runs; otherwise empty.
     pub(crate) groups: Vec<Range<usize>>,
+    /// Per function, whether it is host code in `guest-time`. It is worked out on first use.
+    pub(crate) hosts_of_guest: OnceLock<Vec<bool>>,
 }
 
 impl Session {
@@ -97,7 +100,8 @@ impl Session {
         }
         let names = unique(profiles.iter().map(|profile| profile.name.as_str()));
         profiles.iter_mut().zip(names).for_each(|(profile, name)| profile.name = name);
-        Self { bundle, labels, profiles, origins, namesakes, function_of, groups }
+        let hosts_of_guest = OnceLock::new();
+        Self { bundle, labels, profiles, origins, namesakes, function_of, groups, hosts_of_guest }
     }
 
     /// The bundle.

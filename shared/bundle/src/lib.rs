@@ -52,7 +52,7 @@ pub use limits::{
 pub use meaning::{AcrossRuns, KindMeaning, Precision, ThreadTime, WeightsAre, common_kind};
 pub use memory::{HeapPeak, Level, MemoryProfile, ProcessMemory, thin_levels};
 pub use passes::{Instance, PassTimes, SubjectTimes};
-pub use profile::{Profile, ProfileKind, Quality, Sample, Samples};
+pub use profile::{GUEST_OUT_OF_REACH, GUEST_TIME, Profile, ProfileKind, Quality, Sample, Samples};
 pub use rewrite::Rewriter;
 pub use run::{Exit, Host, Note, Run, RunInfo, Severity, Thread, Usage};
 pub use source::SourceFile;

@@ -38,13 +38,15 @@ pub enum WeightsAre {
     Held,
     /// Parts of the wall clock.
     WallTime,
+    /// The part of the CPU time that a virtual machine spent on its guest's code.
+    GuestWork,
 }
 
 impl WeightsAre {
     /// Whether they are about memory.
     pub fn are_memory(self) -> bool {
         match self {
-            Self::Work | Self::Waits | Self::Costs | Self::WallTime => false,
+            Self::Work | Self::Waits | Self::Costs | Self::WallTime | Self::GuestWork => false,
             Self::Allocated | Self::Freed | Self::Held => true,
         }
     }
@@ -125,6 +127,15 @@ impl KindMeaning {
                 thread_time: None,
                 samples_are_waits: false,
                 is_cost: false,
+            },
+            ProfileKind::GuestTime => Self {
+                name: "guest-time",
+                weights: WeightsAre::GuestWork,
+                precision: Precision::Sampled,
+                across_runs: AcrossRuns::Add,
+                thread_time: None,
+                samples_are_waits: false,
+                is_cost: true,
             },
             ProfileKind::Allocated => Self::of_memory("allocated", WeightsAre::Allocated),
             ProfileKind::Freed => Self::of_memory("freed", WeightsAre::Freed),

@@ -24,7 +24,14 @@ pub enum ProfileKind {
     Held,
     /// The wall clock, divided among the threads that ran or the wait that held things up.
     WallShare,
+    /// CPU samples under the stack and the op of a virtual machine's guest, with the host code beneath.
+    GuestTime,
 }
+
+/// The name of the profile of the kind [`ProfileKind::GuestTime`].
+pub const GUEST_TIME: &str = "guest-time";
+/// In that profile, the frame that stands for a guest whose stack the sample did not reach.
+pub const GUEST_OUT_OF_REACH: &str = "[guest not reached]";
 
 /// How a profile was sampled and what it misses. `None` is "not measured".
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -75,6 +75,7 @@ crate::messages! {
         pub waterfall: bool,
         pub ops: bool,
         pub procedures: bool,
+        pub guest_time: bool,
         pub callsites: bool,
         pub counters: bool,
         pub metrics: bool,

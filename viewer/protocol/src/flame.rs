@@ -98,6 +98,8 @@ crate::messages! {
         pub source: Option<(String, Option<u32>)>,
         /// Whether its machine code is embedded.
         pub has_code: bool,
+        /// Whether it is host code in the profile `guest-time`.
+        pub runs_for_guest: bool,
     }
 
     /// The address in the second graph of the frame that has this address in the first.

@@ -37,6 +37,7 @@ pub(crate) fn describe(session: &Session, id: FrameId) -> Function {
         library: frame.module.map(|module| units::file_name(tables.string(module)).into()),
         source: embedded_place(session, id),
         has_code: session.has_code(session.label(id)),
+        runs_for_guest: session.runs_for_guest(id),
     }
 }
 
@@ -73,6 +74,8 @@ impl Answer for GetFunction {
                 library: module.map(Into::into),
                 source,
                 has_code: session.has_code(label),
+                runs_for_guest: frames()
+                    .any(|(id, _)| session.runs_for_guest(id) && session.label(id) == label),
             },
         })
     }

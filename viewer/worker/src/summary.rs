@@ -61,6 +61,7 @@ pub(crate) fn summarise(session: &Session) -> Summary {
             waterfall: any(|run| run.wall.processes.len() > 1),
             ops: any(|run| !run.ops.is_empty()),
             procedures: any(|run| run.ops.iter().any(|row| row.procedure.is_some())),
+            guest_time: session.guest_time().is_some(),
             callsites: any(|run| !run.callsites.is_empty()),
             counters: any(|run| !run.counters.phases.is_empty()),
             metrics: any(|run| !run.metrics.is_empty()),

@@ -5,8 +5,8 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-/// Writes the calling thread's guest stack, and gives its length.
-type WriteGuestStack = unsafe extern "C" fn(text: *mut u8, capacity: usize) -> usize;
+/// Writes the tag and the owner that name the calling thread's guest stack.
+type WriteGuestStack = extern "C" fn(words: &mut [u64; 2]);
 
 /// The table of functions that the library exports. Its layout is frozen.
 #[repr(C)]

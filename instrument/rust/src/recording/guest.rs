@@ -1,81 +1,122 @@
-//! Recording guest stacks and their ops.
+//! A thread's guest stack.
 
 use std::collections::{HashMap, HashSet};
 
 use foldhash::fast::RandomState;
 use perfolio_instrument_layout::v1::{self, record};
 
+use super::cursor::{self, Cursor};
+use super::guest_tree::{Frame, GuestTree};
 use super::log::{Fault, Log};
-use super::op_counts::{self, OpCounts};
-use super::sparse::place;
+use crate::keys::Key;
 use crate::process;
 
-/// The fields of a `FRAME` record.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-struct Key {
-    parent: u32,
-    name: u32,
-    file: u32,
+/// A procedure that has been entered and not left.
+#[derive(Clone, Copy, Debug)]
+struct Call {
+    /// The node and the op that become current again when it returns.
+    caller: u32,
+    caller_op: u32,
+    /// These mean the same on every thread, unlike nodes.
+    procedure: u32,
     line: u32,
 }
 
-#[derive(Default)]
-struct Node {
-    key: Key,
-    depth: u32,
-    /// The node that a push or a new line led to from here last time, which saves most hash lookups.
-    follower: u32,
-    /// Empty while this node is current: its counts are then in the thread-local of [`op_counts`].
-    op_counts: OpCounts,
+/// A guest stack that is not current on any thread.
+#[derive(Debug, Default)]
+pub(crate) struct Suspended {
+    calls: Vec<Call>,
+    /// The serial number of the log that its nodes belong to.
+    log: u64,
+    node: u32,
+    op: u32,
 }
 
+#[derive(Default)]
 pub(crate) struct Guest {
-    current: u32,
-    callers: Vec<u32>,
-    /// Node 0 is the empty stack, so an index here is the "optional frame" of the layout.
-    nodes: Vec<Node>,
-    children: HashMap<Key, u32, RandomState>,
+    /// Outermost first.
+    calls: Vec<Call>,
+    tree: GuestTree,
+    /// The ids of procedures, by their name and optional file in the log.
+    procedures: HashMap<(u32, u32), u32, RandomState>,
     unit: Option<u32>,
     sources: HashSet<u32, RandomState>,
 }
 
-impl Default for Guest {
-    fn default() -> Self {
-        let (current, callers, children, unit, sources) = Default::default();
-        Self { current, callers, nodes: vec![Node::default()], children, unit, sources }
-    }
-}
-
 impl Guest {
-    pub(crate) fn push(&mut self, procedure: &str, file: Option<&str>, line: u32, log: &mut Log) {
-        let (name, file) = (log.name(procedure), file.map_or(0, |file| log.name(file) + 1));
-        self.callers.push(self.current);
-        self.move_to_child(Key { parent: self.current, name, file, line }, log);
+    pub(crate) fn push(&mut self, name: &str, file: Option<&str>, line: u32, log: &mut Log) {
+        let names = (log.name(name), file.map_or(0, |file| log.name(file) + 1));
+        let procedure = self.procedures.get(&names).copied().unwrap_or_else(|| {
+            let key = Key::Procedure(name.to_owned(), file.map(str::to_owned));
+            *self.procedures.entry(names).or_insert(process::lock(|process| process.ids.of(key)))
+        });
+        self.enter(procedure, line, log);
+    }
+
+    /// The op stays, since a builtin procedure does its work under the op that called it.
+    #[inline(always)]
+    pub(crate) fn enter(&mut self, procedure: u32, line: u32, log: &mut Log) {
+        let (caller, op) = (self.tree.current(), cursor::with(Cursor::op));
+        self.calls.push(Call { caller, caller_op: op, procedure, line });
+        self.tree.move_to_frame(Frame { parent: caller, procedure, line }, op, log);
+    }
+
+    #[inline(always)]
+    pub(crate) fn tail_call(&mut self, procedure: u32, line: u32, log: &mut Log) {
+        let Some(call) = self.calls.last_mut() else { return self.enter(procedure, line, log) };
+        (call.procedure, call.line) = (procedure, line);
+        let frame = Frame { parent: call.caller, procedure, line };
+        self.tree.move_to_frame(frame, cursor::with(Cursor::op), log);
     }
 
     #[inline(always)]
     pub(crate) fn line(&self) -> Option<u32> {
-        Some(self.nodes.get(self.current as usize)?.key.line)
+        Some(self.calls.last()?.line)
     }
 
+    #[inline(always)]
     pub(crate) fn set_line(&mut self, line: u32, log: &mut Log) {
-        let key = self.nodes[self.current as usize].key;
-        if key.line != line && self.current != 0 {
-            self.move_to_child(Key { line, ..key }, log);
+        if let Some(call) = self.calls.last_mut().filter(|call| call.line != line) {
+            call.line = line;
+            let frame = Frame { line, ..self.tree.innermost() };
+            self.tree.move_to_frame(frame, cursor::with(Cursor::op), log);
         }
     }
 
+    #[inline(always)]
     pub(crate) fn pop(&mut self, log: &Log) {
-        match self.callers.pop() {
-            Some(caller) => self.move_to(caller),
+        match self.calls.pop() {
+            Some(call) => self.tree.move_to(call.caller, call.caller_op),
             None => log.fault(Fault::StrayPop),
         }
     }
 
-    /// The names of the procedures, innermost first.
-    pub(crate) fn procedures(&self) -> impl Iterator<Item = u32> {
-        let key = |node: u32| (node != 0).then(|| self.nodes[node as usize].key);
-        std::iter::successors(key(self.current), move |inner| key(inner.parent)).map(|key| key.name)
+    pub(crate) fn depth(&self) -> usize {
+        self.calls.len()
+    }
+
+    pub(crate) fn unwind_to(&mut self, depth: usize) {
+        if let Some(outermost_left) = self.calls.get(depth) {
+            self.tree.move_to(outermost_left.caller, outermost_left.caller_op);
+            self.calls.truncate(depth);
+        }
+    }
+
+    /// Exchanges the current stack and a suspended one.
+    pub(crate) fn swap(&mut self, other: &mut Suspended, log: &mut Log) {
+        let (node, op) = (self.tree.current(), cursor::with(Cursor::op));
+        let current =
+            Suspended { calls: std::mem::take(&mut self.calls), log: log.serial, node, op };
+        let resumed = std::mem::replace(other, current);
+        if resumed.log == log.serial {
+            self.calls = resumed.calls;
+            return self.tree.move_to(resumed.node, resumed.op);
+        }
+        // It is new, or last ran on another thread.
+        self.tree.move_to(0, 0);
+        for call in resumed.calls {
+            self.enter(call.procedure, call.line, log);
+        }
     }
 
     pub(crate) fn record_unit(&mut self, log: &mut Log) {
@@ -93,56 +134,12 @@ impl Guest {
         }
     }
 
-    #[inline(always)]
-    fn move_to_child(&mut self, key: Key, log: &mut Log) {
-        let mut node = self.nodes[self.current as usize].follower;
-        if node == 0 || self.nodes[node as usize].key != key {
-            node = self.children.get(&key).copied().unwrap_or_else(|| self.new_child(key, log));
-            self.nodes[self.current as usize].follower = node;
-        }
-        self.move_to(node);
-    }
-
-    #[inline(always)]
-    fn move_to(&mut self, node: u32) {
-        if node != self.current {
-            let next = std::mem::take(&mut self.nodes[node as usize].op_counts);
-            self.nodes[self.current as usize].op_counts = op_counts::replace(next);
-        }
-        self.current = node;
-    }
-
-    /// Past the limits a frame loses its callers but keeps its name, so op histograms stay exact.
-    #[cold]
-    fn new_child(&mut self, key: Key, log: &mut Log) -> u32 {
-        let depth = self.nodes[key.parent as usize].depth + 1;
-        if depth <= v1::MAX_DEPTH && self.nodes.len() <= v1::MAX_NODES {
-            return self.node(key, depth, log);
-        }
-        log.fault(Fault::CutFrame);
-        let cut = Key { name: log.name(v1::CUT_FRAME), ..Key::default() };
-        let parent = self.node(cut, v1::MAX_DEPTH, log);
-        self.node(Key { parent, ..key }, v1::MAX_DEPTH, log)
-    }
-
-    fn node(&mut self, key: Key, depth: u32, log: &mut Log) -> u32 {
-        *self.children.entry(key).or_insert_with(|| {
-            log.append(record::FRAME, &[key.parent, key.name, key.file, key.line].map(u64::from));
-            self.nodes.push(Node { key, depth, ..Node::default() });
-            self.nodes.len() as u32 - 1
-        })
-    }
-
-    pub(crate) fn charge_first(&mut self, id: usize, name: &str, weight: u64, log: &mut Log) {
+    /// Counts an op that has no counter in the current stack yet.
+    pub(crate) fn count_first(&mut self, op: usize, weight: u64, log: &mut Log) {
         if self.unit.is_none() {
             self.record_unit(log);
         }
-        let mut counts = op_counts::take();
-        let count = place(&mut counts, id).get_or_insert_with(|| {
-            let fields = [self.current.into(), log.name(name).into(), 0];
-            &log.append(record::OP, &fields)[2]
-        });
-        count.add(weight);
-        op_counts::replace(counts);
+        self.tree.add_counter(op, log);
+        cursor::with(|cursor| cursor.try_count(op, weight));
     }
 }

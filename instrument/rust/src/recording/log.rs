@@ -3,7 +3,6 @@
 //! Under a collector the log lies in the file that both share; otherwise it is on the heap.
 
 use std::collections::HashMap;
-use std::rc::Rc;
 
 use foldhash::fast::RandomState;
 use perfolio_instrument_layout::v1::{self, block, record, slot};
@@ -42,9 +41,7 @@ pub(crate) struct Log {
     /// `None` when the block is on the heap.
     block_offset: Option<u64>,
     free_at: usize,
-    names: HashMap<Rc<str>, u32, RandomState>,
-    /// The same names, by position.
-    listed_names: Vec<Rc<str>>,
+    names: HashMap<Box<str>, u32, RandomState>,
     distributions: u64,
     faults: Words,
 }
@@ -70,7 +67,6 @@ impl Log {
             block_offset: None,
             free_at: 0,
             names: HashMap::default(),
-            listed_names: Vec::new(),
             distributions: 0,
             faults: &[],
         };
@@ -99,6 +95,10 @@ impl Log {
         (slot[slot::INCOMPLETE].get() == 0).then_some(slot)
     }
 
+    pub(crate) fn slot_index(&self) -> Option<u64> {
+        Some(self.shared.as_ref()?.index)
+    }
+
     /// Where the payload that was appended last lies in the collector's file.
     pub(crate) fn offset_of_last(&self, payload: Words) -> Option<u64> {
         Some(self.block_offset? + (self.free_at - payload.len()) as u64 * 8)
@@ -120,14 +120,8 @@ impl Log {
     fn new_name(&mut self, name: &str) -> u32 {
         self.append_text(record::NAME, &[], cut(name, v1::MAX_NAME_BYTES));
         let position = self.names.len() as u32;
-        let name = Rc::<str>::from(name);
-        self.listed_names.push(Rc::clone(&name));
-        self.names.insert(name, position);
+        self.names.insert(name.into(), position);
         position
-    }
-
-    pub(crate) fn name_at(&self, position: u32) -> &str {
-        &self.listed_names[position as usize]
     }
 
     /// Appends an empty distribution, and returns it with its position.

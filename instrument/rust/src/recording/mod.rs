@@ -3,19 +3,21 @@
 
 mod calls;
 mod compare;
+pub(crate) mod cursor;
 mod events;
 mod guest;
+mod guest_tree;
 mod log;
 mod metrics;
-pub(crate) mod op_counts;
 mod pass_node;
 mod passes;
+pub(crate) mod scopes;
 mod slowest;
 mod sparse;
 mod values;
 
 pub(crate) use calls::Calls;
-pub(crate) use guest::Guest;
+pub(crate) use guest::{Guest, Suspended};
 pub(crate) use log::{Fault, Log};
 pub(crate) use metrics::{Metric, Metrics};
 pub(crate) use passes::Passes;

@@ -6,6 +6,6 @@ mod link;
 mod region;
 mod word;
 
-pub(crate) use link::{Link, own_names};
+pub(crate) use link::{Link, own_names, own_stack};
 pub(crate) use region::Region;
 pub(crate) use word::{Word, Words, cut, text_words, write_text};

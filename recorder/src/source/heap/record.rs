@@ -1,5 +1,7 @@
 //! What the hook sends. A program can write over it, so no byte is trusted.
 
+use perfolio_instrument_host::GuestTag;
+
 use crate::accounting::Status;
 use crate::arch::{Architecture, Native, Registers};
 use crate::stream::{Allocation, Capture};
@@ -53,7 +55,7 @@ impl Record {
         let word = |index: usize| u64::from_ne_bytes(header.as_chunks().0[index]);
         let fields: [u64; 7] = std::array::from_fn(|index| word(3 + index));
         let content = match half(0) {
-            1 => Content::Program { name: texts(rest).next()?, is_forked: fields[0] != 0 },
+            1 => Content::Program { name: text(rest)?, is_forked: fields[0] != 0 },
             2 => allocated(fields, rest)?,
             3 => Content::Freed { id: fields[0] },
             4 => Content::Mappings(rest.to_vec()),
@@ -75,7 +77,8 @@ fn allocated(fields: [u64; 7], rest: &[u8]) -> Option<Content> {
         memory: memory.to_vec(),
         ..Capture::default()
     };
-    let guest = texts(guest).filter(|name| !name.is_empty()).collect();
+    let [tag, owner] = guest.as_chunks().0.first_chunk()?.map(u64::from_ne_bytes);
+    let guest = GuestTag { tag, owner };
     let allocation = Box::new(Allocation { id, size, guest });
     (size.max(weight) < MOST_BYTES).then(|| Content::Allocated {
         allocation,
@@ -84,9 +87,9 @@ fn allocated(fields: [u64; 7], rest: &[u8]) -> Option<Content> {
     })
 }
 
-/// Texts that each end in a zero byte.
-fn texts(bytes: &[u8]) -> impl Iterator<Item = String> {
-    bytes.split(|byte| *byte == 0).map(|text| String::from_utf8_lossy(text).into_owned())
+/// The text before the first zero byte.
+fn text(bytes: &[u8]) -> Option<String> {
+    Some(String::from_utf8_lossy(bytes.split(|byte| *byte == 0).next()?).into_owned())
 }
 
 #[cfg(test)]
@@ -98,18 +101,19 @@ mod tests {
         let record = |kind: u32, length: u32, stack_bytes: u64| {
             let mut bytes = [kind, length, 7, 8].map(u32::to_ne_bytes).concat();
             bytes.extend([9, 1, 24, 1024, 0, 0, 0, stack_bytes].map(u64::to_ne_bytes).concat());
-            bytes.extend(b"12345678f\0main\0\0");
+            bytes.extend(b"12345678");
+            bytes.extend([5, 6].map(u64::to_ne_bytes).concat());
             bytes
         };
-        let whole = record(2, 96, 8);
-        for damaged in [record(9, 96, 8), record(2, 0, 8), record(2, 104, 8), record(2, 96, 17)] {
+        let whole = record(2, 104, 8);
+        for damaged in [record(9, 104, 8), record(2, 0, 8), record(2, 112, 8), record(2, 104, 9)] {
             let mut records = Vec::new();
             assert!(Record::read_all(&[&whole[..], &damaged].concat(), &mut records).is_none());
             let [Record { time_ns: 9, task, content }] = &records[..] else { panic!() };
             let Content::Allocated { allocation, weight: 1024, stack } = content else { panic!() };
             assert_eq!((*task, allocation.size), (Task { pid: 7, tid: 8 }, 24));
             assert_eq!(stack.memory, b"12345678");
-            assert_eq!(allocation.guest, ["f", "main"]);
+            assert_eq!(allocation.guest, GuestTag { tag: 5, owner: 6 });
         }
     }
 }

@@ -89,6 +89,8 @@ pub enum Evidence {
     Ops,
     /// One op.
     Op(String),
+    /// One guest procedure, with its ops.
+    Procedure(String),
     /// The callsites.
     Callsites,
     /// The counters.

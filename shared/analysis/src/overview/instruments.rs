@@ -1,6 +1,9 @@
 //! Findings in the program's own terms: passes, ops and callsites.
 
+use perfolio_bundle::GUEST_TIME;
+
 use super::finding::{BARS, Bar, Evidence, Finding};
+use crate::ops::by_time;
 use crate::sorting::OrderByKey;
 use crate::units::{self, counted, percent, share};
 use crate::view::short_name;
@@ -58,6 +61,43 @@ impl Session {
             sentence += &format!(" {} lasts longer, but only waits.", short_name(&longest.name));
         }
         Some(Finding { title: "Passes".into(), sentence, evidence: Evidence::Passes, bars })
+    }
+
+    /// Where the guest's time went.
+    pub(super) fn top_procedures(&self, selection: &Selection) -> Option<Finding> {
+        let (profile, table) = (self.guest_time()?, self.ops(selection));
+        let (procedures, ops) = (by_time(table.procedure_sums()), by_time(table.ops));
+        let total_ns: u64 = ops.iter().map(|row| row.time_ns).sum::<Option<_>>()?;
+        let time = |row: &OpRow| row.time_ns.unwrap_or(0);
+        let (procedure, op) = (procedures.first()?, ops.first()?);
+        let mut sentence = format!(
+            "{} takes most time: {} of the guest's {}. The costliest op is {}, with {} of the time",
+            short_name(&procedure.name),
+            percent(share(time(procedure), total_ns)),
+            units::duration(total_ns),
+            short_name(&op.name),
+            percent(share(time(op), total_ns)),
+        );
+        if table.ignored.is_empty() {
+            sentence += &format!(" and {} of the count", percent(share(op.count, table.total)));
+        }
+        sentence += ".";
+        if self.has_few_samples(profile, total_ns, time(procedure)) == Some(true) {
+            sentence = "There are too few samples to name the guest's hottest procedure.".into();
+        }
+        let bar = |row: &OpRow| Bar {
+            name: row.name.clone(),
+            value: units::duration(time(row)),
+            share: Some(share(time(row), total_ns)),
+            evidence: Evidence::Procedure(row.name.clone()),
+        };
+        Some(Finding {
+            title: format!("Guest procedures · {GUEST_TIME}"),
+            sentence,
+            evidence: Evidence::Profile(GUEST_TIME.into()),
+            bars: procedures.iter().filter(|row| time(row) > 0).take(BARS).map(bar).collect(),
+        })
+        .filter(|_| total_ns > 0)
     }
 
     pub(super) fn top_ops(&self, selection: &Selection) -> Option<Finding> {

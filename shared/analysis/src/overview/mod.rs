@@ -37,13 +37,12 @@ impl Session {
         let counters = self.counters(selection);
         let stored =
             (0..self.profiles().len()).filter(|profile| self.parts(*profile).next().is_some());
-        // Memory and the wall clock have findings of their own, and the latter tells of the waits.
+        // Memory, guests and the wall clock have findings of their own, and the last tells of the waits.
         let stored = stored.filter(|at| match self.profiles()[*at].meaning().weights {
             WeightsAre::Work | WeightsAre::Costs => true,
             WeightsAre::Waits => self.wall_share().is_none(),
-            WeightsAre::Allocated | WeightsAre::Freed | WeightsAre::Held | WeightsAre::WallTime => {
-                false
-            }
+            WeightsAre::Allocated | WeightsAre::Freed | WeightsAre::Held => false,
+            WeightsAre::WallTime | WeightsAre::GuestWork => false,
         });
         let findings = [
             self.wall_clock(selection),
@@ -53,6 +52,7 @@ impl Session {
             self.top_subjects(selection),
             self.top_runs(selection),
             self.top_processes(selection),
+            self.top_procedures(selection),
         ]
         .into_iter()
         .chain(stored.take(PROFILES).map(|profile| self.top_functions(profile, selection)))

@@ -56,9 +56,8 @@ impl Session {
             WeightsAre::Waits => {
                 ("Waiting", format!("{part} of the time off the CPU is in {name}."))
             }
-            WeightsAre::Allocated | WeightsAre::Freed | WeightsAre::Held | WeightsAre::WallTime => {
-                return None;
-            }
+            WeightsAre::Allocated | WeightsAre::Freed | WeightsAre::Held => return None,
+            WeightsAre::WallTime | WeightsAre::GuestWork => return None,
             WeightsAre::Costs => ("Costs", format!("{name} costs most: {part} of {total}.")),
             WeightsAre::Work if !self.names_a_function(heaviest[0].0) => (
                 "Functions",
@@ -97,7 +96,7 @@ impl Session {
     }
 
     /// Whether these weights are too few samples to tell the hottest function; `None` if not known.
-    fn has_few_samples(&self, profile: usize, whole: u64, hottest: u64) -> Option<bool> {
+    pub(super) fn has_few_samples(&self, profile: usize, whole: u64, hottest: u64) -> Option<bool> {
         let info = &self.profiles()[profile];
         let frequency_hz = self.parts(profile).next()?.1.quality.frequency_hz?;
         let period = match info.unit.is_time() {

@@ -62,6 +62,7 @@ tables! {
     PassTree => passes::tree, None;
     Templates => subjects::by_template, None;
     Procedures => ops::procedures, None;
+    GuestCode => ops::guest_code, None;
     ProcessTree => processes::tree, None;
     Phases => counters::by_phase, None;
     SourceFiles => sources::table, None;
@@ -146,6 +147,8 @@ fn shows(session: &Session, id: TableId, profile: usize, options: ReportOptions)
         TableId::Unnamed if are_waits || info.meaning().weights == WeightsAre::WallTime => {
             asks_for_more
         }
+        // The CPU profile has told of the same unnamed code.
+        TableId::Unnamed if info.meaning().weights == WeightsAre::GuestWork => asks_for_more,
         TableId::Holders => is_memory && is_wanted,
         TableId::Functions | TableId::Unnamed => !is_memory || is_wanted && asks_for_more,
         _ => true,

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{FrameId, SourceFile};
+use perfolio_bundle::{FrameId, FrameKind, SourceFile};
 use serde::{Deserialize, Serialize};
 
 use crate::functions::Sums;
@@ -27,7 +27,8 @@ pub struct SourceEntry {
 pub struct LineCost {
     /// Its number, from 1.
     pub line: u32,
-    /// The weight of the stacks that end on it; an op counts for the line that runs it.
+    /// The weight of the stacks that end on it; an op, and the host code beneath it, count for the
+    /// line that runs it.
     pub own: u64,
     /// The weight of the stacks that pass through it.
     pub total: u64,
@@ -102,18 +103,24 @@ impl Session {
         transforms: &[Transform],
     ) -> (Vec<Sums>, u64, Vec<Facet>) {
         let tables = self.tables();
-        let is_op = |id: FrameId| {
-            tables.frame(id).kind == perfolio_bundle::FrameKind::Op
-                && tables.frame(id).file.is_none()
-        };
+        let is_op =
+            |id: FrameId| tables.frame(id).kind == FrameKind::Op && tables.frame(id).file.is_none();
+        // The host's work for a guest is the cost of the guest's line, as that of an op is.
+        let is_guest_time = self.guest_time() == Some(profile);
+        let is_guest = |id: FrameId| is_guest_time && tables.frame(id).kind == FrameKind::Guest;
         let mut first = HashMap::new();
-        let key_of: Vec<FrameId> =
-            frame_ids(tables).map(|id| *first.entry((key(id), is_op(id))).or_insert(id)).collect();
+        let key_of: Vec<FrameId> = frame_ids(tables)
+            .map(|id| *first.entry((key(id), is_op(id), is_guest(id))).or_insert(id))
+            .collect();
         let mut tree = self.tree_by(&key_of, profile, selection, transforms);
+        let mut is_in_guest = vec![false; tree.nodes.len()];
+        for (id, node) in tree.nodes.iter().enumerate().skip(1) {
+            is_in_guest[id] = is_guest(node.frame) || is_in_guest[node.parent as usize];
+        }
         for id in (1..tree.nodes.len()).rev() {
-            if is_op(tree.nodes[id].frame) {
-                let (parent, own) =
-                    (tree.nodes[id].parent, std::mem::take(&mut tree.nodes[id].own));
+            let (frame, parent) = (tree.nodes[id].frame, tree.nodes[id].parent);
+            if is_op(frame) || is_in_guest[id] && !is_guest(frame) {
+                let own = std::mem::take(&mut tree.nodes[id].own);
                 tree.nodes[parent as usize].own += own;
             }
         }

@@ -128,11 +128,16 @@ impl App {
 
     /// Opens a view with some keys set.
     pub(crate) fn show(self, view: ViewId, keys: &[(Key, &str)]) {
+        self.show_with(view, &|route| keys.iter().for_each(|(key, value)| route.set(*key, value)));
+    }
+
+    /// Opens a view, with any other change to the route.
+    pub(crate) fn show_with(self, view: ViewId, change: &dyn Fn(&mut Route)) {
         self.go(&|route| {
             let scope = route.scope();
             route.clear(&OWN_KEYS);
             route.set(Key::View, view.name());
-            keys.iter().for_each(|(key, value)| route.set(*key, value));
+            change(route);
             if route.scope() != scope {
                 route.clear(&CAMERA);
             }

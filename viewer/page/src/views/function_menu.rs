@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use perfolio_analysis::Transform;
+use perfolio_bundle::GUEST_TIME;
 use perfolio_viewer_protocol::{Function, Key, ViewId};
 
 use crate::state::App;
@@ -41,6 +42,15 @@ pub(super) fn find_in(app: App, view: ViewId, name: &str) {
     app.show(view, &[search, (Key::Regex, ""), (Key::Zoom, ""), (Key::Span, ""), (Key::Row, "")]);
 }
 
+/// Opens the flamegraph of the guest's time with a host function marked, if it ran for a guest.
+pub(super) fn show_guest_code(app: App, function: &Function) -> Option<Action> {
+    let search = format!("\"{}\"", function.name);
+    let keys =
+        [(Key::Profile, GUEST_TIME), (Key::Regex, ""), (Key::Transform, ""), (Key::Inverted, "")];
+    let show = move || app.show(ViewId::Flame, &[&keys[..], &[(Key::Search, &*search)]].concat());
+    function.runs_for_guest.then(|| act(show))
+}
+
 /// Opens the Source view at a function's machine code, or else at its text, if it has either.
 pub(super) fn show_source(app: App, function: &Function) -> Option<Action> {
     if function.has_code {
@@ -60,11 +70,13 @@ pub(super) fn items(app: App, function: &Function) -> AnyView {
     };
     let (name, copied) = (function.name.clone(), function.name.clone());
     let source = show_source(app, function).map(|show| menu_item("Show source", "", show));
+    let guest = show_guest_code(app, function).map(|show| menu_item("Show guest code", "", show));
     view! {
         {possible.map(item).collect::<Vec<_>>()}
         <hr />
         {menu_item("Show callers and callees", "", act(move || app.show(ViewId::Functions, &[(Key::Item, &name)])))}
         {source}
+        {guest}
         {menu_item("Copy name", "", act(move || app.copy(copied.clone(), "the name")))}
     }
     .into_any()

@@ -2,7 +2,8 @@
 
 use leptos::prelude::*;
 use perfolio_viewer_protocol::{
-    DataKind, FunctionDetail, GetFunction, Key, Listing, Row, Summary, TableId, ViewId,
+    DataKind, FunctionDetail, GetFunction, Key, Listing, PATH_SEPARATOR, Row, Summary, TableId,
+    ViewId,
 };
 
 use super::{function_menu, notices};
@@ -41,6 +42,16 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
             .opening(None, follow)
             .view("table")
     };
+    let runs_for_guest =
+        Memo::new(move |_| detail.get().is_some_and(|it| it.function.runs_for_guest));
+    let guest_code = move || {
+        let follow = Callback::new(move |row: Row| {
+            let (procedure, op) = row.key.split_once(PATH_SEPARATOR).unwrap_or_default();
+            app.show(ViewId::Ops, &[(Key::Procedure, procedure), (Key::Item, op)]);
+        });
+        let listing = Signal::derive(move || Listing::about(TableId::GuestCode, Some(name.get())));
+        DataTable::side(app, "Guest code", listing).opening(None, follow).view("table")
+    };
     on_shortcut(move |key| {
         detail
             .get_untracked()
@@ -60,6 +71,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
             <div class="pane">{table.view("table")}</div>
             <aside class="side" aria-label="The chosen function">
                 {move || detail.get().map(|detail| about(app, detail))}
+                {move || runs_for_guest.get().then(guest_code)}
                 {move || if is_unnamed.get() {
                     neighbours("Named callers", TableId::Unnamed)
                 } else {
@@ -91,6 +103,8 @@ fn about(
         act(move || function_menu::find_in(app, ViewId::Flame, &name)),
     );
     let source = source.map(|show| button("button", Icon::SOURCE, "Source", show));
+    let guest = function_menu::show_guest_code(app, &function);
+    let guest = guest.map(|show| button("button", Icon::OPS, "Guest code", show));
     view! {
         <section>
             <div><h2>{title}</h2><p class="muted clip" title=place.clone()>{place.clone()}</p></div>
@@ -98,6 +112,7 @@ fn about(
             <div class="actions">
                 {find}
                 {source}
+                {guest}
                 <span class="spacer" />
                 {transforms}
             </div>

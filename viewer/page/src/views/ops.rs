@@ -1,12 +1,25 @@
 //! Op histograms, global and per procedure.
 
 use leptos::prelude::*;
+use perfolio_analysis::Transform;
 use perfolio_analysis::view::short_name;
-use perfolio_viewer_protocol::{DataKind, Key, Listing, Row, Summary, TableId};
+use perfolio_bundle::GUEST_TIME;
+use perfolio_viewer_protocol::{DataKind, Key, Listing, Row, Summary, TableId, ViewId};
 
 use super::notices;
-use crate::state::App;
+use crate::state::{App, CAMERA};
 use crate::widgets::{Binding, DataTable, act, chip};
+
+/// Opens the flamegraph of the guest's time from a procedure or an op down.
+fn show_host_code(app: App, outermost_first: [Option<String>; 2]) {
+    let focus: Vec<_> = outermost_first.into_iter().flatten().map(Transform::Focus).collect();
+    app.show_with(ViewId::Flame, &|route| {
+        route.clear(&CAMERA);
+        route.clear(&[Key::Inverted]);
+        route.set(Key::Profile, GUEST_TIME);
+        route.set_transforms(&focus);
+    });
+}
 
 pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     let (op, procedure) = (app.setting(Key::Item), app.setting(Key::Procedure));
@@ -19,6 +32,11 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
             None => view! { <span class="muted">{all}</span> }.into_any(),
         }
     };
+    let has_time = summary.has.guest_time;
+    let with_host_code = move |table: DataTable, focus: Callback<Row, [Option<String>; 2]>| {
+        let open = Callback::new(move |row| show_host_code(app, focus.run(row)));
+        if has_time { table.opening(Some("Show its host code"), open) } else { table }
+    };
     let ops = DataTable::main(
         app,
         "Ops",
@@ -26,6 +44,8 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         Signal::derive(move || Listing::about(TableId::Ops, chosen(procedure))),
     )
     .selecting(op.value.into(), choose(op));
+    let ops =
+        with_host_code(ops, Callback::new(move |row: Row| [chosen(procedure), Some(row.name)]));
     let procedures = summary.has.procedures.then(|| {
         let table = DataTable::side(
             app,
@@ -33,11 +53,13 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
             Signal::derive(move || Listing::about(TableId::Procedures, chosen(op))),
         )
         .selecting(procedure.value.into(), choose(procedure));
+        let table =
+            with_host_code(table, Callback::new(move |row: Row| [Some(row.name), chosen(op)]));
         view! {
             <aside class="side wide" aria-label="Procedures">
                 <div class="toolbar">
                     <h2>"Procedures"</h2>
-                    {heading(op, "that run", "Click one for its own histogram.")}
+                    {heading(op, "that run", "Click a row for its own ops.")}
                     <span class="spacer" />
                     {table.copy_menu()}
                 </div>
@@ -46,7 +68,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         }
     });
     let advice =
-        if summary.has.procedures { "Click one to see which procedures run it." } else { "" };
+        if summary.has.procedures { "Click a row to see which procedures run it." } else { "" };
     view! {
         {notices(app, DataKind::Ops)}
         <div class="split">

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use perfolio_analysis::view::short_name;
 use perfolio_analysis::{Bar, Evidence, Facet, Finding, short_subject, units};
-use perfolio_bundle::{Note, Severity, WALL_SHARE};
+use perfolio_bundle::{GUEST_TIME, Note, Severity, WALL_SHARE};
 use perfolio_viewer_protocol::{
     DataKind, GetOverview, Key, OverviewPage, PATH_SEPARATOR, Scope, Summary, ViewId, time_text,
 };
@@ -53,6 +53,7 @@ impl Guide {
             }
             Evidence::Ops => app.show(ViewId::Ops, &[]),
             Evidence::Op(name) => app.show(ViewId::Ops, &[(Key::Item, name)]),
+            Evidence::Procedure(name) => app.show(ViewId::Ops, &[(Key::Procedure, name)]),
             Evidence::Callsites => app.show(ViewId::Callsites, &[]),
             Evidence::Counters => app.show(ViewId::Counters, &[]),
             Evidence::Phase(name) => self
@@ -67,6 +68,7 @@ impl Guide {
     /// Opens the table that a card shows the top of.
     fn see_all(self, evidence: &Evidence) {
         match evidence {
+            Evidence::Profile(name) if name == GUEST_TIME => self.app.show(ViewId::Ops, &[]),
             Evidence::Profile(name) => self.app.show(ViewId::Functions, &[(Key::Profile, name)]),
             Evidence::Process(_) | Evidence::Run(_) => self.app.show(ViewId::Processes, &[]),
             Evidence::WallShare { .. } if self.has_waterfall => {

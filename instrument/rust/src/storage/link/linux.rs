@@ -179,3 +179,20 @@ pub(crate) fn own_names() -> [String; 2] {
     let process = File::open("/proc/self/comm").and_then(io::read_to_string).unwrap_or_default();
     [thread.into_owned(), process.trim_end().to_owned()]
 }
+
+/// The addresses of the calling thread's native stack; none if they cannot be found.
+pub(crate) fn own_stack() -> std::ops::Range<usize> {
+    /// Without a limit, the main thread's stack is said to reach down to the heap.
+    const MOST_BYTES: usize = 1 << 30;
+    let (mut lowest, mut bytes) = (std::ptr::null_mut(), 0);
+    // SAFETY: the attributes are read only if the first call has filled them in.
+    unsafe {
+        let mut attributes = std::mem::zeroed();
+        if libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) == 0 {
+            libc::pthread_attr_getstack(&attributes, &mut lowest, &mut bytes);
+            libc::pthread_attr_destroy(&mut attributes);
+        }
+    }
+    let end = lowest.addr() + bytes;
+    end - bytes.min(MOST_BYTES)..end
+}

@@ -114,7 +114,8 @@ void release_range(uintptr_t start, size_t bytes);
 
 // sampler.c
 void sample(uintptr_t address, size_t size, struct caller caller);
-extern size_t (*write_guest_stack)(char *text, size_t capacity);
+// Set by the instruments of a virtual machine. The two words name the thread's guest stack.
+extern void (*write_guest_stack)(uint64_t words[2]);
 
 // interval.c
 uint64_t wanted_interval(void);

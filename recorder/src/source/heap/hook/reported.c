@@ -32,7 +32,7 @@ static void resume_thread(void) {
     thread.paused -= thread.paused > 0;
 }
 
-static void set_guest_stack(size_t (*write)(char *text, size_t capacity)) {
+static void set_guest_stack(void (*write)(uint64_t words[2])) {
     write_guest_stack = write;
 }
 

@@ -13,9 +13,7 @@
 
 #include "hook.h"
 
-enum { GUEST_BYTES = 8 << 10 };
-
-size_t (*write_guest_stack)(char *text, size_t capacity);
+void (*write_guest_stack)(uint64_t words[2]);
 
 static uint64_t random_below(uint64_t limit) {
     if (!thread.random) thread.random = now_ns() ^ hash_of((uintptr_t)&thread);
@@ -69,16 +67,18 @@ static void send_sample(uintptr_t address, size_t size, uint64_t weight, struct 
         return;
     }
     ADD(process->live_bytes, weight);
+    uint64_t guest[2] = {0, 0};
+    if (write_guest_stack) write_guest_stack(guest);
     struct lane *lane;
-    struct record *record = begin_record(ALLOCATED, shared->stack_bytes + GUEST_BYTES, &lane);
+    struct record *record = begin_record(ALLOCATED, shared->stack_bytes + sizeof guest, &lane);
     if (!record) return;
     adapt_interval(id, record->time_ns);
     char *stack = (char *)(record + 1);
     size_t stack_bytes = copy_stack(stack, caller.sp, shared->stack_bytes);
-    size_t guest_bytes = write_guest_stack ? write_guest_stack(stack + stack_bytes, GUEST_BYTES) : 0;
+    __builtin_memcpy(stack + stack_bytes, guest, sizeof guest);
     uint64_t fields[] = {id, size, weight, caller.pc, caller.sp, caller.fp, stack_bytes};
     for (int at = 0; at < 7; at++) record->fields[at] = fields[at];
-    end_record(lane, record, stack_bytes + guest_bytes);
+    end_record(lane, record, stack_bytes + sizeof guest);
 }
 
 void sample(uintptr_t address, size_t size, struct caller caller) {

@@ -1,4 +1,4 @@
-//! The section of the kinds of profile that `PROF` does not have: those of memory, and the wall share.
+//! The section of the kinds of profile that `PROF` does not have: those of memory, wall share and guest time.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,7 @@ enum StoredKind {
     Freed,
     Held,
     WallShare,
+    GuestTime,
 }
 
 fn write(bundle: &Bundle, out: Encoder) -> Result<(), Error> {
@@ -26,6 +27,7 @@ fn write(bundle: &Bundle, out: Encoder) -> Result<(), Error> {
         ProfileKind::Freed => StoredKind::Freed,
         ProfileKind::Held => StoredKind::Held,
         ProfileKind::WallShare => StoredKind::WallShare,
+        ProfileKind::GuestTime => StoredKind::GuestTime,
     };
     let of_run = |run: &Run| run.profiles.iter().map(|profile| stored(profile.kind)).collect();
     let kinds: Vec<Vec<StoredKind>> = bundle.runs().iter().map(of_run).collect();
@@ -46,6 +48,7 @@ fn read(mut input: Decoder, bundle: &mut UncheckedBundle) -> Result<(), Error> {
             StoredKind::Freed => ProfileKind::Freed,
             StoredKind::Held => ProfileKind::Held,
             StoredKind::WallShare => ProfileKind::WallShare,
+            StoredKind::GuestTime => ProfileKind::GuestTime,
         };
     }
     Ok(())

@@ -54,7 +54,8 @@ impl Shape<'_> for shapes::ProfileKind {
             ProfileKind::Exact => Self::Exact,
             // These have a section of their own.
             ProfileKind::Allocated | ProfileKind::Freed | ProfileKind::Held => Self::Sampled,
-            ProfileKind::WallShare => Self::Timed,
+            // As samples, an older reader would add these to the CPU time.
+            ProfileKind::WallShare | ProfileKind::GuestTime => Self::Timed,
         }
     }
 

@@ -1,7 +1,8 @@
 //! The call stack of the program that a virtual machine runs.
 //!
 //! Each thread has one guest stack. An [`Op`](crate::Op) is charged to that stack, which gives a
-//! profile with the op as leaf, and to its innermost procedure, which gives the op histograms.
+//! profile with the op as leaf, and to its innermost procedure, which gives the op histograms. Inside
+//! a [`guest_scope!`](crate::guest_scope), CPU samples are charged to both as well.
 //!
 //! ```
 //! use perfolio_instrument::{Op, guest};
@@ -15,13 +16,20 @@
 //! guest::pop();
 //! ```
 
+mod procedure;
+mod scope;
+
 use perfolio_instrument_layout::v1::instrument::GUEST;
 
+pub use self::procedure::Procedure;
+#[doc(hidden)]
+pub use self::scope::Scope;
+use crate::recording::Suspended;
 use crate::{switch, thread};
 
-/// Enters a procedure.
+/// Enters a procedure by its name. A [`Procedure`] does the same faster.
 ///
-/// Cost: a hash lookup of the name, and one more if another frame came at this point last time.
+/// Cost: that of [`Procedure::enter`], and two hash lookups.
 #[inline]
 pub fn push(procedure: &str) {
     thread::with(GUEST, |thread| thread.guest.push(procedure, None, 0, &mut thread.log));
@@ -59,6 +67,46 @@ pub fn pop() {
     thread::with(GUEST, |thread| thread.guest.pop(&thread.log));
 }
 
+/// How many procedures have been entered and not left. It is 0 while off.
+///
+/// Cost: a few loads.
+#[inline]
+pub fn depth() -> usize {
+    thread::with(GUEST, |thread| thread.guest.depth())
+}
+
+/// Leaves procedures until at most `depth` remain. Call it where an exception is caught, with the
+/// [`depth`] that the stack had when the handler was set.
+///
+/// Cost: that of one [`pop`].
+#[inline]
+pub fn unwind_to(depth: usize) {
+    thread::with(GUEST, |thread| thread.guest.unwind_to(depth));
+}
+
+/// A guest stack that is not running, such as that of a suspended coroutine. It starts empty.
+///
+/// ```
+/// use perfolio_instrument::guest;
+///
+/// let mut coroutine = guest::Stack::default();
+/// coroutine.swap(); // Resume: `coroutine` now keeps the stack of the resumer.
+/// guest::push("generator");
+/// coroutine.swap(); // Yield: `generator` is still open, and waits in `coroutine`.
+/// ```
+#[derive(Debug, Default)]
+pub struct Stack(Suspended);
+
+impl Stack {
+    /// Exchanges it with this thread's guest stack.
+    ///
+    /// Cost: a few loads and stores. If it last ran on another thread, each procedure is entered again.
+    #[inline]
+    pub fn swap(&mut self) {
+        thread::with(GUEST, |thread| thread.guest.swap(&mut self.0, &mut thread.log));
+    }
+}
+
 /// Names what the weights of ops count, such as `cycles`, `gas` or `gates`, for the whole process.
 /// Call it before counting. The default is `ops`.
 ///
@@ -71,7 +119,7 @@ pub fn set_unit(unit: &str) {
     }
 }
 
-/// Keeps the text of a file named in [`push_at`], so that the viewer can show each line with its
+/// Keeps the text of a file named in [`push_at`] or [`Procedure::at`], so that the viewer can show each line with its
 /// cost. A text over 16 MiB is left out.
 ///
 /// Cost: a copy of the text, unless this thread has added the file before.
