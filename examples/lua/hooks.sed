@@ -3,8 +3,9 @@
 # A handle in each function, and a guest stack in each coroutine.
 /^#define lstate_h/ a #include <perfolio.h>
 /^#include "ltable\.h"/ a #include "perfolio_lua.h"
-/^} Proto;/ i uint64_t profile_handle;
-/Proto \*f = gco2p(o);/ a f->profile_handle = 0;
+/^} Proto;/ i uint64_t profile_handle; uint32_t *profile_lines;
+/Proto \*f = gco2p(o);/ a f->profile_handle = 0; f->profile_lines = NULL;
+/^void luaF_freeproto (.*{$/ a __builtin_free(f->profile_lines);
 /l_signalT hookmask;/ a perfolio_guest_stack *profile_stack;
 /^  L->nci = 0;/ a L->profile_stack = NULL;
 
@@ -13,7 +14,8 @@
 s/^ *vmcase(\(OP_[A-Z0-9]*\)) {/& profile_op(\1);/
 
 # Calls, tail calls and returns.
-/prepCallInfo(L, func, nresults, 0,/ a perfolio_guest_enter(profile_function(L, p));
+/^ *ci = newci;/ a perfolio_guest_enter(profile_function(L, ci_func(ci)->p));
+/ci->callstatus = CIST_FRESH;/ a perfolio_guest_enter(profile_function(L, ci_func(ci)->p));
 /ci->callstatus |= CIST_TAIL;/ a perfolio_guest_tail_call(profile_function(L, p));
 /n = (\*f)(L);/ i perfolio_guest_enter(profile_builtin(L, f));
 /L->ci = ci->previous;/ a perfolio_guest_pop();

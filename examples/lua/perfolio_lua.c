@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "lauxlib.h"
 #include "ldebug.h"
@@ -37,12 +38,22 @@ perfolio_procedure profile_name_function(lua_State *L, Proto *function) {
   const char *path = source[0] == '@' ? source + 1 : NULL;
   char place[LUA_IDSIZE], name[NAME_BYTES];
   luaO_chunkid(place, source, function->source ? tsslen(function->source) : 1);
+  const char *last_slash = path ? strrchr(path, '/') : NULL;
+  const char *chunk = last_slash ? last_slash + 1 : place;
   if (function->linedefined == 0) {
-    snprintf(name, sizeof name, "%s", place);
+    snprintf(name, sizeof name, "%s", chunk);
     if (path) add_source(path);
   } else {
-    snprintf(name, sizeof name, "%s %s:%d", called_as(L, "function"), place, function->linedefined);
+    snprintf(name, sizeof name, "%s %s:%d", called_as(L, "function"), chunk, function->linedefined);
   }
+#ifdef PROFILE_LINES
+  /* Lua keeps its lines as differences, which take long to add up. */
+  function->profile_lines = realloc(function->profile_lines, sizeof(uint32_t) * function->sizecode);
+  if (!function->profile_lines) abort();
+  for (int at = 0; at < function->sizecode; at++) {
+    function->profile_lines[at] = function->lineinfo ? luaG_getfuncline(function, at) : 0;
+  }
+#endif
   return function->profile_handle = perfolio_procedure_new(name, path, (uint32_t)function->linedefined);
 }
 

@@ -42,7 +42,7 @@ static inline size_t profile_depth(lua_State *L) {
 /* Comes before the work of each instruction, in `luaV_execute`. */
 #ifdef PROFILE_LINES
 #define profile_op(opcode) \
-  (perfolio_guest_set_line(luaG_getfuncline(cl->p, pcRel(pc, cl->p))), perfolio_op_add(profile_ops[opcode], 1))
+  (perfolio_guest_set_line(cl->p->profile_lines[pcRel(pc, cl->p)]), perfolio_op_add(profile_ops[opcode], 1))
 #else
 #define profile_op(opcode) perfolio_op_add(profile_ops[opcode], 1)
 #endif

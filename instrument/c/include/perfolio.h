@@ -60,7 +60,7 @@ void perfolio_guest_pop(void);
 /* How many guest procedures have been entered and not left; 0 while off. Cost: a load. */
 size_t perfolio_guest_depth(void);
 /* Leaves guest procedures until at most `depth` remain. Call it where an exception or a longjmp is
- * caught, with the depth that the stack had when the handler was set. Cost: that of one pop. */
+ * caught, with the depth that the stack had when the handler was set. Cost: a pop for each. */
 void perfolio_guest_unwind_to(size_t depth);
 /* An empty guest stack that is not running, for a coroutine. Cost: an allocation. */
 perfolio_guest_stack *perfolio_guest_stack_new(void);
@@ -76,7 +76,7 @@ void perfolio_guest_add_source(const char *file, const char *text);
 
 const perfolio_op *perfolio_op_new(const char *name);
 /* Charges an op to this thread's guest stack, and makes it the current op: call it before the op's work.
- * Cost: an indexed addition, which is inline in a function that has PERFOLIO_GUEST_SCOPE. */
+ * Cost: an indexed addition. */
 void perfolio_op_add(const perfolio_op *op, uint64_t weight);
 
 /* A sum of your own. The units "nanoseconds" and "bytes" are scaled for display. */
@@ -134,11 +134,16 @@ typedef struct {
 typedef struct {
   uint64_t count, tag;
 } perfolio_op_counter_;
-typedef struct {
-  perfolio_op_counter_ *const *counters; /* Those of the current guest stack, by handle. */
+typedef struct perfolio_guest_node_ { /* The start of what the library keeps for one guest stack. */
+  perfolio_op_counter_ *const *counters; /* By the op's handle. */
   size_t length;
-} perfolio_guest_cursor_;
-const perfolio_guest_cursor_ *perfolio_guest_scope_open(perfolio_guest_scope_ *scope, const void *site);
+  uint64_t tag, tag_at_call;
+  struct perfolio_guest_node_ *caller;
+  perfolio_procedure last_procedure;
+  struct perfolio_guest_node_ *last_callee;
+} perfolio_guest_node_;
+/* Gives the place of the thread's current node. */
+perfolio_guest_node_ **perfolio_guest_scope_open(perfolio_guest_scope_ *scope, const void *site);
 void perfolio_guest_scope_close(perfolio_guest_scope_ *scope);
 
 #ifdef __cplusplus
@@ -257,50 +262,76 @@ static inline void perfolio_scope_end_(const perfolio_pass *pass) { perfolio_pas
  * CPU sample of the thread goes into the profile `guest-time`, under the guest stack and the op of its
  * own instant. The function may be entered again from inside itself, and left by longjmp or an exception.
  * What it counts must be counted on the thread that entered it. It needs GCC or Clang.
- * Cost: two calls for each entry. */
+ * Cost: two calls for each entry. In return, the function's own counts, enters and pops are inline. */
 #if defined(__GNUC__) && !defined(PERFOLIO_OFF)
 typedef struct {
-  perfolio_guest_scope_ *scope;
-  const perfolio_guest_cursor_ *cursor;
+  volatile uint64_t *tag;
+  perfolio_guest_node_ **node;
 } perfolio_guest_place_;
 
-/* The macro hides this behind a local variable, which is how a count knows that it is in a scope. */
+/* The macro hides this behind a local variable, which is how a call knows that it is in a scope. */
 __attribute__((unused)) static const perfolio_guest_place_ perfolio_guest_here_ = {NULL, NULL};
 
 /* It is not inlined, so that its return address lies in the dispatch function. */
-__attribute__((noinline, unused)) static const perfolio_guest_cursor_ *perfolio_guest_open_(
-    perfolio_guest_scope_ *scope) {
-  static const perfolio_guest_cursor_ no_counters = {NULL, 0};
-  const perfolio_guest_cursor_ *cursor = NULL;
+__attribute__((noinline, unused)) static perfolio_guest_node_ **perfolio_guest_open_(perfolio_guest_scope_ *scope) {
+  static perfolio_guest_node_ dead_end = {NULL, 0, 0, 0, NULL, UINT64_MAX, NULL}, *nowhere = &dead_end;
+  perfolio_guest_node_ **node = NULL;
   scope->signature = 0;
-  if (perfolio_may_be_on) cursor = perfolio_guest_scope_open(scope, __builtin_return_address(0));
-  return cursor ? cursor : &no_counters;
+  if (perfolio_may_be_on) node = perfolio_guest_scope_open(scope, __builtin_return_address(0));
+  return node ? node : &nowhere;
 }
 
 static inline void perfolio_guest_close_(perfolio_guest_scope_ *scope) {
   if (scope->signature) perfolio_guest_scope_close(scope);
 }
 
-__attribute__((always_inline)) static inline void perfolio_op_add_at_(
-    perfolio_guest_place_ here, const perfolio_op *op, uint64_t weight) {
-  if (here.scope && __builtin_expect((uintptr_t)op < here.cursor->length, 1)) {
-    perfolio_op_counter_ *counter = here.cursor->counters[(uintptr_t)op];
+/* Inside a scope, the usual case of these three needs no call. */
+#define PERFOLIO_INLINE_ __attribute__((always_inline)) static inline void
+#define PERFOLIO_USUALLY_(condition) __builtin_expect((condition) != 0, 1)
+
+PERFOLIO_INLINE_ perfolio_op_add_inline_(perfolio_guest_place_ here, const perfolio_op *op, uint64_t weight) {
+  if (here.tag && PERFOLIO_USUALLY_((uintptr_t)op < (*here.node)->length)) {
+    perfolio_op_counter_ *counter = (*here.node)->counters[(uintptr_t)op];
     uint64_t sum;
-    if (__builtin_expect(counter && !__builtin_add_overflow(counter->count, weight, &sum), 1)) {
+    if (PERFOLIO_USUALLY_(counter && !__builtin_add_overflow(counter->count, weight, &sum))) {
       counter->count = sum;
-      *(volatile uint64_t *)&here.scope->tag = counter->tag;
+      *here.tag = counter->tag;
       return;
     }
   }
   perfolio_op_add_(op, weight);
 }
-#define perfolio_op_add_(...) perfolio_op_add_at_(perfolio_guest_here_, __VA_ARGS__)
+
+PERFOLIO_INLINE_ perfolio_guest_enter_inline_(perfolio_guest_place_ here, perfolio_procedure procedure) {
+  if (here.tag && PERFOLIO_USUALLY_((*here.node)->last_procedure == procedure)) {
+    perfolio_guest_node_ *caller = *here.node, *callee = caller->last_callee;
+    uint64_t op = *here.tag & UINT32_MAX;
+    caller->tag_at_call = caller->tag | op;
+    *here.node = callee;
+    *here.tag = callee->tag | op;
+  } else {
+    perfolio_guest_enter_(procedure);
+  }
+}
+
+PERFOLIO_INLINE_ perfolio_guest_pop_inline_(perfolio_guest_place_ here) {
+  if (here.tag && PERFOLIO_USUALLY_((*here.node)->caller != NULL)) {
+    *here.node = (*here.node)->caller;
+    *here.tag = (*here.node)->tag_at_call;
+  } else {
+    perfolio_guest_pop_();
+  }
+}
+
+#define perfolio_op_add_(...) perfolio_op_add_inline_(perfolio_guest_here_, __VA_ARGS__)
+#define perfolio_guest_enter_(...) perfolio_guest_enter_inline_(perfolio_guest_here_, __VA_ARGS__)
+#define perfolio_guest_pop_() perfolio_guest_pop_inline_(perfolio_guest_here_)
 
 #define PERFOLIO_GUEST_SCOPE                                                                   \
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")                \
   __attribute__((cleanup(perfolio_guest_close_))) perfolio_guest_scope_ perfolio_guest_words_; \
   __attribute__((unused)) const perfolio_guest_place_ perfolio_guest_here_ = {                 \
-      &perfolio_guest_words_, perfolio_guest_open_(&perfolio_guest_words_)};                   \
+      &perfolio_guest_words_.tag, perfolio_guest_open_(&perfolio_guest_words_)};               \
   _Pragma("GCC diagnostic pop") struct perfolio_guest_end_
 #else
 #define PERFOLIO_GUEST_SCOPE struct perfolio_guest_end_

@@ -1,4 +1,7 @@
 //! Guest stacks, ops and scopes.
+//!
+//! Whatever changes the stack or the op writes to the innermost scope, which a `longjmp` may have left.
+//! So it runs inside `Scope::without_dead`.
 
 use std::ffi::c_void;
 use std::ptr;
@@ -9,11 +12,10 @@ use perfolio_instrument::guest::{self, Procedure, Scope, Stack};
 use crate::switch::when_on;
 use crate::text::Text;
 
-/// Runs something that may write to the innermost scope, which a `longjmp` may have left.
+/// Also settles the header's flag. The calls that can only follow a push or a handle need not.
 #[inline(always)]
 fn in_live_scope(act: impl FnOnce()) {
-    Scope::drop_dead();
-    when_on(act);
+    Scope::without_dead(|| when_on(act));
 }
 
 #[unsafe(no_mangle)]
@@ -46,24 +48,22 @@ extern "C" fn perfolio_procedure_new(name: Text, file: Text, line: u32) -> u64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn perfolio_guest_enter(procedure: u64) {
-    Scope::drop_dead();
-    Procedure::from_raw(procedure).enter();
+    Scope::without_dead(move || Procedure::from_raw(procedure).enter());
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn perfolio_guest_tail_call(procedure: u64) {
-    Scope::drop_dead();
-    Procedure::from_raw(procedure).tail_call();
+    Scope::without_dead(move || Procedure::from_raw(procedure).tail_call());
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn perfolio_guest_set_line(line: u32) {
-    in_live_scope(|| guest::set_line(line));
+    Scope::without_dead(move || guest::set_line(line));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn perfolio_guest_pop() {
-    in_live_scope(guest::pop);
+    Scope::without_dead(guest::pop);
 }
 
 #[unsafe(no_mangle)]
@@ -103,8 +103,7 @@ extern "C" fn perfolio_op_new(name: Text) -> *const c_void {
 #[unsafe(no_mangle)]
 extern "C" fn perfolio_op_add(op: *const c_void, weight: u64) {
     if !op.is_null() {
-        Scope::drop_dead();
-        Op::add_by_id(op.addr(), weight);
+        Scope::without_dead(move || Op::add_by_id(op.addr(), weight));
     }
 }
 
@@ -114,9 +113,8 @@ unsafe extern "C" fn perfolio_guest_scope_open(
     words: *mut u64,
     site: *const c_void,
 ) -> *const c_void {
-    Scope::drop_dead();
     // SAFETY: the header passes a variable of the right size, and each function here drops dead scopes.
-    let cursor = when_on(|| unsafe { Scope::open_raw(words, site.addr()) });
+    let cursor = Scope::without_dead(|| when_on(|| unsafe { Scope::open_raw(words, site.addr()) }));
     cursor.map_or(ptr::null(), <*const _>::cast)
 }
 

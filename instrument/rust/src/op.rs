@@ -56,7 +56,9 @@ impl Op {
     /// Cost: an indexed addition.
     #[inline(always)]
     pub fn add(&self, weight: u64) {
-        if switch::may_be_on(GUEST) && !cursor::with(|at| at.try_count(self.id.get(), weight)) {
+        if switch::may_be_on(GUEST)
+            && cursor::with(|at| at.try_count(self.id.get(), weight)).is_none()
+        {
             self.add_first(weight);
         }
     }
@@ -85,7 +87,7 @@ impl Op {
         fn add_first(id: usize, weight: u64) {
             thread::with(GUEST, |thread| thread.guest.count_first(id, weight, &mut thread.log));
         }
-        if switch::may_be_on(GUEST) && !cursor::with(|at| at.try_count(id, weight)) {
+        if switch::may_be_on(GUEST) && cursor::with(|at| at.try_count(id, weight)).is_none() {
             add_first(id, weight);
         }
     }

@@ -24,7 +24,7 @@ use perfolio_instrument_layout::v1::instrument::GUEST;
 pub use self::procedure::Procedure;
 #[doc(hidden)]
 pub use self::scope::Scope;
-use crate::recording::Suspended;
+use crate::recording::{Suspended, cursor};
 use crate::{switch, thread};
 
 /// Enters a procedure by its name. A [`Procedure`] does the same faster.
@@ -49,7 +49,7 @@ pub fn push_at(procedure: &str, file: &str, line: u32) {
 /// line that came at this point last time.
 #[inline]
 pub fn set_line(line: u32) {
-    if switch::may_be_on(GUEST) && thread::quickly(|thread| thread.guest.line()) != Some(line) {
+    if switch::may_be_on(GUEST) && cursor::with(|at| at.try_set_line(line)).is_none() {
         change_line(line);
     }
 }
@@ -64,6 +64,14 @@ fn change_line(line: u32) {
 /// Cost: a few loads and stores.
 #[inline]
 pub fn pop() {
+    if switch::may_be_on(GUEST) && cursor::with(|at| at.try_pop()).is_none() {
+        pop_slowly();
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn pop_slowly() {
     thread::with(GUEST, |thread| thread.guest.pop(&thread.log));
 }
 
@@ -78,10 +86,10 @@ pub fn depth() -> usize {
 /// Leaves procedures until at most `depth` remain. Call it where an exception is caught, with the
 /// [`depth`] that the stack had when the handler was set.
 ///
-/// Cost: that of one [`pop`].
+/// Cost: that of a [`pop`] for each.
 #[inline]
 pub fn unwind_to(depth: usize) {
-    thread::with(GUEST, |thread| thread.guest.unwind_to(depth));
+    thread::with(GUEST, |thread| thread.guest.unwind_to(depth, &thread.log));
 }
 
 /// A guest stack that is not running, such as that of a suspended coroutine. It starts empty.

@@ -3,7 +3,8 @@
 use perfolio_instrument_layout::v1::instrument::GUEST;
 
 use crate::keys::Key;
-use crate::thread;
+use crate::recording::{Place, cursor};
+use crate::{switch, thread};
 
 /// A handle for a guest procedure. Make it when the procedure is loaded or first called, and keep it
 /// beside its code: entering it then costs a fraction of [`push`](super::push).
@@ -17,10 +18,7 @@ use crate::thread;
 /// guest::pop();
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Procedure {
-    id: u32,
-    line: u32,
-}
+pub struct Procedure(Place);
 
 impl Procedure {
     /// A procedure without a source file. The handle serves every thread.
@@ -39,10 +37,10 @@ impl Procedure {
 
     fn look_up(name: &str, file: Option<&str>, line: u32) -> Self {
         if cfg!(feature = "off") {
-            return Self { id: 0, line };
+            return Self(Place::default());
         }
         let key = Key::Procedure(name.to_owned(), file.map(str::to_owned));
-        Self { id: thread::lock_process(|process| process.ids.of(key)), line }
+        Self(Place::new(thread::lock_process(|process| process.ids.of(key)), line))
     }
 
     /// Enters it. [`pop`](super::pop) leaves it.
@@ -50,7 +48,14 @@ impl Procedure {
     /// Cost: a few loads and stores, and a hash lookup if another frame came at this point last time.
     #[inline]
     pub fn enter(self) {
-        thread::with(GUEST, |thread| thread.guest.enter(self.id, self.line, &mut thread.log));
+        if switch::may_be_on(GUEST) && cursor::with(|at| at.try_enter(self.0)).is_none() {
+            self.enter_slowly();
+        }
+    }
+
+    #[inline(never)]
+    fn enter_slowly(self) {
+        thread::with(GUEST, |thread| thread.guest.enter(self.0, &mut thread.log));
     }
 
     /// Enters it in place of the innermost procedure, so that one [`pop`](super::pop) leaves both.
@@ -58,7 +63,14 @@ impl Procedure {
     /// Cost: that of [`Procedure::enter`].
     #[inline]
     pub fn tail_call(self) {
-        thread::with(GUEST, |thread| thread.guest.tail_call(self.id, self.line, &mut thread.log));
+        if switch::may_be_on(GUEST) && cursor::with(|at| at.try_replace(self.0)).is_none() {
+            self.tail_call_slowly();
+        }
+    }
+
+    #[inline(never)]
+    fn tail_call_slowly(self) {
+        thread::with(GUEST, |thread| thread.guest.replace(self.0, &mut thread.log));
     }
 }
 
@@ -67,11 +79,11 @@ impl Procedure {
 impl Procedure {
     #[inline]
     pub fn into_raw(self) -> u64 {
-        u64::from(self.line) << 32 | u64::from(self.id)
+        self.0.0
     }
 
     #[inline]
     pub fn from_raw(raw: u64) -> Self {
-        Self { id: raw as u32, line: (raw >> 32) as u32 }
+        Self(Place(raw))
     }
 }

@@ -68,8 +68,8 @@ impl Scope {
     ///
     /// # Safety
     ///
-    /// `words` must have room for a scope, and [`Scope::drop_dead`] must come before every later
-    /// use of the guest stack or an op.
+    /// `words` must have room for a scope, and every later use of the guest stack or an op must be
+    /// inside [`Scope::without_dead`].
     pub unsafe fn open_raw(words: *mut u64, site: usize) -> Option<*const cursor::Cursor> {
         thread::with(GUEST, |_| {
             // SAFETY: this is the caller's promise, and it is followed only in the thread's own stack.
@@ -86,10 +86,10 @@ impl Scope {
         unsafe { scopes::close(words) };
     }
 
-    /// Forgets the scopes of C that a `longjmp` has left.
+    /// Forgets the scopes of C that a `longjmp` has left, and then runs `act`.
     #[inline(always)]
-    pub fn drop_dead() {
-        scopes::drop_dead();
+    pub fn without_dead<R>(act: impl FnOnce() -> R) -> R {
+        scopes::without_dead(act)
     }
 }
 

@@ -2,42 +2,27 @@
 #![allow(unsafe_code)]
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use perfolio_instrument_layout::v1::{self, record, scope};
 
-use super::cursor::{self, Cursor, OpCounter};
+use super::guest_node::{Node, NodeRef, Nodes, OpCounter, Place};
 use super::log::{Fault, Log};
 use super::sparse::place;
 use crate::process;
 
 /// Stands for the procedure of [`v1::CUT_FRAME`].
-const CUT: u32 = u32::MAX;
-
-/// A frame: a line of a procedure, called from the stack `parent`.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Frame {
-    pub(super) parent: u32,
-    /// The id that the process has given its name and file.
-    pub(super) procedure: u32,
-    pub(super) line: u32,
-}
-
-#[derive(Default)]
-struct Node {
-    frame: Frame,
-    depth: u32,
-    /// The node that a push or a new line led to from here last time, which saves most hash lookups.
-    follower: u32,
-    /// By the id of the op. The cursor points here while the node is current.
-    counters: Vec<Option<OpCounter>>,
-}
+const CUT: Place = Place::new(u32::MAX, 0);
 
 pub(super) struct GuestTree {
-    current: u32,
-    /// Node 0 is the empty stack, so an index here is the "optional frame" of the layout.
-    nodes: Vec<Node>,
-    children: HashMap<Frame, u32, RandomState>,
+    pub(super) nodes: Arc<Nodes>,
+    /// The empty stack.
+    pub(super) root: NodeRef,
+    /// By the optional frame of their parent, and their place.
+    children: HashMap<(u32, Place), NodeRef, RandomState>,
+    /// By optional frame: the table that its node points to.
+    counters: Vec<Vec<Option<OpCounter>>>,
     /// By id: the name of each op, and the name and optional file of each procedure, in the log.
     op_names: Vec<Option<u32>>,
     procedure_names: Vec<Option<(u32, u32)>>,
@@ -45,61 +30,52 @@ pub(super) struct GuestTree {
 
 impl Default for GuestTree {
     fn default() -> Self {
-        let (current, children, op_names, procedure_names) = Default::default();
-        Self { current, nodes: vec![Node::default()], children, op_names, procedure_names }
-    }
-}
-
-impl Drop for GuestTree {
-    fn drop(&mut self) {
-        cursor::with(Cursor::clear);
+        let nodes = Arc::new(Nodes::default());
+        let root = nodes.add(Node::new(0, None, Place::default(), 0));
+        let (children, op_names, procedure_names) = Default::default();
+        Self { nodes, root, children, counters: vec![Vec::new()], op_names, procedure_names }
     }
 }
 
 impl GuestTree {
-    /// The node of the current stack.
-    #[inline(always)]
-    pub(super) fn current(&self) -> u32 {
-        self.current
-    }
-
-    /// The innermost frame. That of the empty stack is all zeros.
-    #[inline(always)]
-    pub(super) fn innermost(&self) -> Frame {
-        self.nodes[self.current as usize].frame
-    }
-
-    /// Makes a node and an op the current ones.
-    #[inline(always)]
-    pub(super) fn move_to(&mut self, node: u32, op: u32) {
-        self.current = node;
-        let counters = &self.nodes[node as usize].counters;
-        // SAFETY: only `add_counter` changes the table, and it comes here afterwards. Dropping the
-        // tree clears the cursor, and the log ends with the tree.
-        cursor::with(|cursor| unsafe { cursor.move_to(node, counters, op) });
-    }
-
-    #[inline(always)]
-    pub(super) fn move_to_frame(&mut self, frame: Frame, op: u32, log: &mut Log) {
-        let mut node = self.nodes[self.current as usize].follower;
-        if node == 0 || self.nodes[node as usize].frame != frame {
-            node = self.follow(frame, log);
+    /// The stack in which `caller` has called a place. Past the limits that frame is cut: it loses its
+    /// callers but keeps its name, so that op histograms stay exact.
+    pub(super) fn callee(&mut self, caller: NodeRef, at: Place, log: &mut Log) -> NodeRef {
+        if let Some(node) = self.children.get(&(caller.frame(), at)) {
+            return node;
         }
-        self.move_to(node, op);
+        if caller.depth < v1::MAX_DEPTH && self.children.len() < v1::MAX_NODES {
+            return self.node(caller.frame(), at, Some(caller), log);
+        }
+        log.fault(Fault::CutFrame);
+        let marker = self.node(0, CUT, None, log);
+        self.node(marker.frame(), at, None, log)
     }
 
-    /// Gives an op a counter in the current stack, unless no op has this id.
-    pub(super) fn add_counter(&mut self, op: usize, log: &mut Log) {
+    fn node(&mut self, parent: u32, at: Place, caller: Option<NodeRef>, log: &mut Log) -> NodeRef {
+        if let Some(node) = self.children.get(&(parent, at)) {
+            return node;
+        }
+        let (name, file) = self.procedure_name(at, log);
+        log.append(record::FRAME, &[parent, name, file, at.line()].map(u64::from));
+        let depth = caller.map_or(v1::MAX_DEPTH, |caller| caller.depth + 1);
+        let node = self.nodes.add(Node::new(self.counters.len() as u32, caller, at, depth));
+        self.counters.push(Vec::new());
+        self.children.insert((parent, at), node);
+        node
+    }
+
+    /// Gives an op a counter in a stack that no cursor is at, unless no op has this id.
+    pub(super) fn add_counter(&mut self, node: NodeRef, op: usize, log: &mut Log) {
         let Some(name) = self.op_name(op, log) else { return };
-        let (node, op_id) = (self.current, op as u32);
-        // The table may move as it grows.
-        cursor::with(Cursor::clear);
-        place(&mut self.nodes[node as usize].counters, op).get_or_insert_with(|| {
-            let [_, _, counter @ ..] =
-                log.append(record::OP, &[node.into(), name.into(), 0, scope::tag(node, op_id)]);
+        let (frame, counters) = (node.frame(), &mut self.counters[node.frame() as usize]);
+        place(counters, op).get_or_insert_with(|| {
+            let fields = [frame.into(), name.into(), 0, scope::tag(frame, op as u32)];
+            let [_, _, counter @ ..] = log.append(record::OP, &fields);
             counter
         });
-        self.move_to(node, op_id);
+        // SAFETY: only this function changes the table. The cursor leaves before the tree and log end.
+        unsafe { node.set_counters(counters) };
     }
 
     fn op_name(&mut self, op: usize, log: &mut Log) -> Option<u32> {
@@ -110,41 +86,11 @@ impl GuestTree {
         Some(*place(&mut self.op_names, op).insert(log.name(&name)))
     }
 
-    #[inline(never)]
-    fn follow(&mut self, frame: Frame, log: &mut Log) -> u32 {
-        let node = self.children.get(&frame).copied().unwrap_or_else(|| self.new_child(frame, log));
-        self.nodes[self.current as usize].follower = node;
-        node
-    }
-
-    /// Past the limits a frame loses its callers but keeps its name, so op histograms stay exact.
-    #[cold]
-    fn new_child(&mut self, frame: Frame, log: &mut Log) -> u32 {
-        let depth = self.nodes[frame.parent as usize].depth + 1;
-        if depth <= v1::MAX_DEPTH && self.nodes.len() <= v1::MAX_NODES {
-            return self.node(frame, depth, log);
-        }
-        log.fault(Fault::CutFrame);
-        let parent = self.node(Frame { procedure: CUT, ..Frame::default() }, v1::MAX_DEPTH, log);
-        self.node(Frame { parent, ..frame }, v1::MAX_DEPTH, log)
-    }
-
-    fn node(&mut self, frame: Frame, depth: u32, log: &mut Log) -> u32 {
-        if let Some(node) = self.children.get(&frame) {
-            return *node;
-        }
-        let (name, file) = self.procedure_name(frame.procedure, log);
-        log.append(record::FRAME, &[frame.parent, name, file, frame.line].map(u64::from));
-        let node = self.nodes.len() as u32;
-        self.nodes.push(Node { frame, depth, ..Node::default() });
-        self.children.insert(frame, node);
-        node
-    }
-
-    fn procedure_name(&mut self, id: u32, log: &mut Log) -> (u32, u32) {
-        if id == CUT {
+    fn procedure_name(&mut self, at: Place, log: &mut Log) -> (u32, u32) {
+        if at == CUT {
             return (log.name(v1::CUT_FRAME), 0);
         }
+        let id = at.procedure();
         if let Some(Some(known)) = self.procedure_names.get(id as usize) {
             return *known;
         }

@@ -6,6 +6,7 @@ mod compare;
 pub(crate) mod cursor;
 mod events;
 mod guest;
+mod guest_node;
 mod guest_tree;
 mod log;
 mod metrics;
@@ -18,6 +19,7 @@ mod values;
 
 pub(crate) use calls::Calls;
 pub(crate) use guest::{Guest, Suspended};
+pub(crate) use guest_node::Place;
 pub(crate) use log::{Fault, Log};
 pub(crate) use metrics::{Metric, Metrics};
 pub(crate) use passes::Passes;

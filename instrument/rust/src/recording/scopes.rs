@@ -62,7 +62,7 @@ pub(crate) fn attach(log: &Log) {
 /// In a forked child: the log is the parent's, and must not be written any more.
 pub(crate) fn detach() {
     with(|open| (open.owner, open.outermost) = (0, None));
-    cursor::with(Cursor::clear);
+    cursor::with(Cursor::lift);
 }
 
 /// The thread's log is about to end.
@@ -72,7 +72,7 @@ pub(crate) fn end() {
         open.announce();
         *open = Open::default();
     });
-    cursor::with(Cursor::clear);
+    cursor::with(Cursor::lift);
 }
 
 /// The thread's optional slot.
@@ -91,12 +91,12 @@ pub(crate) fn is_in_own_stack(address: usize) -> bool {
 /// # Safety
 ///
 /// `words` must have room for a scope. If it is followed, it must stay until [`close`], or lie in the
-/// thread's own stack with [`drop_dead`] called before each use of the cursor.
+/// thread's own stack with each use of the cursor inside [`without_dead`].
 pub(crate) unsafe fn open(words: *mut u64, site: usize, is_followed: bool) {
     with(|open| {
         // A dead scope may have had the same place.
         open.scopes.retain(|listed| *listed != words);
-        let tag = cursor::with(|cursor| scope::tag(cursor.frame(), cursor.op()));
+        let tag = cursor::with(Cursor::tag);
         let signature = scope::signature(words.addr() as u64);
         // SAFETY: the caller promises the room. A sample can come between any two of these stores,
         // so the signatures are last.
@@ -131,20 +131,23 @@ pub(crate) unsafe fn close(words: *mut u64) {
     });
 }
 
-/// Drops the scopes that a `longjmp` has left.
+/// Drops the scopes that a `longjmp` has left, and then runs `act`.
 #[inline(always)]
-pub(crate) fn drop_dead() {
+pub(crate) fn without_dead<R>(act: impl FnOnce() -> R) -> R {
+    // This is a function of its own, so that the usual case keeps nothing across a call.
+    #[cold]
+    #[inline(never)]
+    fn drop_dead_first<R>(floor: usize, act: impl FnOnce() -> R) -> R {
+        with(|open| open.drop_innermost_below(floor));
+        act()
+    }
     let (words, floor) = (cursor::with(Cursor::scope), stack_pointer());
     // SAFETY: the cursor's scope is listed, and so can be read.
-    if !words.is_null() && (words.addr() < floor || unsafe { !is_signed(words) }) {
-        drop_dead_below(floor);
+    if words.is_null() || (words.addr() >= floor && unsafe { is_signed(words) }) {
+        act()
+    } else {
+        drop_dead_first(floor, act)
     }
-}
-
-#[cold]
-#[inline(never)]
-fn drop_dead_below(floor: usize) {
-    with(|open| open.drop_innermost_below(floor));
 }
 
 impl Open {

@@ -5,6 +5,7 @@ mod changes;
 mod counters;
 mod extremes;
 mod flame;
+mod guests;
 mod instruments;
 mod joining;
 mod memory;
