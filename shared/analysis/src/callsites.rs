@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::sorting::OrderByKey;
 use crate::{Facet, Selection, Session};
 
 /// An argument that fewer than this share of the calls evaluate is worth making lazy.
@@ -71,7 +72,7 @@ impl Session {
             add_each(&mut row.total_evals, &site.total_evals);
         }
         let mut rows: Vec<CallsiteRow> = merged.into_values().collect();
-        rows.sort_by(|a, b| (b.calls, &a.caller, a.id).cmp(&(a.calls, &b.caller, b.id)));
+        rows.order_by(|a, b| (b.calls, &a.caller, a.id).cmp(&(a.calls, &b.caller, b.id)));
         CallsiteTable { rows, ignored: selection.facets() }
     }
 }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use hashbrown::HashMap;
 use perfolio_bundle::FrameId;
 
+use crate::sorting::OrderByKey;
 use crate::tree::ROOT;
 use crate::{CallTree, NamedCaller, Session, Tier, Weight, units};
 
@@ -160,7 +161,7 @@ impl CallTree {
             steps.extend(self.children(id).map(Step::Enter));
         }
         let mut rows: Vec<_> = found.values().map(|(sums, _)| FunctionRow::new(sums)).collect();
-        rows.sort_by_key(|row| (Reverse(row.total), row.label(session)));
+        rows.order_by_key(|row| (Reverse(row.total), row.label(session)));
         rows
     }
 }

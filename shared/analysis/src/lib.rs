@@ -65,6 +65,7 @@ pub use report::Report;
 pub use selection::{Facet, Selection, TimeRange};
 pub use session::{ProfileInfo, Session};
 pub use short_paths::shortest_distinct;
+pub use sorting::OrderByKey;
 pub use subjects::{Instantiations, OTHER_SUBJECTS, SubjectPlace, SubjectRow, short_subject};
 pub use tiers::{Tier, tiers_in_words};
 pub use transform::Transform;

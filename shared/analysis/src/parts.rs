@@ -3,6 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 use perfolio_bundle::{Sample, Thread, ThreadId};
 
+use crate::sorting::OrderByKey;
 use crate::threads::process_name;
 use crate::{ProfileInfo, Selection, Session, TimeRange};
 
@@ -144,6 +145,6 @@ pub(crate) fn covering_range(a: Option<TimeRange>, b: Option<TimeRange>) -> Opti
 
 fn ranked(parts: impl Iterator<Item = Part>) -> Vec<Part> {
     let mut parts: Vec<Part> = parts.collect();
-    parts.sort_by(|a, b| (b.weight, &a.name).cmp(&(a.weight, &b.name)));
+    parts.order_by(|a, b| (b.weight, &a.name).cmp(&(a.weight, &b.name)));
     parts
 }

@@ -3,6 +3,7 @@
 use perfolio_bundle::{Run, ThreadId};
 use serde::{Deserialize, Serialize};
 
+use crate::sorting::OrderByKey;
 use crate::threads::{process_key, process_name, thread_key};
 
 /// Nanoseconds since a run began: `start_ns..end_ns`.
@@ -35,7 +36,7 @@ impl TimeRange {
 
     /// The same time as disjoint ranges, ascending.
     pub(crate) fn union(mut ranges: Vec<Self>) -> Vec<Self> {
-        ranges.sort_unstable();
+        ranges.order_by(Ord::cmp);
         ranges.dedup_by(|next, kept| {
             let joins = next.start_ns <= kept.end_ns;
             if joins {

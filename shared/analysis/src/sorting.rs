@@ -6,25 +6,22 @@
 
 use std::cmp::Ordering;
 
-pub(crate) trait OrderByKey<T> {
+/// Stable sorts that share their code.
+pub trait OrderByKey<T> {
+    /// Does what `sort_by` does.
+    fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
+
     /// Does what `sort_by_key` does.
-    fn order_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K);
+    fn order_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
+        self.order_by(|a, b| key(a).cmp(&key(b)));
+    }
 }
 
 impl<T> OrderByKey<T> for [T] {
-    fn order_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
-        let mut sources = sorted_positions(self.len(), &|a, b| key(&self[a]).cmp(&key(&self[b])));
-        // Follows each cycle of the permutation once. A place that is done is its own source.
-        for start in 0..self.len() {
-            let mut place = start;
-            loop {
-                let source = std::mem::replace(&mut sources[place], place);
-                if source == start {
-                    break;
-                }
-                self.swap(place, source);
-                place = source;
-            }
+    fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering) {
+        if self.len() > 1 {
+            let sources = sorted_positions(self.len(), &|a, b| compare(&self[a], &self[b]));
+            rearrange(sources, &mut |a, b| self.swap(a, b));
         }
     }
 }
@@ -34,6 +31,23 @@ fn sorted_positions(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) ->
     let mut positions: Vec<usize> = (0..count).collect();
     positions.sort_by(|a, b| compare(*a, *b));
     positions
+}
+
+/// Brings to each place the item at its source, by following each cycle of the permutation once.
+#[inline(never)]
+fn rearrange(mut sources: Vec<usize>, swap: &mut dyn FnMut(usize, usize)) {
+    for start in 0..sources.len() {
+        let mut place = start;
+        loop {
+            // A place that is done is its own source.
+            let source = std::mem::replace(&mut sources[place], place);
+            if source == start {
+                break;
+            }
+            swap(place, source);
+            place = source;
+        }
+    }
 }
 
 #[cfg(test)]

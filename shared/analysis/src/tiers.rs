@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use perfolio_bundle::FrameId;
 use serde::{Deserialize, Serialize};
 
+use crate::sorting::OrderByKey;
 use crate::{Session, units};
 
 /// A part of a function's self weight.
@@ -30,7 +31,7 @@ impl Session {
                 None => tiers.push(Tier { name: name.into(), own }),
             }
         }
-        tiers.sort_by(|a, b| (Reverse(a.own), &a.name).cmp(&(Reverse(b.own), &b.name)));
+        tiers.order_by(|a, b| (Reverse(a.own), &a.name).cmp(&(Reverse(b.own), &b.name)));
         tiers
     }
 }

@@ -7,6 +7,7 @@ use perfolio_bundle::{FrameId, FrameKind};
 use serde::{Deserialize, Serialize};
 
 use crate::session::frame_ids;
+use crate::sorting::OrderByKey;
 use crate::{CallTree, Selection, Session, units};
 
 /// A part of the self weight of unnamed code.
@@ -84,7 +85,7 @@ impl CallTree {
             callers.entry(function).or_default().push(NamedCaller { label, own });
         }
         for list in callers.values_mut() {
-            list.sort_by(|a, b| (Reverse(a.own), &a.label).cmp(&(Reverse(b.own), &b.label)));
+            list.order_by(|a, b| (Reverse(a.own), &a.label).cmp(&(Reverse(b.own), &b.label)));
         }
         callers
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use perfolio_analysis::diff::Comparison;
 use perfolio_analysis::view::{Colours, FlameBox, Outline, OutlineNode, Part, digest, short_name};
-use perfolio_analysis::{Session, units};
+use perfolio_analysis::{OrderByKey, Session, units};
 use perfolio_bundle::{FrameId, FrameKind, Unit};
 use perfolio_viewer_protocol::*;
 
@@ -142,7 +142,7 @@ impl Answer for GetPicture {
             Tile { part, row, span, paint, label: label.unwrap_or_default() }
         };
         let mut tiles: Vec<Tile> = boxes.into_iter().map(tile).collect();
-        tiles.sort_by_key(|tile| tile.paint);
+        tiles.order_by_key(|tile| tile.paint);
         Picture { graph: self.graph, tiles }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use js_sys::{Array, Uint8Array};
 use perfolio_analysis::view::{Outline, Pattern};
-use perfolio_analysis::{Disclosure, Redaction, Session, View, units};
+use perfolio_analysis::{Disclosure, OrderByKey, Redaction, Session, View, units};
 use perfolio_bundle::Effort;
 use perfolio_formats::{Export, export, html, link};
 use perfolio_viewer_protocol::*;
@@ -25,7 +25,7 @@ impl Answer for GetDisclosure {
             document.sides().iter().map(|side| Disclosure::of(side.bundle())).collect();
         let line = |part: fn(&Disclosure) -> &Vec<String>| {
             let mut all: Vec<&String> = sides.iter().flat_map(part).collect();
-            all.sort_by(Ord::cmp);
+            all.order_by(Ord::cmp);
             all.dedup();
             match all[..] {
                 [] => String::new(),

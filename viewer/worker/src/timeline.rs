@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use perfolio_analysis::OrderByKey;
 use perfolio_analysis::notable_processes;
 use perfolio_analysis::view::{CounterTrack, Window, short_name};
 use perfolio_bundle::Process;
@@ -47,7 +48,7 @@ impl Answer for GetBlocks {
                     unfinished: block.unfinished,
                 }));
             }
-            blocks.sort_by_key(|block| block.paint);
+            blocks.order_by_key(|block| block.paint);
             LaneBlocks { lane: window.lane as u32, names, blocks }
         };
         self.windows.iter().map(lane).collect()

@@ -2,7 +2,9 @@
 
 use perfolio_analysis::annotate::{CodeChoice, CodePage, CodeWeights};
 use perfolio_analysis::view::Pattern;
-use perfolio_analysis::{CounterTable, Instantiations, MetricRow, PassRow, Selection, units};
+use perfolio_analysis::{
+    CounterTable, Instantiations, MetricRow, OrderByKey, PassRow, Selection, units,
+};
 use perfolio_viewer_protocol::*;
 
 use crate::context::Answer;
@@ -28,7 +30,7 @@ impl Answer for GetPass {
             .unwrap_or(0);
         let row = rows.get(at)?.clone();
         let mut details = table.details(document.session(&self.scope), &row);
-        details.threads.sort_by_key(|thread| std::cmp::Reverse(thread.total_ns));
+        details.threads.order_by_key(|thread| std::cmp::Reverse(thread.total_ns));
         let figures = figures([
             ("Total", Some(units::duration(row.total_ns))),
             ("Self", row.self_ns.map(units::duration)),
@@ -62,7 +64,7 @@ impl Answer for GetCallsites {
             |row: &perfolio_analysis::CallsiteRow| row.lazy_candidates(self.threshold).len() as u32;
         rows.retain(|row| pattern.matches(&row.caller) && (!self.only_lazy || lazy(row) > 0));
         let (count, lazy_arguments) = (rows.len() as u32, rows.iter().map(lazy).sum());
-        rows.sort_by_key(|row| lazy(row) == 0);
+        rows.order_by_key(|row| lazy(row) == 0);
         rows.truncate(self.limit as usize);
         CallsitePage { rows, count, lazy_arguments }
     }

@@ -16,6 +16,7 @@ use perfolio_bundle::{FrameId, StackId};
 use super::View;
 use super::kept::OTHER;
 use crate::session::frame_ids;
+use crate::sorting::OrderByKey;
 use crate::transform::{Shape, named_frames};
 use crate::tree::{ROOT, Sketch};
 use crate::view::Outline;
@@ -77,7 +78,7 @@ impl Priorities {
         let on_the_way = scores[1..].iter().filter(|score| **score >= ON_THE_WAY).count();
         let way_to_zoom = if view.inverted { view.zoom.len() } else { on_the_way };
         let mut order: Vec<u32> = (0..scores.len() as u32).collect();
-        order.sort_by(|a, b| scores[*b as usize].total_cmp(&scores[*a as usize]));
+        order.order_by(|a, b| scores[*b as usize].total_cmp(&scores[*a as usize]));
         let mut ranks = vec![0; order.len()];
         order.into_iter().zip(0..).for_each(|(node, rank)| ranks[node as usize] = rank);
         let inverted = inverted_ranks(

@@ -8,6 +8,7 @@ use perfolio_bundle::{
 
 use super::copier::RunCopier;
 use super::stacks::StackFolder;
+use crate::sorting::OrderByKey;
 use crate::subjects::calls::split_mark;
 use crate::{Selection, TimeRange};
 
@@ -113,7 +114,7 @@ impl TimeBounds {
         for range in phases.chain(selection.time) {
             bounds.extend([range.start_ns, range.end_ns]);
         }
-        bounds.sort_unstable();
+        bounds.order_by(Ord::cmp);
         bounds.dedup();
         Self(bounds)
     }

@@ -2,6 +2,8 @@
 
 use perfolio_bundle::{Process, Stretch, WallClock, assert_fields};
 
+use crate::sorting::OrderByKey;
+
 const ROOM_PER_PROCESS: usize = 24;
 const ROOM_PER_STEP: usize = 8;
 
@@ -19,7 +21,7 @@ pub(super) fn abridge(old: &WallClock, room: usize) -> WallClock {
         return WallClock::default();
     }
     let mut ranks: Vec<u64> = processes.iter().map(|it| u64::MAX - it.duration_ns).collect();
-    ranks.sort_unstable();
+    ranks.order_by(Ord::cmp);
     let shortest_ns =
         ranks.get(room / ROOM_PER_PROCESS).map_or(0, |rank| (u64::MAX - rank).saturating_add(1));
     let mut is_kept: Vec<bool> = processes.iter().map(|it| it.duration_ns >= shortest_ns).collect();

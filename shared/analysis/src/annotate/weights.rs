@@ -62,7 +62,7 @@ impl<'a> CodeWeights<'a> {
             *sums.entry(self.owner(position.code)).or_insert(0) += weight;
         }
         let mut sums: Vec<_> = sums.into_iter().collect();
-        sums.sort_unstable_by_key(|(function, own)| (Reverse(*own), *function));
+        sums.order_by_key(|(function, own)| (Reverse(*own), *function));
         sums
     }
 

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::ratios::Ratio;
 pub(crate) use self::ratios::{IPC, perf_name};
+use crate::sorting::OrderByKey;
 use crate::{Facet, Selection, Session};
 
 /// The phases. The selected phase does not restrict them, since this is where one is chosen.
@@ -141,7 +142,7 @@ impl Session {
         let phases = || self.runs(selection).flat_map(|(_, run)| &run.counters.phases);
         let mut cpus: Vec<u32> =
             phases().flat_map(|phase| &phase.readings).filter_map(|reading| reading.cpu).collect();
-        cpus.sort_unstable();
+        cpus.order_by(Ord::cmp);
         cpus.dedup();
         let supported: &[Facet] =
             if cpus.is_empty() { &[Facet::Phase] } else { &[Facet::Phase, Facet::Cpu] };

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 
 use super::bodies::{Body, is_main_file};
+use crate::sorting::OrderByKey;
 
 /// The most trailing parts of two paths that are compared.
 const PATH_PARTS: usize = 6;
@@ -118,7 +119,7 @@ impl Sets {
 
     fn roots(&mut self, members: &[usize]) -> Vec<usize> {
         let mut roots: Vec<usize> = members.iter().map(|at| self.root(*at)).collect();
-        roots.sort_unstable();
+        roots.order_by(Ord::cmp);
         roots.dedup();
         roots
     }

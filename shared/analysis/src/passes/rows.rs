@@ -6,6 +6,7 @@ use perfolio_bundle::PassTimes;
 use serde::{Deserialize, Serialize};
 
 use super::times::SelectedTimes;
+use crate::sorting::OrderByKey;
 use crate::{Facet, Session};
 
 /// The most names in [`PassRow::path`].
@@ -100,7 +101,7 @@ impl PassTable {
     ) -> Vec<(usize, &'a PassTimes, bool)> {
         let mut sources =
             self.sources[row.sources.start as usize..row.sources.end as usize].to_vec();
-        sources.sort_by_key(|source| (source.run, source.position));
+        sources.order_by_key(|source| (source.run, source.position));
         let times = |source: RowSource| {
             let (run, pass) = self.source(session, source);
             (run, pass, row.is_in_tree || source.is_outermost)

@@ -9,6 +9,7 @@ use perfolio_bundle::{MemoryProfile, StackId, ThreadTime};
 use super::rows::{PassRow, PassTable, RowSource, Times, add_known};
 use super::selected::empty_table;
 use crate::session::has_self_times;
+use crate::sorting::OrderByKey;
 use crate::tree::{ROOT, Sketch};
 use crate::{CallTree, Facet, ProfileInfo, Selection, Session};
 
@@ -73,9 +74,8 @@ impl<'a> NodeSums<'a> {
                 is_outermost,
             });
         }
-        sources.sort_unstable_by_key(|source| {
-            (session.function(tree.node(source.node).frame), source.node)
-        });
+        sources
+            .order_by_key(|source| (session.function(tree.node(source.node).frame), source.node));
         let (mut ranges, mut start) = (vec![0..0; tree.nodes.len()], 0);
         for of_node in sources.chunk_by(|a, b| a.node == b.node) {
             let end = start + of_node.len() as u32;
@@ -241,7 +241,7 @@ impl<'a> NodeSums<'a> {
             }
         }
         rows.iter_mut().for_each(|row| self.table.hide_unsampled(self.session, row));
-        rows.sort_unstable_by(|a, b| (b.total_ns, &a.name).cmp(&(a.total_ns, &b.name)));
+        rows.order_by(|a, b| (b.total_ns, &a.name).cmp(&(a.total_ns, &b.name)));
         rows
     }
 
@@ -259,7 +259,7 @@ impl<'a> NodeSums<'a> {
             }
             let mut children: Vec<u32> = self.tree.children(node).collect();
             children
-                .sort_by_key(|child| (self.total_ns[*child as usize], Reverse(self.name(*child))));
+                .order_by_key(|child| (self.total_ns[*child as usize], Reverse(self.name(*child))));
             pending.extend(children.into_iter().map(|child| (child, position)));
         }
         rows

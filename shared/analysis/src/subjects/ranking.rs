@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 use perfolio_bundle::{PassTimes, SubjectTimes};
 
 use super::name::{Instantiations, OTHER_SUBJECTS, is_path, short_subject};
+use crate::sorting::OrderByKey;
 use crate::{PassRow, PassTable, Selection, Session, UnknownName, units};
 
 /// The calls of one pass on one subject.
@@ -154,7 +155,7 @@ fn add_up<'a>(
     let file_of =
         |row: &(usize, &PassTimes)| (row.0, thread_of(row).map(|of| (of.pid, &of.process)));
     rows.retain(|(_, row)| !row.subjects.is_empty());
-    rows.sort_by(|a, b| file_of(a).cmp(&file_of(b)));
+    rows.order_by(|a, b| file_of(a).cmp(&file_of(b)));
 
     let mut sums: Vec<Sum> = Vec::new();
     let (mut by_subject, mut by_template) = (HashMap::new(), HashMap::new());
@@ -210,7 +211,7 @@ fn add_up<'a>(
         has_more_files,
     };
     let mut ranking: Vec<SubjectRow> = sums.into_iter().map(row).collect();
-    ranking.sort_unstable_by(|a, b| {
+    ranking.order_by(|a, b| {
         let rank = |row: &SubjectRow| (row.is_rest(), Reverse(row.total_ns));
         rank(a).cmp(&rank(b)).then_with(|| (&a.name, a.pass).cmp(&(&b.name, b.pass)))
     });

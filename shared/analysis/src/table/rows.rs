@@ -3,6 +3,7 @@
 use super::column::{Column, ColumnType, Place};
 use super::value::Value;
 use crate::Selection;
+use crate::sorting::OrderByKey;
 
 /// Works something out for the row with this number.
 type PerRow<'a, T> = Box<dyn Fn(usize) -> T + 'a>;
@@ -72,7 +73,7 @@ impl<'a> Table<'a> {
         let is_shown = |at: &usize| self.columns[*at].places.contains(&place);
         let mut shown: Vec<usize> = (0..self.columns.len()).filter(is_shown).collect();
         if place == Place::Report {
-            shown.sort_by_key(|at| self.columns[*at].holds == ColumnType::Name);
+            shown.order_by_key(|at| self.columns[*at].holds == ColumnType::Name);
         }
         shown
     }

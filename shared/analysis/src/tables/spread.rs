@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 
 use super::input::Input;
 use crate::diff::{Spread, Topic};
+use crate::sorting::OrderByKey;
 use crate::table::{Column, ColumnType, Table, TableBuilder, Value};
 
 /// The spread in the topic whose key is the input's item.
@@ -14,7 +15,7 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
     });
     let (title, mut rows) =
         found.map(|table| (table.title.clone(), table.rows.clone())).unwrap_or_default();
-    rows.sort_by(|a, b| b.mean.total_cmp(&a.mean));
+    rows.order_by(|a, b| b.mean.total_cmp(&a.mean));
     let in_unit = |figure: fn(&Spread) -> Option<f64>| {
         move |rows: &Vec<Spread>, at: usize| Value::mean(figure(&rows[at]), &rows[at].unit)
     };

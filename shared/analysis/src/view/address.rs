@@ -8,6 +8,7 @@ use perfolio_bundle::FrameId;
 
 use super::{Outline, OutlineNode, digest};
 use crate::namesakes::{join_label, telling_paths};
+use crate::sorting::OrderByKey;
 use crate::{Session, units};
 
 /// A child with this share of its parent stays the heaviest when light stacks are pruned.
@@ -75,7 +76,7 @@ impl Outline {
             reached = reached.iter().flat_map(|at| self.children(session, *at)).collect();
             reached.retain(|child| self.made(*child).frame.is_some_and(fits));
             // A function whose whole label fits comes before its namesakes.
-            reached.sort_by_key(|child| {
+            reached.order_by_key(|child| {
                 let label = self.name(session, *child);
                 label != step && Some(digest(label) >> 8) != wanted
             });

@@ -9,6 +9,7 @@ use super::Outline;
 use crate::Session;
 use crate::namesakes::split_label;
 use crate::session::frame_ids;
+use crate::sorting::OrderByKey;
 
 /// Why a regular expression cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -103,7 +104,7 @@ impl Outline {
             weight += if inside[id] { node.own.all } else { 0 };
             stops.extend(matched.then_some(id as u32));
         }
-        stops.sort_by_key(|id| Reverse(tree.node(*id).total.all));
+        stops.order_by_key(|id| Reverse(tree.node(*id).total.all));
         if self.is_inverted() {
             let mut seen = vec![false; frames.len()];
             stops.retain(|id| {

@@ -10,6 +10,7 @@ use super::PhaseBand;
 use super::strip::{phase_bands, time_axis};
 use crate::parts::{sample_range, thread_position};
 use crate::selection::RunFilter;
+use crate::sorting::OrderByKey;
 use crate::subjects::calls::SubjectFilter;
 use crate::threads::{thread_key, thread_label};
 use crate::{ProfileInfo, Selection, Session, TimeRange};
@@ -85,7 +86,7 @@ impl Timeline {
         }
         let is_ranked = lanes.len() > FEW_LANES;
         if is_ranked {
-            lanes.sort_by_key(|(info, track)| Reverse((info.busy_ns, track.samples.len())));
+            lanes.order_by_key(|(info, track)| Reverse((info.busy_ns, track.samples.len())));
         }
         let (lanes, tracks) = lanes.into_iter().unzip();
         Some(Self { run: label, duration_ns, phases: phase_bands(run), lanes, is_ranked, tracks })
@@ -155,7 +156,7 @@ impl Track {
     fn sort(&mut self) {
         self.spans
             .iter_mut()
-            .for_each(|row| row.sort_by_key(|span| (span.start_ns, span.duration_ns)));
+            .for_each(|row| row.order_by_key(|span| (span.start_ns, span.duration_ns)));
         self.waits.sort_by(Ord::cmp);
         self.samples.sort_by(Ord::cmp);
         // Samples come with jitter: one lasts until the next, unless a whole period lies between.
@@ -174,7 +175,7 @@ impl Track {
         let shared =
             |pair: &[Vec<&str>]| pair[0].iter().zip(&pair[1]).take_while(|(a, b)| a == b).count();
         let mut depths: Vec<usize> = probes.windows(2).map(shared).collect();
-        depths.sort_by(Ord::cmp);
+        depths.order_by(Ord::cmp);
         depths.get(depths.len() / 4).map_or(0, |depth| *depth as u32)
     }
 

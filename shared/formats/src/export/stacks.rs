@@ -3,6 +3,7 @@
 use std::io;
 
 use hashbrown::HashMap;
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{Builder, Frame, FrameId, Rewriter, StackId, Tables};
 
 use super::error::ExportError;
@@ -71,7 +72,7 @@ impl Stacks {
         let mut calls: Vec<_> = calls
             .filter_map(|stack| tables.split(stack).map(|(caller, frame)| (caller, frame, stack)))
             .collect();
-        calls.sort_unstable_by_key(|(caller, frame, _)| (*caller, tables.frame_name(*frame)));
+        calls.order_by_key(|(caller, frame, _)| (*caller, tables.frame_name(*frame)));
         let callees = |of: StackId| {
             let first = calls.partition_point(|(caller, ..)| *caller < of);
             calls[first..].iter().take_while(move |(caller, ..)| *caller == of)

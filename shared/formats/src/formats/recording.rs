@@ -1,6 +1,7 @@
 //! Joins the traces of compilers to the recording during which they were made.
 
 use hashbrown::{HashMap, HashSet};
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{Builder, KindMeaning, Run, RunInfo, Samples, ThreadId};
 
 use crate::error::Result;
@@ -150,7 +151,7 @@ fn take_processes(traces: &[Run], run: &mut Run) -> HashMap<Option<i64>, Process
 }
 
 fn give_back(mut processes: Vec<Process>, run: &mut Run, builder: &mut Builder) {
-    processes.sort_by_key(|process| process.threads.first().copied());
+    processes.order_by_key(|process| process.threads.first().copied());
     for (position, profile) in run.profiles.iter_mut().enumerate() {
         let are_waits = KindMeaning::of(profile.kind).samples_are_waits;
         for process in &mut processes {

@@ -1,5 +1,6 @@
 //! The rows and columns of a table that get written.
 
+use perfolio_analysis::OrderByKey;
 use perfolio_analysis::table::{Place, Table, Value};
 use perfolio_analysis::units;
 
@@ -42,7 +43,7 @@ impl<'t, 'a> Printout<'t, 'a> {
         let column = table.columns().iter().position(|column| column.id == column_id);
         if let Some(column) = column.filter(|_| table.sorted_by.is_some()) {
             self.rows
-                .sort_by(|a, b| table.value(*a, column).compare(&table.value(*b, column), false));
+                .order_by(|a, b| table.value(*a, column).compare(&table.value(*b, column), false));
         }
         self
     }

@@ -9,6 +9,7 @@
 //! Hundreds of samples agree on one amount to within a few microseconds.
 
 use hashbrown::{HashMap, HashSet};
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{FrameId, Run, StackId, StrId, Tables};
 
 use super::process::Process;
@@ -98,6 +99,6 @@ fn witnesses(
             witnesses.push((time_ns, passes));
         }
     }
-    witnesses.sort_by_key(|(time_ns, _)| *time_ns);
+    witnesses.order_by_key(|(time_ns, _)| *time_ns);
     witnesses
 }

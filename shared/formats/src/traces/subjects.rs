@@ -7,6 +7,7 @@
 use std::cmp::Reverse;
 
 use hashbrown::{HashMap, HashSet};
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{PassTimes, StrId, SubjectTimes};
 
 use super::totals::Totals;
@@ -40,7 +41,7 @@ fn greatest_sums<'a>(
         *count += 1;
     }
     let mut sums: Vec<_> = sums.into_iter().collect();
-    sums.sort_unstable_by_key(|(subject, (sum_ns, _))| (Reverse(*sum_ns), *subject));
+    sums.order_by_key(|(subject, (sum_ns, _))| (Reverse(*sum_ns), *subject));
     let mut taken = 0;
     let fitting = sums.into_iter().take_while(|(_, (_, count))| {
         taken += count;

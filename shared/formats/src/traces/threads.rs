@@ -13,6 +13,7 @@
 //! names, which end as the name of the unit does.
 
 use hashbrown::{HashMap, HashSet};
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{Run, Tables, Thread, ThreadId};
 
 use super::process::Process;
@@ -91,7 +92,7 @@ fn by_time(traced: &[Traced<'_>], process: &Process, listed: &[Thread]) -> Vec<O
             }
         }
     }
-    pairs.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
+    pairs.order_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
     let (mut found, mut taken) = (vec![None; traced.len()], HashSet::new());
     for (_, position, id) in pairs {
         if found[position].is_none() && taken.insert(id) {

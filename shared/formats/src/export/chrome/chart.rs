@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{FrameId, Sample, Tables, ThreadId};
 
 use super::trace::{Trace, microseconds};
@@ -28,7 +29,7 @@ impl Trace<'_> {
                 None => self.named_track(&session.run_labels()[run], "samples".into())?,
             };
             let mut chart = Chart { track, tables: session.tables(), open: Vec::new(), now_ns: 0 };
-            samples.sort_by_key(|sample| sample.time_ns);
+            samples.order_by_key(|sample| sample.time_ns);
             for sample in samples.iter().filter(|sample| sample.weight > 0) {
                 let (time_ns, weight) =
                     (u128::from(sample.time_ns.unwrap_or(0)), u128::from(sample.weight));

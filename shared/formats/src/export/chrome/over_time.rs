@@ -2,6 +2,7 @@
 
 use std::io;
 
+use perfolio_analysis::OrderByKey;
 use perfolio_analysis::units;
 use perfolio_bundle::{Counter, Run, Series, Tables, ThreadId};
 
@@ -17,7 +18,7 @@ impl Trace<'_> {
         track: &dyn Fn(ThreadId) -> &'t String,
     ) -> io::Result<()> {
         let mut spans: Vec<_> = run.spans.iter().collect();
-        spans.sort_unstable_by_key(|span| {
+        spans.order_by_key(|span| {
             (span.thread, span.start_ns, u64::MAX - span.duration_ns, span.path)
         });
         for span in spans {

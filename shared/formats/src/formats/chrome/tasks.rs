@@ -14,6 +14,7 @@ use std::cmp::Reverse;
 
 use hashbrown::HashMap;
 use indexmap::IndexMap;
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::FrameId;
 
 use super::events::{Event, WideId, id_text, text};
@@ -111,7 +112,7 @@ fn pair_by_name(
     repairs: &mut Repairs,
     output: &ReaderOutput<'_>,
 ) -> Vec<Pair> {
-    edges.sort_by_key(|(event, _)| event.time);
+    edges.order_by_key(|(event, _)| event.time);
     let mut pairs: Vec<Pair> = Vec::new();
     // Positions in `pairs`, which may have been closed through the other list. `None` lists all.
     let mut begun: HashMap<Option<FrameId>, Vec<usize>> = HashMap::new();
@@ -142,7 +143,7 @@ fn pair_by_name(
 /// Divides spans so that those of one lane nest. Each lane has its outer spans first.
 fn lanes(mut pairs: Vec<Pair>) -> Vec<Vec<Pair>> {
     let end_of = |(_, end): &Pair| end.unwrap_or(i128::MAX);
-    pairs.sort_by_key(|pair| (pair.0.time, Reverse(end_of(pair))));
+    pairs.order_by_key(|pair| (pair.0.time, Reverse(end_of(pair))));
     // Each lane's spans, and the ends of those that are open.
     let mut lanes: Vec<(Vec<Pair>, Vec<i128>)> = Vec::new();
     for pair in pairs {

@@ -4,6 +4,7 @@
 mod names;
 
 use hashbrown::HashMap;
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{Profile, ProfileKind, Sample, Samples, StackId, Unit};
 use serde::Deserialize;
 
@@ -167,7 +168,7 @@ impl V8Profile {
             "sample",
             "of a node that the file does not list under [no stack]",
         );
-        timed.sort_by_key(|sample| sample.time_ns);
+        timed.order_by_key(|sample| sample.time_ns);
         let mut next = self.end_time.map_or(i128::MIN, |end| end.scaled_signed(3));
         for sample in timed.iter_mut().rev() {
             sample.end_ns = next.max(sample.time_ns);

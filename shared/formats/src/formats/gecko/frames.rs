@@ -1,5 +1,6 @@
 //! From the tables of frames and stacks to the bundle's.
 
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{Frame, FrameId, FrameKind, Run, StackId};
 
 use super::document::{GeckoThread, Library, Process};
@@ -38,7 +39,7 @@ impl Stacks {
             Some((library.start?.scaled(0)?, library.end?.scaled(0)?, library.name.clone()?))
         };
         self.libraries = process.libs.iter().filter_map(range).collect();
-        self.libraries.sort_unstable();
+        self.libraries.order_by(Ord::cmp);
         self.are_shared = false;
     }
 

@@ -9,6 +9,7 @@ mod frames;
 mod table;
 
 use hashbrown::HashMap;
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{Invalid, Profile, ProfileKind, Sample, StackId, Thread, Unit};
 
 use self::document::{GeckoThread, Process};
@@ -179,7 +180,7 @@ impl Profiles {
         if is_sp1 {
             let mut profile = Profile::new("cycles", Unit::new("cycles"), ProfileKind::Exact);
             let mut sums: Vec<_> = self.cycles.into_iter().collect();
-            sums.sort_unstable();
+            sums.order_by(Ord::cmp);
             profile.samples =
                 sums.into_iter().map(|(stack, sum)| Sample::new(stack, sum)).collect();
             run.profiles.push(profile);

@@ -1,6 +1,7 @@
 //! joule-profiler's CSV, which has one row for each metric of each phase.
 
 use indexmap::IndexMap;
+use perfolio_analysis::OrderByKey;
 
 use super::results::{Metric, PhaseResult, Results};
 use crate::decimal::Decimal;
@@ -19,7 +20,7 @@ impl Execution {
     /// The rows may have been sorted by another column.
     fn finish(self) -> Results {
         let mut phases: Vec<_> = self.phases.into_iter().collect();
-        phases.sort_by_key(|((id, _), _)| *id);
+        phases.order_by_key(|((id, _), _)| *id);
         let phases = phases.into_iter().map(|(_, phase)| phase).collect();
         Results { exit_code: self.exit_code, phases, ..Results::default() }
     }

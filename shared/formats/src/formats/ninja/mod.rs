@@ -15,6 +15,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use hashbrown::HashSet;
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{FrameKind, Thread};
 
 use self::last_build::{Step, last_build};
@@ -100,7 +101,7 @@ fn parse(line: &str) -> Option<Step> {
 
 /// Puts the steps on as few threads as can hold them without overlap.
 fn store(mut steps: Vec<Step>, output: &mut ReaderOutput<'_>) -> Result<()> {
-    steps.sort_by_key(|step| (step.start_ms, step.end_ms));
+    steps.order_by_key(|step| (step.start_ms, step.end_ms));
     let mut jobs: Vec<Vec<Interval>> = Vec::new();
     let (mut busy, mut free) = (BinaryHeap::new(), BinaryHeap::new());
     let mut seen = HashSet::new();

@@ -7,7 +7,7 @@ mod threads;
 use std::cell::Cell;
 
 use indexmap::IndexMap;
-use perfolio_analysis::Numbering;
+use perfolio_analysis::{Numbering, OrderByKey};
 use perfolio_bundle::{
     Builder, FrameId, Invalid, MAX_STACK_DEPTH, Profile, ProfileKind, Run, Sample, StackId,
     ThreadId, Unit,
@@ -48,7 +48,7 @@ impl Reader for Speedscope {
             return Err(Fault::no_data("no profile in it has any weight"));
         }
         // The sort is stable, so the others keep their order.
-        profiles.sort_by_key(|gathered| !gathered.is_active);
+        profiles.order_by_key(|gathered| !gathered.is_active);
         profiles.into_iter().for_each(|gathered| gathered.store(&mut output.run));
         output.run.inform(
             "Each profile is weighed in its own unit: by its weights, or by the time between its \

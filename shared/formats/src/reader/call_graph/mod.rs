@@ -33,6 +33,7 @@ mod walk;
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{FrameId, Invalid, Profile, Sample, ThreadId};
 
 use self::graph::{Call, Function, WayIn};
@@ -104,7 +105,7 @@ impl CallGraph {
     ) -> Result<()> {
         let mut functions: Vec<Function> = self.functions.into_values().collect();
         for function in &mut functions {
-            function.ways_in.sort_by_key(|way| Reverse(way.cost));
+            function.ways_in.order_by_key(|way| Reverse(way.cost));
         }
         let total: u128 = functions.iter().map(Function::own_cost).sum();
         let total = total.try_into().map_err(|_| Invalid::Overflow("weights"))?;

@@ -1,5 +1,7 @@
 //! Dividing amounts among claims, such as a function's cost among its callers.
 
+use perfolio_analysis::OrderByKey;
+
 /// Claims on amounts that are still to come. Each has a weight, and is met once it has got as much.
 pub(super) struct Claims {
     weights: Vec<u64>,
@@ -71,7 +73,7 @@ impl Divider {
             self.divide_fitting(fitting, claims, &mut parts);
             amount -= fitting;
         }
-        parts.sort_unstable();
+        parts.order_by(Ord::cmp);
         parts.dedup_by(|later, earlier| {
             let is_same_claim = later.0 == earlier.0;
             if is_same_claim {

@@ -1,6 +1,7 @@
 //! Adding up one thread's calls by pass and subject.
 
 use indexmap::IndexMap;
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{
     FrameId, OpenSubjects, PassTimes, Span, StackId, StrId, SubjectTimes, Tables,
 };
@@ -30,7 +31,7 @@ impl SubjectSums {
     /// Gives the sums to the totals of their paths.
     pub(super) fn store(self, totals: &mut IndexMap<StackId, PassTimes>) {
         let mut sums: Vec<_> = self.sums.into_iter().collect();
-        sums.sort_unstable_by_key(|(key, _)| *key);
+        sums.order_by_key(|(key, _)| *key);
         for of_path in sums.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
             let ((path, _), _) = of_path[0];
             if let Some(pass) = totals.get_mut(&path) {

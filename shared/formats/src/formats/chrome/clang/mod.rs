@@ -16,6 +16,7 @@ mod short_calls;
 
 use hashbrown::HashMap;
 use indexmap::IndexMap;
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{FrameId, FrameKind};
 
 use self::nesting::Role;
@@ -85,9 +86,7 @@ impl Clang {
             let mut tree = PassTree::new(rows, &self.written_names, output);
             let mut totals: Vec<_> = totals.iter().collect();
             // A pass's short calls may hold those of others, so the outer passes come first.
-            totals.sort_by_cached_key(|(name, total)| {
-                (Role::of(name), std::cmp::Reverse(total.time_ns))
-            });
+            totals.order_by_key(|(name, total)| (Role::of(name), std::cmp::Reverse(total.time_ns)));
             for (name, total) in totals {
                 let renamed = NAMED_BY_DETAIL.iter().find(|(written, _)| written == name);
                 tree.complete(name, renamed.map_or(name, |(_, shown)| shown), *total, output)?;

@@ -19,6 +19,7 @@
 use std::cmp::Reverse;
 
 use hashbrown::{HashMap, HashSet};
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{FrameId, FrameKind, PassTimes, StackId};
 
 use super::nesting::Role;
@@ -73,7 +74,7 @@ impl PassTree {
         output: &ReaderOutput<'_>,
     ) -> Self {
         let (tables, passes) = (output.builder.tables(), &output.run.passes);
-        rows.sort_by_key(|row| passes[*row].path);
+        rows.order_by_key(|row| passes[*row].path);
         let (mut tree, mut node_at) = (Self::default(), HashMap::new());
         for row in rows {
             let PassTimes { path, thread, self_ns, .. } = passes[row];
