@@ -142,9 +142,11 @@ impl Reader {
 }
 
 /// Assemblers mark runs of code and data with `$x` and `$d`, and places in a function with `.L`.
+/// For RISC-V they may add the instruction set, as in `$xrv32i2p1_m2p0`.
 /// Red Hat's compilers mark the start and the end of each unit with `.annobin`.
 fn is_marker(name: &[u8]) -> bool {
     matches!(name, [] | [b'.', b'L', ..] | [b'$', b'a' | b'd' | b't' | b'x'] | [b'$', _, b'.', ..])
+        || name.starts_with(b"$xrv")
         || name.starts_with(b".annobin")
 }
 
