@@ -15,6 +15,9 @@ pub trait OrderByKey<T> {
     fn order_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
         self.order_by(|a, b| key(a).cmp(&key(b)));
     }
+
+    /// Does what `sort_by_cached_key` does.
+    fn order_by_cached_key<K: Ord>(&mut self, key: impl Fn(&T) -> K);
 }
 
 impl<T> OrderByKey<T> for [T] {
@@ -23,6 +26,12 @@ impl<T> OrderByKey<T> for [T] {
             let sources = sorted_positions(self.len(), &|a, b| compare(&self[a], &self[b]));
             rearrange(sources, &mut |a, b| self.swap(a, b));
         }
+    }
+
+    fn order_by_cached_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
+        let keys: Vec<K> = self.iter().map(key).collect();
+        let sources = sorted_positions(keys.len(), &|a, b| keys[a].cmp(&keys[b]));
+        rearrange(sources, &mut |a, b| self.swap(a, b));
     }
 }
 
@@ -59,7 +68,10 @@ mod tests {
         for length in 0..60u32 {
             let mut ours: Vec<u32> = (0..length).map(|at| (at * 7919 + length) % 101).collect();
             let mut standard = ours.clone();
+            let mut cached = ours.clone();
             ours.order_by_key(|number| number % 7);
+            cached.order_by_cached_key(|number| number % 7);
+            assert_eq!(cached, ours);
             standard.sort_by_key(|number| number % 7);
             assert_eq!(ours, standard);
         }

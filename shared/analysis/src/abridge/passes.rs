@@ -107,7 +107,7 @@ pub(super) fn spans(copier: &mut RunCopier, old: &Spans) -> Spans {
     let filter = RunFilter::new(copier.old, copier.selection);
     let mut chosen: Vec<Span> =
         old.iter().filter(|span| copier.threads.is_apart(span.thread)).collect();
-    chosen.sort_by_cached_key(|span| {
+    chosen.order_by_cached_key(|span| {
         let selected_ns = filter.overlap(TimeRange::lasting(span.start_ns, span.duration_ns));
         let has_subject = copier.selected_subject.is_some_and(|of| of.has(span.path, span.subject));
         Reverse((has_subject, selected_ns, span.duration_ns))

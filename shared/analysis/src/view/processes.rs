@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 
 use crate::parts::{ThreadWeight, covering_range};
+use crate::sorting::OrderByKey;
 use crate::threads::{process_key, process_name, thread_key, thread_label};
 use crate::{Selection, Session, TimeRange};
 
@@ -73,7 +74,7 @@ impl Level {
             }
         }
         groups.reverse();
-        groups.sort_by_cached_key(|(_, entries)| weight(entries));
+        groups.order_by_cached_key(|(_, entries)| weight(entries));
         groups
     }
 

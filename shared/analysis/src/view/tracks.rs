@@ -4,6 +4,7 @@ use perfolio_bundle::{Combine, Counter, Level, ProcessMemory, Series, Unit};
 use serde::{Deserialize, Serialize};
 
 use super::slices::Slices;
+use crate::sorting::OrderByKey;
 use crate::{Selection, Session, TimeRange, units};
 
 /// One event over time, summed over the selected CPUs.
@@ -122,7 +123,7 @@ fn highest<'a>(
             }),
         );
     }
-    changes.sort_unstable();
+    changes.order_by(Ord::cmp);
     let mut changes = changes.into_iter().peekable();
     changes.peek()?;
     let mut sum = 0;

@@ -1,6 +1,7 @@
 //! Finding the passes that were open at each of a process's samples.
 
 use hashbrown::HashMap;
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{Sample, Span, StackId, ThreadId};
 
 use super::process::Process;
@@ -28,7 +29,7 @@ impl Moments {
             }
         }
         for moments in threads.values_mut() {
-            moments.sort_unstable_by_key(|moment| moment.time_ns);
+            moments.order_by_key(|moment| moment.time_ns);
         }
         Self(threads)
     }

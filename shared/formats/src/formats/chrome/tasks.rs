@@ -98,7 +98,7 @@ fn joined_across_processes(
         return parts;
     }
     // Of edges at one time, the earlier process's then come first.
-    parts.sort_by_cached_key(|(_, edges)| {
+    parts.order_by_cached_key(|(_, edges)| {
         edges.iter().map(|(event, begins)| (event.time, !begins)).min()
     });
     let pid = parts.first().map(|(pid, _)| pid.clone()).unwrap_or_default();

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::StackId;
 
 use super::graph::{Call, Function, WayIn};
@@ -75,7 +76,7 @@ impl<'a, 'b> Walker<'a, 'b> {
     pub(super) fn walk_all(mut self, visit: &mut dyn FnMut(StackId, u64)) -> Result<()> {
         let functions = self.functions;
         let mut order: Vec<usize> = (0..functions.len()).collect();
-        order.sort_by_cached_key(|function| Reverse(functions[*function].own_cost()));
+        order.order_by_cached_key(|function| Reverse(functions[*function].own_cost()));
         for function in order.into_iter().take_while(|at| !functions[*at].own.is_empty()) {
             // All lines of a function walk as one, and then share the stacks that it found.
             let callers = self.walk(function)?;
