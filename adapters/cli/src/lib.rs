@@ -1,5 +1,5 @@
-//! How `perfolio-miden` and `perfolio-noir` end: their messages and exit statuses. This crate's API is
-//! not stable.
+//! How the adapters that are programs end: their messages and exit statuses. This crate's API is not
+//! stable.
 
 use std::fmt::Display;
 use std::io::{self, Write};

@@ -9,9 +9,9 @@ use perfolio_bundle::{
 use perfolio_symbols::embed_sources;
 
 use crate::costs::{Costs, add};
-use crate::frames::Frames;
+use crate::frames::{Frames, Stack};
 use crate::program::OUTSIDE;
-use crate::tracker::{MOST_PLACES, PlaceId, Tracker};
+use crate::tracker::{MOST_PLACES, PlaceId, START, Tracker};
 
 const ORIGIN: &str = "RISC-V guest";
 
@@ -69,8 +69,14 @@ impl<const N: usize> Sums<'_, N> {
         if costs == [0; N] {
             return;
         }
+        // A precompile that comes before the first step is in no function.
+        let has_started = place != START;
         let place = &self.tracker.places[place as usize];
-        let mut stack = self.frames.stack(place.chain, place.instruction, &mut self.builder);
+        let (mut stack, mut function) = (Stack::EMPTY, None);
+        if has_started {
+            stack = self.frames.stack(place.chain, place.instruction, &mut self.builder);
+            function = self.frames.function(place.instruction, &self.builder);
+        }
         if let Some(name) = precompile {
             let frame = self.builder.named_frame(name, FrameKind::Op);
             stack.id = self.builder.push(stack.id, frame);
@@ -80,12 +86,11 @@ impl<const N: usize> Sums<'_, N> {
         if stack.is_cut {
             add(&mut self.under_cut_stacks, costs);
         }
-        if place.instruction == OUTSIDE {
+        if has_started && place.instruction == OUTSIDE {
             add(&mut self.outside, costs);
         }
         let decoded = &self.tracker.program.instruction(place.instruction).decoded;
         let op = self.builder.string(precompile.unwrap_or(&decoded.op));
-        let function = self.frames.function(place.instruction, &self.builder);
         let count = self.ops.entry((function, op)).or_default();
         *count = count.saturating_add(costs[0]);
     }

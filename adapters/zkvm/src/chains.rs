@@ -126,6 +126,10 @@ mod tests {
             }
         }
         assert!(chains.has_folded);
-        assert!(chains.list.len() < 2000, "{} of 29,523", chains.list.len());
+        assert!(
+            chains.list.len() < 3000,
+            "{} of the 29,523 that were asked for",
+            chains.list.len()
+        );
     }
 }

@@ -16,6 +16,10 @@ pub(crate) struct Stack {
     pub(crate) is_cut: bool,
 }
 
+impl Stack {
+    pub(crate) const EMPTY: Self = Self { id: StackId::EMPTY, depth: 0, is_cut: false };
+}
+
 pub(crate) struct Frames {
     /// By instruction, outermost first. Inlining makes several.
     of_instructions: Vec<Vec<FrameId>>,
@@ -27,11 +31,10 @@ pub(crate) struct Frames {
 impl Frames {
     pub(crate) fn new(program: &mut Program, chains: &Chains, builder: &mut Builder) -> Self {
         let outside = builder.named_frame(OUTSIDE_CODE, FrameKind::Marker);
-        let empty = Stack { id: StackId::EMPTY, depth: 0, is_cut: false };
         let id = builder.named_stack([CUT_STACK], FrameKind::Marker);
         let mut frames = Self {
             of_instructions: vec![vec![outside]],
-            of_chains: vec![empty, Stack { id, depth: 1, is_cut: true }],
+            of_chains: vec![Stack::EMPTY, Stack { id, depth: 1, is_cut: true }],
             lacks_names: false,
         };
         for instruction in OUTSIDE + 1..program.instructions.len() as InstructionId {

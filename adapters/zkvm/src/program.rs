@@ -28,6 +28,8 @@ pub(crate) struct Instruction {
     pub(crate) address: u64,
     /// The address at which its function begins.
     pub(crate) function: u64,
+    /// Without a symbol, where its function begins is a guess.
+    pub(crate) has_symbol: bool,
     /// Whether its function is only the shared end of other functions.
     pub(crate) is_epilogue: bool,
     pub(crate) decoded: Decoded,
@@ -63,6 +65,7 @@ impl Program {
         let outside = Instruction {
             address: NO_ADDRESS,
             function: NO_ADDRESS,
+            has_symbol: false,
             is_epilogue: false,
             decoded: Decoded { op: UNKNOWN_OP.into(), length: 0, flow: Flow::Unknown },
         };
@@ -90,7 +93,9 @@ impl Program {
         let Some(decoded) = code.and_then(|code| decode(&code, self.elf.is_64())) else {
             return OUTSIDE;
         };
-        let (function, is_epilogue) = match self.symbolizer.function_addresses(address) {
+        let symbol = self.symbolizer.function_addresses(address);
+        let has_symbol = symbol.is_some();
+        let (function, is_epilogue) = match symbol {
             Some(symbol) => {
                 let name = self.symbolizer.label(symbol.start);
                 (symbol.start, name.is_some_and(|name| name.starts_with(EPILOGUE)))
@@ -98,7 +103,7 @@ impl Program {
             None => (self.nameless_function(address, is_called), false),
         };
         let id = self.instructions.len() as InstructionId;
-        self.instructions.push(Instruction { address, function, is_epilogue, decoded });
+        self.instructions.push(Instruction { address, function, has_symbol, is_epilogue, decoded });
         self.by_address.insert(address, id);
         id
     }

@@ -26,7 +26,7 @@ use crate::program::{InstructionId, NO_ADDRESS, OUTSIDE, Program};
 pub(crate) type PlaceId = u32;
 
 /// Where the guest is before its first step. Nothing leads back to it.
-const START: PlaceId = 0;
+pub(crate) const START: PlaceId = 0;
 
 /// Past this, new places lose their callers. Each takes about 100 bytes.
 pub(crate) const MOST_PLACES: usize = 1 << 22;
@@ -69,6 +69,7 @@ pub(crate) struct Tracker {
     address: u64,
     by_position: HashMap<(ChainId, InstructionId), PlaceId>,
     stack: Vec<OpenCall>,
+    most_places: usize,
 }
 
 impl Place {
@@ -106,11 +107,12 @@ impl Tracker {
             address: NO_ADDRESS,
             by_position: HashMap::new(),
             stack: Vec::new(),
+            most_places: MOST_PLACES,
         }
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.places.len() >= MOST_PLACES
+        self.places.len() >= self.most_places
     }
 
     /// Moves to the instruction at `address`, and tells its place.
@@ -161,6 +163,7 @@ impl Tracker {
         let (end, stays_in_function) = (from.end(), from.function == to.function);
         let enters_epilogue = to.is_epilogue && !from.is_epilogue;
         let is_function_start = to.begins_function();
+        let may_be_tail_call = is_function_start || !to.has_symbol;
         match flow {
             _ if self.current == START => self.place(EMPTY, next),
             // A call of the next instruction is a way to read the program counter.
@@ -184,7 +187,7 @@ impl Tracker {
             }
             Flow::Unknown if is_function_start => self.open_call(NO_ADDRESS, next),
             Flow::Unknown => self.unwind_to(next).unwrap_or_else(|| self.place(chain, next)),
-            Flow::IndirectJump if is_function_start => self.jump(chain, address, next),
+            Flow::IndirectJump if may_be_tail_call => self.jump(chain, address, next),
             Flow::IndirectJump => {
                 self.unwind_to(next).unwrap_or_else(|| self.jump(chain, address, next))
             }
@@ -270,5 +273,44 @@ impl Tracker {
             self.places.push(Place::new(chain, instruction, &self.program));
             self.places.len() as PlaceId - 1
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    const CODE_AT: u64 = 0x1000;
+    const JALR_A0: u32 = 0x0005_00e7;
+
+    /// An RV32 program with one segment and no sections.
+    fn program(code: &[u32]) -> Program {
+        let (address, size) = (CODE_AT as u32, 4 * code.len() as u32);
+        let identity = [0x464c_457f, 0x01_0101, 0, 0];
+        let header = [2 | 243 << 16, 1, address, 52, 0, 0, 52 | 32 << 16, 1 | 40 << 16, 0];
+        let segment = [1, 84, address, address, size, size, 5, 4];
+        let words = [&identity[..], &header, &segment, code].concat();
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        Program::new(Path::new("guest"), &bytes).unwrap()
+    }
+
+    #[test]
+    fn past_the_limit_places_lose_their_callers_and_stop_growing() {
+        const SITES: usize = 40;
+        let mut tracker = Tracker::new(program(&[JALR_A0; SITES]));
+        tracker.most_places = 100;
+        let mut state = 1_u64;
+        for _ in 0..100_000 {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            let address = CODE_AT + 4 * ((state >> 33) % SITES as u64);
+            let place = tracker.step(address);
+            let instruction = tracker.places[place as usize].instruction;
+            assert_eq!(tracker.program.instruction(instruction).address, address);
+        }
+        assert_eq!(tracker.places[tracker.current as usize].chain, CUT);
+        assert_eq!(tracker.places.len(), 100 + SITES);
+        assert!(tracker.chains.list.len() <= 102);
     }
 }

@@ -8,7 +8,7 @@ use crate::widgets::{Icon, act, button};
 /// File name, title, description, icon and colour.
 type Sample = (&'static str, &'static str, &'static str, Icon, u8);
 
-const SAMPLES: [Sample; 4] = [
+const SAMPLES: [Sample; 5] = [
     ("demo", "Demo", "A tiny compiler and VM, with every instrument.", Icon::OVERVIEW, 0),
     (
         "cranelift",
@@ -19,6 +19,7 @@ const SAMPLES: [Sample; 4] = [
     ),
     ("miden", "Miden", "VM cycles by procedure and by opcode.", Icon::OPS, 2),
     ("noir", "Noir", "A circuit’s opcodes, line by line in its source.", Icon::SOURCE, 5),
+    ("riscv", "RISC-V", "A zkVM guest’s exact cycles, by function and line.", Icon::FLAME, 4),
 ];
 
 const FORMATS: [&str; 19] = [
