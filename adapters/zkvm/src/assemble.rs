@@ -117,7 +117,7 @@ impl<const N: usize> Sums<'_, N> {
         run.inform(format!("Ops are weighted by their {first_cost}."));
         if self.tracker.chains.has_folded {
             run.inform(
-                "Recursion was folded, so some stacks are shown shallower than they were. \
+                "Recursion was folded, so some stacks are shown as others with the same calls. \
                  The self and total costs of all functions and lines are exact.",
             );
         }

@@ -9,6 +9,15 @@ pub(crate) const UNKNOWN_OP: &str = "[unknown op]";
 /// for calls and returns: a call is a jump that writes one of these, and a return is a jump to one.
 const LINK_REGISTERS: [u32; 2] = [1, 5];
 
+/// The compressed instructions that `riscv-isa` 0.3 misses, each as a mask, its bits and its op:
+/// `c.and`, and the shifts by 32 or more.
+const MISSED: [(u16, u16, &str); 4] = [
+    (0xfc63, 0x8c61, "and"),
+    (0xf003, 0x1002, "slli"),
+    (0xfc03, 0x9001, "srli"),
+    (0xfc03, 0x9401, "srai"),
+];
+
 /// What an instruction does to the flow of control.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Flow {
@@ -39,6 +48,9 @@ pub(crate) fn decode(code: &[u8], is_64: bool) -> Option<Decoded> {
     let is_compressed = code.first()? & 0b11 != 0b11;
     let (instruction, length) = if is_compressed {
         let bits = u16::from_le_bytes(*code.first_chunk()?);
+        if let Some((.., op)) = MISSED.iter().find(|(mask, wanted, _)| bits & mask == *wanted) {
+            return Some(Decoded { op: (*op).into(), length: 2, flow: Flow::Next });
+        }
         (riscv_isa::decode_compressed(bits, &every_extension(is_64)).into(), 2)
     } else {
         let bits = u32::from_le_bytes(*code.first_chunk()?);
@@ -107,6 +119,13 @@ mod tests {
         assert_eq!(decode(&bits, false).unwrap().flow, Flow::Call);
         let addition = Decoded { op: "addiw".into(), length: 2, flow: Flow::Next };
         assert_eq!(decode(&bits, true), Some(addition));
+    }
+
+    #[test]
+    fn and_and_long_shifts_have_their_names_when_compressed() {
+        let ops = [0x8d6d_u16, 0x8d4d, 0x1502, 0x9101, 0x9501, 0x9502]
+            .map(|bits| decode(&bits.to_le_bytes(), true).unwrap().op);
+        assert_eq!(ops, ["and", "or", "slli", "srli", "srai", "jalr"]);
     }
 
     #[test]
