@@ -36,8 +36,8 @@ pub(crate) struct Args {
     /// Leave out the host name, command line and folders
     #[arg(long)]
     redact: bool,
-    /// Put the embedded source text and machine code into the link
-    #[arg(long, conflicts_with = "redact")]
+    /// Put the embedded source text and machine code into the link, even with --redact
+    #[arg(long)]
     sources: bool,
 }
 
@@ -45,11 +45,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let given = args.base_url.as_deref().map(str::trim).filter(|url| !url.is_empty());
     let page = page(given.unwrap_or(LOCAL_VIEWER))?;
     let session = input::open(&args.files)?;
-    let redaction = if args.redact {
-        Redaction::ALL
-    } else {
-        Redaction { sources: !args.sources, ..Redaction::default() }
-    };
+    let private = if args.redact { Redaction::ALL } else { Redaction::default() };
+    let redaction = Redaction { sources: !args.sources, ..private };
     let link = link::encode(&session, &View::default(), redaction, page, args.max_chars as usize)?;
     Output::stdout().write_bytes(format!("{}\n", link.url))?;
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::hint::black_box;
 use std::path::Path;
+use std::process::Command;
 
 use perfolio_analysis::{Selection, Session};
 use perfolio_instrument::guest::{self, Procedure};
@@ -185,5 +186,32 @@ fn a_scope_in_rust_does_the_same() {
         let expected = ["outer inner op_inner work_inner", "outer op_outer work_outer"];
         let unqualified = found.iter().map(|stack| stack.replace("record::guests::", ""));
         assert_eq!(Vec::from_iter(unqualified), expected);
+    });
+}
+
+#[test]
+fn real_lua_has_the_right_stacks_and_its_hot_function_comes_first() {
+    as_root(|stage| {
+        let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/lua");
+        let library = std::env::current_exe().unwrap().with_file_name("libperfolio_c.a");
+        succeed(Command::new(example.join("build")).arg(stage.path("lua")).arg(library).arg("-O1"));
+
+        stage.workload("control.lua");
+        let recorded = stage.record("./lua control.lua");
+        let counts = recorded.run().profiles.iter().find(|it| it.name == "guest: ops").unwrap();
+        let stacks = counts.samples.iter().map(|sample| recorded.names(&sample).join(" > "));
+        let in_leaf = stacks.filter_map(|it| Some(it.strip_suffix(" > leaf control.lua:2 > BXOR")?.into()));
+        let expected = [
+            "control.lua",
+            "control.lua > gsub [C] > function control.lua:14",
+            "control.lua > pcall [C] > function control.lua:3",
+            "function control.lua:5",
+        ];
+        assert_eq!(BTreeSet::<String>::from_iter(in_leaf), expected.map(String::from).into());
+
+        stage.bring(&example.join("words.lua"), "words.lua");
+        let table = Session::new(stage.record("./lua words.lua").0).ops(&Selection::default());
+        let hottest = table.procedures.iter().max_by_key(|procedure| procedure.time_ns).unwrap();
+        assert_eq!(hottest.name, "distance words.lua:47");
     });
 }

@@ -8,7 +8,7 @@ use crate::widgets::{Icon, act, button};
 /// File name, title, description, icon and colour.
 type Sample = (&'static str, &'static str, &'static str, Icon, u8);
 
-const SAMPLES: [Sample; 5] = [
+const SAMPLES: [Sample; 6] = [
     ("demo", "Demo", "A tiny compiler and VM, with every instrument.", Icon::OVERVIEW, 0),
     (
         "cranelift",
@@ -17,6 +17,7 @@ const SAMPLES: [Sample; 5] = [
         Icon::PASSES,
         1,
     ),
+    ("lua", "Lua", "The time of each op and line, with the C code behind it.", Icon::FUNCTIONS, 3),
     ("miden", "Miden", "VM cycles by procedure and by opcode.", Icon::OPS, 2),
     ("noir", "Noir", "A circuit’s opcodes, line by line in its source.", Icon::SOURCE, 5),
     ("riscv", "RISC-V", "A zkVM guest’s exact cycles, by function and line.", Icon::FLAME, 4),
