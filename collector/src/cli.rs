@@ -8,7 +8,9 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::commands::{demo, diff, doctor, export, import, record, report, share, site, view};
+use crate::commands::{
+    compare, demo, diff, doctor, export, import, record, report, share, site, trend, view,
+};
 use crate::output::Output;
 use crate::workload;
 
@@ -19,9 +21,9 @@ use crate::workload;
   perfolio demo                                   see what it does
   perfolio record --open -- g++ -O2 -c big.cpp    record a command and explore it
   perfolio report trace.json                      read another tool's profile
-  perfolio diff before.perfolio after.perfolio    tell whether a change helped
+  perfolio compare './old big.c' './new big.c'    tell whether a change helped
 
-Exit status: 0; 1 when diff finds a regression; 2 for bad input or usage; for record, the command's.")]
+Exit status: 0; 1 when --fail-above finds a regression; 2 for bad input or usage; for record, the command's.")]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -35,7 +37,9 @@ enum Command {
     Import(import::Args),
     Export(export::Args),
     Share(share::Args),
+    Compare(compare::Args),
     Diff(diff::Args),
+    Trend(trend::Args),
     Site(site::Args),
     Doctor(doctor::Args),
     Demo(demo::Args),
@@ -71,7 +75,9 @@ impl Cli {
         match self.command {
             Command::Record(args) => return record::run(args),
             Command::Demo(args) => return demo::run(args),
+            Command::Compare(args) => return compare::run(args),
             Command::Diff(args) => return diff::run(args),
+            Command::Trend(args) => return trend::run(args),
             Command::Export(args) => export::run(args)?,
             Command::Share(args) => share::run(args)?,
             Command::View(args) => view::run(args)?,

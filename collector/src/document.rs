@@ -37,6 +37,11 @@ impl<'a> Document<'a> {
         self.line("  ", "", text)
     }
 
+    /// Short statements, each on a line of its own.
+    pub(crate) fn lines(&mut self, lines: &[String]) -> io::Result<()> {
+        lines.iter().try_for_each(|line| self.line("  ", "- ", line))
+    }
+
     pub(crate) fn table(&mut self, table: Printout) -> io::Result<()> {
         self.table_with_remarks(table, &[])
     }

@@ -10,6 +10,8 @@ mod output;
 #[cfg(target_os = "linux")]
 mod perf_data;
 mod progress;
+#[cfg(target_os = "linux")]
+mod saving;
 mod server;
 mod site;
 mod summary;

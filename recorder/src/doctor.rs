@@ -111,7 +111,7 @@ fn sampler(has_perf_event: bool) -> Finding {
 
 /// The child is never released, so it runs no program.
 fn may_trace_a_child() -> Result<(), String> {
-    let child = Launcher::start(&["true".into()], &[])
+    let child = Launcher::start(&["true".into()], &[], None)
         .and_then(|launcher| launcher.suspended(None, None))
         .map_err(|error| format!("no process can be started: {error}"))?;
     Ok(trace::check_allowed(child.pid())?)

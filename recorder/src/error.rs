@@ -34,6 +34,19 @@ pub enum Error {
         /// Why not.
         cause: io::Error,
     },
+    /// One of the commands of a comparison has failed.
+    #[error("`{command}` {how}{}", quoted(output))]
+    CommandFailed {
+        /// Its command line.
+        command: String,
+        /// How it ended, such as `failed with exit status 1`.
+        how: String,
+        /// The end of what it printed.
+        output: String,
+    },
+    /// A comparison was stopped before it had anything to compare.
+    #[error("stopped before the first pair of runs was done")]
+    NoPairs,
     /// No process has this id.
     #[error("there is no process {0}")]
     NoProcess(i32),
@@ -92,5 +105,12 @@ fn advice(near: &[String]) -> String {
         "`perfolio doctor --events` lists this host's".into()
     } else {
         format!("did you mean {}?", near.join(" or "))
+    }
+}
+
+fn quoted(output: &str) -> String {
+    match output.trim_end() {
+        "" => ", and printed nothing".into(),
+        text => format!(". It printed:\n{text}"),
     }
 }

@@ -56,5 +56,5 @@ pub use error::Error;
 pub use import::import_perf_data;
 pub use observer::{Download, Observer, Progress};
 pub use options::{HeapInterval, Options, SamplerChoice, Target};
-pub use session::{Recording, record};
+pub use session::{Length, PairObserver, Pairs, Recording, record, record_pairs};
 pub use source::perf_data::is_perf_data;

@@ -9,6 +9,10 @@ use perfolio_bundle::Bundle;
 pub trait Observer: Sync {
     /// Gets all that has been recorded so far, every few seconds, on a thread that may be slow.
     fn checkpoint(&self, bundle: &Bundle);
+    /// Whether it has any use for those.
+    fn wants_checkpoints(&self) -> bool {
+        true
+    }
     /// Is told how far the recording is, a few times a second. It must return at once.
     fn progress(&self, progress: Progress);
     /// Is told again and again of a download that the end of a run waits for.

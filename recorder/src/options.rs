@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
+use perfolio_bundle::Label;
+
 /// Off the round numbers at which timers fire.
 const DEFAULT_FREQUENCY_HZ: u32 = 999;
 /// A sample by tracing costs several times as much. At this rate a compile takes under 10% longer.
@@ -76,6 +78,8 @@ pub struct Options {
     pub assembly: bool,
     /// How to sample a command's allocations, if at all.
     pub heap: Option<HeapInterval>,
+    /// What to label each run with.
+    pub labels: Vec<Label>,
 }
 
 impl Options {
@@ -105,6 +109,7 @@ impl Options {
             compiler_passes: false,
             assembly: false,
             heap: None,
+            labels: Vec::new(),
         }
     }
 }

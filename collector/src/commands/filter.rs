@@ -17,7 +17,7 @@ pub(crate) struct Filter {
     /// Restrict the profiles to the processes with this name, or the one with this id
     #[arg(long, value_name = "NAME")]
     process: Option<String>,
-    /// Take one run of a bundle that has several
+    /// Take one run by its name, or all with a label: KEY=VALUE, or the value alone
     #[arg(long, value_name = "LABEL")]
     run: Option<String>,
     /// Take this profile alone

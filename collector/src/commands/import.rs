@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use perfolio_analysis::Redaction;
 
+use super::labels::Labels;
 use crate::output::Output;
 use crate::{input, summary};
 
@@ -26,21 +28,20 @@ pub(crate) struct Args {
     /// The bundle to write
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// Leave out the host name, command line, folders, source text and machine code
+    /// Leave out the host name, command line, values of labels, folders, source text and machine code
     #[arg(long)]
     redact: bool,
     /// Keep the machine code of a perf.data file's hot functions
     #[arg(long, conflicts_with = "redact")]
     assembly: bool,
+    #[command(flatten)]
+    labels: Labels,
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let output = Output::create_apart_from(&args.output, &args.files)?;
-    let bundle = if args.assembly {
-        input::load_with(&args.files, true)?
-    } else {
-        input::load_redacted(&args.files, args.redact)?
-    };
+    let bundle = args.labels.apply(input::load_with(&args.files, args.assembly)?)?;
+    let bundle = if args.redact { Redaction::ALL.apply(&bundle)? } else { bundle };
     output.write_bundle(&bundle)?;
     summary::tell_written(bundle, &args.output);
     Ok(())

@@ -50,6 +50,12 @@ impl Runs {
         self.left = self.sample_count();
     }
 
+    /// Drops all but the first `count` runs.
+    pub(crate) fn truncate(&mut self, count: usize) {
+        self.list.truncate(count);
+        self.coarseness.truncate(count);
+    }
+
     fn sample_count(&self) -> usize {
         self.list.iter().flat_map(|run| &run.profiles).map(|profile| profile.samples.len()).sum()
     }

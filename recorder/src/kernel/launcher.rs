@@ -42,10 +42,12 @@ struct Plan {
 
 impl Launcher {
     /// Commands get the environment, limits and signal dispositions that this process has now,
-    /// and the `variables` in place of those with the same names.
+    /// and the `variables` in place of those with the same names. With an `output`, they write
+    /// both their standard output and their errors there, and their input is empty.
     pub(crate) fn start(
         command: &[OsString],
         variables: &[(OsString, OsString)],
+        output: Option<BorrowedFd>,
     ) -> io::Result<Self> {
         let arguments: Vec<_> =
             command.iter().map(|word| CString::new(word.as_bytes())).collect::<Result<_, _>>()?;
@@ -57,12 +59,21 @@ impl Launcher {
             .chain(variables.iter().cloned())
             .map(|(name, value)| CString::new(assignment(&name, &value)));
         let environment = variables.collect::<Result<_, _>>()?;
+        let nothing = output.map(|_| std::fs::File::open("/dev/null")).transpose()?;
         let (family, kind) = (AddressFamily::UNIX, SocketType::SEQPACKET);
         let (socket, theirs) = rustix::net::socketpair(family, kind, SocketFlags::CLOEXEC, None)?;
         // SAFETY: the new process takes no lock but the allocator's, which `fork` leaves usable.
         let pid = unsafe { libc::fork() };
         if pid == 0 {
             drop(socket);
+            if let (Some(input), Some(output)) = (&nothing, output) {
+                // SAFETY: both descriptors are open, and this process has no other use for the three.
+                unsafe {
+                    libc::dup2(input.as_raw_fd(), libc::STDIN_FILENO);
+                    libc::dup2(output.as_raw_fd(), libc::STDOUT_FILENO);
+                    libc::dup2(output.as_raw_fd(), libc::STDERR_FILENO);
+                }
+            }
             let _ = serve(&theirs, &Plan { arguments, environment, mask: block_signals() });
             // SAFETY: it ends this process, whose destructors are the collector's to run.
             unsafe { libc::_exit(0) };
@@ -194,7 +205,8 @@ mod tests {
     fn a_child_that_is_never_released_runs_nothing_and_leaves_no_process() {
         let directory = tempfile::tempdir().unwrap();
         let witness = directory.path().join("ran");
-        let launcher = Launcher::start(&["touch".into(), witness.clone().into()], &[]).unwrap();
+        let launcher =
+            Launcher::start(&["touch".into(), witness.clone().into()], &[], None).unwrap();
         let child = launcher.suspended(None, None).unwrap();
         let pid = child.pid();
         assert!(crate::procfs::is_running(pid));

@@ -4,7 +4,7 @@
 use std::ffi::{c_int, c_void};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rustix::pipe::{PipeFlags, pipe_with};
 
@@ -28,6 +28,8 @@ pub(crate) struct Caught {
 pub(crate) struct Signals {
     pipe: BorrowedFd<'static>,
     previous: [libc::sigaction; HANDLED.len()],
+    /// Every request so far. Two runs at once must both hear of one that either took from the pipe.
+    caught: Mutex<Vec<Caught>>,
 }
 
 impl Signals {
@@ -49,22 +51,29 @@ impl Signals {
                 old
             }
         });
-        Ok(Self { pipe, previous })
+        Ok(Self { pipe, previous, caught: Mutex::default() })
     }
 
     pub(crate) fn descriptor(&self) -> BorrowedFd<'_> {
         self.pipe
     }
 
-    /// The requests to stop that have come since the last call.
-    pub(crate) fn take(&self) -> Vec<Caught> {
+    /// Whether there has been any request to stop.
+    pub(crate) fn ask_to_stop(&self) -> bool {
+        !self.take(&mut 0).is_empty()
+    }
+
+    /// The requests to stop after the first `taken`, which then counts these too.
+    pub(crate) fn take(&self, taken: &mut usize) -> Vec<Caught> {
+        let mut all = self.caught.lock().unwrap_or_else(PoisonError::into_inner);
         let mut bytes = [0; 64];
         let count = rustix::io::read(self.pipe, &mut bytes).unwrap_or(0);
         let caught = bytes[..count].iter().map(|byte| Caught {
             signal: (byte & !FROM_PROCESS).into(),
             from_process: byte & FROM_PROCESS != 0,
         });
-        caught.filter(|caught| !matches!(caught.signal, libc::SIGCHLD | libc::SIGXFSZ)).collect()
+        all.extend(caught.filter(|caught| !matches!(caught.signal, libc::SIGCHLD | libc::SIGXFSZ)));
+        all[std::mem::replace(taken, all.len())..].to_vec()
     }
 }
 

@@ -87,6 +87,11 @@ impl<'a> Pipeline<'a> {
         &mut self.runs.list
     }
 
+    /// Forgets all but the first `count` runs.
+    pub(crate) fn truncate(&mut self, count: usize) {
+        self.runs.truncate(count);
+    }
+
     pub(crate) fn into_runs(mut self) -> Vec<Run> {
         self.namer.settle_code(&mut self.runs.list);
         self.namer.finish(self.runs.list)

@@ -1,6 +1,7 @@
 //! The job of a run: what is being recorded, and when its recording ends.
 
 use std::ffi::OsString;
+use std::os::fd::BorrowedFd;
 
 use perfolio_bundle::{Run, Usage};
 use perfolio_instrument_host::Host;
@@ -24,11 +25,15 @@ pub(super) enum Plan {
 
 impl Plan {
     /// Call it early, while this process is small and its signals are as the user left them.
-    pub(super) fn new(target: &Target, variables: &[(OsString, OsString)]) -> Result<Self, Error> {
+    pub(super) fn new(
+        target: &Target,
+        variables: &[(OsString, OsString)],
+        output: Option<BorrowedFd>,
+    ) -> Result<Self, Error> {
         Ok(match target {
             Target::Command(words) => {
-                let launcher =
-                    Launcher::start(words, variables).map_err(Error::during("start a process"))?;
+                let launcher = Launcher::start(words, variables, output)
+                    .map_err(Error::during("start a process"))?;
                 Self::Command(launcher, words.clone())
             }
             Target::Process(id) => Self::Process(*id),

@@ -1,5 +1,7 @@
 //! Setting one run up: the job, what watches it, and the pipeline behind them.
 
+use std::os::fd::BorrowedFd;
+
 use perfolio_bundle::{Bundle, Run, RunInfo};
 use perfolio_instrument_host::{Host, Marks};
 use regex_lite::Regex;
@@ -12,6 +14,7 @@ use super::runtimes::{Leftovers, Switch};
 use super::turns::{Turns, Watched};
 use super::watchers::Watchers;
 use crate::assemble::Threads;
+use crate::binary::Origin;
 use crate::catalog::{Catalog, EventChoice};
 use crate::clock::await_whole_millisecond;
 use crate::compilers::{self, Folder};
@@ -30,7 +33,6 @@ use crate::{Download, Error, Observer, Options, Progress, Target};
 pub(super) struct Setup<'a> {
     pub(super) options: &'a Options,
     pub(super) observer: &'a dyn Observer,
-    pub(super) signals: Signals,
     builder: &'a SharedBuilder,
     plan: Plan,
     switch: Option<Switch>,
@@ -43,11 +45,22 @@ pub(super) struct Setup<'a> {
     tokens: Option<Regex>,
 }
 
+/// What differs between the runs of one recording.
+pub(super) struct Occasion<'a> {
+    /// The run's number, from 0.
+    pub(super) number: u32,
+    pub(super) signals: &'a Signals,
+    /// Is given the job's process once all is set up, just before the clock starts.
+    pub(super) when_ready: &'a mut dyn FnMut(i32) -> Result<(), Error>,
+}
+
 impl<'a> Setup<'a> {
+    /// Call it before catching signals. A command's output goes to `output`, if there is one.
     pub(super) fn new(
         options: &'a Options,
         observer: &'a dyn Observer,
         builder: &'a SharedBuilder,
+        output: Option<BorrowedFd>,
     ) -> Result<Self, Error> {
         let switch = match &options.target {
             Target::Command(words) if options.jit => Some(Switch::new(words)),
@@ -65,7 +78,7 @@ impl<'a> Setup<'a> {
         // The heap's hook comes first, so that it also sees an allocator that the user preloads.
         let compilers_hook = compilers.iter().flatten().next().map(|switch| &switch.hook);
         variables.extend(preload::variables(heap_hook, compilers_hook));
-        let plan = Plan::new(&options.target, &variables)?;
+        let plan = Plan::new(&options.target, &variables, output)?;
         let catalog = Catalog::new(&Sysfs::real());
         let tokens = options.phase_tokens.as_deref().map(Regex::new).transpose();
         Ok(Self {
@@ -79,14 +92,21 @@ impl<'a> Setup<'a> {
             events: EventChoice::new(&catalog, &options.events)?,
             cpus: catalog.online,
             tokens: tokens.map_err(|error| Error::BadPattern(error.to_string()))?,
-            signals: Signals::catch().map_err(Error::during("catch signals"))?,
         })
     }
 
-    /// Adds run number `number`, from 0, to the pipeline's.
+    pub(super) fn pipeline(&self) -> Pipeline<'a> {
+        let mut pipeline = Pipeline::new(Origin::Live, self.builder);
+        if self.options.assembly {
+            pipeline.keep_code();
+        }
+        pipeline
+    }
+
+    /// Adds one run to the pipeline's.
     pub(super) fn record_run(
         &self,
-        number: u32,
+        Occasion { number, signals, when_ready }: Occasion,
         pipeline: &mut Pipeline,
     ) -> Result<Outcome, Error> {
         let (options, mut base) = (self.options, Run::default());
@@ -113,6 +133,7 @@ impl<'a> Setup<'a> {
         let allowed = std::thread::available_parallelism().map_or(1, |count| count.get() as u32);
         base.wall.cpus = allowed;
 
+        job.root().map_or(Ok(()), when_ready)?;
         let (start_ns, started_unix_ms) = await_whole_millisecond();
         base.info.started_unix_ms = Some(started_unix_ms);
         sampler.start()?;
@@ -141,7 +162,7 @@ impl<'a> Setup<'a> {
             let watched = Watched { job, sampler, counters, counts, marks, passes: &passes };
             let turns = Turns::new(watched, intake, base, start_ns);
             let draft;
-            (draft, outcome) = turns.run(&self.signals, self.observer, options.duration)?;
+            (draft, outcome) = turns.run(signals, self.observer, options.duration)?;
             Ok(draft)
         })?;
         Ok(outcome)
@@ -203,12 +224,14 @@ fn offer_instruments(options: &Options, run: &mut Run) -> Option<(Host, Marks)> 
 
 fn describe(options: &Options, job: &Job, number: u32) -> RunInfo {
     let (label, command) = job.label_and_command();
-    RunInfo {
+    let mut info = RunInfo {
         label,
         command,
         origin: RunInfo::RECORDED.into(),
         host: Sysfs::real().host(),
         repeat: options.repeat.map(|_| number),
         ..RunInfo::default()
-    }
+    };
+    options.labels.iter().for_each(|label| info.set_label(label.clone()));
+    info
 }

@@ -73,6 +73,7 @@ impl<'a, 'b> Turns<'a, 'b> {
         limit: Option<Duration>,
     ) -> Result<(Draft, Outcome), Error> {
         let is_sampled = !self.watched.sampler.profiles().is_empty();
+        let mut signals_taken = 0;
         loop {
             let traffic = self.traffic(is_sampled);
             let elapsed = Duration::from_nanos(self.elapsed_ns());
@@ -81,7 +82,7 @@ impl<'a, 'b> Turns<'a, 'b> {
             let elapsed_ns = self.elapsed_ns();
             self.intake.pull(self.watched.sampler.as_mut())?;
             let time_is_up = limit.is_some_and(|limit| Duration::from_nanos(elapsed_ns) >= limit);
-            if self.watched.job.is_over(&signals.take(), time_is_up) {
+            if self.watched.job.is_over(&signals.take(&mut signals_taken), time_is_up) {
                 return self.finish();
             }
             if let Some(join) = self.watched.passes.try_join() {
@@ -135,7 +136,10 @@ impl<'a, 'b> Turns<'a, 'b> {
             let elapsed = Duration::from_nanos(elapsed_ns);
             observer.progress(Progress::Recording { elapsed, samples: self.samples });
         }
-        if self.intake.allows_checkpoint() && self.schedule.is_checkpoint_due(elapsed_ns) {
+        if observer.wants_checkpoints()
+            && self.intake.allows_checkpoint()
+            && self.schedule.is_checkpoint_due(elapsed_ns)
+        {
             let end = self.snapshot();
             let draft = self.draft(end)?;
             self.intake.checkpoint(draft);

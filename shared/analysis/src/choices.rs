@@ -77,8 +77,11 @@ impl Session {
 
     /// Checks that the selected run, phase, passes and process exist.
     pub fn check(&self, selection: &Selection) -> Result<(), UnknownName> {
-        if let Some(run) = &selection.run {
-            UnknownName::check("run", run, self.run_labels().to_vec())?;
+        if let (Some(run), None) = (&selection.run, self.runs(selection).next()) {
+            let labels = self.bundle().runs().iter().flat_map(|run| &run.info.labels);
+            let labels: BTreeSet<String> = labels.map(ToString::to_string).collect();
+            let known = labels.into_iter().chain(self.run_labels().iter().cloned());
+            UnknownName::check("run", run, known.collect())?;
         }
         if let Some(phase) = &selection.phase {
             UnknownName::check("phase", phase, self.choices(&Selection::default()).phases)?;

@@ -37,6 +37,7 @@ mod threads;
 mod tiers;
 mod transform;
 mod tree;
+pub mod trend;
 pub mod units;
 mod unknown_name;
 mod unnamed;

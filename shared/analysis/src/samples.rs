@@ -67,9 +67,7 @@ impl Session {
         profile: usize,
         selection: &'a Selection,
     ) -> impl Iterator<Item = (usize, &'a Profile)> {
-        self.parts(profile).filter(|(run, _)| {
-            selection.run.as_ref().is_none_or(|label| *label == self.run_labels()[*run])
-        })
+        self.parts(profile).filter(|(run, _)| self.is_selected(*run, selection))
     }
 
     fn stored_samples(

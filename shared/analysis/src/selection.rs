@@ -50,7 +50,8 @@ impl TimeRange {
 /// Which part of the data to look at. The default is all of it, with runs and threads merged.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Selection {
-    /// One of [`Session::run_labels`](crate::Session::run_labels).
+    /// One of [`Session::run_labels`](crate::Session::run_labels). Otherwise all runs with this
+    /// label, which is given as `KEY=VALUE` or by its value.
     pub run: Option<String>,
     /// A stretch of each run.
     pub time: Option<TimeRange>,

@@ -85,7 +85,8 @@ impl Session {
             .map(|id| *first.entry(namesakes.label(tables, id)).or_insert(id))
             .collect();
         drop(first);
-        let labels = unique(bundle.runs().iter().map(|run| or_else(&run.info.label, "run")));
+        let mut numbering = Numbering::default();
+        let labels = bundle.runs().iter().map(|run| numbering.unique(&run_name(run))).collect();
         let (mut profiles, mut origins) = stored_profiles(bundle.runs());
         if let Some(info) = live_profile(bundle.runs()) {
             profiles.push(info);
@@ -130,16 +131,27 @@ impl Session {
         &'a self,
         selection: &Selection,
     ) -> impl Iterator<Item = (usize, &'a Run)> + use<'a> {
-        let all = 0..self.run_labels().len();
-        let chosen = match &selection.run {
-            None => all,
-            Some(label) => self
-                .run_labels()
-                .iter()
-                .position(|known| known == label)
-                .map_or(0..0, |at| at..at + 1),
-        };
-        chosen.map(|index| (index, &self.bundle().runs()[index]))
+        let named = selection.run.as_ref().and_then(|name| self.run_named(name));
+        let candidates = named.map_or(0..self.labels.len(), |at| at..at + 1);
+        let wanted = selection.run.clone().filter(|_| named.is_none());
+        let runs = candidates.map(|index| (index, &self.bundle().runs()[index]));
+        runs.filter(move |(_, run)| wanted.as_ref().is_none_or(|text| has_label(run, text)))
+    }
+
+    /// Whether the run at this position is among the selected ones.
+    pub(crate) fn is_selected(&self, run: usize, selection: &Selection) -> bool {
+        let Some(text) = &selection.run else { return true };
+        *text == self.labels[run]
+            || has_label(&self.bundle.runs()[run], text) && self.run_named(text).is_none()
+    }
+
+    fn run_named(&self, name: &str) -> Option<usize> {
+        self.labels.iter().position(|known| known == name)
+    }
+
+    /// Whether some runs shared their CPU with another on purpose, so that wall times mean nothing.
+    pub(crate) fn ran_together(&self) -> bool {
+        self.bundle.runs().iter().any(|run| run.info.pairing.is_some_and(|it| it.ran_together))
     }
 
     /// The wall time of the selected runs together.
@@ -200,6 +212,23 @@ impl Session {
     pub(crate) fn function(&self, frame: FrameId) -> FrameId {
         self.function_of[frame.index()]
     }
+}
+
+/// A run's program or file, and its labels: `vm commit=4f2a`.
+pub(crate) fn run_name(run: &Run) -> String {
+    let mut name = or_else(&run.info.label, "run").to_owned();
+    // A small link stores the whole name.
+    for label in run.info.labels.iter().filter(|_| !run.info.abridged) {
+        name += &format!(" {label}");
+    }
+    name
+}
+
+/// Whether the text is one of the run's labels, as `KEY=VALUE` or as the value alone.
+fn has_label(run: &Run, text: &str) -> bool {
+    let pair = text.split_once('=');
+    let mut labels = run.info.labels.iter();
+    labels.any(|label| label.value == text || pair == Some((&label.key, &label.value)))
 }
 
 pub(crate) fn frame_ids(tables: &Tables) -> impl Iterator<Item = FrameId> + use<> {

@@ -25,6 +25,28 @@ impl Bundle {
         (self.tables, self.runs, self.sources)
     }
 
+    /// A copy with only the runs at the positions that `keeps` accepts.
+    #[must_use]
+    pub fn with_runs(&self, keeps: &dyn Fn(usize) -> bool) -> Self {
+        let kept = self.runs.iter().enumerate().filter(|(at, _)| keeps(*at));
+        Self {
+            tables: self.tables.clone(),
+            runs: kept.map(|(_, run)| run.clone()).collect(),
+            sources: self.sources.clone(),
+        }
+    }
+
+    /// The runs before and the runs after, if it is what one `perfolio compare` recorded.
+    pub fn compared_sides(&self) -> Option<[Self; 2]> {
+        let comparison = self.runs.first()?.info.pairing?.comparison;
+        let mut is_after = Vec::new();
+        for run in &self.runs {
+            is_after.push(run.info.pairing.filter(|it| it.comparison == comparison)?.is_after);
+        }
+        (is_after.contains(&true) && is_after.contains(&false))
+            .then(|| [self.with_runs(&|at| !is_after[at]), self.with_runs(&|at| is_after[at])])
+    }
+
     /// The strings, frames and stacks.
     pub fn tables(&self) -> &Tables {
         &self.tables

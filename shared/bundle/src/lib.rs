@@ -54,7 +54,7 @@ pub use memory::{HeapPeak, Level, MemoryProfile, ProcessMemory, thin_levels};
 pub use passes::{Instance, PassTimes, SubjectTimes};
 pub use profile::{Profile, ProfileKind, Quality, Sample, Samples};
 pub use rewrite::Rewriter;
-pub use run::{Exit, Host, Note, Run, RunInfo, Severity, Thread, Usage};
+pub use run::{Exit, Host, Label, Note, Pairing, Run, RunInfo, Severity, Thread, Usage};
 pub use source::SourceFile;
 pub use spans::{Span, Spans};
 pub use subjects::{OpenSubjects, keep_heaviest_subjects};

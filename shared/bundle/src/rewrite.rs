@@ -14,6 +14,7 @@ use crate::{
 assert_fields! {
     RunInfo {
         label, origin, command, host, started_unix_ms, duration_ns, exit, usage, repeat, abridged,
+        labels, pairing,
     }
     Host { name, kernel, architecture, processor, cpus }
     Usage {

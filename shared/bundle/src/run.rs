@@ -81,11 +81,57 @@ pub struct RunInfo {
     pub repeat: Option<u32>,
     /// Whether samples were merged to fit a link, so that their count and times mean nothing alone.
     pub abridged: bool,
+    /// What the user said about it, such as `commit` and `4f2a`. Sorted by key, each key once.
+    pub labels: Vec<Label>,
+    /// Its place in a comparison of two commands that were run in pairs.
+    pub pairing: Option<Pairing>,
+}
+
+/// A key and a value that the user gave a run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Label {
+    /// What is stated, such as `commit`.
+    pub key: String,
+    /// Its value for this run.
+    pub value: String,
+}
+
+impl std::fmt::Display for Label {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}={}", self.key, self.value)
+    }
+}
+
+/// A run's place in what `perfolio compare` recorded. A *pair* is one run of each command, made
+/// under the same conditions. Its two runs have the same [`RunInfo::repeat`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pairing {
+    /// A random number that all runs of one comparison share.
+    pub comparison: u64,
+    /// Whether it is a run of the second command.
+    pub is_after: bool,
+    /// Whether the two runs of each pair shared one CPU, so that their wall times mean nothing.
+    pub ran_together: bool,
+    /// Whether the user stopped the comparison, perhaps because of what it showed so far.
+    pub stopped_early: bool,
 }
 
 impl RunInfo {
     /// The origin of what the collector recorded.
     pub const RECORDED: &str = "perfolio record";
+
+    /// The value of its label with this key.
+    pub fn label_value(&self, key: &str) -> Option<&str> {
+        self.labels.iter().find(|label| label.key == key).map(|label| label.value.as_str())
+    }
+
+    /// Adds a label, in place of one with the same key.
+    pub fn set_label(&mut self, label: Label) {
+        match self.labels.binary_search_by(|known| known.key.cmp(&label.key)) {
+            Ok(at) => self.labels[at] = label,
+            Err(at) => self.labels.insert(at, label),
+        }
+    }
 }
 
 /// The machine that a run was recorded on.

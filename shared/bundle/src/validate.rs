@@ -17,6 +17,7 @@ use crate::{
 assert_fields! {
     RunInfo {
         label, origin, command, host, started_unix_ms, duration_ns, exit, usage, repeat, abridged,
+        labels, pairing,
     }
     Host { name, kernel, architecture, processor, cpus }
     Usage {
@@ -121,6 +122,10 @@ fn check_run(tables: &Tables, run: &Run) -> Result<(), Invalid> {
         notes: _,
     } = run;
     check_name(&info.label)?;
+    for label in &info.labels {
+        check_name(&label.key)?;
+        check_name(&label.value)?;
+    }
     for Thread { pid: _, tid: _, name, process } in threads {
         check_name(name)?;
         check_name(process)?;

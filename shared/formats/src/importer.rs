@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use hashbrown::HashMap;
-use perfolio_analysis::{Numbering, align_decimals, shortest_distinct};
+use perfolio_analysis::{align_decimals, shortest_distinct};
 use perfolio_bundle::{Bundle, Invalid, Note, Run, Severity};
 
 use crate::error::{Error, Fault, Result};
@@ -138,14 +138,13 @@ fn warn_of_skipped(runs: &mut [Run], skipped: &[Error]) {
     }
 }
 
-/// Cuts the labels that are paths down to file names, and numbers those that still clash.
-/// Repeats of one command keep their common label.
+/// Cuts the labels that are paths down to file names. A session numbers those that still clash.
 fn shorten_labels(runs: &mut [Run], paths: &[String]) {
     let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
     let short: HashMap<&str, &str> = paths.iter().copied().zip(shortest_distinct(&paths)).collect();
-    let mut numberings: HashMap<_, Numbering> = HashMap::new();
     for info in runs.iter_mut().map(|run| &mut run.info) {
-        let label = short.get(info.label.as_str()).copied().unwrap_or(&info.label);
-        info.label = numberings.entry(info.repeat).or_default().unique(label);
+        if let Some(name) = short.get(info.label.as_str()) {
+            info.label = (*name).into();
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use perfolio_analysis::diff::{Diff, DiffRow, SpreadTable, Verdict};
+use perfolio_analysis::diff::{Diff, DiffRow, SpreadTable};
 use perfolio_analysis::table::Table;
 use perfolio_analysis::tables::{Input, Results, difference};
 use perfolio_analysis::view::{Colours, Outline};
@@ -125,7 +125,7 @@ fn headline(row: &DiffRow) -> (String, String, Cell) {
         side.map_or(units::NOT_MEASURED.into(), |side| units::measure(side, &row.unit))
     });
     let change = Cell {
-        title: row.verdict.map(Verdict::label).unwrap_or_default().into(),
+        title: row.verdict_in_words().unwrap_or_default().into(),
         percent: row.as_change(false).relative_in_words(),
         ..difference(row, false).as_ref().map(difference_cell).unwrap_or_default()
     };

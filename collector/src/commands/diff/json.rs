@@ -1,13 +1,15 @@
 //! A comparison for programs. The keys are promised, so they are spelled out here.
 
-use perfolio_analysis::diff::{Diff, DiffRow, DiffTable, Verdict};
+use perfolio_analysis::diff::{Diff, DiffRow, DiffTable, Gate, Verdict};
 use serde_json::{Value, json};
 
 /// A row that fails the gate, with its table.
 type Regression<'a> = (&'a DiffTable, &'a DiffRow);
 
-pub(super) fn document(diff: &Diff, regressions: &[Regression]) -> Value {
+pub(super) fn document(diff: &Diff, gate: Option<&Gate>, regressions: &[Regression]) -> Value {
     json!({
+        "summary": diff.summary,
+        "gate": gate.map(|gate| gate.outcome.key()),
         "runs_before": diff.repeats[0],
         "runs_after": diff.repeats[1],
         "regressions": regressions.iter().map(regression).collect::<Value>(),
@@ -43,7 +45,11 @@ fn row(row: &DiffRow) -> Value {
         "relative_change": row.relative,
         "share_before": row.shares[0],
         "share_after": row.shares[1],
+        "deviation_before": row.spreads[0].map(|spread| real(spread.deviation)),
+        "deviation_after": row.spreads[1].map(|spread| real(spread.deviation)),
+        "min_before": row.spreads[0].map(|spread| real(spread.least as f64)),
+        "min_after": row.spreads[1].map(|spread| real(spread.least as f64)),
         "interval": row.interval.map(|(low, high)| [real(low), real(high)]),
-        "verdict": row.verdict.map(Verdict::label),
+        "verdict": row.verdict.map(Verdict::key),
     })
 }

@@ -1,11 +1,11 @@
 //! A comparison for people: in a terminal, or as a pull-request comment.
 
 use std::io::{self, Write};
-use std::path::Path;
 
-use perfolio_analysis::diff::{Diff, DiffRow, DiffTable, Topic, Verdict};
+use perfolio_analysis::diff::{Diff, DiffRow, DiffTable, Gate, Topic};
+use perfolio_analysis::table::{Column, ColumnType, Table, TableBuilder, Value};
 use perfolio_analysis::tables::changes_table;
-use perfolio_analysis::units;
+use perfolio_bundle::WALL_SHARE;
 use perfolio_formats::tables::Printout;
 
 use crate::document::{Document, Style};
@@ -17,36 +17,17 @@ const LONGEST_NAME_IN_COMMENT: usize = 160;
 /// A comparison, with what the command line says about showing it.
 pub(super) struct DiffText<'a> {
     pub(super) diff: &'a Diff,
+    pub(super) gate: Option<&'a Gate>,
     /// The rows that fail the gate, each with its table.
     pub(super) regressions: &'a [(&'a DiffTable, &'a DiffRow)],
-    /// The files before and after.
-    pub(super) files: [&'a Path; 2],
-    pub(super) fail_above: Option<f64>,
+    /// The files or the commands, before and after.
+    pub(super) names: [String; 2],
     pub(super) normalise: bool,
+    /// Whether to show rows with no evidence, and those that only repeat another's change.
+    pub(super) shows_all: bool,
 }
 
 impl DiffText<'_> {
-    pub(super) fn verdict(&self) -> String {
-        let rows = || self.diff.tables.iter().flat_map(|table| &table.rows);
-        let count = |verdict| rows().filter(|row| row.verdict == Some(verdict)).count() as u64;
-        match (
-            self.fail_above,
-            self.regressions.len() as u64,
-            count(Verdict::Slower),
-            count(Verdict::Faster),
-        ) {
-            (Some(limit), failed @ 1.., ..) => {
-                format!("{} of more than {limit}%", units::counted(failed, "regression"))
-            }
-            _ if rows().all(|row| row.verdict.is_none()) => "No verdict".into(),
-            (Some(limit), ..) => format!("No regression of more than {limit}%"),
-            (None, _, 0, 0) => "No evidence of a change".into(),
-            (None, _, slower, faster) => {
-                format!("{} slower, {faster} faster", units::counted(slower, "row"))
-            }
-        }
-    }
-
     /// Markdown with at most `top` rows per table, and as many as fit a pull-request comment.
     pub(super) fn write_comment(&self, out: &mut dyn Write, top: usize) -> io::Result<()> {
         let all_rows = self.diff.tables.iter().map(|table| table.rows.len()).sum();
@@ -64,17 +45,19 @@ impl DiffText<'_> {
     /// Writes at most `top` rows per table, or all for 0.
     pub(super) fn write(&self, out: &mut dyn Write, style: Style, top: usize) -> io::Result<()> {
         let (diff, mut document) = (self.diff, Document::new(style, out));
-        document.heading(&self.verdict())?;
-        let [before, after] = diff.repeats.map(|count| units::counted(count as u64, "run"));
-        let [before_file, after_file] = self.files.map(Path::display);
-        document.paragraph(&format!("{before_file} ({before}) against {after_file} ({after})"))?;
-        let placed = |(table, row): &(&DiffTable, &DiffRow)| DiffRow {
-            name: format!("{} ({})", row.name, table.title),
-            ..(*row).clone()
+        document.heading(&diff.summary)?;
+        let gate = self.gate.map(|gate| gate.sentence.clone());
+        let [before, after] = &self.names;
+        let lines = [format!("Before: {before}"), format!("After:  {after}"), diff.method()];
+        document.lines(&gate.into_iter().chain(lines).collect::<Vec<_>>())?;
+        let placed = |(table, row): &(&DiffTable, &DiffRow)| {
+            let mut row = (*row).clone();
+            row.name = format!("{} ({})", row.name, table.title);
+            row
         };
         let failed: Vec<DiffRow> = self.regressions.iter().map(placed).collect();
         let distinct = diff.tables.iter().filter(|table| !repeats_self_weights(diff, table));
-        let sections = distinct.map(|table| (table.title.as_str(), worth_showing(table)));
+        let sections = distinct.map(|table| (table.title.as_str(), self.worth_showing(table)));
         for (title, mut rows) in [("Regressions", failed)].into_iter().chain(sections) {
             if rows.is_empty() {
                 continue;
@@ -89,8 +72,25 @@ impl DiffText<'_> {
                 top
             }))?;
         }
+        if let Some(table) = spread_table(diff) {
+            document.table(Printout::for_report(&table))?;
+        }
         document.list("Warnings", &diff.warnings)?;
         document.list("Notes", diff.advice.as_slice())
+    }
+
+    fn worth_showing(&self, table: &DiffTable) -> Vec<DiffRow> {
+        let headlines = self.diff.headlines();
+        let is_shown = |row: &&DiffRow| match table.topic {
+            Topic::Totals if self.shows_all || headlines.contains(row) => true,
+            // The profile of the wall clock has the wall time as its total.
+            Topic::Totals if row.name == WALL_SHARE => false,
+            _ if row.change == Some(0.0) => false,
+            Topic::Passes => true,
+            _ if self.shows_all => true,
+            _ => !row.is_echo && (row.interval.is_none() || row.is_significant()),
+        };
+        table.rows.iter().filter(is_shown).cloned().collect()
     }
 }
 
@@ -100,9 +100,28 @@ fn shorten_name(row: &mut DiffRow) {
     }
 }
 
-fn worth_showing(table: &DiffTable) -> Vec<DiffRow> {
-    let is_shown = |row: &&DiffRow| table.topic == Topic::Totals || row.change != Some(0.0);
-    table.rows.iter().filter(is_shown).cloned().collect()
+/// How the repeats of each side differ from each other, for the leading totals.
+fn spread_table(diff: &Diff) -> Option<Table<'_>> {
+    let mut rows = diff.headlines();
+    rows.retain(|row| row.interval.is_some());
+    if rows.is_empty() {
+        return None;
+    }
+    let mut table = TableBuilder::of_rows("Spread of single runs", rows)
+        .name("Name", |rows, at| rows[at].name.clone());
+    for (side, when) in ["before", "after"].into_iter().enumerate() {
+        let column = |id: &str, label: &str| {
+            Column::new(&format!("{id}-{when}"), &format!("{label} {when}"))
+        };
+        table = table
+            .column(column("least", "Minimum"), ColumnType::Mixed, move |rows, at| {
+                Value::amount(rows[at].spreads[side].map(|it| it.least), &rows[at].unit)
+            })
+            .column(column("deviation", "Deviation"), ColumnType::Mixed, move |rows, at| {
+                Value::mean(rows[at].spreads[side].map(|it| it.deviation), &rows[at].unit)
+            });
+    }
+    Some(table.finish())
 }
 
 /// In a profile without callers, such as that of waits, total weights are the self weights again.

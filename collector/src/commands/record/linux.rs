@@ -6,15 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use perfolio_bundle::Bundle;
-use perfolio_recorder::{
-    Download, HeapInterval, Observer, Options, Progress, SamplerChoice, Target,
-};
+use perfolio_recorder::{Download, Observer, Options, Progress, Target};
 
-use super::saving::Destination;
-use super::{Args, Sampler};
+use super::Args;
 use crate::commands::view;
 use crate::downloads::Downloads;
 use crate::output::tell;
+use crate::saving::Destination;
 use crate::summary;
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
@@ -45,30 +43,13 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn options(args: &Args) -> Options {
-    let mut options = Options::new(match args.pid {
+    let mut options = args.recording.options(match args.pid {
         Some(pid) => Target::Process(pid),
         None if args.all => Target::System,
         None => Target::Command(args.command.clone()),
     });
-    options.sample = !args.no_sample;
-    options.sampler = match args.sampler {
-        Sampler::Auto => SamplerChoice::Auto,
-        Sampler::Perf => SamplerChoice::Perf,
-        Sampler::Trace => SamplerChoice::Trace,
-    };
-    if let Some(frequency_hz) = args.frequency {
-        (options.frequency_hz, options.trace_frequency_hz) = (frequency_hz, frequency_hz);
-    }
-    options.assembly = args.assembly;
-    options.heap = args.heap.map(|bytes| bytes.map_or(HeapInterval::Growing, HeapInterval::Bytes));
-    options.jit = args.jit;
-    options.compiler_passes = args.compiler_passes;
-    options.stack_bytes = args.stack_size;
-    options.events.clone_from(&args.events);
     options.phase_tokens.clone_from(&args.phase_tokens);
-    options.instruments.clone_from(&args.instruments);
-    (options.repeat, options.duration, options.sources) =
-        (args.repeat, args.duration, args.sources);
+    (options.repeat, options.duration) = (args.repeat, args.duration);
     options
 }
 

@@ -12,8 +12,8 @@ const DETAIL_PER_RUN: usize = 24;
 
 /// The runs of the copy, each as the positions of the runs that it is made of.
 pub(super) fn groups(session: &Session, selection: &Selection, detail: usize) -> Vec<Vec<usize>> {
-    let labels = session.run_labels();
-    let all = 0..labels.len();
+    let runs = session.bundle().runs();
+    let all = 0..runs.len();
     // A joined run has no times or threads to select by.
     let selects_inside_runs = selection.time.is_some()
         || selection.phase.is_some()
@@ -22,9 +22,14 @@ pub(super) fn groups(session: &Session, selection: &Selection, detail: usize) ->
     if all.len() * DETAIL_PER_RUN <= detail || (selects_inside_runs && selection.run.is_none()) {
         return all.map(|run| vec![run]).collect();
     }
-    let (chosen, rest): (Vec<usize>, _) =
-        all.partition(|run| selection.run.as_ref() == Some(&labels[*run]));
-    [chosen, rest].into_iter().filter(|group| !group.is_empty()).collect()
+    // The selected runs stay apart from the rest, and so do the two sides of a comparison.
+    let mut groups = vec![Vec::new(); 4];
+    for run in all {
+        let is_chosen = selection.run.is_some() && session.is_selected(run, selection);
+        let is_after = runs[run].info.pairing.is_some_and(|pairing| pairing.is_after);
+        groups[usize::from(!is_chosen) * 2 + usize::from(is_after)].push(run);
+    }
+    groups.into_iter().filter(|group| !group.is_empty()).collect()
 }
 
 /// The sum of abridged runs. If there are several, they must have no threads or sample times.
@@ -89,6 +94,8 @@ fn joined_info(parts: &[Run]) -> RunInfo {
         usage: None,
         repeat: None,
         abridged: true,
+        labels: common(parts, |info| &info.labels),
+        pairing: common(parts, |info| &info.pairing),
     }
 }
 

@@ -70,6 +70,8 @@ fn abridge_info(old: &RunInfo, label: &str, only_stacks: bool) -> RunInfo {
         usage,
         repeat,
         abridged: _,
+        ref labels,
+        pairing,
     } = *old;
     let host = if only_stacks {
         Host {
@@ -93,5 +95,7 @@ fn abridge_info(old: &RunInfo, label: &str, only_stacks: bool) -> RunInfo {
         usage,
         repeat,
         abridged: true,
+        labels: labels.clone(),
+        pairing,
     }
 }

@@ -4,6 +4,7 @@ use perfolio_bundle::{
     Builder, Bundle, Exit, Frame, FrameId, Invalid, Rewriter, Run, StrId, Tables,
 };
 
+use super::design::Design;
 use super::measure::{MeasuredTable, are_repeats, measure};
 use super::{moved_files, names};
 use crate::namesakes::stored_label;
@@ -65,7 +66,7 @@ impl Comparison {
     }
 
     /// Why two groups may not be comparable.
-    pub(super) fn warnings(&self, groups: [usize; 2]) -> Vec<String> {
+    pub(super) fn warnings(&self, groups: [usize; 2], design: Design) -> Vec<String> {
         let sides = groups.map(|group| self.runs(group));
         type Property = (&'static str, fn(&Run) -> Option<String>);
         let properties: [Property; 6] = [
@@ -85,7 +86,10 @@ impl Comparison {
             let (before, after) = before.zip(after).filter(|(before, after)| before != after)?;
             Some(format!("The {what} differ: {before} before, {after} after."))
         };
-        let mut warnings: Vec<String> = properties.into_iter().filter_map(differs).collect();
+        // Pairs are of two commands on purpose.
+        let is_suspect = |(what, _): &Property| *what != "commands" || design == Design::Blocks;
+        let mut warnings: Vec<String> =
+            properties.into_iter().filter(is_suspect).filter_map(differs).collect();
         for (side, runs) in ["Before", "After"].into_iter().zip(sides) {
             warnings.extend(
                 DOUBTS
@@ -101,12 +105,12 @@ impl Comparison {
         warnings
     }
 
-    fn runs(&self, group: usize) -> &[Run] {
+    pub(super) fn runs(&self, group: usize) -> &[Run] {
         &self.session.bundle().runs()[self.group(group)]
     }
 
     /// The positions of a group's runs. A group that does not exist has none.
-    fn group(&self, group: usize) -> std::ops::Range<usize> {
+    pub(super) fn group(&self, group: usize) -> std::ops::Range<usize> {
         self.session.groups.get(group).cloned().unwrap_or_default()
     }
 }

@@ -9,6 +9,10 @@ use crate::{Session, units};
 pub enum Measured {
     /// The wall time of the run.
     WallTime,
+    /// The CPU time that the kernel charged the command.
+    CpuTime,
+    /// The largest resident size of any of its processes.
+    PeakMemory,
     /// The wall time of the phases with this name.
     PhaseTime(String),
     /// The count of all ops.
@@ -31,9 +35,11 @@ pub enum Measured {
 
 impl Measured {
     /// What to call it. Two keys may give the same words.
-    pub(super) fn name(&self, session: &Session) -> String {
+    pub(crate) fn name(&self, session: &Session) -> String {
         match self {
             Self::WallTime => "wall time".into(),
+            Self::CpuTime => "CPU time".into(),
+            Self::PeakMemory => "peak memory".into(),
             Self::PhaseTime(phase) => format!("wall time in {phase}"),
             Self::OpTotal => "ops".into(),
             Self::ProfileTotal(profile) => session.profiles()[*profile].name.clone(),

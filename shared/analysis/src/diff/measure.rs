@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use perfolio_bundle::{Run, Unit};
 
+use super::behaviour::Behaviour;
 use super::key::Measured;
-use super::observation::{Behaviour, Observation, Values};
+use super::observation::{Observation, Values};
 use super::topic::Topic;
 use crate::{Numbering, Selection, Session};
 
@@ -39,6 +40,12 @@ impl MeasuredRow {
     /// The unit of its values.
     pub fn unit(&self) -> &Unit {
         &self.behaviour.unit
+    }
+
+    /// A count is exact only if it really is the same in each repeat.
+    pub(super) fn is_exact(&self) -> bool {
+        self.behaviour.is_exact
+            && self.values.iter().all(|values| values.windows(2).all(|pair| pair[0] == pair[1]))
     }
 }
 

@@ -22,7 +22,7 @@ static RULES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     UNSTABLE.iter().filter_map(|(pattern, with)| Some((Regex::new(pattern).ok()?, *with))).collect()
 });
 
-pub(super) fn stable(name: &str) -> Cow<'_, str> {
+pub(crate) fn stable(name: &str) -> Cow<'_, str> {
     let is_digit_after = |at: usize| name.as_bytes().get(at + 1).is_some_and(u8::is_ascii_digit);
     let hex_run = name.split(|c: char| !c.is_ascii_hexdigit()).any(|run| run.len() >= 10);
     if !hex_run

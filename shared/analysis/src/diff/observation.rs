@@ -2,63 +2,49 @@
 
 use std::collections::BTreeMap;
 
-use perfolio_bundle::{AcrossRuns, Phase, Precision, Unit, WeightsAre};
+use perfolio_bundle::{AcrossRuns, Phase, Unit, WeightsAre};
 
+use super::behaviour::{Behaviour, Clock};
 use super::key::Measured;
 use super::topic::Topic;
-use crate::counters::perf_name;
-use crate::{Instantiations, PhaseRow, Selection, Session};
-
-/// How a value behaves from run to run, which decides how a change in it is judged.
-#[derive(Clone, Debug)]
-pub(super) struct Behaviour {
-    pub(super) unit: Unit,
-    /// Whether it is a count that needs no repeats.
-    pub(super) is_exact: bool,
-    /// The least step that it can take, such as one sample's weight.
-    pub(super) step: u64,
-    /// Whether more of it is the program's doing, rather than the machine's.
-    pub(super) is_cost: bool,
-    across_runs: AcrossRuns,
-}
-
-impl Behaviour {
-    fn noisy(unit: Unit) -> Self {
-        Self { unit, is_exact: false, step: 1, is_cost: true, across_runs: AcrossRuns::Add }
-    }
-
-    fn exact_count() -> Self {
-        Self { is_exact: true, ..Self::noisy(Unit::count()) }
-    }
-}
+use crate::{Instantiations, PassRow, PhaseRow, Selection, Session};
 
 /// The values of one topic in one observation.
 #[derive(Default)]
-pub(super) struct Values {
+pub(crate) struct Values {
     /// What the rows are shares of, where that means something.
-    pub(super) whole: Option<u64>,
-    pub(super) rows: BTreeMap<Measured, (u64, Behaviour)>,
+    pub(crate) whole: Option<u64>,
+    pub(crate) rows: BTreeMap<Measured, (u64, Behaviour)>,
 }
 
 /// One measurement of a program: one repeat, or all runs of a group that has no repeats.
 #[derive(Default)]
-pub(super) struct Observation(pub(super) BTreeMap<Topic, Values>);
+pub(crate) struct Observation(pub(crate) BTreeMap<Topic, Values>);
 
 impl Observation {
     /// Adds the run at this position. The selection's own run is ignored.
-    pub(super) fn add_run(&mut self, session: &Session, run: usize, selection: &Selection) {
+    pub(crate) fn add_run(&mut self, session: &Session, run: usize, selection: &Selection) {
         let selection =
             Selection { run: Some(session.run_labels()[run].clone()), ..selection.clone() };
         self.add_profiles(session, run, &selection);
-        self.add_passes(session, &selection);
+        self.add_passes(session, run, &selection);
         self.add_instruments(session, &selection);
+        self.add_usage(session, run);
         self.add_counters(session, run, &selection);
+        if session.ran_together() {
+            for values in self.0.values_mut() {
+                values.rows.retain(|_, (_, it)| matches!(it.clock, Clock::None | Clock::Cpu));
+            }
+            self.0.retain(|_, values| !values.rows.is_empty());
+        }
     }
 
     fn add(&mut self, topic: Topic, key: Measured, value: u64, behaviour: &Behaviour) {
         let rows = &mut self.0.entry(topic).or_default().rows;
+        let is_peak = key == Measured::PeakMemory;
         let (known, _) = rows.entry(key).or_insert_with(|| (0, behaviour.clone()));
         *known = match behaviour.across_runs {
+            _ if is_peak => value.max(*known),
             AcrossRuns::Add => known.saturating_add(value),
         };
     }
@@ -79,23 +65,7 @@ impl Observation {
                 continue;
             }
             let is_memory = meaning.weights.are_memory();
-            let weights = part.samples.iter().map(|sample| sample.weight);
-            let (is_exact, step) = match meaning.precision {
-                Precision::Exact => (true, 1),
-                Precision::Measured => (false, 1),
-                // A sample of memory stands for its interval, which grows. Most have about the last.
-                Precision::Sampled if is_memory => {
-                    let mut weights: Vec<u64> = weights.collect();
-                    weights.sort_unstable();
-                    (false, weights.get(weights.len() / 2).map_or(1, |median| *median.max(&1)))
-                }
-                Precision::Sampled => {
-                    (false, weights.filter(|weight| *weight > 0).min().unwrap_or(1))
-                }
-            };
-            let (is_cost, across_runs) = (meaning.is_cost, meaning.across_runs);
-            let behaviour =
-                Behaviour { unit: info.unit.clone(), is_exact, step, is_cost, across_runs };
+            let behaviour = Behaviour::of_profile(info, part);
             if profile == 0 && session.has_several_programs() {
                 for part in session.processes(profile, selection) {
                     self.add_whole(Topic::Processes, part.weight);
@@ -127,21 +97,41 @@ impl Observation {
         }
     }
 
-    fn add_passes(&mut self, session: &Session, selection: &Selection) {
-        let (passes, time) =
-            (session.passes_by_name(selection), Behaviour::noisy(Unit::nanoseconds()));
+    fn add_passes(&mut self, session: &Session, run: usize, selection: &Selection) {
+        let passes = session.passes_by_name(selection);
+        if session.ran_together() {
+            return self.add_cpu_times(session, run, passes.flat);
+        }
         if let Some(longest) = passes.flat.first() {
             self.add_whole(Topic::Passes, passes.total_ns.unwrap_or(longest.total_ns));
         }
+        let time = Behaviour::time(Clock::Wall);
         for row in passes.flat {
             self.add(Topic::Passes, Measured::Named(row.name), row.total_ns, &time);
         }
         self.add_subjects(session, selection, passes.total_ns);
     }
 
+    /// Adds passes by their CPU time, since their wall time includes the other command's turns.
+    fn add_cpu_times(&mut self, session: &Session, run: usize, passes: Vec<PassRow>) {
+        let mut time = Behaviour::time(Clock::Cpu);
+        let profiles = &session.bundle().runs()[run].profiles;
+        if let Some(frequency_hz) = profiles.first().and_then(|first| first.quality.frequency_hz) {
+            time.step = 1_000_000_000 / u64::from(frequency_hz.max(1));
+        }
+        if let Some(usage) = session.bundle().runs()[run].info.usage {
+            self.add_whole(Topic::Passes, usage.user_ns.saturating_add(usage.system_ns));
+        }
+        for row in passes {
+            if let Some(cpu_ns) = row.cpu_ns {
+                self.add(Topic::Passes, Measured::Named(row.name), cpu_ns, &time);
+            }
+        }
+    }
+
     fn add_subjects(&mut self, session: &Session, selection: &Selection, whole: Option<u64>) {
         // Subjects explain a change. A function that was only renamed must not fail the gate.
-        let time = Behaviour { is_cost: false, ..Behaviour::noisy(Unit::nanoseconds()) };
+        let time = Behaviour { is_cost: false, ..Behaviour::time(Clock::Wall) };
         for (topic, listed) in
             [(Topic::Subjects, Instantiations::Apart), (Topic::Templates, Instantiations::Grouped)]
         {
@@ -187,8 +177,18 @@ impl Observation {
         }
     }
 
+    fn add_usage(&mut self, session: &Session, run: usize) {
+        let Some(usage) = session.bundle().runs()[run].info.usage else { return };
+        let cpu_ns = usage.user_ns.saturating_add(usage.system_ns);
+        // The kernel states it in microseconds.
+        let time = Behaviour { step: 1000, ..Behaviour::time(Clock::Cpu) };
+        self.add(Topic::Totals, Measured::CpuTime, cpu_ns, &time);
+        let memory = Behaviour::peak_memory();
+        self.add(Topic::Totals, Measured::PeakMemory, usage.max_rss_bytes, &memory);
+    }
+
     fn add_counters(&mut self, session: &Session, run: usize, selection: &Selection) {
-        let time = Behaviour::noisy(Unit::nanoseconds());
+        let time = Behaviour::time(Clock::Wall);
         if let Some(duration) = session.bundle().runs()[run].info.duration_ns {
             self.add(Topic::Totals, Measured::WallTime, duration, &time);
         }
@@ -205,10 +205,8 @@ impl Observation {
     fn add_events(&mut self, row: &PhaseRow, phase: Option<&String>) {
         for counter in &row.counters {
             let Some(total) = counter.total else { continue };
-            let is_scheduling = ["context-switches", "cpu-migrations"]
-                .contains(&perf_name(&counter.event).as_str());
-            let is_cost = phase.is_none() && !is_scheduling;
-            let behaviour = Behaviour { is_cost, ..Behaviour::noisy(counter.unit.clone()) };
+            let mut behaviour = Behaviour::of_event(&counter.event, &counter.unit);
+            behaviour.is_cost &= phase.is_none();
             let Unit { name: unit, decimals } = counter.unit.clone();
             let key = Measured::Event {
                 phase: phase.cloned(),

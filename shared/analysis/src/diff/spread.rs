@@ -3,6 +3,7 @@
 use perfolio_bundle::Unit;
 
 use super::measure::{MeasuredRow, MeasuredTable, are_repeats, measure};
+use super::stats::mean_and_deviation;
 use super::topic::Topic;
 use crate::{Selection, Session};
 
@@ -53,10 +54,7 @@ impl Session {
 impl Spread {
     fn of(row: MeasuredRow) -> Self {
         let values = row.values.concat();
-        let count = values.len() as f64;
-        let mean = values.iter().map(|value| *value as f64).sum::<f64>() / count;
-        let squares: f64 = values.iter().map(|value| (*value as f64 - mean).powi(2)).sum();
-        let deviation = (squares / (count - 1.0).max(1.0)).sqrt();
+        let (mean, deviation) = mean_and_deviation(&values);
         Self { name: row.name, unit: row.behaviour.unit, values, mean, deviation }
     }
 

@@ -5,7 +5,7 @@ use crate::Session;
 /// What a table of values is about.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
-    /// The wall time of the run and its phases, and each profile's total.
+    /// The run's times and peak memory, its phases' wall times, and each profile's total.
     Totals,
     /// Each pass's total time.
     Passes,
@@ -42,8 +42,11 @@ impl Topic {
         !matches!(self, Self::Functions(at) | Self::FunctionTotals(at) if *at != profile)
     }
 
-    pub(super) fn title(&self, session: &Session) -> String {
-        let title = self.names().1;
+    pub(crate) fn title(&self, session: &Session) -> String {
+        let title = match self {
+            Self::Passes if session.ran_together() => "Passes, CPU time",
+            _ => self.names().1,
+        };
         (self.profile())
             .map_or(title.into(), |at| format!("{title} {}", session.profiles()[at].name))
     }
@@ -66,7 +69,7 @@ impl Topic {
     }
 
     /// The position of the profile that it is about.
-    pub(super) fn profile(&self) -> Option<usize> {
+    pub(crate) fn profile(&self) -> Option<usize> {
         match self {
             Self::Processes => Some(0),
             Self::Functions(profile) | Self::FunctionTotals(profile) => Some(*profile),
@@ -75,7 +78,7 @@ impl Topic {
     }
 
     /// Whether a row that a run lacks was 0 there, rather than not measured.
-    pub(super) fn absent_is_zero(&self) -> bool {
+    pub(crate) fn absent_is_zero(&self) -> bool {
         !matches!(self, Self::Totals | Self::Counters | Self::Instruments)
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use perfolio_bundle::Bundle;
 use serde::{Deserialize, Serialize};
 
+use super::labels::is_our_own;
 use super::paths::paths_in;
 use super::texts;
 use crate::units;
@@ -14,7 +15,7 @@ use crate::units;
 pub struct Disclosure {
     /// Host names.
     pub hosts: Vec<String>,
-    /// Command lines.
+    /// Command lines and labels.
     pub commands: Vec<String>,
     /// Paths with their folders.
     pub paths: Vec<String>,
@@ -41,6 +42,8 @@ impl Disclosure {
         for run in bundle.runs() {
             hosts.extend(run.info.host.name.clone());
             commands.insert(units::command_line(&run.info.command));
+            let labels = run.info.labels.iter().filter(|label| !is_our_own(label));
+            commands.extend(labels.map(ToString::to_string));
             // A copy lets this use the very list of texts that redaction edits.
             texts::for_each(&mut run.clone(), &mut |_, text| {
                 paths.extend(paths_in(text).map(String::from));

@@ -4,6 +4,7 @@
 //! [`Rewriter`] copies the runs. The texts that a run holds itself are listed in `texts.rs`.
 
 mod disclosure;
+mod labels;
 mod paths;
 mod texts;
 
@@ -28,7 +29,7 @@ use crate::{Session, units};
 pub struct Redaction {
     /// The host's name, wherever it stands as a word in a label, a note or an argument.
     pub host: bool,
-    /// The command line, and the arguments that name processes.
+    /// The command line, the arguments that name processes, and the values of labels.
     pub command: bool,
     /// The folders of modules and source files, and of absolute paths in any other text.
     pub paths: bool,
@@ -111,8 +112,15 @@ impl Redaction {
         let mut runs: Vec<Run> = bundle.runs().iter().map(|run| rewriter.run(run)).collect();
         drop(rewriter);
         let processes = self.numbered_processes(bundle);
+        if self.command {
+            labels::number_values(&mut runs);
+        }
         for run in &mut runs {
             self.edit_own_texts(run, &processes);
+            // An edited key may be out of order, or equal to another.
+            for label in std::mem::take(&mut run.info.labels) {
+                run.info.set_label(label);
+            }
         }
         builder.finish(runs)
     }

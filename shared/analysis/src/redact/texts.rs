@@ -4,10 +4,10 @@
 //! is either visited or listed as telling nothing about the machine and its user.
 
 use perfolio_bundle::{
-    Bucket, Callsite, Counter, Counters, HeapPeak, Histogram, Host, Instance, Level, Metric,
-    MetricValue, Note, OpCount, PassTimes, Phase, Point, Process, ProcessMemory, Profile, Quality,
-    Reading, Run, RunInfo, Sample, Series, Span, Stretch, SubjectTimes, Thread, Unit, Usage,
-    WallClock, assert_fields,
+    Bucket, Callsite, Counter, Counters, HeapPeak, Histogram, Host, Instance, Label, Level, Metric,
+    MetricValue, Note, OpCount, Pairing, PassTimes, Phase, Point, Process, ProcessMemory, Profile,
+    Quality, Reading, Run, RunInfo, Sample, Series, Span, Stretch, SubjectTimes, Thread, Unit,
+    Usage, WallClock, assert_fields,
 };
 
 // These hold only numbers and ids. The strings behind the ids are edited as the run is rewritten.
@@ -16,6 +16,7 @@ assert_fields! {
         user_ns, system_ns, max_rss_bytes, minor_faults, major_faults, voluntary_switches,
         involuntary_switches,
     }
+    Pairing { comparison, is_after, ran_together, stopped_early }
     Quality { frequency_hz, lost, throttled, cut, unsampled_ns, has_estimated_stacks }
     Sample { stack, weight, time_ns, thread, cpu, pass, position }
     PassTimes { path, thread, calls, total_ns, self_ns, unfinished, durations, slowest, subjects }
@@ -97,7 +98,13 @@ fn in_info(info: &mut RunInfo, visit: Visitor) {
         usage: _,
         repeat: _,
         abridged: _,
+        labels,
+        pairing: _,
     } = info;
+    for Label { key, value } in labels {
+        visit(TextKind::Remark, key);
+        visit(TextKind::Remark, value);
+    }
     visit(TextKind::Label, label);
     visit(TextKind::Name, origin);
     if let [program, arguments @ ..] = command.as_mut_slice() {

@@ -81,6 +81,7 @@ pub struct Report<'a> {
 #[derive(Debug, Serialize)]
 pub struct RunEntry {
     pub label: String,
+    pub labels: BTreeMap<String, String>,
     pub origin: String,
     pub command: Vec<String>,
     pub host: Option<String>,

@@ -110,6 +110,7 @@ fn run_entry(label: &str, run: &Run) -> RunEntry {
     let info = &run.info;
     RunEntry {
         label: label.into(),
+        labels: info.labels.iter().map(|label| (label.key.clone(), label.value.clone())).collect(),
         origin: info.origin.clone(),
         command: info.command.clone(),
         host: info.host.name.clone(),

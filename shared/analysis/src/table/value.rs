@@ -31,8 +31,8 @@ pub enum Value {
     Difference(Box<Difference>),
     /// The bounds of a difference.
     Interval(Box<Interval>),
-    /// What the runs say about a difference.
-    Verdict(Verdict),
+    /// What the runs say about a difference, and the word for that.
+    Verdict(Verdict, &'static str),
     /// When something ran: at least one stretch of time, ascending.
     Activity(Vec<TimeRange>),
 }
@@ -94,7 +94,7 @@ impl Value {
                 });
                 format!("{low} to {high}")
             }
-            Self::Verdict(verdict) => verdict.label().into(),
+            Self::Verdict(_, word) => (*word).into(),
             Self::Activity(stretches) => {
                 let first = stretches.first().map_or(0, |first| first.start_ns);
                 let last = stretches.last().map_or(0, |last| last.end_ns);
@@ -127,9 +127,9 @@ impl Value {
             | Self::Relative(value) => *value,
             Self::Difference(difference) => difference.amount,
             Self::Interval(interval) => interval.bounds[0],
-            Self::Verdict(Verdict::Slower) => 2.0,
-            Self::Verdict(Verdict::Faster) => 1.0,
-            Self::Verdict(Verdict::NoEvidence | Verdict::Unchanged) => 0.0,
+            Self::Verdict(Verdict::Slower, _) => 2.0,
+            Self::Verdict(Verdict::Faster, _) => 1.0,
+            Self::Verdict(..) => 0.0,
             Self::Activity(stretches) => {
                 stretches.first().map_or(0.0, |first| first.start_ns as f64)
             }

@@ -72,7 +72,8 @@ pub fn changes_table<'a>(title: &str, rows: Vec<DiffRow>, normalised: bool) -> T
         .column(in_numbers("95-interval-low", "95% interval low"), ColumnType::Mixed, bound(0))
         .column(in_numbers("95-interval-high", "95% interval high"), ColumnType::Mixed, bound(1))
         .column(Column::new("verdict", "Verdict"), ColumnType::Verdict, |rows, at| {
-            rows[at].verdict.map_or(Value::Missing, Value::Verdict)
+            let verdict = rows[at].verdict.zip(rows[at].verdict_in_words());
+            verdict.map_or(Value::Missing, |(verdict, word)| Value::Verdict(verdict, word))
         })
         .finish()
 }
@@ -104,7 +105,8 @@ pub fn difference(row: &DiffRow, normalised: bool) -> Option<Difference> {
         amount: change.amount?,
         unit: (!change.is_shares).then(|| row.unit.clone()),
         // The verdict is about amounts, and says nothing of shares.
-        is_noise: row.verdict == Some(Verdict::NoEvidence) && !change.is_shares,
+        is_noise: matches!(row.verdict, Some(Verdict::NoEvidence | Verdict::Inconclusive))
+            && !change.is_shares,
         size: 1.0,
     })
 }

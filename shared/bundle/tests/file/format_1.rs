@@ -183,6 +183,8 @@ fn info() -> RunInfo {
         }),
         repeat: Some(5),
         abridged: true,
+        labels: Vec::new(),
+        pairing: None,
     }
 }
 

@@ -88,7 +88,7 @@ fn field(value: &Value) -> String {
             Some(unit) => real(difference.amount, unit),
             None => percentage(difference.amount),
         },
-        Value::Text(_) | Value::Interval(_) | Value::Verdict(_) | Value::Activity(_) => {
+        Value::Text(_) | Value::Interval(_) | Value::Verdict(..) | Value::Activity(_) => {
             text(&value.readable())
         }
     }

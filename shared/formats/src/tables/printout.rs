@@ -99,7 +99,7 @@ impl<'t, 'a> Printout<'t, 'a> {
                 Value::Missing
                     | Value::Text(_)
                     | Value::Interval(_)
-                    | Value::Verdict(_)
+                    | Value::Verdict(..)
                     | Value::Activity(_)
             )
         };

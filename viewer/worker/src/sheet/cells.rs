@@ -53,8 +53,8 @@ pub(super) fn cell(column: &table::Column, value: &Value, largest: u64) -> Cell 
             ..plain
         },
         (Value::Difference(difference), _) => difference_cell(difference),
-        (Value::Verdict(Verdict::Slower), _) => Cell { tone: Tone::Worse, ..plain },
-        (Value::Verdict(Verdict::Faster), _) => Cell { tone: Tone::Better, ..plain },
+        (Value::Verdict(Verdict::Slower, _), _) => Cell { tone: Tone::Worse, ..plain },
+        (Value::Verdict(Verdict::Faster, _), _) => Cell { tone: Tone::Better, ..plain },
         (Value::Activity(active), ColumnType::Activity(axis)) => {
             Cell { title: plain.text, stretches: stretches(active, *axis), ..Cell::default() }
         }

@@ -10,6 +10,7 @@ mod definitions;
 mod estimates;
 mod instruments;
 mod kinds;
+mod labels;
 mod memory;
 mod passes;
 mod profiles;
@@ -29,6 +30,8 @@ pub(super) const SECTIONS: &[Codec] = &[
     tables::FRAMES,
     tables::STACKS,
     runs::RUNS,
+    labels::LABELS,
+    labels::PAIRINGS,
     runs::THREADS,
     profiles::PROFILES,
     wall_share::WALL_SHARES,

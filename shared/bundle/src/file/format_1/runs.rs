@@ -58,6 +58,8 @@ impl<'a> Shape<'a> for shapes::RunInfo<'a> {
             ref usage,
             repeat,
             abridged,
+            labels: _,  // LABL
+            pairing: _, // PAIR
         } = *info;
         Self {
             label,
@@ -97,6 +99,8 @@ impl<'a> Shape<'a> for shapes::RunInfo<'a> {
             usage: usage.map(Shape::into_model),
             repeat,
             abridged,
+            labels: Vec::new(),
+            pairing: None,
         };
         // The other sections fill in the rest.
         Run { info, ..Run::default() }

@@ -10,7 +10,7 @@ use perfolio_bundle::{Bundle, Effort};
 
 use crate::output::Output;
 
-pub(super) struct Destination {
+pub(crate) struct Destination {
     output: Output,
     path: PathBuf,
     /// The output itself if there is no such file yet, and otherwise a file beside it.
@@ -20,7 +20,7 @@ pub(super) struct Destination {
 
 impl Destination {
     /// Refuses a path that cannot be written.
-    pub(super) fn create(path: &Path) -> Result<Self> {
+    pub(crate) fn create(path: &Path) -> Result<Self> {
         if path == Path::new("-") {
             bail!(
                 "cannot write the bundle to standard output, which belongs to the command; name a file"
@@ -35,7 +35,7 @@ impl Destination {
     }
 
     /// A failure costs nothing unless we are killed too, and the final write reports its cause.
-    pub(super) fn checkpoint(&self, bundle: &Bundle) {
+    pub(crate) fn checkpoint(&self, bundle: &Bundle) {
         let Some(path) = &self.checkpoints else { return };
         if Output::create(path).and_then(|output| output.write_bundle(bundle)).is_ok() {
             self.has_checkpoint.store(true, Ordering::Relaxed);
@@ -43,7 +43,7 @@ impl Destination {
     }
 
     /// A recording cannot be made again, so one that does not fit its place is put elsewhere.
-    pub(super) fn save(&self, bundle: &Bundle) -> Result<()> {
+    pub(crate) fn save(&self, bundle: &Bundle) -> Result<()> {
         let bytes = bundle.to_bytes(Effort::Quick)?;
         if let Err(error) = self.output.write_bytes(&bytes) {
             return Err(match rescue(&bytes) {
