@@ -78,6 +78,8 @@ pub struct Options {
     pub assembly: bool,
     /// How to sample a command's allocations, if at all.
     pub heap: Option<HeapInterval>,
+    /// Whether to ask an instrumented program for counters of each pass.
+    pub pass_counters: bool,
     /// What to label each run with.
     pub labels: Vec<Label>,
 }
@@ -109,6 +111,7 @@ impl Options {
             compiler_passes: false,
             assembly: false,
             heap: None,
+            pass_counters: false,
             labels: Vec::new(),
         }
     }

@@ -5,6 +5,7 @@ usage: check.py PERFOLIO RESULTS
 """
 
 import csv
+import json
 import re
 import subprocess
 import sys
@@ -42,6 +43,26 @@ def check_counts(name: str, events: int, tolerance: float) -> None:
     judge(
         f"{name}: {len(counts)} counts, off by at most {error:.2%}",
         len(counts) == events and error < tolerance,
+    )
+
+
+def check_passes() -> None:
+    """counted.c says what each pass runs, on each of its two threads."""
+    passes = {row["name"]: row for row in json.loads(ask("passes", "report", "--format", "json"))["passes"]}
+
+    def count(name: str, event: str, part: str = "self") -> int:
+        return int(sum(row[part] for row in passes[name]["counters"] if row["event"] == event))
+
+    for event in ["instructions", "cycles"]:
+        found = count("loop", event)
+        judge(f"passes: {found:,} {event} of a true 40,000,000", abs(found / 40e6 - 1) < 0.01)
+    left = count("empty", "instructions") / 20_000
+    judge(f"passes: an empty pass has {left:.0f} instructions", left < 100)
+    judge("passes: a total holds the passes inside", count("outer", "instructions", "total") > count("loop", "instructions"))
+    judge(f"passes: IPC {passes['loop']['ipc']:.2f}", abs(passes["loop"]["ipc"] - 1) < 0.01)
+    judge(
+        "passes: descriptors that the program takes over are left alone",
+        log("closing").endswith("status 0\n") and "only some threads" in log("closing"),
     )
 
 
@@ -83,6 +104,7 @@ def check_split(name: str) -> None:
 check_counts("counters", 2, 0.01)
 check_counts("multiplexed", 10, 0.05)
 judge("multiplexed counts are called estimates", "is an estimate" in ask("multiplexed", "report"))
+check_passes()
 for recording in ["unwinding", "cycles", "tracing"]:
     check_split(recording)
 check_weight("heap", "heap-peak", "hold_large", 20e6)

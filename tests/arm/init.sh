@@ -30,6 +30,8 @@ record root counters '--no-sample -e instructions:u,cycles:u known'
 # The same two events, spelt in ten ways, are more than the PMU has counters.
 record root multiplexed \
     '--no-sample -e r8:u,r08:u,r008:u,r0008:u,r00008:u,r11:u,r011:u,r0011:u,r00011:u,r000011:u known'
+record root passes '--pass-counters counted'
+record root closing '--pass-counters counted close'
 record root unwinding 'split 400'
 record root cycles '-e cycles split 400'
 

@@ -9,7 +9,8 @@ use perfolio_recorder::{HeapInterval, Options, SamplerChoice, Target};
 use super::labels::Labels;
 
 /// The flags that work only on a command that Perfolio starts.
-pub(super) const NEED_A_COMMAND: [&str; 4] = ["instruments", "jit", "compiler_passes", "heap"];
+pub(super) const NEED_A_COMMAND: [&str; 5] =
+    ["instruments", "jit", "compiler_passes", "heap", "pass_counters"];
 
 #[derive(clap::Args)]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux can record"))]
@@ -48,6 +49,9 @@ pub(super) struct RecordingFlags {
     #[arg(long, value_name = "BYTES", num_args = 0..=1, require_equals = true, value_parser = bytes)]
     #[allow(clippy::option_option, reason = "the flag may be absent, bare, or have a value")]
     heap: Option<Option<u64>>,
+    /// Give each pass of an instrumented program its own CPU time, page faults, instructions, cycles and misses
+    #[arg(long)]
+    pass_counters: bool,
     #[command(flatten)]
     labels: Labels,
 }
@@ -78,6 +82,7 @@ impl RecordingFlags {
         options.assembly = self.assembly;
         options.heap =
             self.heap.map(|bytes| bytes.map_or(HeapInterval::Growing, HeapInterval::Bytes));
+        options.pass_counters = self.pass_counters;
         options.jit = self.jit;
         options.compiler_passes = self.compiler_passes;
         options.stack_bytes = self.stack_size;

@@ -109,8 +109,8 @@ impl<'a> TrendResult<'a> {
             (left_out > 0).then(|| format!("The first {left_out} steps are only in the JSON."));
         let gate = self.gate.map(|gate| gate.sentence.clone());
         document.lines(&gate.into_iter().chain(more).collect::<Vec<_>>())?;
-        for (point, change) in &changes[left_out..] {
-            let table = self.table(*point, change);
+        for change in &changes[left_out..] {
+            let table = self.table(change.step.later.start, &change.text);
             document.table(Printout::for_report(&table).truncated(ROWS_SHOWN))?;
         }
         document.list("Warnings", warnings)

@@ -88,6 +88,13 @@ impl Host {
         })
     }
 
+    /// Asks programs to give each pass counters of its own. Call it before they start.
+    pub fn count_passes(&self) -> io::Result<()> {
+        let word = u64::from(self.choice.bits()) | header::COUNT_PASSES;
+        let written = self.mapping.write(header::INSTRUMENTS as u64 * 8, word);
+        written.map_err(|_| io::Error::other("their shared file cannot be written"))
+    }
+
     /// The variable to set for the recorded command, and its value.
     pub fn environment(&self) -> (&'static str, OsString) {
         (DIRECTORY_VARIABLE, self.directory.path().into())

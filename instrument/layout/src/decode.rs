@@ -33,6 +33,11 @@ impl Totals {
             record::DISTRIBUTION => self.distribution(fields(payload)?)?,
             record::OCTAVE => self.octave(fields(payload)?)?,
             record::PASS => self.pass(fields(payload)?)?,
+            record::PASS_COUNTS => {
+                let [pass, counts @ ..] = fields::<{ v1::PASS_COUNTERS + 1 }>(payload)?;
+                let pass = position(pass, self.passes.len())?;
+                self.passes[pass].counts = counts.map(|count| count.checked_sub(1));
+            }
             record::INSTANCE => self.instance(payload)?,
             record::FRAME => self.frame(fields(payload)?)?,
             record::OP => {
@@ -85,6 +90,7 @@ impl Totals {
             slowest: Vec::new(),
             open: is_open.then(|| Instance { start, duration_ns: 0, subject: String::new() }),
             early_ends,
+            counts: Default::default(),
             depth: below(parent.map(|parent| self.passes[parent].depth))?,
         });
         Ok(())

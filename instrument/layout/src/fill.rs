@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use perfolio_bundle::{
-    self as bundle, Bucket, Builder, Frame, FrameKind, Histogram, MetricValue, OpCount, PassTimes,
-    Profile, ProfileKind, Run, Sample, StackId, ThreadId, Unit,
+    self as bundle, Bucket, Builder, Frame, FrameKind, Histogram, MetricValue, OpCount,
+    PassCounter, PassTimes, Profile, ProfileKind, Run, Sample, StackId, ThreadId, Unit,
 };
 
 use crate::{Choice, Distribution, Instance, Totals, merge, v1};
@@ -26,6 +26,9 @@ pub fn fill(
     }
     if choice.has("stacks") {
         filler.guest_profiles(threads);
+    }
+    if choice.has("passes") {
+        filler.pass_counters(threads);
     }
     if choice.has("ops") {
         filler.ops(&all);
@@ -112,6 +115,41 @@ impl Filler<'_> {
                 subjects: Vec::new(),
             };
             self.run.passes.push(row);
+        }
+    }
+
+    /// Makes a profile of each counter that every pass has. Its stacks are the passes' paths.
+    fn pass_counters(&mut self, threads: &[(ThreadId, &Totals)]) {
+        let nodes =
+            || threads.iter().flat_map(|(_, totals)| &totals.passes).filter(|it| it.calls > 0);
+        for (at, counter) in PassCounter::ALL.into_iter().enumerate() {
+            let counted = nodes().filter(|node| node.counts[at].is_some()).count();
+            if counted == 0 {
+                continue;
+            }
+            if counted < nodes().count() {
+                let event = counter.event();
+                self.run
+                    .warn(format!("passes have no {event}: only some threads could count that"));
+                continue;
+            }
+            let mut profile = counter.empty_profile();
+            for (thread, totals) in threads {
+                let mut paths = Vec::with_capacity(totals.passes.len());
+                for node in &totals.passes {
+                    let path = pass_path(totals, &paths, self.builder);
+                    paths.push(path);
+                    if let Some(count @ 1..) = node.counts[at] {
+                        let sample = Sample::new(path, self.fit(Sum::Weights, count));
+                        profile.samples.push(Sample {
+                            thread: Some(*thread),
+                            pass: Some(path),
+                            ..sample
+                        });
+                    }
+                }
+            }
+            self.run.profiles.push(profile);
         }
     }
 

@@ -1,6 +1,6 @@
 //! One thread's records, decoded. Names and parents are positions in the lists of [`Totals`].
 
-use crate::Distribution;
+use crate::{Distribution, v1};
 
 /// All that one thread counted. Every position in it is valid, and parents come before children.
 #[derive(Clone, Debug, Default)]
@@ -50,6 +50,8 @@ pub struct PassNode {
     pub open: Option<Instance>,
     /// How often it ended while a pass inside it was open.
     pub early_ends: u64,
+    /// Its own part of each [counter](v1::PASS_COUNTERS) that its thread could count.
+    pub counts: [Option<u64>; v1::PASS_COUNTERS],
     pub(crate) depth: u32,
 }
 
@@ -150,6 +152,9 @@ impl Totals {
             less(&mut node.calls, old.calls);
             less(&mut node.total_ns, old.total_ns);
             less(&mut node.early_ends, old.early_ends);
+            for (count, old) in node.counts.iter_mut().zip(old.counts) {
+                count.iter_mut().for_each(|count| less(count, old.unwrap_or(0)));
+            }
             node.slowest.retain(|call| call.start.saturating_add(call.duration_ns) > then);
         }
         for (cell, old) in self.ops.iter_mut().zip(&earlier.ops) {

@@ -42,6 +42,9 @@ pub const MAX_SUBJECT_BYTES: usize = 1024;
 pub const MAX_SOURCE_BYTES: usize = 16 << 20;
 /// The most arguments at one callsite.
 pub const MAX_ARGUMENTS: usize = 64;
+/// How many counters a pass can have: CPU nanoseconds, page faults, instructions, cycles, cache
+/// misses and branch misses, in this order.
+pub const PASS_COUNTERS: usize = 6;
 /// The frame that stands for the callers of guest frames past [`MAX_NODES`] or [`MAX_DEPTH`].
 pub const CUT_FRAME: &str = "[cut stack]";
 
@@ -69,6 +72,8 @@ pub mod header {
     pub const MAGIC: usize = 0;
     /// The [`instrument`](super::instrument) bits.
     pub const INSTRUMENTS: usize = 1;
+    /// A further bit of that word, which asks for [`PASS_COUNTS`](super::record::PASS_COUNTS).
+    pub const COUNT_PASSES: u64 = 1 << 8;
     /// The three words of the clock.
     pub const CLOCK: usize = 2;
     /// How many slots have been taken.
@@ -176,6 +181,10 @@ pub mod record {
     ///
     /// A chunk is used again once the collector has consumed an event of a later one.
     pub const CHUNK: u8 = 15;
+    /// `pass`, then for each [counter](super::PASS_COUNTERS) its count plus one, or 0 if not counted
+    ///
+    /// The counts are the pass's own, without those of the passes inside it.
+    pub const PASS_COUNTS: u8 = 24;
 }
 
 /// The words of a *scope*: a variable of a virtual machine's dispatch function that says what the guest

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use perfolio_instrument_layout::v1::{self, instrument};
 
+use crate::recording::CALIBRATION_PASSES;
 use crate::{storage, switch, thread};
 
 /// Past this many, snapshots show the rest of the run as one phase.
@@ -60,8 +61,22 @@ fn enter(name: &str) -> u64 {
 
 #[inline(never)]
 fn enter_in_full(name: &str, subject: Option<&dyn Display>) -> u64 {
-    thread::with(instrument::PASSES, |thread| thread.passes.enter(name, subject, &mut thread.log))
-        .unwrap_or(0)
+    let mut needs_calibration = false;
+    let token = thread::with(instrument::PASSES, |thread| {
+        needs_calibration = thread.passes.needs_calibration();
+        if needs_calibration { None } else { thread.passes.enter(name, subject, &mut thread.log) }
+    });
+    if needs_calibration { calibrate_and_enter(name, subject) } else { token.unwrap_or(0) }
+}
+
+/// Runs the empty passes from which the counters learn what an edge of a pass costs.
+#[cold]
+fn calibrate_and_enter(name: &str, subject: Option<&dyn Display>) -> u64 {
+    thread::with(instrument::PASSES, |thread| thread.passes.begin_calibration());
+    for _ in 0..CALIBRATION_PASSES {
+        drop(pass(std::hint::black_box("")));
+    }
+    enter_in_full(name, subject)
 }
 
 fn leave(token: u64) {

@@ -1,6 +1,6 @@
 //! What the samples of a run miss.
 
-use perfolio_bundle::{ProfileKind, Run};
+use perfolio_bundle::{PassCounter, ProfileKind, Run};
 
 use crate::assemble::cpu_profile;
 
@@ -41,6 +41,17 @@ pub(super) fn assess(run: &mut Run, misses_kernel: bool) {
                 "Time in the kernel has no samples for this user: it is part of [unsampled].",
             );
         }
+    }
+}
+
+/// Says what is missing of the counters that each pass was asked to have.
+pub(super) fn assess_pass_counters(run: &mut Run) {
+    let has =
+        |counter| run.profiles.iter().any(|it| PassCounter::of_profile(&it.name) == Some(counter));
+    if !has(PassCounter::CpuTime) {
+        run.warn("No pass has counters: the program must time its passes with this release of Perfolio's library.");
+    } else if !has(PassCounter::Instructions) {
+        run.inform("Passes have CPU time and page faults only: the program could not use hardware counters.");
     }
 }
 

@@ -149,6 +149,7 @@ impl<'a> Setup<'a> {
             leftovers,
             timings,
             follows_family: job.root().is_some(),
+            wants_pass_counters: options.pass_counters,
         };
         let mut outcome = Outcome::default();
         pipeline.run(sampler.profiles(), start_ns, &hooks, |intake| {
@@ -176,6 +177,7 @@ struct LiveHooks<'a> {
     leftovers: Option<Shared<Leftovers<'a>>>,
     timings: Option<&'a Folder>,
     follows_family: bool,
+    wants_pass_counters: bool,
 }
 
 impl Hooks for LiveHooks<'_> {
@@ -196,6 +198,9 @@ impl Hooks for LiveHooks<'_> {
     fn complete(&self, run: &mut Run, threads: &mut Threads) {
         quality::assess(run, self.misses_kernel);
         self.passes.fill(run, threads);
+        if self.wants_pass_counters {
+            quality::assess_pass_counters(run);
+        }
     }
 
     fn checkpoint(&self, bundle: &Bundle) {
@@ -214,6 +219,9 @@ impl Hooks for LiveHooks<'_> {
 fn offer_instruments(options: &Options, run: &mut Run) -> Option<(Host, Marks)> {
     let Target::Command(_) = options.target else { return None };
     let created = Host::create(&options.instruments).and_then(|host| {
+        if options.pass_counters {
+            host.count_passes()?;
+        }
         let marks = host.marks()?;
         Ok((host, marks))
     });

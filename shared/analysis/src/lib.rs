@@ -61,7 +61,7 @@ pub use ops::{OpRow, OpTable, ProcedureRow};
 pub use overview::{Bar, Evidence, Fact, Finding, Overview};
 pub use parts::Part;
 pub use passes::times::keep_slowest;
-pub use passes::{PassDetails, PassRow, PassTable, PassThread, SlowCall};
+pub use passes::{PassCount, PassDetails, PassRow, PassTable, PassThread, SlowCall};
 pub use redact::{Disclosure, Redaction};
 pub use report::Report;
 pub use selection::{Facet, Selection, TimeRange};

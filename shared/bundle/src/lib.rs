@@ -23,6 +23,7 @@ mod instruments;
 mod limits;
 mod meaning;
 mod memory;
+mod pass_counter;
 mod passes;
 mod profile;
 mod rewrite;
@@ -51,6 +52,7 @@ pub use limits::{
 };
 pub use meaning::{AcrossRuns, KindMeaning, Precision, ThreadTime, WeightsAre, common_kind};
 pub use memory::{HeapPeak, Level, MemoryProfile, ProcessMemory, thin_levels};
+pub use pass_counter::PassCounter;
 pub use passes::{Instance, PassTimes, SubjectTimes};
 pub use profile::{GUEST_OUT_OF_REACH, GUEST_TIME, Profile, ProfileKind, Quality, Sample, Samples};
 pub use rewrite::Rewriter;

@@ -45,6 +45,8 @@ crate::messages! {
     pub struct Load {
         pub inputs: Vec<Input>,
         pub arrangement: Arrangement,
+        /// The positions of the runs to compare among all inputs, as in `0-9_10-12,15`; or empty.
+        pub compared_runs: String,
     }
 
     pub struct Opened {
@@ -82,6 +84,7 @@ crate::messages! {
         pub sources: bool,
         pub code: bool,
         pub repeats: bool,
+        pub history: bool,
     }
 
     pub struct GetChoices(pub Scope);

@@ -25,7 +25,7 @@ words! {
     /// In the order of an address; docs/viewer.md gives their values. Data comes last: a link that
     /// is cut short then loses data, which is noticed, and not its view.
     Key:
-    Url "url"  CompareUrl "compare"
+    Url "url"  CompareUrl "compare"  Runs "runs"
     View "view"  Side "side"  Profile "profile"
     Run "run"  Time "time"  Phase "phase"  Pass "pass"  Subject "subject"
     Process "process"  Thread "thread"  Cpu "cpu"
@@ -44,7 +44,7 @@ words! {
     ViewId:
     Changes "changes"  Overview "overview"  Flame "flame"  Timeline "timeline"
     Functions "functions"  Processes "processes"  Passes "passes"  Ops "ops"  Callsites "callsites"
-    Counters "counters"  Metrics "metrics"  Source "source"  Spread "spread"
+    Counters "counters"  Metrics "metrics"  Source "source"  Spread "spread"  Trend "trend"
 }
 
 impl Key {

@@ -71,6 +71,7 @@ macro_rules! with_queries {
             GetLanes => Option<Lanes>,
             GetBlocks => Vec<LaneBlocks>,
             GetDiff => DiffPage,
+            GetTrend => TrendPage,
             GetSpread => Vec<(String, String)>,
             GetDisclosure => Disclosed,
             MakeLink => Result<SharedLink, String>,

@@ -114,6 +114,10 @@ crate::messages! {
     pub struct GetDiff(pub Scope);
 
     pub struct DiffPage {
+        /// What changed and where.
+        pub summary: String,
+        /// How many runs there were, and what kind of mean the values are.
+        pub method: String,
         /// Each table's key and title.
         pub tables: Vec<(String, String)>,
         pub has_flamegraph: bool,
@@ -121,6 +125,43 @@ crate::messages! {
         pub headlines: Vec<(String, String, crate::Cell)>,
         pub warnings: Vec<String>,
         pub advice: Option<String>,
+    }
+
+    /// One row over all runs. An unknown table or row means the first.
+    pub struct GetTrend {
+        pub scope: Scope,
+        /// The key of the label to group runs by, or empty.
+        pub by: String,
+        /// The table's title.
+        pub table: String,
+        pub row: String,
+    }
+
+    #[derive(Default)]
+    pub struct TrendPage {
+        pub summary: String,
+        pub warnings: Vec<String>,
+        /// For the label, the table and the row: the chosen value, and the options with their texts.
+        pub choices: Vec<(String, Vec<(String, String)>)>,
+        /// SVG paths in a box of 100 by 100: through the values, their dots, and along the levels.
+        pub paths: [String; 3],
+        /// The top and the bottom of the box, and the first and the last point, in words.
+        pub axes: [String; 4],
+        /// The steps of this row.
+        pub marks: Vec<TrendStep>,
+        /// The latest steps of all rows.
+        pub steps: Vec<TrendStep>,
+    }
+
+    pub struct TrendStep {
+        pub text: String,
+        /// Where it is.
+        pub place: String,
+        /// The same in the box, from 0 to 100.
+        pub x: f32,
+        pub is_growth: bool,
+        /// What [`Load::compared_runs`](crate::Load) takes to compare its two sides.
+        pub runs: String,
     }
 
     /// The keys and titles of the tables of repeated runs.

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use perfolio_analysis::diff::{Comparison, Diff, SpreadTable};
+use perfolio_analysis::trend::{History, Trend};
 use perfolio_analysis::view::{ColourBy, Colours, Matches, Outline, Pattern, Timeline};
 use perfolio_analysis::{FunctionRow, PassTable, Selection, Session};
 use perfolio_bundle::Unit;
@@ -42,6 +43,7 @@ pub(crate) struct Caches {
     timelines: Recent<Scope, Option<Timeline>, 1>,
     diffs: Recent<Selection, Option<Diff>, 1>,
     spreads: Recent<Scope, Vec<SpreadTable>, 1>,
+    pub(crate) histories: Recent<(Selection, String), Result<(History, Trend), String>, 1>,
     pub(crate) sheets: Recent<TableQuery, Sheet, 4>,
 }
 

@@ -10,7 +10,7 @@ use web_sys::Blob;
 use crate::blob_reader::BlobReader;
 use crate::document::Document;
 use crate::summary::summarise;
-use crate::{Context, Handle};
+use crate::{Context, Handle, run_list};
 
 type File<'a> = (&'a Input, &'a Blob);
 
@@ -20,6 +20,7 @@ impl Handle for Load {
         let mut done = 0.0;
         let mut read = |files: &[File]| read(files, &mut done).map(Session::new);
         let (before, after, before_inputs) = match self.arrangement {
+            _ if !self.compared_runs.is_empty() => (None, read(&files)?, 0),
             Arrangement::Split(count @ 1..) => {
                 let (before, after) = files.split_at((count as usize).min(files.len()));
                 (Some(read(before)?), read(after)?, count)
@@ -34,6 +35,15 @@ impl Handle for Load {
                 }
             }
             _ => (None, read(&files)?, 0),
+        };
+        let sides = match (&before, self.compared_runs.as_str()) {
+            (None, "") => after.bundle().compared_sides(),
+            (None, runs) => Some(run_list::sides(after.bundle(), runs)?),
+            (Some(_), _) => None,
+        };
+        let (before, after) = match sides {
+            Some([before, after]) => (Some(Session::new(before)), Session::new(after)),
+            None => (before, after),
         };
         let opened = Opened {
             before: before.as_ref().map(summarise),

@@ -6,12 +6,14 @@ mod document;
 mod flame;
 mod functions;
 mod load;
+mod run_list;
 mod share;
 mod sheet;
 mod subjects;
 mod summary;
 mod tables;
 mod timeline;
+mod trend;
 mod views;
 
 use std::cell::RefCell;

@@ -1,5 +1,6 @@
 //! What the shell and the overview say about a profile.
 
+use perfolio_analysis::trend::looks_like_history;
 use perfolio_analysis::view::Strip;
 use perfolio_analysis::{ESTIMATED_STACKS, Facet, Selection, Session, units};
 use perfolio_bundle::{Exit, MemoryProfile, Run, RunInfo};
@@ -65,6 +66,7 @@ pub(crate) fn summarise(session: &Session) -> Summary {
             callsites: any(|run| !run.callsites.is_empty()),
             counters: any(|run| !run.counters.phases.is_empty()),
             metrics: any(|run| !run.metrics.is_empty()),
+            history: looks_like_history(runs),
             repeats: session.repeats().is_some(),
             sources: !session.bundle().sources().is_empty() && !session.profiles().is_empty(),
             code: !session.tables().codes().is_empty(),

@@ -103,6 +103,8 @@ impl Answer for GetDiff {
         let tables = diff.iter().flat_map(|diff| &diff.tables);
         let shown = tables.filter(|table| table.topic.goes_with(profile));
         DiffPage {
+            summary: diff.iter().map(|diff| diff.summary.as_str()).collect(),
+            method: diff.iter().map(Diff::method).collect(),
             tables: shown.map(|table| (table.topic.key().into(), table.title.clone())).collect(),
             has_flamegraph: !session.profiles().is_empty(),
             headlines: diff

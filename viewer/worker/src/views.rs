@@ -29,7 +29,7 @@ impl Answer for GetPass {
         let row = rows.get(at)?.clone();
         let mut details = table.details(document.session(&self.scope), &row);
         details.threads.sort_by_key(|thread| std::cmp::Reverse(thread.total_ns));
-        let figures = figures([
+        let mut figures = figures([
             ("Total", Some(units::duration(row.total_ns))),
             ("Self", row.self_ns.map(units::duration)),
             ("Calls", row.calls.map(units::count)),
@@ -42,6 +42,12 @@ impl Answer for GetPass {
                 (details.unfinished > 0).then(|| units::counted(details.unfinished, "call")),
             ),
         ]);
+        for count in &row.counts {
+            let [total, own] =
+                [count.total, count.own].map(|it| units::amount(it, &count.counter.unit()));
+            figures.push((count.counter.event().into(), format!("{total}, self {own}")));
+        }
+        figures.extend(row.ipc().map(|ipc| ("IPC".into(), units::three_digits(ipc))));
         let subjects = table.subjects(document.session(&self.scope), &row, Instantiations::Apart);
         let subjects = (subjects.into_iter().filter(|subject| !subject.is_rest()).take(SUBJECTS))
             .map(|subject| (subject.name.into(), subject.total_ns))

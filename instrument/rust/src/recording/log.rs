@@ -99,6 +99,11 @@ impl Log {
         Some(self.shared.as_ref()?.index)
     }
 
+    /// Whether the collector wants counters for each pass.
+    pub(crate) fn counts_passes(&self) -> bool {
+        self.shared.as_ref().is_some_and(|shared| shared.link.counts_passes())
+    }
+
     /// Where the payload that was appended last lies in the collector's file.
     pub(crate) fn offset_of_last(&self, payload: Words) -> Option<u64> {
         Some(self.block_offset? + (self.free_at - payload.len()) as u64 * 8)

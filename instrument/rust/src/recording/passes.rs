@@ -11,6 +11,7 @@ use perfolio_instrument_layout::v1::{self, event, record};
 use super::compare::same_bytes;
 use super::events::EventWriter;
 use super::log::{Fault, Log};
+use super::pass_counters::{Edge, PassCounters};
 use super::pass_node::{CALLS, EARLY_ENDS, LAST_START, Node, TIMER, position};
 use super::values::Values;
 
@@ -29,6 +30,8 @@ pub(crate) struct Passes {
     /// The latest time read, which keeps the clock from going backwards.
     now: u64,
     events: EventWriter,
+    /// `None` unless the collector asks for them.
+    counters: Option<Box<PassCounters>>,
 }
 
 impl Passes {
@@ -44,13 +47,37 @@ impl Passes {
             last_token: log.serial.rotate_right(24),
             now: 0,
             events: EventWriter::new(log),
+            counters: log.counts_passes().then(|| Box::new(PassCounters::new())),
         }
+    }
+
+    /// Whether the thread must run its empty passes before any other: see [`PassCounters`].
+    #[inline(always)]
+    pub(crate) fn needs_calibration(&self) -> bool {
+        self.counters.as_ref().is_some_and(|counters| counters.needs_calibration)
+    }
+
+    pub(crate) fn begin_calibration(&mut self) {
+        self.counters.iter_mut().for_each(|counters| counters.begin_calibration());
+    }
+
+    /// Does the work of an edge while the counters are stopped. A calibration does none.
+    #[inline(always)]
+    fn at_edge(&mut self, edge: Edge, work: impl FnOnce(&mut Self) -> Option<u64>) -> Option<u64> {
+        /// Any token but 0 makes the pass come to its end.
+        const CALIBRATION_TOKEN: u64 = 1;
+        let is_real = self.counters.as_mut().is_none_or(|it| it.stop(edge, self.innermost));
+        let token = if is_real { work(self) } else { Some(CALIBRATION_TOKEN) };
+        if let Some(counters) = &mut self.counters {
+            counters.start();
+        }
+        token
     }
 
     /// [`Passes::enter`] in the usual case. Otherwise it changes nothing.
     #[inline(always)]
     pub(crate) fn try_enter(&mut self, name: &str, clock: &Clock) -> Option<u64> {
-        self.events.has_room().then_some(())?;
+        (self.counters.is_none() && self.events.has_room()).then_some(())?;
         let pass = self.expected(name)?;
         let start = self.now.max(clock.by_counter()?);
         self.nodes.get_mut(position(pass))?.subject.clear();
@@ -67,16 +94,19 @@ impl Passes {
         subject: Option<&dyn Display>,
         log: &mut Log,
     ) -> Option<u64> {
-        let pass = self.expected(name).unwrap_or_else(|| self.child(name, log));
-        self.nodes.get_mut(position(pass))?.set_subject(subject);
-        let token = self.open(pass, self.now.max(log.clock.now()))?;
-        self.events.entered(pass, &self.nodes, log);
-        Some(token)
+        self.at_edge(Edge::Begin, |passes| {
+            let pass = passes.expected(name).unwrap_or_else(|| passes.child(name, log));
+            passes.nodes.get_mut(position(pass))?.set_subject(subject);
+            let token = passes.open(pass, passes.now.max(log.clock.now()))?;
+            passes.events.entered(pass, &passes.nodes, log);
+            Some(token)
+        })
     }
 
     /// [`Passes::leave`] in the usual case, given the time. Otherwise it changes nothing.
     #[inline(always)]
     pub(crate) fn try_leave(&mut self, token: u64, time: u64) -> Option<()> {
+        self.counters.is_none().then_some(())?;
         let node = self.innermost().filter(|node| node.token == token)?;
         let now = self.now.max(time);
         let duration = now.wrapping_sub(node.start());
@@ -91,12 +121,15 @@ impl Passes {
 
     #[inline(always)]
     pub(crate) fn leave(&mut self, token: u64, time: u64, log: &mut Log) {
-        self.now = self.now.max(time);
-        if self.innermost().is_some_and(|node| node.token == token) {
-            self.leave_innermost(log);
-        } else {
-            self.leave_early(token, log);
-        }
+        self.at_edge(Edge::End, |passes| {
+            passes.now = passes.now.max(time);
+            if passes.innermost().is_some_and(|node| node.token == token) {
+                passes.leave_innermost(log);
+            } else {
+                passes.leave_early(token, log);
+            }
+            None
+        });
     }
 
     #[inline(always)]
@@ -181,6 +214,9 @@ impl Passes {
         let (name_position, durations) = (log.name(name), Values::new(log));
         let fields = [parent.into(), name_position.into(), durations.position, 0, 0, 0, 0];
         let record = log.append(record::PASS, &fields);
+        if let Some(counters) = &mut self.counters {
+            counters.add_node(log);
+        }
         let (slowest, token, subject) = Default::default();
         let name = name.into();
         self.nodes.push(Node { name, parent, depth, record, durations, slowest, token, subject });

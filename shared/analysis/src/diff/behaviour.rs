@@ -1,6 +1,6 @@
 //! How a measured value behaves from run to run.
 
-use perfolio_bundle::{AcrossRuns, Precision, Profile, ThreadTime, Unit, WeightsAre};
+use perfolio_bundle::{AcrossRuns, PassCounter, Precision, Profile, ThreadTime, Unit, WeightsAre};
 
 use crate::ProfileInfo;
 use crate::counters::perf_name;
@@ -71,6 +71,9 @@ impl Behaviour {
 
     /// That of one run's part of a profile.
     pub(super) fn of_profile(info: &ProfileInfo, part: &Profile) -> Self {
+        if let Some(counter) = PassCounter::of_profile(&info.name) {
+            return Self::of_event(counter.event(), &info.unit);
+        }
         let meaning = info.meaning();
         let weights = part.samples.iter().map(|sample| sample.weight);
         let step = match meaning.precision {
@@ -86,6 +89,7 @@ impl Behaviour {
         let clock = match meaning.weights {
             WeightsAre::Waits => Clock::Scheduler,
             WeightsAre::WallTime => Clock::Wall,
+            WeightsAre::GuestWork => Clock::Cpu,
             WeightsAre::Work if info.measures(ThreadTime::OnCpu) => Clock::Cpu,
             WeightsAre::Work if info.unit.is_time() => Clock::Wall,
             WeightsAre::Work => Self::of_event(&info.name, &info.unit).clock,

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use perfolio_bundle::ThreadTime;
+use perfolio_bundle::{PassCounter, ThreadTime};
 
 use super::exact::OwnChanges;
 use super::key::Measured;
@@ -55,7 +55,11 @@ fn is_everything(row: &DiffRow) -> bool {
 
 fn is_cpu_time_again(row: &DiffRow, session: &Session) -> bool {
     match &row.key {
-        Measured::ProfileTotal(at) => session.profiles()[*at].measures(ThreadTime::OnCpu),
+        Measured::ProfileTotal(at) => {
+            let info = &session.profiles()[*at];
+            info.measures(ThreadTime::OnCpu)
+                || PassCounter::of_profile(&info.name) == Some(PassCounter::CpuTime)
+        }
         Measured::Event { event, .. } => event == "task-clock",
         _ => false,
     }

@@ -116,7 +116,9 @@ impl Observation {
     fn add_cpu_times(&mut self, session: &Session, run: usize, passes: Vec<PassRow>) {
         let mut time = Behaviour::time(Clock::Cpu);
         let profiles = &session.bundle().runs()[run].profiles;
-        if let Some(frequency_hz) = profiles.first().and_then(|first| first.quality.frequency_hz) {
+        let is_sampled = passes.iter().all(|row| row.counts.is_empty());
+        let frequency_hz = profiles.first().and_then(|first| first.quality.frequency_hz);
+        if let Some(frequency_hz) = frequency_hz.filter(|_| is_sampled) {
             time.step = 1_000_000_000 / u64::from(frequency_hz.max(1));
         }
         if let Some(usage) = session.bundle().runs()[run].info.usage {

@@ -1,6 +1,6 @@
 //! Putting a comparison's result together: its tables, its warnings and its summary.
 
-use perfolio_bundle::{ThreadTime, WeightsAre};
+use perfolio_bundle::{PassCounter, ThreadTime, WeightsAre};
 
 use super::comparison::Comparison;
 use super::design::Design;
@@ -98,11 +98,17 @@ fn headline_keys(session: &Session, diff: &Diff) -> Vec<Measured> {
     let has_cpu_time = diff.total(&Measured::CpuTime).is_some_and(|row| row.change.is_some());
     let (mut work, mut memory) = (Vec::new(), vec![Measured::PeakMemory]);
     for (at, info) in session.profiles().iter().enumerate() {
+        if PassCounter::of_profile(&info.name).is_some_and(|it| it != PassCounter::Instructions) {
+            continue;
+        }
         match info.meaning().weights {
             WeightsAre::Work if has_cpu_time && info.measures(ThreadTime::OnCpu) => {}
             WeightsAre::Work | WeightsAre::Costs => work.push(Measured::ProfileTotal(at)),
             WeightsAre::Allocated | WeightsAre::Held => memory.push(Measured::ProfileTotal(at)),
-            WeightsAre::Waits | WeightsAre::WallTime | WeightsAre::Freed => {}
+            WeightsAre::Waits
+            | WeightsAre::WallTime
+            | WeightsAre::Freed
+            | WeightsAre::GuestWork => {}
         }
     }
     if !work.iter().any(|key| diff.total(key).is_some_and(|row| row.is_exact)) {

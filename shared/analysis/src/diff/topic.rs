@@ -1,5 +1,7 @@
 //! The tables of a comparison.
 
+use perfolio_bundle::PassCounter;
+
 use crate::Session;
 
 /// What a table of values is about.
@@ -43,12 +45,15 @@ impl Topic {
     }
 
     pub(crate) fn title(&self, session: &Session) -> String {
+        let profile = self.profile().map(|at| session.profiles()[at].name.as_str());
+        let counts_passes = profile.and_then(PassCounter::of_profile).is_some();
         let title = match self {
+            Self::Functions(_) if counts_passes => "Passes, self",
+            Self::FunctionTotals(_) if counts_passes => "Passes, total",
             Self::Passes if session.ran_together() => "Passes, CPU time",
             _ => self.names().1,
         };
-        (self.profile())
-            .map_or(title.into(), |at| format!("{title} {}", session.profiles()[at].name))
+        profile.map_or(title.into(), |profile| format!("{title} {profile}"))
     }
 
     fn names(&self) -> (&'static str, &'static str) {

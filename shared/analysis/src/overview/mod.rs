@@ -11,7 +11,7 @@ mod subjects;
 mod waiting;
 mod wall;
 
-use perfolio_bundle::{Note, WeightsAre};
+use perfolio_bundle::{Note, PassCounter, WeightsAre};
 use serde::{Deserialize, Serialize};
 
 pub use self::finding::{Bar, Evidence, Fact, Finding};
@@ -37,6 +37,9 @@ impl Session {
         let counters = self.counters(selection);
         let stored =
             (0..self.profiles().len()).filter(|profile| self.parts(*profile).next().is_some());
+        // The stacks of these are passes, and no functions.
+        let stored =
+            stored.filter(|at| PassCounter::of_profile(&self.profiles()[*at].name).is_none());
         // Memory, guests and the wall clock have findings of their own, and the last tells of the waits.
         let stored = stored.filter(|at| match self.profiles()[*at].meaning().weights {
             WeightsAre::Work | WeightsAre::Costs => true,

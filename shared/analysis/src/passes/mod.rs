@@ -8,4 +8,4 @@ mod sums;
 pub(crate) mod times;
 
 pub use self::details::{PassDetails, PassThread, SlowCall};
-pub use self::rows::{PassRow, PassTable};
+pub use self::rows::{PassCount, PassRow, PassTable};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use perfolio_bundle::PassTimes;
+use perfolio_bundle::{PassCounter, PassTimes};
 use serde::{Deserialize, Serialize};
 
 use super::times::SelectedTimes;
@@ -60,7 +60,7 @@ pub struct PassRow {
     pub total_ns: u64,
     /// Wall time, without them.
     pub self_ns: Option<u64>,
-    /// Sampled CPU time, with the passes inside it.
+    /// CPU time, with the passes inside it. It is sampled, unless the pass has counters.
     pub cpu_ns: Option<u64>,
     /// Time off the CPU, with the passes inside it.
     pub waiting_ns: Option<u64>,
@@ -70,12 +70,36 @@ pub struct PassRow {
     pub allocated_bytes: Option<u64>,
     /// The bytes that were freed in it, wherever they were allocated.
     pub freed_bytes: Option<u64>,
+    /// The counters that it has of its own, from `--pass-counters`.
+    pub counts: Vec<PassCount>,
     /// Its part of [`PassTable::sources`].
     pub(super) sources: Range<u32>,
     pub(super) is_in_tree: bool,
 }
 
+/// One counter of one pass.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PassCount {
+    /// What was counted.
+    pub counter: PassCounter,
+    /// With the passes inside it.
+    pub total: u64,
+    /// Without them.
+    pub own: u64,
+}
+
 impl PassRow {
+    /// One of its counters, if it has that.
+    pub fn count(&self, counter: PassCounter) -> Option<PassCount> {
+        self.counts.iter().find(|count| count.counter == counter).copied()
+    }
+
+    /// Its instructions per cycle, with the passes inside it.
+    pub fn ipc(&self) -> Option<f64> {
+        let cycles = self.count(PassCounter::Cycles).filter(|cycles| cycles.total > 0)?;
+        Some(self.count(PassCounter::Instructions)?.total as f64 / cycles.total as f64)
+    }
+
     /// By how much the heap grew in it; negative if it shrank.
     pub fn growth_bytes(&self) -> Option<i64> {
         self.allocated_bytes?.checked_signed_diff(self.freed_bytes?)

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use hashbrown::HashSet;
-use perfolio_bundle::{MemoryProfile, StackId, ThreadTime};
+use perfolio_bundle::{MemoryProfile, PassCounter, StackId, ThreadTime};
 
-use super::rows::{PassRow, PassTable, RowSource, Times, add_known};
+use super::rows::{PassCount, PassRow, PassTable, RowSource, Times, add_known};
 use super::selected::empty_table;
 use crate::session::has_self_times;
 use crate::tree::{ROOT, Sketch};
@@ -44,6 +44,8 @@ struct NodeSums<'a> {
     /// CPU time, waiting time, wall share, allocated bytes and freed bytes. Each is empty when no profile has
     /// it by pass.
     sampled: [Vec<Option<u64>>; 5],
+    /// The counters that passes have of their own.
+    counted: Vec<(PassCounter, Vec<Option<u64>>)>,
 }
 
 impl<'a> NodeSums<'a> {
@@ -92,6 +94,7 @@ impl<'a> NodeSums<'a> {
             sources: ranges,
             total_ns,
             sampled: Default::default(),
+            counted: Vec::new(),
         };
         sums.infer_missing_totals();
         let by_pass = |info: &ProfileInfo| info.facets.contains(&Facet::Pass);
@@ -108,6 +111,14 @@ impl<'a> NodeSums<'a> {
         sums.sampled = profiles.map(|profile| {
             profile.and_then(|at| sums.weights(at, &selection, &node_of)).unwrap_or_default()
         });
+        for (profile, info) in session.profiles().iter().enumerate() {
+            let Some(counter) = PassCounter::of_profile(&info.name) else { continue };
+            let Some(totals) = sums.weights(profile, &selection, &node_of) else { continue };
+            if counter == PassCounter::CpuTime {
+                sums.sampled[0].clone_from(&totals);
+            }
+            sums.counted.push((counter, totals));
+        }
         sums.table.total_ns = sums.time_in_passes();
         sums
     }
@@ -186,6 +197,30 @@ impl<'a> NodeSums<'a> {
         self.sampled.each_ref().map(|by_node| by_node.get(node).copied().flatten())
     }
 
+    /// The counters of some nodes together. The total of one inside another of its pass counts once.
+    fn counts(&self, nodes: &[u32], is_by_name: bool) -> Vec<PassCount> {
+        let count = |(counter, totals): &(PassCounter, Vec<Option<u64>>)| {
+            let mut sum = PassCount { counter: *counter, total: 0, own: 0 };
+            for &node in nodes {
+                let total = totals[node as usize]?;
+                let inside: Option<u64> =
+                    self.tree.children(node).map(|it| totals[it as usize]).sum();
+                sum.own += total - inside?;
+                if !is_by_name || self.is_outermost[node as usize] {
+                    sum.total += total;
+                }
+            }
+            Some(sum)
+        };
+        self.counted.iter().filter_map(count).collect()
+    }
+
+    /// The nodes of some sources; none if no pass has counters.
+    fn counted_nodes(&self, sources: &Range<u32>) -> Vec<u32> {
+        let sources = if self.counted.is_empty() { &[] } else { self.sources_in(sources) };
+        sources.chunk_by(|a, b| a.node == b.node).map(|of_node| of_node[0].node).collect()
+    }
+
     /// The calls and self time of some sources.
     fn times(&self, sources: &Range<u32>) -> Times {
         let mut times = Times::ZERO;
@@ -225,6 +260,7 @@ impl<'a> NodeSums<'a> {
                 wall_share_ns: Some(0),
                 allocated_bytes: Some(0),
                 freed_bytes: Some(0),
+                counts: self.counts(&self.counted_nodes(&sources), true),
                 sources,
                 is_in_tree: false,
             });
@@ -282,6 +318,7 @@ impl<'a> NodeSums<'a> {
             wall_share_ns,
             allocated_bytes,
             freed_bytes,
+            counts: self.counts(&[node as u32], false),
             sources,
             is_in_tree: true,
         }

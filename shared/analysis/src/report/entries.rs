@@ -195,12 +195,24 @@ pub struct PassEntry {
     pub allocated_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub growth_bytes: Option<i64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub counters: Vec<PassCountEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ipc: Option<f64>,
     pub unfinished: u64,
     pub share_in_spans: Option<f64>,
     pub durations_ns: Option<Distribution>,
     pub slowest: Vec<SlowCall>,
     pub threads: Vec<PassThreadEntry>,
     pub subjects: Vec<SubjectEntry>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PassCountEntry {
+    pub event: &'static str,
+    pub total: u64,
+    #[serde(rename = "self")]
+    pub own: u64,
 }
 
 #[derive(Debug, Serialize)]

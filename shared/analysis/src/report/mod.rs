@@ -271,7 +271,14 @@ fn pass_entry(row: PassRow, details: PassDetails, subjects: Vec<SubjectRow>) -> 
         total_ns: of.total_ns,
         self_ns: of.self_ns,
     };
+    let count = |of: &crate::PassCount| PassCountEntry {
+        event: of.counter.event(),
+        total: of.total,
+        own: of.own,
+    };
     PassEntry {
+        counters: row.counts.iter().map(count).collect(),
+        ipc: row.ipc(),
         wall_share_ns: row.wall_share_ns,
         allocated_bytes: row.allocated_bytes,
         growth_bytes: row.growth_bytes(),

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use perfolio_bundle::Unit;
+use perfolio_bundle::{PassCounter, Unit};
 
 use super::calltree::OPEN_SHARE;
 use super::input::Input;
@@ -49,7 +49,7 @@ fn with_rows<'a>(
         }
     };
     let variation = variation(input, passes.clone());
-    TableBuilder::new("Passes", rows(&passes).len(), passes)
+    let table = TableBuilder::new("Passes", rows(&passes).len(), passes.clone())
         .name("Pass", move |passes, at| rows(passes)[at].name.clone())
         .part(Column::new("total", "Total"), None, whole, move |passes, at| {
             Some(rows(passes)[at].total_ns)
@@ -61,7 +61,8 @@ fn with_rows<'a>(
         .time(Column::new("self", "Self").lesser(), move |passes, at| rows(passes)[at].self_ns)
         .time(Column::new("on-cpu", "On CPU").in_report_as("CPU").lesser(), move |passes, at| {
             rows(passes)[at].cpu_ns
-        })
+        });
+    with_counters(table, &passes, rows)
         .time(Column::new("waiting", "Waiting").minor(), move |passes, at| {
             rows(passes)[at].waiting_ns
         })
@@ -91,6 +92,43 @@ fn with_rows<'a>(
         })
         .coloured(move |passes, at| Colours::of_name(&rows(passes)[at].name))
         .sorted_by("total")
+}
+
+/// Adds a column for each counter that the passes have of their own. Their CPU time has one already.
+fn with_counters<'a>(
+    mut table: TableBuilder<'a, PassTable>,
+    passes: &PassTable,
+    rows: fn(&PassTable) -> &[PassRow],
+) -> TableBuilder<'a, PassTable> {
+    let has = |counter| rows(passes).iter().any(|row| row.count(counter).is_some());
+    if has(PassCounter::Instructions) {
+        let of =
+            move |passes: &PassTable, at: usize| rows(passes)[at].count(PassCounter::Instructions);
+        table = table
+            .count(Column::new("instructions", "Instructions"), move |passes, at| {
+                Some(of(passes, at)?.total)
+            })
+            .count(
+                Column::new("self-instructions", "Self instructions").minor(),
+                move |passes, at| Some(of(passes, at)?.own),
+            )
+            .column(Column::new("ipc", "IPC").lesser(), ColumnType::Mixed, move |passes, at| {
+                rows(passes)[at].ipc().map_or(Value::Missing, Value::Ratio)
+            });
+    }
+    for (counter, label) in [
+        (PassCounter::Cycles, "Cycles"),
+        (PassCounter::CacheMisses, "Cache misses"),
+        (PassCounter::BranchMisses, "Branch misses"),
+        (PassCounter::PageFaults, "Page faults"),
+    ] {
+        if has(counter) {
+            table = table.count(Column::new(counter.event(), label).minor(), move |passes, at| {
+                Some(rows(passes)[at].count(counter)?.total)
+            });
+        }
+    }
+    table
 }
 
 /// How much a row's total varies over repeats. That is known by name, so it fits a place in the tree

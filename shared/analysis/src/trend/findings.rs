@@ -2,7 +2,7 @@
 
 use super::history::{History, Series};
 use super::search::{Levels, Search};
-use super::step::Step;
+use super::step::{Change, Step};
 use super::words;
 use crate::diff::judge::{GATED_SHARE, share_out_risk};
 use crate::diff::machine::MachineChange;
@@ -27,8 +27,8 @@ pub struct Trend {
     pub summary: String,
     /// By point, and then in the order of the tables and by size.
     pub steps: Vec<Step>,
-    /// For each point that has steps, its position and what changed there.
-    pub changes: Vec<(usize, String)>,
+    /// For each point that has steps, what changed there.
+    pub changes: Vec<Change>,
     /// What was left out.
     pub warnings: Vec<String>,
     /// The totals that the gate must know to be within its limit, each with the most that it may
@@ -77,8 +77,7 @@ impl History {
             (step.later.start, topic, u64::MAX - (step.after - step.before).abs() as u64)
         });
         let at_points = steps.chunk_by(|a, b| a.later.start == b.later.start);
-        let changes: Vec<_> =
-            at_points.map(|all| (all[0].later.start, words::change(self, all))).collect();
+        let changes: Vec<_> = at_points.map(|all| words::change(self, all)).collect();
         let is_too_short = bounds.iter().any(|(_, bound)| bound.is_none());
         Trend {
             summary: words::summary(self, &changes, is_too_short),

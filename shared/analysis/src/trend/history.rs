@@ -70,6 +70,11 @@ impl Series {
     pub fn unit(&self) -> &Unit {
         &self.behaviour.unit
     }
+
+    /// Whether it is a count that needs no repeats.
+    pub fn is_exact(&self) -> bool {
+        self.behaviour.is_exact
+    }
 }
 
 /// Takes in bundles one at a time, oldest first, and keeps only the values of their rows.

@@ -21,4 +21,4 @@ mod words;
 pub use self::findings::Trend;
 pub use self::history::{History, MissingLabel, Point, Series, SeriesTable};
 pub use self::points::looks_like_history;
-pub use self::step::Step;
+pub use self::step::{Change, Step};

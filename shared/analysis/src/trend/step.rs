@@ -23,3 +23,12 @@ impl Step {
         (self.before > 0.0).then(|| self.after / self.before - 1.0)
     }
 }
+
+/// All that steps at one point.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    /// The step that says most: that of a total, if there is one.
+    pub step: Step,
+    /// That step and its cause, in words.
+    pub text: String,
+}

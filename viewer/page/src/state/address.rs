@@ -70,7 +70,8 @@ impl App {
         self.cancel_write();
         let mut route = Route::parse(&window().location().hash().unwrap_or_default());
         let state = window().history().and_then(|history| history.state()).unwrap_or_default();
-        let source = Source::from_history(route.take(&Key::SOURCES), &state);
+        let source =
+            Source::from_history(route.take(&[&Key::SOURCES[..], &[Key::Runs]].concat()), &state);
         self.visit(source, route);
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use perfolio_viewer_protocol::{Load, Opened, Route};
+use perfolio_viewer_protocol::{Key, Load, Opened, Route};
 use web_sys::{AbortController, AbortSignal, Blob, File};
 
 use super::App;
@@ -100,7 +100,16 @@ impl App {
 
     /// Whether the two sides are local files, which can be swapped or merged.
     pub(crate) fn can_rearrange(self) -> bool {
+        let is_of_two_inputs = |opened: &Arc<Opened>| opened.before_inputs > 0;
         self.source().is_local()
+            && self.opened.read_untracked().as_ref().is_some_and(is_of_two_inputs)
+    }
+
+    /// Opens the comparison of some of the open runs with some others.
+    pub(crate) fn compare_runs(self, runs: &str) {
+        let mut source = self.source();
+        source.keys.set(Key::Runs, runs);
+        self.load(source, Route::default(), true);
     }
 
     pub(crate) fn rearrange(self, merge: bool) {
@@ -173,7 +182,8 @@ impl App {
         }
         self.show_progress(source, Some(blobs.iter().map(Blob::size).sum()));
         let arrangement = source.arrangement(inputs.len());
-        Ok(worker.ask(Load { inputs, arrangement }, &blobs).await?.0)
+        let compared_runs = source.keys.get(Key::Runs).into();
+        Ok(worker.ask(Load { inputs, arrangement, compared_runs }, &blobs).await?.0)
     }
 
     async fn spawn_worker(self) -> Result<Worker, String> {

@@ -95,9 +95,9 @@ impl Source {
 
     /// Its only side, or its side before, with new files after it.
     pub(super) fn compared_with(mut self, opened: &Opened, files: Vec<File>) -> Self {
-        self.keys.clear(&[Key::CompareUrl, Key::CompareData]);
+        self.keys.clear(&[Key::CompareUrl, Key::CompareData, Key::Runs]);
         let keyed = u32::from(!self.is_local());
-        if opened.before.is_some() {
+        if opened.before_inputs > 0 {
             self.files.truncate(opened.before_inputs.saturating_sub(keyed) as usize);
         }
         let split = Some(keyed + self.files.len() as u32);
@@ -115,7 +115,7 @@ impl Source {
     }
 
     pub(super) fn is_local(&self) -> bool {
-        self.keys == Route::default()
+        !Key::SOURCES.into_iter().any(|key| self.keys.has(key))
     }
 
     pub(super) fn is_same(&self, other: &Self) -> bool {

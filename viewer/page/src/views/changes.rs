@@ -126,6 +126,10 @@ fn summary(app: App, page: &DiffPage) -> AnyView {
     });
     view! {
         <div class="verdicts" tabindex="0">
+            <p class="summary">
+                <strong>{page.summary.clone()}</strong>
+                <span class="muted">{page.method.clone()}</span>
+            </p>
             <div class="lead">
                 <dl class="figures">{page.headlines.iter().map(headline).collect::<Vec<_>>()}</dl>
                 <span class="spacer" />

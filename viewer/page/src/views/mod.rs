@@ -16,6 +16,7 @@ mod spread;
 mod subjects;
 mod timeline;
 mod tracks;
+mod trend;
 mod waterfall;
 
 use leptos::prelude::*;
@@ -72,6 +73,7 @@ tabs! {
     metrics    Metrics    "Metrics"     METRICS    false  |summary, _| summary.has.metrics;
     source     Source     "Source"      SOURCE     true   |summary, _| summary.has.sources || summary.has.code;
     spread     Spread     "Spread"      SPREAD     true   |summary, _| summary.has.repeats;
+    trend      Trend      "Trend"       TREND      false  |summary, comparing| summary.has.history && !comparing;
 }
 
 /// Says which parts of the selection do not apply to a view.

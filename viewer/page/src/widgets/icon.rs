@@ -42,6 +42,7 @@ impl Icon {
     pub(crate) const SOURCE: Self = Self("m8 7-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14");
     pub(crate) const THEME: Self = Self("M20 14.5A8.5 8.5 0 1 1 9.5 4 7 7 0 0 0 20 14.5z");
     pub(crate) const TIMELINE: Self = Self("M3 6h9M8 12h13M5 18h10");
+    pub(crate) const TREND: Self = Self("M3 17h8V7h10");
     pub(crate) const UNDO: Self = Self("M8 5 4 9l4 4M4 9h10a5 5 0 0 1 0 10h-4");
     pub(crate) const UP: Self = Self("m6 15 6-6 6 6");
     pub(crate) const WARNING: Self = Self("M12 4 2.5 20h19zM12 10v4.5M12 17.2v.1");

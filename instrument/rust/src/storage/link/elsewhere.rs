@@ -19,6 +19,10 @@ impl Link {
         match *self {}
     }
 
+    pub(crate) fn counts_passes(&self) -> bool {
+        match *self {}
+    }
+
     pub(crate) fn join(&self) -> u64 {
         match *self {}
     }

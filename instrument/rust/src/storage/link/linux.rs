@@ -57,6 +57,10 @@ impl Link {
         self.header[header::INSTRUMENTS].get() as u8
     }
 
+    pub(crate) fn counts_passes(&self) -> bool {
+        self.header[header::INSTRUMENTS].get() & header::COUNT_PASSES != 0
+    }
+
     /// Takes a serial number and the lock that shows this process to be alive; 0 without the lock.
     pub(crate) fn join(&self) -> u64 {
         let serial = self.take(header::PROCESSES, 1) + 1;
