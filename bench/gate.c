@@ -1,4 +1,4 @@
-/* A compiler of four passes for gate.py. OPTIMISE_PERCENT scales the work of one of them. */
+/* A compiler of four passes for gate.py and compare.py. OPTIMISE_PERCENT scales the work of one of them. */
 #include <perfolio.h>
 #include <stdlib.h>
 

@@ -21,6 +21,15 @@ fn the_gate_fails_only_for_a_change_that_is_that_large() {
     ] {
         desk.run(line).succeeded();
     }
+    let gate = |line: &str| desk.run(&format!("diff {line} --format json")).json()["gate"].clone();
+    let lines = [
+        "before after --fail-above 0",
+        "before before --fail-above 0",
+        "a.folded a.folded --fail-above 5",
+    ];
+    assert_eq!(lines.map(gate), ["failed", "passed", "inconclusive"]);
+    assert!(gate("before after").is_null());
+    desk.run("diff before").refused(&["second file"]);
     desk.run("diff before missing --fail-above 5").refused(&["missing"]);
     desk.run("diff before after --fail-above nan").refused(&["number"]);
 }

@@ -7,6 +7,7 @@ mod promises;
 mod report;
 mod share;
 mod subjects;
+mod trend;
 mod view;
 
 use std::fs;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::Desk;
 
 /// Objects whose keys are data.
-const MAPS: [&str; 2] = ["per_cpu", "ratios"];
+const MAPS: [&str; 3] = ["per_cpu", "ratios", "labels"];
 
 #[track_caller]
 fn assert_promised(found: &BTreeSet<String>, list: &str) {
@@ -94,6 +94,7 @@ fn heap() -> Vec<u8> {
     let path = StackId(1);
     let sample = Sample { pass: Some(path), ..Sample::new(path, 1) };
     runs[0].profiles.push(Profile::new(WALL_SHARE, Unit::nanoseconds(), ProfileKind::WallShare));
+    runs[0].profiles.extend(PassCounter::ALL.map(PassCounter::empty_profile));
     runs[0].wall.processes.push(Process::default());
     runs[0].profiles.iter_mut().for_each(|profile| profile.samples.push(sample));
     runs[0].passes.push(PassTimes { calls: Some(1), ..PassTimes::new(path, 1) });
@@ -124,6 +125,7 @@ fn every_json_key_stays_and_is_in_the_manual() {
     desk.write("heap", heap());
     collect_keys(&desk.report("heap"), "report", &mut found);
     collect_keys(&diff, "diff", &mut found);
+    collect_keys(&desk.run("trend before after --format json").json(), "trend", &mut found);
     assert_promised(&found, include_str!("promised/json.txt"));
 
     let manual = include_str!("../../../docs/commands.md");

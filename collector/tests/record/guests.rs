@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::hint::black_box;
-use std::path::Path;
 
 use perfolio_analysis::{Selection, Session};
 use perfolio_instrument::guest::{self, Procedure};
@@ -13,11 +12,7 @@ use crate::instruments::bring_program;
 use crate::recorded::Recorded;
 
 fn build_vm(stage: &Stage) {
-    let tests = std::env::current_exe().expect("the test binary");
-    stage.bring(&tests.with_file_name("libperfolio_c.so"), "libperfolio_c.so");
-    let header = Path::new(env!("CARGO_MANIFEST_DIR")).join("../instrument/c/include/perfolio.h");
-    stage.bring(&header, "perfolio.h");
-    stage.build("vm", "-g -I. -L. -lperfolio_c -Wl,-rpath,$PWD");
+    stage.build_instrumented("vm");
 }
 
 /// The stacks of `guest-time` with their weights, outermost name first.

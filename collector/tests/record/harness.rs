@@ -89,6 +89,16 @@ impl Stage {
         succeed(&mut self.shell(&format!("cc {usual} -o {name} {name}.c {flags}")));
     }
 
+    /// The same for a program that uses the C library, with debug information.
+    pub(crate) fn build_instrumented(&self, name: &str) {
+        let tests = std::env::current_exe().expect("the test binary");
+        self.bring(&tests.with_file_name("libperfolio_c.so"), "libperfolio_c.so");
+        let header =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("../instrument/c/include/perfolio.h");
+        self.bring(&header, "perfolio.h");
+        self.build(name, "-g -I. -L. -lperfolio_c -Wl,-rpath,$PWD");
+    }
+
     /// A shell command of this user, in which `perfolio` is the program under test.
     pub(crate) fn shell(&self, script: &str) -> Command {
         let mut command = Command::new("/bin/bash");

@@ -4,6 +4,7 @@
 mod assembly;
 mod binaries;
 mod command;
+mod compare;
 mod compilers;
 mod counters;
 mod debuginfod;
@@ -18,6 +19,7 @@ mod instruments;
 mod names;
 mod namesakes;
 mod namespaces;
+mod pass_counters;
 mod peers;
 mod perf_data;
 mod recorded;

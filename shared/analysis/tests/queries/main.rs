@@ -2,11 +2,13 @@
 
 mod annotate;
 mod changes;
+mod compiler;
 mod counters;
 mod extremes;
 mod flame;
 mod instruments;
 mod joining;
+mod labels;
 mod memory;
 mod model;
 mod namesakes;
@@ -22,3 +24,5 @@ mod tables;
 mod text;
 mod timeline;
 mod trees;
+mod trend;
+mod verdicts;

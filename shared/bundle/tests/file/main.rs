@@ -7,6 +7,7 @@ mod definitions;
 mod estimates;
 mod format_1;
 mod inconsistent;
+mod labels;
 mod limits;
 mod memory;
 mod random;
