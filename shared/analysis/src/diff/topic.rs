@@ -1,11 +1,13 @@
 //! The tables of a comparison.
 
+use perfolio_bundle::PassCounter;
+
 use crate::Session;
 
 /// What a table of values is about.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
-    /// The wall time of the run and its phases, and each profile's total.
+    /// The run's times and peak memory, its phases' wall times, and each profile's total.
     Totals,
     /// Each pass's total time.
     Passes,
@@ -42,10 +44,16 @@ impl Topic {
         !matches!(self, Self::Functions(at) | Self::FunctionTotals(at) if *at != profile)
     }
 
-    pub(super) fn title(&self, session: &Session) -> String {
-        let title = self.names().1;
-        (self.profile())
-            .map_or(title.into(), |at| format!("{title} {}", session.profiles()[at].name))
+    pub(crate) fn title(&self, session: &Session) -> String {
+        let profile = self.profile().map(|at| session.profiles()[at].name.as_str());
+        let counts_passes = profile.and_then(PassCounter::of_profile).is_some();
+        let title = match self {
+            Self::Functions(_) if counts_passes => "Passes, self",
+            Self::FunctionTotals(_) if counts_passes => "Passes, total",
+            Self::Passes if session.ran_together() => "Passes, CPU time",
+            _ => self.names().1,
+        };
+        profile.map_or(title.into(), |profile| format!("{title} {profile}"))
     }
 
     fn names(&self) -> (&'static str, &'static str) {
@@ -66,7 +74,7 @@ impl Topic {
     }
 
     /// The position of the profile that it is about.
-    pub(super) fn profile(&self) -> Option<usize> {
+    pub(crate) fn profile(&self) -> Option<usize> {
         match self {
             Self::Processes => Some(0),
             Self::Functions(profile) | Self::FunctionTotals(profile) => Some(*profile),
@@ -75,7 +83,7 @@ impl Topic {
     }
 
     /// Whether a row that a run lacks was 0 there, rather than not measured.
-    pub(super) fn absent_is_zero(&self) -> bool {
+    pub(crate) fn absent_is_zero(&self) -> bool {
         !matches!(self, Self::Totals | Self::Counters | Self::Instruments)
     }
 }

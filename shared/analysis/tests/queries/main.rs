@@ -2,12 +2,14 @@
 
 mod annotate;
 mod changes;
+mod compiler;
 mod counters;
 mod extremes;
 mod flame;
 mod guests;
 mod instruments;
 mod joining;
+mod labels;
 mod memory;
 mod model;
 mod namesakes;
@@ -23,3 +25,5 @@ mod tables;
 mod text;
 mod timeline;
 mod trees;
+mod trend;
+mod verdicts;
