@@ -83,8 +83,10 @@ impl DiffText<'_> {
         let headlines = self.diff.headlines();
         let is_shown = |row: &&DiffRow| match table.topic {
             Topic::Totals if self.shows_all || headlines.contains(row) => true,
-            // The profile of the wall clock has the wall time as its total.
-            Topic::Totals if row.name == WALL_SHARE => false,
+            // The wall share is the wall time again, and waits are a sum over all threads.
+            Topic::Totals if row.name == WALL_SHARE || !row.gated && row.interval.is_some() => {
+                false
+            }
             _ if row.change == Some(0.0) => false,
             Topic::Passes => true,
             _ if self.shows_all => true,

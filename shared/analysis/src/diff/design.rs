@@ -89,7 +89,11 @@ impl Design {
                 if stopped_early { ", stopped early, which widens the intervals" } else { "" },
             ),
         };
-        match (stats::trimmed_of(repeats[0].min(repeats[1])), before.max(after)) {
+        let trimmed = match self {
+            Self::Blocks => stats::trimmed_of(repeats[0].min(repeats[1])),
+            Self::Pairs { .. } => stats::trimmed_of_pairs(repeats[0]),
+        };
+        match (trimmed, before.max(after)) {
             (_, ..=1) => runs,
             (0, _) => runs + " Values are means.",
             _ => runs + " Values are trimmed means.",

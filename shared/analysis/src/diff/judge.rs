@@ -18,12 +18,11 @@ pub(super) struct Judge<'a> {
     pub(super) machine: Option<MachineChange>,
     /// What the rows are shares of, before and after.
     pub(super) wholes: [Option<f64>; 2],
-    /// The chance of a false verdict that one row may take.
-    pub(super) risk: f64,
 }
 
 impl Judge<'_> {
-    pub(super) fn row(&self, row: &MeasuredRow) -> DiffRow {
+    /// `risk` is the chance of a false verdict that this row may take.
+    pub(super) fn row(&self, row: &MeasuredRow, risk: f64) -> DiffRow {
         let sides = [0, 1].map(|side| row.values[side].as_slice());
         let estimate = self.design.estimate(sides[0], sides[1], row.behaviour.step);
         let [before, after] = match estimate {
@@ -43,7 +42,7 @@ impl Judge<'_> {
                 (Some(change as f64), None, Some(verdict))
             }
             Some(estimate) => {
-                let (interval, verdict) = self.noisy(row, estimate).unzip();
+                let (interval, verdict) = self.noisy(row, estimate, risk).unzip();
                 (Some(estimate.after - estimate.before), interval, verdict)
             }
         };
@@ -72,14 +71,18 @@ impl Judge<'_> {
             gated: row.behaviour.is_cost && (is_exact || has_large_share && !is_slight),
             is_exact,
             is_echo: false,
-            noise: estimate.and_then(|it| it.noise).map(|noise| (noise, self.risk)),
+            noise: estimate.and_then(|it| it.noise).map(|noise| (noise, risk)),
         }
     }
 
     /// The interval and the verdict of a value that differs from run to run.
-    fn noisy(&self, row: &MeasuredRow, estimate: Estimate) -> Option<((f64, f64), Verdict)> {
-        let (change, margin) =
-            (estimate.after - estimate.before, estimate.noise?.margin(self.risk)?);
+    fn noisy(
+        &self,
+        row: &MeasuredRow,
+        estimate: Estimate,
+        risk: f64,
+    ) -> Option<((f64, f64), Verdict)> {
+        let (change, margin) = (estimate.after - estimate.before, estimate.noise?.margin(risk)?);
         let by_noise_alone = verdict(change - margin, change + margin);
 
         // What is not the program's doing widens the interval on its side.
@@ -117,6 +120,25 @@ fn verdict(low: f64, high: f64) -> Verdict {
 fn spread(values: &[u64]) -> Option<SideSpread> {
     let least = *values.iter().min().filter(|_| values.len() > 1)?;
     Some(SideSpread { deviation: stats::mean_and_deviation(values).1, least })
+}
+
+/// By how much each row's risk differs from an even share of its table's.
+///
+/// In a long table, half of the risk goes by the rows' sizes. Hundreds of tiny passes then do not
+/// hide a change in a large one. The size is that of both sides, and so says nothing of the change.
+pub(super) fn risk_factors(topic: &Topic, rows: &[MeasuredRow]) -> Vec<f64> {
+    const LONG_TABLE: usize = 20;
+    let size = |row: &MeasuredRow| match row.is_exact() {
+        true => 0.0,
+        false => row.values.iter().flatten().map(|value| *value as f64).sum(),
+    };
+    let (tested, all) =
+        (rows.iter().filter(|row| !row.is_exact()).count(), rows.iter().map(size).sum::<f64>());
+    // Only the tables that count absent rows as zero have one unit for all rows.
+    let goes_by_size = tested > LONG_TABLE && topic.absent_is_zero();
+    rows.iter()
+        .map(|row| if goes_by_size { 0.5 + 0.5 * tested as f64 * size(row) / all } else { 1.0 })
+        .collect()
 }
 
 /// For each table, the part of the whole risk that one of its rows may take.

@@ -5,7 +5,7 @@ use perfolio_bundle::{PassCounter, ThreadTime, WeightsAre};
 use super::comparison::Comparison;
 use super::design::Design;
 use super::exact::OwnChanges;
-use super::judge::{Judge, parts_of_risk};
+use super::judge::{Judge, parts_of_risk, risk_factors};
 use super::key::Measured;
 use super::machine::{self, MachineChange};
 use super::measure::{MeasuredRow, MeasuredTable};
@@ -47,8 +47,15 @@ impl Comparison {
         {
             let wholes = [0, 1].map(|side| stats::centre(&wholes[side]).filter(|it| *it > 0.0));
             let risk = design.risk(repeats[0]) * part;
-            let judge = Judge { topic: &topic, design, machine, wholes, risk };
-            let mut rows: Vec<DiffRow> = rows.iter().map(|row| judge.row(row)).collect();
+            let judge = Judge { topic: &topic, design, machine, wholes };
+            let mut rows: Vec<DiffRow> = rows
+                .iter()
+                .zip(risk_factors(&topic, &rows))
+                .map(|(row, factor)| judge.row(row, risk * factor))
+                .collect();
+            if topic.absent_is_zero() {
+                excuse_renamed(&mut rows);
+            }
             rows.sort_by(|a, b| {
                 let by_size = rank(b, &topic).total_cmp(&rank(a, &topic));
                 b.is_significant().cmp(&a.is_significant()).then(by_size)
@@ -85,6 +92,20 @@ impl Comparison {
         echoes::mark(&mut diff, session, selection, &own);
         diff.summary = summary::write(&diff, session, &own);
         diff
+    }
+}
+
+/// A timed row that is new, where about as much is gone, was probably only renamed: `./old` became
+/// `./new`. It does not fail the gate, and is no cause. Any real growth still shows in the totals.
+fn excuse_renamed(rows: &mut [DiffRow]) {
+    let only_after = |row: &DiffRow| row.before.is_none();
+    let is_one_sided = |row: &DiffRow| !row.is_exact && row.before.is_none() != row.after.is_none();
+    let mut sums = [0.0; 2];
+    for row in rows.iter().filter(|row| is_one_sided(row)) {
+        sums[usize::from(only_after(row))] += row.size();
+    }
+    for row in rows.iter_mut().filter(|row| is_one_sided(row)) {
+        row.gated &= sums[usize::from(!only_after(row))] < row.size() / 2.0;
     }
 }
 

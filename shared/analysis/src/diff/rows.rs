@@ -44,7 +44,7 @@ pub struct SideSpread {
     pub least: u64,
 }
 
-/// One value on both sides. Values are stored values per repeat: a trimmed mean from eight runs on.
+/// One value on both sides. Values are stored values per repeat: a trimmed mean if there are many.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DiffRow {
     /// What was measured.

@@ -68,6 +68,12 @@ pub(super) fn trimmed_of(count: usize) -> usize {
     }
 }
 
+/// The same for the differences of pairs. Those have no longer tail on one side, and what disturbs
+/// a whole pair is not in them, so that few are trimmed of few.
+pub(super) fn trimmed_of_pairs(count: usize) -> usize {
+    if count < 20 { count / 10 } else { count / 5 }
+}
+
 /// Some values, without the highest and the lowest.
 struct Trimmed {
     mean: f64,
@@ -152,7 +158,7 @@ pub(crate) fn of_pairs(before: &[u64], after: &[u64], step: u64) -> Option<Estim
     let difference = |pair: &usize| i128::from(after[*pair]) - i128::from(before[*pair]);
     let mut pairs: Vec<usize> = (0..count).collect();
     pairs.order_by_key(difference);
-    let trimmed = trimmed_of(count);
+    let trimmed = trimmed_of_pairs(count);
     let mean = |values: &[u64]| {
         let kept = &pairs[trimmed..count - trimmed];
         kept.iter().map(|pair| values[*pair] as f64).sum::<f64>() / kept.len() as f64

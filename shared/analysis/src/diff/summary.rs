@@ -16,31 +16,33 @@ const WORTH_FINDING: f64 = 0.01;
 pub(super) fn write(diff: &Diff, session: &Session, own: &[OwnChanges]) -> String {
     let headlines = diff.headlines();
     let mut sentences = Vec::new();
-    let lead = leading_change(&headlines, session);
+    let leads = [false, true].map(|of_memory| leading_change(&headlines, of_memory, session));
     let mut told_growth = false;
-    if let Some(lead) = lead {
+    for lead in leads.into_iter().flatten() {
         let exact = own.iter().find(|own| lead.key == Measured::ProfileTotal(own.profile));
-        let cause = match exact {
-            Some(own) => exact_cause(lead, own, session),
-            None => None,
-        };
-        told_growth = cause.is_some() && lead.verdict == Some(Verdict::Slower);
-        let cause = cause.or_else(|| cause_in_tables(diff, lead, session)).unwrap_or_default();
+        let cause = exact.and_then(|own| exact_cause(lead, own, session));
+        told_growth |= cause.is_some() && lead.verdict == Some(Verdict::Slower);
+        let cause = cause.or_else(|| cause_in_tables(diff, lead, session));
+        let cause = cause.or_else(|| likely_pass(diff, lead)).unwrap_or_default();
         sentences.push(format!("{}{cause}.", change_in_words(lead)));
     }
     // A function can grow, and fail the gate, while the total does not.
     if !told_growth {
         sentences.extend(own.iter().find_map(|own| exact_growth(own, session)));
     }
-    if lead.is_none() {
+    if leads == [None, None] {
         sentences.extend(largest_part(diff).filter(|_| sentences.is_empty()));
         sentences.push(without_a_change(diff, &headlines));
     }
     sentences.join(" ")
 }
 
-/// The total to speak of: the one that surely changed most. Memory comes after times and counts.
-fn leading_change<'a>(headlines: &[&'a DiffRow], session: &Session) -> Option<&'a DiffRow> {
+/// The total that surely changed most, among those of memory or among the others.
+fn leading_change<'a>(
+    headlines: &[&'a DiffRow],
+    of_memory: bool,
+    session: &Session,
+) -> Option<&'a DiffRow> {
     let is_memory = |row: &DiffRow| match row.key {
         Measured::ProfileTotal(at) => session.profiles()[at].meaning().weights.are_memory(),
         _ => row.key == Measured::PeakMemory,
@@ -56,7 +58,7 @@ fn leading_change<'a>(headlines: &[&'a DiffRow], session: &Session) -> Option<&'
         }
     };
     let changed = headlines.iter().copied().filter(|row| row.is_significant() && row.gated);
-    changed.max_by(|a, b| is_memory(b).cmp(&is_memory(a)).then(weight(a).total_cmp(&weight(b))))
+    changed.filter(|row| is_memory(row) == of_memory).max_by(|a, b| weight(a).total_cmp(&weight(b)))
 }
 
 /// `CPU time +16% (+11% to +21%)`, or for an exact count `cycles +120 (+0.3%)`.
@@ -122,7 +124,7 @@ fn place(own: &OwnChanges, function: FrameId, sign: i128, session: &Session) -> 
 fn cause_in_tables(diff: &Diff, lead: &DiffRow, session: &Session) -> Option<String> {
     let is_same_way = |row: &&DiffRow| row.verdict == lead.verdict && row.unit == lead.unit;
     let largest =
-        |topic: Topic| diff.rows(&topic).iter().filter(is_same_way).find(|row| !row.is_echo);
+        |topic: Topic| diff.rows(&topic).iter().filter(is_same_way).find(|row| can_be_cause(row));
     let cpu_profile = session.profiles().iter().position(|it| it.measures(ThreadTime::OnCpu));
     let profile = match lead.key {
         Measured::ProfileTotal(profile) => Some(profile),
@@ -163,6 +165,22 @@ fn cause_in_tables(diff: &Diff, lead: &DiffRow, session: &Session) -> Option<Str
         _ => String::new(),
     };
     Some(format!(", {} in {name}{detail}", how_much(part)))
+}
+
+fn can_be_cause(row: &DiffRow) -> bool {
+    let may_be_renamed = !row.gated && (row.before.is_none() || row.after.is_none());
+    !row.is_echo && !may_be_renamed
+}
+
+/// Where no pass has a verdict of its own: the shortest whose change is most of the total's.
+fn likely_pass(diff: &Diff, lead: &DiffRow) -> Option<String> {
+    let is_likely = |row: &&DiffRow| {
+        let part = row.change.zip(lead.change).map_or(0.0, |(change, whole)| change / whole);
+        row.unit == lead.unit && part >= 0.5 && row.shares[0].is_none_or(|share| share < 0.9)
+    };
+    let likely = diff.rows(&Topic::Passes).iter().filter(is_likely);
+    let pass = likely.min_by(|a, b| a.larger_side().total_cmp(&b.larger_side()))?;
+    Some(format!(", perhaps mostly in {}", short_name(&pass.name)))
 }
 
 /// What changed although no total did: the first such row of the first table that has one.

@@ -125,12 +125,24 @@ impl History {
             .is_some_and(|change| change * explained > 0.0 && change.abs() < explained.abs())
     }
 
+    /// Whether a timed row is new where another of its table, of about its size, is gone.
+    fn may_be_renamed(&self, step: &Step, trend: &Trend) -> bool {
+        let series = &self.series[step.series];
+        let is_its_old_name = |other: &Step| {
+            (other.later.start, self.series[other.series].table) == (step.later.start, series.table)
+                && other.after == 0.0
+                && other.before >= step.after / 2.0
+        };
+        step.before == 0.0 && !series.behaviour.is_exact && trend.steps.iter().any(is_its_old_name)
+    }
+
     /// Decides whether anything stepped up by more than `limit` percent at the newest point.
     pub fn gate(&self, trend: &Trend, limit: f64) -> Gate {
         let fails = |step: &&Step| {
             step.later.start + 1 == self.points.len()
                 && self.series[step.series].behaviour.is_cost
                 && (step.after - step.before) * 100.0 > limit * step.before
+                && !self.may_be_renamed(step, trend)
         };
         if trend.steps.iter().any(|step| fails(&step)) {
             let mut names =

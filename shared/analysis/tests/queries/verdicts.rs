@@ -148,6 +148,22 @@ fn memory_gets_larger_and_the_headline_has_neither_waits_nor_the_wall_share() {
     assert_eq!(total(&diff, "nothing"), None);
 }
 
+#[test]
+fn a_program_under_another_name_has_not_changed() {
+    let mut rng = Rng::with_seed(1);
+    let [old, new] = ["old", "new"].map(|name| {
+        runs(&mut rng, [USUAL; 10], |_, run| {
+            let thread = Some(run.add_thread(Thread { process: name.into(), ..Thread::default() }));
+            run.profiles[0].samples =
+                run.profiles[0].samples.iter().map(|it| Sample { thread, ..it }).collect();
+        })
+    });
+    let diff = diff(&old, &new);
+    assert!(diff.tables.iter().any(|table| table.topic == Topic::Processes));
+    assert_eq!(diff.gate(5.0).outcome, Outcome::Passed);
+    assert!(diff.summary.starts_with("No evidence"), "{}", diff.summary);
+}
+
 /// One recording of a guest: `main` calls functions, whose lines run the op `add` so many times.
 fn guest(lines: &[(&str, u32, u64)]) -> Bundle {
     let mut builder = Builder::new();
