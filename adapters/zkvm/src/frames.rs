@@ -60,6 +60,7 @@ impl Frames {
                 line: function.line,
                 kind: FrameKind::Guest,
                 inlined: !frames.is_empty(),
+                partial: Default::default(),
             };
             frames.push(builder.frame(frame));
         }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use clap::builder::PossibleValuesParser;
 use perfolio_analysis::{Selection, Session};
 use perfolio_formats::tables::printable;
-use perfolio_formats::{Export, export};
+use perfolio_formats::{Export, Request, export};
 
 use super::filter::Filter;
 use crate::output::{Output, tell};
@@ -75,6 +75,6 @@ pub(crate) fn run(args: Args) -> Result<()> {
     }
     // The text is made first, so that an empty profile is not told as a failed write.
     let mut content = Vec::new();
-    export(format, &session, profile, &selection, &mut content)?;
+    export(format, Request { profile, ..Request::new(&session, &selection) }, &mut content)?;
     output.write_bytes(content)
 }

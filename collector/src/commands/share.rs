@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::value_parser;
-use perfolio_analysis::{Disclosure, Redaction, View, units};
+use perfolio_analysis::{Disclosure, Redaction, Session, units};
 use perfolio_formats::link;
 use perfolio_formats::tables::printable;
 
@@ -43,11 +43,12 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let given = args.base_url.as_deref().map(str::trim).filter(|url| !url.is_empty());
-    let page = page(given.unwrap_or(LOCAL_VIEWER))?;
-    let session = input::open(&args.files)?;
+    let page = link::viewer_address(given.unwrap_or(LOCAL_VIEWER))?;
+    let bundle = input::load(&args.files)?;
     let private = if args.redact { Redaction::ALL } else { Redaction::default() };
     let redaction = Redaction { sources: !args.sources, ..private };
-    let link = link::encode(&session, &View::default(), redaction, page, args.max_chars as usize)?;
+    let session = Session::new(redaction.apply(&bundle)?);
+    let link = link::encode(&session, page, args.max_chars as usize)?;
     Output::stdout().write_bytes(format!("{}\n", link.url))?;
 
     let [length, allowed] = [link.url.len() as u64, args.max_chars].map(units::count);
@@ -57,7 +58,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         tell(format_args!("warning: {}", printable(warning)));
     }
     if !args.redact {
-        tell_disclosure(&Disclosure::of(session.bundle()), args.sources);
+        tell_disclosure(&Disclosure::of(&[session.bundle()]));
     }
     if link::is_local(page) {
         let remedy =
@@ -72,32 +73,13 @@ pub(crate) fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-/// The address without its fragment.
-fn page(address: &str) -> Result<&str> {
-    let page = address.split('#').next().unwrap_or(address);
-    let rest =
-        ["https://", "http://", "file://"].iter().find_map(|scheme| page.strip_prefix(scheme));
-    if rest.is_none_or(|rest| rest.is_empty() || rest.contains(char::is_whitespace)) {
-        bail!(
-            "`{address}` is not the address of a viewer: it must look like https://example.org/perfolio/"
-        );
-    }
-    // `perfolio view` keeps its files behind a token of 32 hex digits, which must not travel.
-    let is_token =
-        |part: &&str| part.len() == 32 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let token = page.split('/').find(is_token).filter(|_| link::is_local(page));
-    Ok(token.and_then(|token| page.split(token).next()).unwrap_or(page))
-}
-
-fn tell_disclosure(disclosure: &Disclosure, with_sources: bool) {
-    let sources = if with_sources { disclosure.sources.as_slice() } else { &[] };
-    let code = if with_sources { disclosure.code.as_slice() } else { &[] };
+fn tell_disclosure(disclosure: &Disclosure) {
     let kinds = [
         ("host name", &disclosure.hosts[..]),
         ("command line", &disclosure.commands),
         ("path", &disclosure.paths),
-        ("source file", sources),
-        ("disassembled function", code),
+        ("source file", &disclosure.sources),
+        ("disassembled function", &disclosure.code),
     ];
     if kinds.iter().any(|(_, items)| !items.is_empty()) {
         tell("It may give away, unless you add --redact:");

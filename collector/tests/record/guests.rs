@@ -196,7 +196,8 @@ fn real_lua_has_the_right_stacks_and_its_hot_function_comes_first() {
         let recorded = stage.record("./lua control.lua");
         let counts = recorded.run().profiles.iter().find(|it| it.name == "guest: ops").unwrap();
         let stacks = counts.samples.iter().map(|sample| recorded.names(&sample).join(" > "));
-        let in_leaf = stacks.filter_map(|it| Some(it.strip_suffix(" > leaf control.lua:2 > BXOR")?.into()));
+        let in_leaf =
+            stacks.filter_map(|it| Some(it.strip_suffix(" > leaf control.lua:2 > BXOR")?.into()));
         let expected = [
             "control.lua",
             "control.lua > gsub [C] > function control.lua:14",

@@ -188,6 +188,7 @@ impl Module {
                 line: function.line,
                 kind: self.kind,
                 inlined: depth > 0,
+                partial: Default::default(),
             };
             self.frames.push(builder.frame(frame));
         }

@@ -109,8 +109,7 @@ pub fn record_pairs(pairs: &Pairs, observer: &dyn PairObserver) -> Result<Record
 }
 
 fn placed(mut run: Run, command: &str, pairing: Pairing) -> Run {
-    let side = if pairing.is_after { "after" } else { "before" };
-    run.info.set_label(Label { key: "side".into(), value: side.into() });
+    run.info.set_label(Label::of_side(pairing.is_after));
     run.info.pairing = Some(pairing);
     // A shell that only reads the line is no part of the command.
     if run.info.command.last().is_some_and(|last| last == command) {

@@ -7,6 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use perfolio_bundle::{FrameKind, Thread};
 use serde::{Deserialize, Serialize};
 
+use crate::selection::{means_phase, numbered_phases};
 use crate::sorting::OrderByKey;
 use crate::threads::{process_key, process_label, process_name, thread_key, thread_label};
 use crate::{Selection, Session, UnknownName};
@@ -84,7 +85,10 @@ impl Session {
             UnknownName::check("run", run, known.collect())?;
         }
         if let Some(phase) = &selection.phase {
-            UnknownName::check("phase", phase, self.choices(&Selection::default()).phases)?;
+            let mut all = self.bundle().runs().iter().flat_map(numbered_phases);
+            if !all.any(|(known, number)| means_phase(phase, &known.name, number)) {
+                UnknownName::check("phase", phase, self.choices(&Selection::default()).phases)?;
+            }
         }
         for pass in &selection.pass {
             // Samples can lie in passes that nothing timed, as pprof's labels do.

@@ -10,6 +10,11 @@ pub struct Numbering {
 }
 
 impl Numbering {
+    /// Keeps a name from being handed out.
+    pub(crate) fn reserve(&mut self, name: &str) {
+        self.last_numbers.entry_ref(name).or_insert(1);
+    }
+
     /// The name itself if it is still free, or else the name with the next free number.
     pub fn unique(&mut self, name: &str) -> String {
         let mut candidate = name.to_owned();

@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::sorting::OrderByKey;
-use crate::{Facet, Selection, Session};
+use crate::{Facet, OTHER, Selection, Session};
 
 /// A name, its count and its time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,7 +98,15 @@ impl Session {
             has_counts = true;
         }
         let times = self.guest_times(selection, None).filter(|_| has_counts);
+        // In a link, a name may stay in the stacks and be folded in the counts.
+        let counted = || self.runs(selection).flat_map(|(_, run)| &run.ops);
+        let names = counted().flat_map(|row| row.procedure.into_iter().chain([row.op]));
+        let names: HashSet<&str> =
+            names.filter(|_| times.is_some()).map(|id| tables.string(id)).collect();
+        let is_abridged = self.runs(selection).any(|(_, run)| run.info.abridged);
+        let known = |name| if is_abridged && !names.contains(name) { OTHER } else { name };
         for (&(procedure, op), &time_ns) in times.iter().flatten() {
+            let (procedure, op) = (known(procedure), known(op));
             add(Some(procedure), op, 0, time_ns);
         }
 

@@ -1,6 +1,7 @@
 //! The one selection that all views share.
 
-use perfolio_bundle::{Run, ThreadId};
+use hashbrown::HashMap;
+use perfolio_bundle::{Phase, Run, ThreadId};
 use serde::{Deserialize, Serialize};
 
 use crate::sorting::OrderByKey;
@@ -56,7 +57,7 @@ pub struct Selection {
     pub run: Option<String>,
     /// A stretch of each run.
     pub time: Option<TimeRange>,
-    /// Every phase with this name.
+    /// Every phase with this name. `NAME #2` is only the second of them in each run.
     pub phase: Option<String>,
     /// Passes nested directly in each other, outermost first, and all inside them. Usually one name.
     pub pass: Vec<String>,
@@ -132,6 +133,12 @@ impl Selection {
         ])
     }
 
+    /// The parts of a stretch of a run's time that the selected time and phase leave, as a function.
+    pub fn times_in(&self, run: &Run) -> impl Fn(TimeRange) -> Vec<TimeRange> + use<> {
+        let filter = RunFilter::new(run, self);
+        move |range| filter.parts_of(range).collect()
+    }
+
     /// All of the selected runs.
     pub(crate) fn runs_only(&self) -> Self {
         Self { run: self.run.clone(), ..Self::default() }
@@ -197,6 +204,19 @@ impl RunFilter {
             .is_none_or(|chosen| thread.is_some_and(|thread| chosen[thread.index()]))
     }
 
+    pub(crate) fn has_any_thread(&self) -> bool {
+        self.threads.as_ref().is_none_or(|chosen| chosen.contains(&true))
+    }
+
+    /// The parts of a stretch of time that are selected, ascending.
+    pub(crate) fn parts_of(&self, range: TimeRange) -> impl Iterator<Item = TimeRange> {
+        let windows =
+            self.windows.as_deref().unwrap_or(&[TimeRange { start_ns: 0, end_ns: u64::MAX }]);
+        let first = windows.partition_point(|window| window.end_ns <= range.start_ns);
+        let touched = windows[first..].iter().take_while(move |it| it.start_ns < range.end_ns);
+        touched.map(move |window| window.intersect(range))
+    }
+
     pub(crate) fn has_instant(&self, time_ns: Option<u64>) -> bool {
         !self.restricts_time()
             || time_ns.is_some_and(|time| self.overlap(TimeRange::lasting(time, 1)) > 0)
@@ -204,16 +224,32 @@ impl RunFilter {
 
     /// How much of a stretch of time is selected.
     pub(crate) fn overlap(&self, range: TimeRange) -> u64 {
-        let Some(windows) = &self.windows else { return range.duration_ns() };
-        let first = windows.partition_point(|window| window.end_ns <= range.start_ns);
-        let touched = windows[first..].iter().take_while(|window| window.start_ns < range.end_ns);
-        touched.map(|window| window.intersect(range).duration_ns()).sum()
+        self.parts_of(range).map(TimeRange::duration_ns).sum()
     }
 }
 
+/// A run's phases, each with its number from 1 among those of its name.
+pub(crate) fn numbered_phases(run: &Run) -> impl Iterator<Item = (&Phase, u32)> {
+    let mut counts = HashMap::new();
+    let phases = run.counters.phases.iter();
+    phases.map(move |phase| {
+        (phase, *counts.entry(&phase.name).and_modify(|it| *it += 1).or_insert(1))
+    })
+}
+
+/// The text that selects one phase of several with its name.
+pub(crate) fn one_phase(name: &str, number: u32) -> String {
+    format!("{name} #{number}")
+}
+
+/// Whether the text of a selection means the phase with this name and number.
+pub(crate) fn means_phase(text: &str, name: &str, number: u32) -> bool {
+    text == name || text.starts_with(name) && text == one_phase(name, number)
+}
+
 fn phase_windows(run: &Run, name: &str, time: Option<TimeRange>) -> Vec<TimeRange> {
-    let phases = run.counters.phases.iter().filter(|phase| phase.name == name);
-    let windows = phases
+    let windows = numbered_phases(run)
+        .filter_map(|(phase, number)| means_phase(name, &phase.name, number).then_some(phase))
         .filter_map(|phase| Some(TimeRange::lasting(phase.start_ns?, phase.duration_ns?)))
         .map(|window| time.map_or(window, |time| window.intersect(time)))
         .filter(|window| window.duration_ns() > 0)

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 use perfolio_bundle::{
-    AcrossRuns, Bundle, FrameId, KindMeaning, MemoryProfile, Profile, ProfileKind, Run, Tables,
-    ThreadTime, Unit, common_kind,
+    AcrossRuns, Bundle, FrameId, KindMeaning, MemoryProfile, Partial, Profile, ProfileKind, Run,
+    Tables, ThreadTime, Unit, common_kind,
 };
 use serde::{Deserialize, Serialize};
 
@@ -72,6 +72,8 @@ pub struct Session {
     pub(crate) groups: Vec<Range<usize>>,
     /// Per function, whether it is host code in `guest-time`. It is worked out on first use.
     pub(crate) hosts_of_guest: OnceLock<Vec<bool>>,
+    /// Per function, which of its sums a link has made partial. It is worked out on first use.
+    pub(crate) partial_functions: OnceLock<Vec<Partial>>,
 }
 
 impl Session {
@@ -101,8 +103,22 @@ impl Session {
         }
         let names = unique(profiles.iter().map(|profile| profile.name.as_str()));
         profiles.iter_mut().zip(names).for_each(|(profile, name)| profile.name = name);
-        let hosts_of_guest = OnceLock::new();
-        Self { bundle, labels, profiles, origins, namesakes, function_of, groups, hosts_of_guest }
+        Self {
+            bundle,
+            labels,
+            profiles,
+            origins,
+            namesakes,
+            function_of,
+            groups,
+            hosts_of_guest: OnceLock::new(),
+            partial_functions: OnceLock::new(),
+        }
+    }
+
+    /// Gives the bundle back.
+    pub fn into_bundle(self) -> Bundle {
+        self.bundle
     }
 
     /// The bundle.
@@ -128,6 +144,11 @@ impl Session {
     /// The position of the profile with this name.
     pub fn profile_named(&self, name: &str) -> Option<usize> {
         self.profiles.iter().position(|profile| profile.name == name)
+    }
+
+    /// Whether a profile is the one that is derived from the times of passes.
+    pub fn is_of_passes(&self, profile: usize) -> bool {
+        matches!(self.origins.get(profile), Some(Origin::Passes))
     }
 
     /// The selected runs with their positions.

@@ -1,6 +1,6 @@
 //! Reshaping stacks before they are merged into a tree.
 
-use perfolio_bundle::{FrameId, StackId};
+use perfolio_bundle::{FrameId, StackId, Tables};
 use serde::{Deserialize, Serialize};
 
 use crate::session::frame_ids;
@@ -23,10 +23,49 @@ pub enum Transform {
     HideLibrary(String),
 }
 
+impl Transform {
+    /// Reads `KIND:NAME`, as in `focus:main`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (kind, name) = text.split_once(':')?;
+        let make = match kind {
+            "focus" => Self::Focus,
+            "merge" => Self::Merge,
+            "drop" => Self::Drop,
+            "collapse" => Self::CollapseRecursion,
+            "hide" => Self::HideLibrary,
+            _ => return None,
+        };
+        Some(make(name.into()))
+    }
+
+    /// The two parts of the text that [`Transform::parse`] reads.
+    pub fn kind_and_name(&self) -> (&'static str, &str) {
+        match self {
+            Self::Focus(name) => ("focus", name),
+            Self::Merge(name) => ("merge", name),
+            Self::Drop(name) => ("drop", name),
+            Self::CollapseRecursion(name) => ("collapse", name),
+            Self::HideLibrary(name) => ("hide", name),
+        }
+    }
+
+    /// The same kind of transform for another function or library.
+    #[must_use]
+    pub fn renamed(&self, name: String) -> Self {
+        match self {
+            Self::Focus(_) => Self::Focus(name),
+            Self::Merge(_) => Self::Merge(name),
+            Self::Drop(_) => Self::Drop(name),
+            Self::CollapseRecursion(_) => Self::CollapseRecursion(name),
+            Self::HideLibrary(_) => Self::HideLibrary(name),
+        }
+    }
+}
+
 const GONE: StackId = StackId(u32::MAX);
 
 /// The stack tree after transforms, by the original ids.
-pub(crate) struct Shape {
+pub struct Shape {
     /// The stack that takes each stack's weight: itself, one of its ancestors, or `GONE`.
     target: Vec<StackId>,
     /// The parent of each stack that is its own target.
@@ -34,7 +73,8 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    pub(crate) fn new(session: &Session, transforms: &[Transform]) -> Self {
+    /// Applies the transforms, in time linear in the stacks for each.
+    pub fn new(session: &Session, transforms: &[Transform]) -> Self {
         let target = (0..session.tables().stack_count() as u32).map(StackId).collect();
         let parent = std::iter::once(StackId::EMPTY)
             .chain(session.tables().stacks().map(|(_, parent, _)| parent))
@@ -44,7 +84,18 @@ impl Shape {
         shape
     }
 
-    pub(crate) fn target(&self, stack: StackId) -> Option<StackId> {
+    /// What is left of a stack, innermost frame first; `None` if it is dropped.
+    pub fn frames<'a>(
+        &'a self,
+        tables: &'a Tables,
+        stack: StackId,
+    ) -> Option<impl Iterator<Item = FrameId> + 'a> {
+        let stacks = std::iter::successors(Some(self.target(stack)?), |at| Some(self.parent(*at)));
+        Some(stacks.map_while(|at| Some(tables.split(at)?.1)))
+    }
+
+    /// The stack that takes a stack's weight; `None` if it is dropped.
+    pub fn target(&self, stack: StackId) -> Option<StackId> {
         Some(self.target[stack.index()]).filter(|target| *target != GONE)
     }
 

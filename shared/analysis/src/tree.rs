@@ -174,6 +174,17 @@ impl CallTree {
         self.node(ROOT).total
     }
 
+    /// The nodes after the root, parents first: each one's parent and frame. The root
+    /// is 0, and the first of these is 1.
+    pub fn edges(&self) -> impl Iterator<Item = (usize, FrameId)> + '_ {
+        self.nodes.iter().skip(1).map(|node| (node.parent as usize, node.frame))
+    }
+
+    /// A node's self weight, in all and in each group of a comparison.
+    pub fn own_weights(&self, node: usize) -> (u64, Vec<u64>) {
+        (self.nodes[node].own.all, self.groups.iter().map(|group| group.own[node]).collect())
+    }
+
     /// The selection's facets that this profile cannot be selected by.
     pub fn ignored(&self) -> &[Facet] {
         &self.ignored

@@ -117,6 +117,11 @@ pub fn callsite(caller: &str, id: i64) -> String {
     format!("{caller}, call {id}")
 }
 
+/// A value, with `≥` before it if it is only a part of the true one.
+pub fn at_least(is_partial: bool, value: String) -> String {
+    if is_partial { format!("≥ {value}") } else { value }
+}
+
 /// The last part of a path or address.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)

@@ -70,7 +70,7 @@ impl CallTree {
         for (id, node) in self.nodes.iter().enumerate().skip(1) {
             let (function, above) =
                 (session.function(node.frame), nearest_named[node.parent as usize]);
-            if session.names_a_function(node.frame) {
+            if session.names_a_function(node.frame) || session.is_other(node.frame) {
                 nearest_named[id] = Some(function);
                 continue;
             }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use perfolio_analysis::view::Outline;
-use perfolio_analysis::{Abridger, Facet, Selection, Session, TimeRange, Transform, View};
+use perfolio_analysis::{Abridger, Facet, Screen, Selection, Session, TimeRange, Transform, View};
 use perfolio_bundle::{
     Builder, Callsite, Counter, FrameKind, OpCount, PassTimes, Phase, Profile, ProfileKind,
     Reading, Run, Sample, Thread, Unit,
@@ -108,13 +108,12 @@ fn random_view(rng: &mut Rng, session: &Session) -> View {
     let transforms = transforms.into_iter().filter(|_| rng.u8(..3) == 0).collect();
     let profile = rng.choice(["cpu-clock", "off-cpu"]).map(String::from);
     View {
-        code: None,
-        subjects: None,
+        span: None,
         profile,
         selection,
         transforms,
         inverted: rng.bool(),
-        shows_stacks: rng.bool(),
+        screen: if rng.bool() { Screen::Stacks } else { Screen::Rows },
         zoom: Vec::new(),
         pinned: vec!["f4".into()],
     }

@@ -281,5 +281,5 @@ fn the_files_of_one_build_add_up_and_repeats_show_their_spread() {
     assert!(Session::new(bundle(false)).spread(&Selection::default()).is_empty());
     let spread = Session::new(bundle(true)).spread(&Selection::default());
     let add = &spread.iter().find(|table| table.topic == Topic::Ops).unwrap().rows[0];
-    assert_eq!((add.values.as_slice(), add.mean, add.deviation), (&[10, 20, 30][..], 20.0, 10.0));
+    assert_eq!((add.least, add.most, add.mean, add.deviation), (10.0, 30.0, 20.0, 10.0));
 }

@@ -1,6 +1,6 @@
 //! Redaction removes each kind of detail, from everywhere, and changes no number.
 
-use perfolio_analysis::{Disclosure, Redaction, Selection, Session, View};
+use perfolio_analysis::{Disclosure, Redaction, Redactor, Selection, Session};
 use perfolio_bundle::{
     Builder, Bundle, Counter, Frame, FrameKind, Instance, Metric, MetricValue, PassTimes, Phase,
     Profile, ProfileKind, Run, RunInfo, Sample, Thread, Unit,
@@ -92,10 +92,10 @@ fn files_of_one_name_keep_their_own_costs() {
 
 #[test]
 fn the_disclosure_lists_what_redaction_removes() {
-    let disclosure = Disclosure::of(&revealing());
+    let disclosure = Disclosure::of(&[&revealing()]);
     assert_eq!(
         (disclosure.hosts.len(), disclosure.commands.len(), disclosure.sources.len()),
-        (1, 1, 2)
+        (1, 3, 2)
     );
     for path in ["/opt/secret/cc", "secret/a/mod.rs", "/secret/include", "/srv/secret/lib.so"] {
         assert!(
@@ -104,7 +104,10 @@ fn the_disclosure_lists_what_redaction_removes() {
             disclosure.paths
         );
     }
-    assert_eq!(Disclosure::of(&Redaction::ALL.apply(&revealing()).unwrap()), Disclosure::default());
+    assert_eq!(
+        Disclosure::of(&[&Redaction::ALL.apply(&revealing()).unwrap()]),
+        Disclosure::default()
+    );
 }
 
 #[test]
@@ -113,10 +116,7 @@ fn processes_named_after_an_argument_stay_apart_and_selected() {
     let redacted = redaction.apply(&bundle).unwrap();
     let names = redacted.runs()[0].threads.iter().map(|thread| thread.process.as_str());
     assert_eq!(names.collect::<Vec<_>>(), ["cc", "cc1 #2", "cc1 #1"]);
-    let selection = Selection { process: Some("cc1 hunter2.c".into()), ..Selection::default() };
-    let view = View { selection, ..View::default() }
-        .redacted(redaction, &perfolio_analysis::Session::new(bundle.clone()));
-    assert_eq!(view.selection.process.as_deref(), Some("cc1 #2"));
+    assert_eq!(Redactor::new(redaction, &[&bundle]).process("cc1 hunter2.c"), "cc1 #2");
 }
 
 /// A run with `text` in each field that holds text of its own, other than the host's name.
@@ -160,7 +160,7 @@ fn a_path_in_a_counter_or_a_thread_is_disclosed() {
     let counter = Counter { unavailable, ..Counter::new("uprobe:/a/event", Unit::count()) };
     run.counters.events.push(counter);
     let bundle = Builder::new().finish(vec![run]).unwrap();
-    assert_eq!(Disclosure::of(&bundle).paths, ["/a/event", "/a/reason", "/a/thread"]);
+    assert_eq!(Disclosure::of(&[&bundle]).paths, ["/a/event", "/a/reason", "/a/thread"]);
 }
 
 #[test]

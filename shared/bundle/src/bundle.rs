@@ -1,6 +1,6 @@
 //! The bundle: checked runs over shared tables.
 
-use crate::{Invalid, Run, SourceFile, Tables, validate};
+use crate::{Invalid, Label, Partial, Run, SourceFile, Tables, validate};
 
 /// Runs whose indices and sums have all been checked.
 ///
@@ -36,15 +36,32 @@ impl Bundle {
         }
     }
 
-    /// The runs before and the runs after, if it is what one `perfolio compare` recorded.
+    /// The runs before and the runs after, if it holds one comparison and nothing else.
     pub fn compared_sides(&self) -> Option<[Self; 2]> {
-        let comparison = self.runs.first()?.info.pairing?.comparison;
+        let comparison = |run: &Run| run.info.pairing.map(|pairing| pairing.comparison);
+        let first = comparison(self.runs.first()?);
         let mut is_after = Vec::new();
         for run in &self.runs {
-            is_after.push(run.info.pairing.filter(|it| it.comparison == comparison)?.is_after);
+            is_after.push(run.info.is_after().filter(|_| comparison(run) == first)?);
         }
         (is_after.contains(&true) && is_after.contains(&false))
             .then(|| [self.with_runs(&|at| !is_after[at]), self.with_runs(&|at| is_after[at])])
+    }
+
+    /// Makes runs the two sides of a comparison, for [`Bundle::compared_sides`]. `first_after` is
+    /// the position at which the second side begins.
+    pub fn mark_sides(&mut self, first_after: usize) {
+        let comparison = |run: &Run| run.info.pairing.map(|pairing| pairing.comparison);
+        let is_one = self.runs.windows(2).all(|pair| comparison(&pair[0]) == comparison(&pair[1]));
+        for (at, run) in self.runs.iter_mut().enumerate() {
+            run.info.set_label(Label::of_side(at >= first_after));
+            run.info.pairing.take_if(|_| !is_one);
+        }
+    }
+
+    /// Sets [`Frame::partial`](crate::Frame::partial), from one entry for each frame.
+    pub fn mark_frames(&mut self, partial: impl IntoIterator<Item = Partial>) {
+        self.tables.frames.iter_mut().zip(partial).for_each(|(frame, sums)| frame.partial = sums);
     }
 
     /// The strings, frames and stacks.

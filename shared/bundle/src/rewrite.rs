@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use crate::{
     Bucket, Builder, Bundle, Callsite, Code, CodeId, CodeOrigin, CodePosition, CodeTarget, Counter,
-    Counters, Frame, FrameId, HeapPeak, Histogram, Host, Instance, Metric, Note, OpCount,
-    PassTimes, Phase, Point, Process, ProcessMemory, Profile, Quality, Reading, Run, RunInfo,
-    Sample, Samples, Series, SourceFile, Span, Spans, StackId, StrId, Stretch, SubjectTimes,
-    Tables, Thread, Unit, Usage, WallClock, assert_fields,
+    Counters, Folding, Frame, FrameId, HeapPeak, Histogram, Host, Instance, Invalid, Metric,
+    Moment, Note, OpCount, PassTimes, Phase, Point, Process, ProcessMemory, Profile, Quality,
+    Reading, Run, RunInfo, Sample, Samples, SentRow, SentTable, SentVerdict, Series, SourceFile,
+    Span, Spans, StackId, StrId, Stretch, SubjectTimes, Tables, Thread, Unit, Usage, WallClock,
+    assert_fields,
 };
 
 // These hold no id of a string, frame or stack, so they are cloned whole.
@@ -118,7 +119,7 @@ impl<'a> Rewriter<'a> {
         let new = match &mut self.edit_frame {
             Some(edit) => edit(id, self.to),
             None => {
-                let Frame { name, module, defined_in, file, line, kind, inlined } = *old;
+                let Frame { name, module, defined_in, file, line, kind, inlined, partial } = *old;
                 Frame {
                     name: self.string(name),
                     module: module.map(|module| self.string(module)),
@@ -127,6 +128,7 @@ impl<'a> Rewriter<'a> {
                     line,
                     kind,
                     inlined,
+                    partial,
                 }
             }
         };
@@ -192,6 +194,7 @@ impl<'a> Rewriter<'a> {
             memory,
             wall,
             notes,
+            folding,
         } = old;
         Run {
             info: info.clone(),
@@ -206,6 +209,7 @@ impl<'a> Rewriter<'a> {
             memory: memory.iter().map(|process| self.process_memory(process)).collect(),
             wall: wall.clone(),
             notes: notes.clone(),
+            folding: folding.as_ref().map(|old| Box::new(self.folding(old))),
         }
     }
 
@@ -296,10 +300,49 @@ impl<'a> Rewriter<'a> {
         ProcessMemory { peak, ..old.clone() }
     }
 
+    fn folding(&mut self, old: &Folding) -> Folding {
+        assert_fields! {
+            Folding { runs, are_repeats, is_inverted, selection, moments, spread, verdict }
+            Moment { thread, start_ns, duration_ns, stack, is_wait }
+            SentVerdict { summary, method, warnings, headlines, tables }
+            SentTable { topic, profile, wholes, rows }
+            SentRow { name, pass, unit, figures, verdict, has_change, is_exact }
+        }
+        let mut new = old.clone();
+        for moment in &mut new.moments {
+            moment.stack = self.stack(moment.stack);
+        }
+        let judged = new.verdict.iter_mut().flat_map(|verdict| &mut verdict.tables);
+        for row in new.spread.iter_mut().chain(judged).flat_map(|table| &mut table.rows) {
+            (row.name, row.pass) = (self.string(row.name), row.pass.map(|pass| self.string(pass)));
+        }
+        new
+    }
+
     fn op_count(&mut self, old: OpCount) -> OpCount {
         let OpCount { procedure, op, count } = old;
         let procedure = procedure.map(|procedure| self.string(procedure));
         OpCount { procedure, op: self.string(op), count }
+    }
+}
+
+impl Bundle {
+    /// One bundle that [opens as the comparison](Bundle::compared_sides) of two.
+    pub fn of_sides(before: &Self, after: &Self) -> Result<Self, Invalid> {
+        let mut builder = Builder::new();
+        let runs = [builder.absorb(before), builder.absorb(after)].concat();
+        let (tables, runs, mut sources) = builder.finish(runs)?.into_parts();
+        // A path has one text, so a file that was edited between the two cannot be shown for both.
+        sources.retain(|kept| {
+            let is_edited = |source: &SourceFile| {
+                after.tables().string(source.path) == tables.string(kept.path)
+                    && source.text != kept.text
+            };
+            !after.sources().iter().any(is_edited)
+        });
+        let mut both = Self::new(tables, runs, sources)?;
+        both.mark_sides(before.runs().len());
+        Ok(both)
     }
 }
 

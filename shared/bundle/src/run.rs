@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Callsite, Counters, Metric, OpCount, PassTimes, ProcessMemory, Profile, Spans, ThreadId,
-    WallClock,
+    Callsite, Counters, Folding, Metric, OpCount, PassTimes, ProcessMemory, Profile, Spans,
+    ThreadId, WallClock,
 };
 
 /// One recording or one imported file. All its times are nanoseconds since it began.
@@ -38,6 +38,8 @@ pub struct Run {
     pub wall: WallClock,
     /// What the user should know. Faults that have a field of their own need no note.
     pub notes: Vec<Note>,
+    /// For an abridged run, what it knows of its original. The links of the first release lack it.
+    pub folding: Option<Box<Folding>>,
 }
 
 impl Run {
@@ -96,6 +98,20 @@ pub struct Label {
     pub value: String,
 }
 
+impl Label {
+    const SIDE: &str = "side";
+
+    /// The label that puts a run on one side of a comparison.
+    pub fn of_side(is_after: bool) -> Self {
+        Self { key: Self::SIDE.into(), value: if is_after { "after" } else { "before" }.into() }
+    }
+
+    /// Whether it is one of those two labels.
+    pub fn names_a_side(&self) -> bool {
+        self.key == Self::SIDE && ["before", "after"].contains(&self.value.as_str())
+    }
+}
+
 impl std::fmt::Display for Label {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "{}={}", self.key, self.value)
@@ -123,6 +139,12 @@ impl RunInfo {
     /// The value of its label with this key.
     pub fn label_value(&self, key: &str) -> Option<&str> {
         self.labels.iter().find(|label| label.key == key).map(|label| label.value.as_str())
+    }
+
+    /// Whether it is a run after a change; `None` if it is on neither side of a comparison.
+    pub fn is_after(&self) -> Option<bool> {
+        let label = self.labels.iter().find(|label| label.names_a_side());
+        label.map(|label| label.value == "after").or(self.pairing.map(|pairing| pairing.is_after))
     }
 
     /// Adds a label, in place of one with the same key.

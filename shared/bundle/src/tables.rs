@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, CodeId, FrameId, StackId, StrId};
+use crate::{Code, CodeId, FrameId, Partial, StackId, StrId};
 
 /// What a frame stands for.
 #[derive(
@@ -43,12 +43,23 @@ pub struct Frame {
     pub kind: FrameKind,
     /// Whether the compiler inlined it into its caller.
     pub inlined: bool,
+    /// In a copy that was cut to fit a link, which of its sums are too small.
+    pub partial: Partial,
 }
 
 impl Frame {
     /// A frame known by name and kind alone.
     pub fn new(name: StrId, kind: FrameKind) -> Self {
-        Self { name, module: None, defined_in: None, file: None, line: None, kind, inlined: false }
+        Self {
+            name,
+            module: None,
+            defined_in: None,
+            file: None,
+            line: None,
+            kind,
+            inlined: false,
+            partial: Partial::NONE,
+        }
     }
 }
 

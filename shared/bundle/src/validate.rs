@@ -5,12 +5,12 @@ use hashbrown::HashMap;
 use crate::profile::Positions;
 use crate::tables::StackNode;
 use crate::{
-    Bucket, Callsite, Code, CodeOrigin, CodePosition, CodeTarget, Counter, Counters, Frame,
-    HeapPeak, Histogram, Host, Instance, Invalid, Level, MAX_CODE_BYTES, MAX_NAME_BYTES,
-    MAX_STACK_DEPTH, Metric, MetricValue, Note, OpCount, PassTimes, Phase, Point, Process,
-    ProcessMemory, Profile, Quality, Reading, Run, RunInfo, Sample, Samples, Series, SourceFile,
-    Span, Spans, StackId, StrId, Stretch, SubjectTimes, Tables, Thread, Unit, Usage, WallClock,
-    assert_fields,
+    Bucket, Callsite, Code, CodeOrigin, CodePosition, CodeTarget, Counter, Counters, Folding,
+    Frame, HeapPeak, Histogram, Host, Instance, Invalid, Level, MAX_CODE_BYTES, MAX_NAME_BYTES,
+    MAX_STACK_DEPTH, Metric, MetricValue, Moment, Note, OpCount, PassTimes, Phase, Point, Process,
+    ProcessMemory, Profile, Quality, Reading, Run, RunInfo, Sample, Samples, SentRow, Series,
+    SourceFile, Span, Spans, StackId, StrId, Stretch, SubjectTimes, Tables, Thread, Unit, Usage,
+    WallClock, assert_fields,
 };
 
 // Any value of these is valid, save that a run's label has a limit.
@@ -69,7 +69,9 @@ fn check_histogram(histogram: &Histogram, part: &'static str) -> Result<(), Inva
 fn check_tables(tables: &Tables) -> Result<(), Invalid> {
     let Tables { text: _, text_ends: _, frames, nodes, codes } = tables;
     tables.strings().try_for_each(check_name)?;
-    for &Frame { name, module, defined_in, file, line: _, kind: _, inlined: _ } in frames {
+    for &Frame { name, module, defined_in, file, line: _, kind: _, inlined: _, partial: _ } in
+        frames
+    {
         let strings = [Some(name), module, defined_in, file];
         require(strings.into_iter().all(|id| has_string(tables, id)), "frames")?;
     }
@@ -120,6 +122,7 @@ fn check_run(tables: &Tables, run: &Run) -> Result<(), Invalid> {
         memory,
         wall,
         notes: _,
+        folding,
     } = run;
     check_name(&info.label)?;
     for label in &info.labels {
@@ -157,8 +160,32 @@ fn check_run(tables: &Tables, run: &Run) -> Result<(), Invalid> {
     for process in memory {
         check_memory(tables, threads, process)?;
     }
+    if let Some(folding) = folding {
+        check_folding(tables, threads, folding)?;
+    }
     check_wall_clock(wall)?;
     check_counters(counters)
+}
+
+fn check_folding(tables: &Tables, threads: &[Thread], folding: &Folding) -> Result<(), Invalid> {
+    const PART: &str = "results in a link";
+    assert_fields! { Folding { runs, are_repeats, is_inverted, selection, moments, spread, verdict } }
+    require(folding.runs > 0, PART)?;
+    for &Moment { thread, start_ns: _, duration_ns: _, stack, is_wait: _ } in &folding.moments {
+        require(thread.is_none_or(|thread| thread.index() < threads.len()), PART)?;
+        require(stack.index() < tables.stack_count(), PART)?;
+    }
+    let are_finite = |figures: &[Option<f64>]| figures.iter().flatten().all(|it| it.is_finite());
+    for table in folding.tables() {
+        require(are_finite(&table.wholes), PART)?;
+        for row in &table.rows {
+            let SentRow { name, pass, unit, figures, verdict: _, has_change: _, is_exact: _ } = row;
+            require(has_string(tables, *name) && has_string(tables, *pass), PART)?;
+            require(are_finite(figures), PART)?;
+            check_unit(unit, PART)?;
+        }
+    }
+    Ok(())
 }
 
 fn check_wall_clock(wall: &WallClock) -> Result<(), Invalid> {

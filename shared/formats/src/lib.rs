@@ -27,6 +27,7 @@
 mod decimal;
 mod error;
 mod export;
+mod folded_header;
 mod folded_name;
 mod formats;
 pub mod html;
@@ -42,6 +43,6 @@ pub mod tables;
 pub mod traces;
 
 pub use error::{Cause, Error, Place};
-pub use export::{Export, ExportError, export};
+pub use export::{Export, ExportError, Request, export};
 pub use formats::noir::NoirSteps;
 pub use importer::Importer;

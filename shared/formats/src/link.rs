@@ -2,7 +2,10 @@
 //!
 //! ```text
 //! PAGE#VIEW&data=BASE64Z
+//! PAGE#VIEW&compare-data=BASE64Z&data=BASE64Z
 //! ```
+//!
+//! `data` comes last, so that a cut cannot go unnoticed.
 //!
 //! A link opens in every later release. It has no version but that of the bundle inside, and grows
 //! as that does: a viewer passes over sections and keys that it does not know, and says so when the
@@ -10,7 +13,8 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use perfolio_analysis::{Abridger, Redaction, Session, View, units};
+use perfolio_analysis::diff::Comparison;
+use perfolio_analysis::{Abridger, Session, View, units};
 use perfolio_bundle::{Bundle, Effort};
 
 /// The characters that fit a GitHub comment, which is the default.
@@ -22,6 +26,9 @@ pub const MAX_CHARS: usize = 1_000_000;
 const LAST: char = 'Z';
 /// No bundle with more stacks than this many per character can fit, so none is tried.
 const STACKS_PER_CHAR: usize = 8;
+
+/// Repeats stay apart if that leaves room for this much detail.
+const LEAST_DETAIL_OF_REPEATS: usize = 32;
 
 /// Why a link could not be made or opened.
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +46,10 @@ pub enum Error {
          for the file"
     )]
     Cut,
+    #[error(
+        "`{0}` is not the address of a viewer: it must look like https://example.org/perfolio/"
+    )]
+    NoViewer(String),
     #[error("this link is damaged: {0}")]
     Damaged(String),
     #[error(transparent)]
@@ -54,36 +65,73 @@ pub struct Link {
     pub left_out: Option<String>,
 }
 
-/// Makes a link of at most `max_chars` that keeps what `view` shows.
+/// Makes a link of at most `max_chars` that opens on the default view. `page` is the viewer's address.
+pub fn encode(session: &Session, page: &str, max_chars: usize) -> Result<Link, Error> {
+    match whole(&[session.bundle()], page, max_chars) {
+        Err(Error::TooLong { .. }) => {}
+        link => return link,
+    }
+    let view = View::default();
+    match session.bundle().compared_sides() {
+        Some([before, after]) => {
+            let comparison =
+                Comparison::new(&before, &after).map_err(perfolio_bundle::Error::from)?;
+            folded(Subject::Both(&comparison), view, page, max_chars)
+        }
+        None => folded(Subject::One(session), view, page, max_chars),
+    }
+}
+
+/// Makes a link that holds all of one bundle, or of the two of a comparison.
 ///
-/// `page` is the viewer's address, with the view's state as its fragment if there is any. The data
-/// comes last, so that a cut cannot go unnoticed.
-pub fn encode(
-    session: &Session,
-    view: &View,
-    redaction: Redaction,
+/// `page` is the viewer's address, with the view's state as its fragment if there is any.
+pub fn whole(sides: &[&Bundle], page: &str, max_chars: usize) -> Result<Link, Error> {
+    let allowed = max_chars.min(MAX_CHARS);
+    let stacks: usize = sides.iter().map(|side| side.tables().stack_count()).sum();
+    if stacks > allowed * STACKS_PER_CHAR {
+        return Err(Error::TooLong { needed: stacks / STACKS_PER_CHAR, allowed });
+    }
+    let mut url = page.to_owned();
+    for (key, side) in ["data", "compare-data"].into_iter().zip(sides).rev() {
+        url = with_data(&url, key, side)?;
+    }
+    if url.len() > allowed {
+        return Err(Error::TooLong { needed: url.len(), allowed });
+    }
+    Ok(Link { url, left_out: None })
+}
+
+/// What a link is of.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    /// One bundle.
+    One(&'a Session),
+    /// Both sides of a comparison.
+    Both(&'a Comparison),
+}
+
+/// Makes a link that leaves out what it must to fit, and keeps what `view` shows.
+pub fn folded(
+    subject: Subject,
+    mut view: View,
     page: &str,
     max_chars: usize,
 ) -> Result<Link, Error> {
     let allowed = max_chars.min(MAX_CHARS);
-    let redacted =
-        Session::new(redaction.apply(session.bundle()).map_err(perfolio_bundle::Error::from)?);
-    let mut needed = usize::MAX;
-    if redacted.tables().stack_count() <= allowed * STACKS_PER_CHAR {
-        match address(page, redacted.bundle())? {
-            url if url.len() <= allowed => return Ok(Link { url, left_out: None }),
-            url => needed = url.len(),
-        }
-    }
-    let mut view = view.clone().redacted(redaction, session);
-    // Redaction may change the label that the selected run is known by.
-    let selected_run =
-        session.run_labels().iter().position(|label| Some(label) == view.selection.run.as_ref());
-    view.selection.run =
-        selected_run.map(|run| redacted.run_labels()[run].clone()).or(view.selection.run);
     let fit = |view: &View| {
-        let abridger = Abridger::new(&redacted, view);
-        largest_fit(|detail| abridged(page, &abridger, detail), allowed, needed)
+        let mut abridger = match subject {
+            Subject::One(session) => Abridger::new(session, view),
+            Subject::Both(comparison) => Abridger::of_comparison(comparison, view),
+        };
+        if abridger.keep_repeats(true)
+            && let Ok((detail, link)) =
+                largest_fit(|detail| abridged(page, &abridger, detail), allowed)
+            && (detail >= LEAST_DETAIL_OF_REPEATS || abridger.keeps_all_frames(detail))
+        {
+            return Ok(link);
+        }
+        abridger.keep_repeats(false);
+        Ok(largest_fit(|detail| abridged(page, &abridger, detail), allowed)?.1)
     };
     let is_too_long = |link: &Result<Link, Error>| matches!(link, Err(Error::TooLong { .. }));
     let mut link = fit(&view);
@@ -92,40 +140,43 @@ pub fn encode(
         link = fit(&view);
     }
     if is_too_long(&link) && !std::mem::take(&mut view.zoom).is_empty() {
+        view.span = None;
         let tell = |rest: String| format!("The zoomed frame lies too deep for this size. {rest}");
         link = fit(&view).map(|link| Link { left_out: link.left_out.map(tell), ..link });
     }
     link
 }
 
-fn address(page: &str, bundle: &Bundle) -> Result<String, Error> {
+fn with_data(page: &str, key: &str, bundle: &Bundle) -> Result<String, Error> {
     let joint = match page.split_once('#') {
         None => "#",
         Some((_, "")) => "",
         Some(_) => "&",
     };
     let data = URL_SAFE_NO_PAD.encode(bundle.to_bytes(Effort::Smallest)?);
-    Ok(format!("{page}{joint}data={data}{LAST}"))
+    Ok(format!("{page}{joint}{key}={data}{LAST}"))
 }
 
 fn abridged(page: &str, abridger: &Abridger<'_>, detail: usize) -> Result<Link, Error> {
     let bundle = abridger.bundle(detail).map_err(perfolio_bundle::Error::from)?;
     let last_note = bundle.runs().first().and_then(|run| run.notes.last());
-    Ok(Link { url: address(page, &bundle)?, left_out: last_note.map(|note| note.text.clone()) })
+    let left_out = last_note.map(|note| note.text.clone());
+    Ok(Link { url: with_data(page, "data", &bundle)?, left_out })
 }
 
+/// The most detailed link that fits, with its detail.
+///
 /// Size grows about in line with detail, so each guess is interpolated between the nearest two tried.
 /// Long names make the first rows cost most, and such guesses then stay too high. So after two in a
 /// row, a guess goes at most halfway.
 fn largest_fit(
     attempt: impl Fn(usize) -> Result<Link, Error>,
     allowed: usize,
-    needed: usize,
-) -> Result<Link, Error> {
+) -> Result<(usize, Link), Error> {
     const ATTEMPTS: usize = 10;
     let (mut fits, mut best) = (0, attempt(0)?);
     if best.url.len() > allowed {
-        return Err(Error::TooLong { needed: needed.min(best.url.len()), allowed });
+        return Err(Error::TooLong { needed: best.url.len(), allowed });
     }
     let mut too_large: Option<(usize, usize)> = None;
     let mut misses = 0;
@@ -147,7 +198,7 @@ fn largest_fit(
             link => (too_large, misses) = (Some((detail, link.url.len())), misses + 1),
         }
     }
-    Ok(best)
+    Ok((fits, best))
 }
 
 /// Opens the value of a link's `data` key.
@@ -175,6 +226,21 @@ pub fn decode(data: &str) -> Result<Bundle, Error> {
     }
 }
 
+/// Checks the address of a viewer, and gives the part of it that a link begins with.
+pub fn viewer_address(address: &str) -> Result<&str, Error> {
+    let page = address.trim().split('#').next().unwrap_or(address);
+    let rest =
+        ["https://", "http://", "file://"].iter().find_map(|scheme| page.strip_prefix(scheme));
+    if rest.is_none_or(|rest| rest.is_empty() || rest.contains(char::is_whitespace)) {
+        return Err(Error::NoViewer(address.into()));
+    }
+    // `perfolio view` keeps its files behind a token of 32 hex digits, which must not travel.
+    let is_token =
+        |part: &&str| part.len() == 32 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let token = page.split('/').find(is_token).filter(|_| is_local(page));
+    Ok(token.and_then(|token| page.split(token).next()).unwrap_or(page))
+}
+
 /// Whether an address leads only to the machine that it is opened on.
 pub fn is_local(address: &str) -> bool {
     let Some((scheme, rest)) = address.split_once("://") else { return false };
@@ -200,7 +266,7 @@ mod tests {
     fn a_link_fills_its_room_though_its_first_rows_cost_most() {
         let length = |detail: usize| 1800 + 200 * detail.min(300) + 2 * detail;
         let attempt = |detail| Ok(Link { url: "x".repeat(length(detail)), left_out: None });
-        let link = largest_fit(attempt, 60_000, usize::MAX).unwrap();
+        let (_, link) = largest_fit(attempt, 60_000).unwrap();
         assert!((50_000..=60_000).contains(&link.url.len()), "{}", link.url.len());
     }
 }

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use perfolio_analysis::{Redaction, Selection, Session, View};
+use perfolio_analysis::{Selection, Session};
 use perfolio_bundle::{
     Builder, Effort, FORMAT_VERSION, FrameKind, MAGIC, Profile, ProfileKind, Run, Sample, Unit,
 };
@@ -28,7 +28,7 @@ fn session(stacks: usize) -> Session {
 }
 
 fn encode(session: &Session, page: &str, chars: usize) -> Result<Link, Error> {
-    link::encode(session, &View::default(), Redaction::default(), page, chars)
+    link::encode(session, page, chars)
 }
 
 fn data(link: &Link) -> &str {

@@ -130,3 +130,16 @@ pub(crate) fn window_size() -> (f64, f64) {
 pub(crate) fn files(list: Option<web_sys::FileList>) -> Vec<web_sys::File> {
     list.map(|list| (0..list.length()).filter_map(|at| list.get(at)).collect()).unwrap_or_default()
 }
+
+/// A setting from an earlier visit.
+pub(crate) fn remembered(key: &str) -> Option<String> {
+    window().local_storage().ok()??.get_item(key).ok()?
+}
+
+/// Keeps a setting for later visits, or forgets it. A browser may have no storage, and then does neither.
+pub(crate) fn remember(key: &str, value: Option<&str>) {
+    if let Ok(Some(storage)) = window().local_storage() {
+        let _ =
+            value.map_or_else(|| storage.remove_item(key), |value| storage.set_item(key, value));
+    }
+}

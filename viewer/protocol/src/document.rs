@@ -59,8 +59,12 @@ crate::messages! {
     /// What one side is and holds.
     pub struct Summary {
         pub title: String,
+        /// The files that it came from, or else its title.
+        pub name: String,
         pub facts: Vec<String>,
         pub runs: Vec<String>,
+        /// With those that a link has added up.
+        pub run_count: u32,
         pub profiles: Vec<ProfileInfo>,
         pub has: Contents,
         /// What was left out to fit a link.
@@ -70,6 +74,8 @@ crate::messages! {
     #[derive(Copy)]
     pub struct Contents {
         pub times: bool,
+        pub timeline: bool,
+        pub stacks: bool,
         pub processes: bool,
         pub passes: bool,
         pub subjects: bool,
@@ -121,10 +127,21 @@ crate::messages! {
         Callsites,
         Counters,
         Metrics,
+        Timeline,
+        Waterfall,
+        /// Values of whole runs and of their parts, side by side.
+        Repeats,
     }
 
     /// What must be said above a view: which parts of the selection do not apply to it.
     pub struct GetNotices(pub Scope, pub DataKind);
+
+    /// The fragment of a route that a click leads to, without what would hide the thing clicked.
+    pub struct Reveal {
+        pub route: String,
+        /// The keys that the click has set, as a fragment.
+        pub clicked: String,
+    }
 }
 
 impl Scope {

@@ -113,6 +113,8 @@ crate::messages! {
         pub count: u32,
         /// The share of the graph in stacks that hold a match.
         pub share: f64,
+        /// Whether a link may have folded some.
+        pub is_partial: bool,
     }
 
     /// The address of a search's n-th match, heaviest first.

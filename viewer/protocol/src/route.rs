@@ -2,10 +2,12 @@
 //!
 //! Values name things by their text, so they hold when a profile is pruned to fit a link.
 
+use std::ops::Range;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use perfolio_analysis::annotate::CodeChoice;
 use perfolio_analysis::view::ColourBy;
-use perfolio_analysis::{Instantiations, Selection, TimeRange, Transform};
+use perfolio_analysis::{DEFAULT_LAZY_THRESHOLD, Instantiations, Selection, TimeRange, Transform};
 
 use crate::{Graph, Key, PATH_SEPARATOR, Scope, Search, Side, Sort, ViewId};
 
@@ -41,6 +43,26 @@ impl Route {
                 None => {}
             }
         }
+        route
+    }
+
+    /// Whether a fragment ends as only a link does that was cut short: before its last data.
+    pub fn is_cut(fragment: &str) -> bool {
+        let route = Self::parse(fragment);
+        let last = fragment.rsplit_once('&').map(|(_, last)| last);
+        let ends_in_key = last.is_some_and(|last| "compare-data=".starts_with(last));
+        if route.has(Key::Data) {
+            ends_in_key
+        } else {
+            route.has(Key::CompareData) && !route.has(Key::Url)
+        }
+    }
+
+    /// Some keys, without those whose values are empty.
+    pub fn of(pairs: &[(Key, &str)]) -> Self {
+        let mut route = Self::default();
+        let filled = pairs.iter().filter(|(_, value)| !value.is_empty());
+        filled.for_each(|&(key, value)| route.add(key, value.into()));
         route
     }
 
@@ -160,37 +182,36 @@ impl Route {
     }
 
     pub fn transforms(&self) -> Vec<Transform> {
-        let read = |text: &str| {
-            let (verb, name) = text.split_once(':')?;
-            let make = match verb {
-                "focus" => Transform::Focus,
-                "merge" => Transform::Merge,
-                "drop" => Transform::Drop,
-                "collapse" => Transform::CollapseRecursion,
-                "hide" => Transform::HideLibrary,
-                _ => return None,
-            };
-            Some(make(name.into()))
-        };
-        self.0
-            .iter()
-            .filter(|pair| pair.0 == Key::Transform)
-            .filter_map(|pair| read(&pair.1))
-            .collect()
+        let texts = self.0.iter().filter(|pair| pair.0 == Key::Transform);
+        texts.filter_map(|pair| Transform::parse(&pair.1)).collect()
     }
 
     pub fn set_transforms(&mut self, transforms: &[Transform]) {
         self.clear(&[Key::Transform]);
-        for transform in transforms {
-            let (verb, name) = match transform {
-                Transform::Focus(name) => ("focus", name),
-                Transform::Merge(name) => ("merge", name),
-                Transform::Drop(name) => ("drop", name),
-                Transform::CollapseRecursion(name) => ("collapse", name),
-                Transform::HideLibrary(name) => ("hide", name),
-            };
-            self.add(Key::Transform, format!("{verb}:{name}"));
+        for (kind, name) in transforms.iter().map(Transform::kind_and_name) {
+            self.add(Key::Transform, format!("{kind}:{name}"));
         }
+    }
+
+    /// The visible part of the flamegraph, where `0.0..1.0` is the zoomed frame.
+    pub fn span(&self) -> Option<Range<f64>> {
+        let number = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
+        let (start, end) = self.get(Key::Span).split_once('_')?;
+        Some(number(start)?..number(end)?).filter(|span| span.start < span.end)
+    }
+
+    pub fn set_span(&mut self, Range { start, end }: Range<f64>) {
+        let digits = (4.0 - (end - start).log10()).clamp(1.0, 15.0) as usize;
+        let is_whole = start.abs() < 1e-6 && (end - 1.0).abs() < 1e-6;
+        let text =
+            if is_whole { String::new() } else { format!("{start:.digits$}_{end:.digits$}") };
+        self.set(Key::Span, &text);
+    }
+
+    /// An argument that less than this share of its calls evaluate is a lazy candidate.
+    pub fn lazy_threshold(&self) -> f64 {
+        let wanted = self.get(Key::Threshold).parse().ok();
+        wanted.filter(|share| (0.0..=1.0).contains(share)).unwrap_or(DEFAULT_LAZY_THRESHOLD)
     }
 
     /// The flamegraph that it shows, given whether two profiles are open.

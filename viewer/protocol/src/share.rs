@@ -1,20 +1,13 @@
 //! Links and exports.
 
-use perfolio_analysis::Redaction;
-
-use crate::Scope;
+use perfolio_analysis::{Disclosure, Redaction};
 
 crate::messages! {
     /// What the open profiles would give away.
     pub struct GetDisclosure;
 
-    /// Of each kind, a line that names the first few; empty when there is none.
     pub struct Disclosed {
-        pub hosts: String,
-        pub commands: String,
-        pub paths: String,
-        pub sources: String,
-        pub code: String,
+        pub details: Disclosure,
         /// Warnings of what the original files held and no copy will.
         pub dropped: Vec<String>,
     }
@@ -31,19 +24,22 @@ crate::messages! {
     pub struct SharedLink {
         pub url: String,
         pub left_out: Option<String>,
+        /// Why the receiver will not see this view.
+        pub warnings: Vec<String>,
         /// Whether it works on this machine only.
         pub is_local: bool,
     }
 
-    /// The names of the foreign formats that have something to write.
-    pub struct GetFormats(pub Scope);
+    /// For a view, the foreign formats that have something to write: each one's name, and what it
+    /// leaves out.
+    pub struct GetFormats(pub String);
 
     /// The names of the site's files that an HTML export needs attached, in order.
     pub struct GetSiteFiles;
 
     pub enum Format {
         Bundle,
-        Html,
+        Html(Redaction),
         Foreign(String),
     }
 
@@ -51,6 +47,5 @@ crate::messages! {
     pub struct MakeFile {
         pub format: Format,
         pub view: String,
-        pub redaction: Redaction,
     }
 }

@@ -16,6 +16,8 @@ crate::messages! {
         pub item: Option<String>,
         /// Whether a comparison shows shares instead of amounts.
         pub normalised: bool,
+        /// See [`perfolio_analysis::tables::Input::lazy_threshold`].
+        pub lazy_threshold: f64,
     }
 
     pub struct Sort {
@@ -117,6 +119,11 @@ crate::messages! {
     /// The position of the row with this key.
     pub struct FindRow(pub TableQuery, pub String);
 
+    /// The key of the row that a side panel is about: this one, or the first if none is given or the
+    /// filter hides it. Empty if there are no rows.
+    pub struct ChooseRow(pub TableQuery, pub String);
+
+    /// All rows that match the filter, also those inside closed ones.
     pub struct CopyTable {
         pub table: TableQuery,
         pub as_markdown: bool,
@@ -131,7 +138,12 @@ impl Listing {
 
     /// A table about one function, procedure, op or topic.
     pub fn about(table: TableId, item: Option<String>) -> Self {
-        Self { table, item, normalised: false }
+        Self {
+            table,
+            item,
+            normalised: false,
+            lazy_threshold: perfolio_analysis::DEFAULT_LAZY_THRESHOLD,
+        }
     }
 }
 

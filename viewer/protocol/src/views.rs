@@ -6,10 +6,10 @@ use perfolio_analysis::{
     CallsiteRow, Instantiations, PassDetails, PassRow, SubjectPlace, TimeRange,
 };
 
-use crate::{Figures, Function, Paint, Scope};
+use crate::{Figures, Function, Key, Paint, Route, Scope};
 
 crate::messages! {
-    /// The function with this name, or else the hottest.
+    /// The function with this name.
     pub struct GetFunction(pub Scope, pub String);
 
     pub struct FunctionDetail {
@@ -20,7 +20,7 @@ crate::messages! {
         pub is_unnamed: bool,
     }
 
-    /// The pass with this key, or else the slowest.
+    /// The pass with this key.
     pub struct GetPass {
         pub scope: Scope,
         pub key: String,
@@ -37,7 +37,7 @@ crate::messages! {
         pub subjects: Vec<(String, u64)>,
     }
 
-    /// The subject with this key, which is its pass and its name; or else the slowest.
+    /// The subject with this key, which is its pass and its name.
     pub struct GetSubject {
         pub scope: Scope,
         pub key: String,
@@ -72,6 +72,8 @@ crate::messages! {
         /// How many callsites pass the filters.
         pub count: u32,
         pub lazy_arguments: u32,
+        /// Whether a link has left some out.
+        pub is_partial: bool,
     }
 
     pub struct GetCounters(pub Scope);
@@ -91,14 +93,14 @@ crate::messages! {
         pub left_out: u64,
     }
 
-    /// The counters over a range, or over the whole run.
+    /// The counters over a range, or over the selected time.
     pub struct GetTracks {
         pub scope: Scope,
         pub range: Option<TimeRange>,
         pub slices: u32,
     }
 
-    /// The embedded file with this path, or else the hottest.
+    /// The embedded file with this path, or for none the hottest.
     pub struct GetSource(pub Scope, pub String);
 
     pub struct SourcePage {
@@ -208,5 +210,18 @@ crate::messages! {
         Span,
         Stack,
         Wait,
+    }
+}
+
+impl Lanes {
+    /// The window in the address, or else the selected time or phase, or else the whole run.
+    pub fn visible(&self, route: &Route) -> TimeRange {
+        let phase = self.phases.iter().find(|phase| phase.is_selected_by(route.get(Key::Phase)));
+        let whole = TimeRange::lasting(0, self.duration_ns);
+        let wanted = route.time(Key::Window).or(route.time(Key::Time)).or(phase.map(|it| it.range));
+        wanted
+            .map(|range| range.intersect(whole))
+            .filter(|range| range.duration_ns() > 0)
+            .unwrap_or(whole)
     }
 }

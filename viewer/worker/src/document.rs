@@ -7,7 +7,7 @@ use perfolio_analysis::diff::{Comparison, Diff, SpreadTable};
 use perfolio_analysis::trend::{History, Trend};
 use perfolio_analysis::view::{ColourBy, Colours, Matches, Outline, Pattern, Timeline};
 use perfolio_analysis::{FunctionRow, PassTable, Selection, Session};
-use perfolio_bundle::Unit;
+use perfolio_bundle::{Bundle, Invalid, Unit};
 use perfolio_viewer_protocol::{Graph, Scope, Search, Side, TableQuery};
 
 use crate::sheet::Sheet;
@@ -55,6 +55,12 @@ pub(crate) struct Document {
 }
 
 impl Document {
+    pub(crate) fn new(before: Option<Session>, after: Session) -> Result<Self, Invalid> {
+        let comparison =
+            before.as_ref().map(|before| Comparison::new(before.bundle(), after.bundle()));
+        Ok(Self { comparison: comparison.transpose()?, before, after, caches: Caches::default() })
+    }
+
     pub(crate) fn session(&self, scope: &Scope) -> &Session {
         match (scope.side, &self.before, &self.comparison) {
             (Side::Before, Some(before), _) => before,
@@ -88,6 +94,13 @@ impl Document {
         outline.borrow().path(session, node)
     }
 
+    /// The address of the frame that some names led to in another graph.
+    pub(crate) fn address_of(&self, graph: &Graph, path: &[String]) -> String {
+        let (session, outline) = (self.session(&graph.scope), self.outline(graph));
+        let node = outline.borrow_mut().find_again(session, path);
+        outline.borrow().address(session, node)
+    }
+
     pub(crate) fn top_down(&self, scope: &Scope) -> Rc<RefCell<Outline>> {
         self.outline(&Graph { scope: scope.clone(), inverted: false })
     }
@@ -116,7 +129,7 @@ impl Document {
     }
 
     pub(crate) fn diff(&self, selection: &Selection) -> Rc<Option<Diff>> {
-        self.caches.diffs.get(selection, || Some(self.comparison.as_ref()?.diff(selection)))
+        self.caches.diffs.get(selection, || Some(self.comparison.as_ref()?.shown_diff(selection)))
     }
 
     pub(crate) fn spread(&self, scope: &Scope) -> Rc<Vec<SpreadTable>> {
@@ -128,9 +141,9 @@ impl Document {
         self.comparison.as_ref().filter(|_| scope.side == Side::Both)
     }
 
-    /// The open sessions, before first.
-    pub(crate) fn sides(&self) -> Vec<&Session> {
-        self.before.iter().chain([&self.after]).collect()
+    /// The open bundles, before first.
+    pub(crate) fn bundles(&self) -> Vec<&Bundle> {
+        self.before.iter().chain([&self.after]).map(Session::bundle).collect()
     }
 
     pub(crate) fn timeline(&self, scope: &Scope) -> Rc<Option<Timeline>> {

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use perfolio_analysis::diff::Comparison;
-use perfolio_analysis::view::{Colours, FlameBox, Outline, OutlineNode, Part, digest, short_name};
+use perfolio_analysis::view::{
+    Colours, FlameBox, Matches, Outline, OutlineNode, Part, Viewport, digest, short_name,
+};
 use perfolio_analysis::{OrderByKey, Session, units};
 use perfolio_bundle::{FrameId, FrameKind, Unit};
 use perfolio_viewer_protocol::*;
@@ -65,7 +67,8 @@ impl Answer for Locate {
         let id = outline.at_address(session, &self.address);
         let max_depth = outline.max_depth();
         let can_fold = max_depth > SHALLOW && !self.graph.inverted && outline.has_trunk(session);
-        let folded_row = (can_fold && !self.unfolded).then(|| outline.folded_row(session, id));
+        let folded_row =
+            (can_fold && !self.unfolded).then(|| outline.row_when_folded(session, id, id));
         let node = outline.node(id).expect("an address leads to a node");
         let (whole, unit) = (outline.tree().total().all, document.unit(scope));
         let lineage = std::iter::successors(Some(id), |id| Some(outline.node(*id)?.parent));
@@ -81,10 +84,13 @@ impl Answer for Locate {
             } else {
                 span(&(node.start..node.start + node.total.all), whole)
             },
-            weight: match document.compared(scope) {
-                Some(both) => amounts(both, outline.group_totals(id), &unit).join(" → "),
-                None => with_share(node.total.all, whole, &unit),
-            },
+            weight: units::at_least(
+                outline.is_partial(session, id),
+                match document.compared(scope) {
+                    Some(both) => amounts(both, outline.group_totals(id), &unit).join(" → "),
+                    None => with_share(node.total.all, whole, &unit),
+                },
+            ),
             is_empty: whole == 0,
             max_depth,
             row: folded_row.unwrap_or(node.depth),
@@ -96,6 +102,42 @@ impl Answer for Locate {
     }
 }
 
+/// A mark of the least width for each match that is too thin to have a box.
+fn thin_matches(
+    session: &Session,
+    outline: &mut Outline,
+    matches: &Matches,
+    viewport: &Viewport,
+) -> Vec<Tile> {
+    let whole = outline.tree().total().all;
+    let column = (viewport.span.end - viewport.span.start) / f64::from(viewport.columns.max(1));
+    let mut marks = Vec::new();
+    for id in outline.light_matches(session, matches, column * whole as f64) {
+        let Some((start, depth)) =
+            outline.node(id).map(|it| (units::share(it.start, whole), it.depth))
+        else {
+            continue;
+        };
+        if !viewport.span.contains(&start) {
+            continue;
+        }
+        let row = viewport
+            .folded_around
+            .map_or(depth, |around| outline.row_when_folded(session, id, around));
+        let start = start.min(viewport.span.end - column);
+        if viewport.rows.contains(&row) {
+            marks.push(Tile {
+                part: Part::Thin,
+                row,
+                span: start..start + 1.5 * column,
+                paint: Paint::Matched,
+                label: String::new(),
+            });
+        }
+    }
+    marks
+}
+
 impl Answer for GetPicture {
     fn answer(self, document: &Document) -> Picture {
         let Self { graph, viewport, search, .. } = &self;
@@ -105,8 +147,10 @@ impl Answer for GetPicture {
         let matches = matches.as_deref().and_then(|matches| matches.as_ref().ok());
         let outline = document.outline(graph);
         let boxes = outline.borrow_mut().flame(session, viewport);
+        let whole = outline.borrow().tree().total().all;
+        let marks = matches
+            .map(|matches| thin_matches(session, &mut outline.borrow_mut(), matches, viewport));
         let outline = outline.borrow();
-        let whole = outline.tree().total().all;
         let wholes = self.normalised.then(|| outline.group_totals(Outline::ROOT));
         let column = (viewport.span.end - viewport.span.start) / f64::from(viewport.columns);
         let is_match = |node: &OutlineNode| {
@@ -142,6 +186,7 @@ impl Answer for GetPicture {
             Tile { part, row, span, paint, label: label.unwrap_or_default() }
         };
         let mut tiles: Vec<Tile> = boxes.into_iter().map(tile).collect();
+        tiles.extend(marks.into_iter().flatten());
         tiles.order_by_key(|tile| tile.paint);
         Picture { graph: self.graph, tiles }
     }
@@ -155,7 +200,9 @@ impl Answer for Describe {
         let root = outline.node(Outline::ROOT).expect("an outline has a root");
         let (id, node) =
             outline.node(self.node).map_or((Outline::ROOT, root), |node| (self.node, node));
-        let weight = |weight: u64| with_share(weight, root.total.all, &unit);
+        let is_partial = outline.is_partial(session, id);
+        let weight =
+            |weight: u64| units::at_least(is_partial, with_share(weight, root.total.all, &unit));
         let frame = node.frame.map(|frame| session.tables().frame(frame));
         let function = node.frame.map(|frame| functions::describe(session, frame));
         let place = frame.and_then(|frame| {
@@ -170,6 +217,7 @@ impl Answer for Describe {
             ]),
         };
         rows.extend(figures([
+            ("Folded", is_partial.then(|| "a part of its weight is in [other]".into())),
             ("Library", function.as_ref().and_then(|function| function.library.clone())),
             ("Source", place),
             ("Inlined", frame.filter(|frame| frame.inlined).map(|_| "into its caller".into())),
@@ -186,11 +234,7 @@ impl Answer for Describe {
 impl Answer for CarryZoom {
     fn answer(self, document: &Document) -> String {
         let Self(from, to, address) = self;
-        let session = document.session(&from.scope);
-        let path = document.zoomed_path(&from, &address);
-        let outline = document.outline(&to);
-        let node = outline.borrow_mut().find(session, &path);
-        outline.borrow().address(session, node)
+        document.address_of(&to, &document.zoomed_path(&from, &address))
     }
 }
 
@@ -207,6 +251,7 @@ impl Answer for CountMatches {
             Ok(found) => Ok(MatchCount {
                 count: found.stops() as u32,
                 share: units::share(found.weight, whole),
+                is_partial: found.is_partial,
             }),
             Err(error) => Err(error.clone()),
         }

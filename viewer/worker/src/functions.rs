@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use perfolio_analysis::{Session, units};
-use perfolio_bundle::{FrameId, Unit};
+use perfolio_bundle::{FrameId, Partial, Unit};
 use perfolio_viewer_protocol::{Function, FunctionDetail, GetFunction};
 
 use crate::context::Answer;
@@ -52,8 +52,8 @@ impl Answer for GetFunction {
             .map(|(id, _)| session.label(id))
             .collect();
         let row = (rows.iter().find(|row| row.label(session) == name))
-            .or_else(|| rows.iter().find(|row| meant.contains(row.label(session))))
-            .or(rows.first())?;
+            .or_else(|| rows.iter().find(|row| meant.contains(row.label(session))))?;
+        let weight = |weight, sum| units::at_least(session.is_partial(row.frame, sum), weight);
         let (label, module, file) = (row.label(session), row.module(session), row.file(session));
         let (whole, unit) =
             (document.top_down(&scope).borrow().tree().total().all, document.unit(&scope));
@@ -63,9 +63,13 @@ impl Answer for GetFunction {
             .min_by_key(|(path, line)| (Some(path.as_str()) != file, line.is_none(), *line));
         Some(FunctionDetail {
             figures: figures([
-                ("Self", Some(with_share(row.own, whole, &unit))),
-                ("Total", Some(with_share(row.total, whole, &unit))),
-                ("Tiers", perfolio_analysis::tiers_in_words(&row.tiers, row.own)),
+                ("Self", Some(weight(with_share(row.own, whole, &unit), Partial::OWN))),
+                ("Total", Some(weight(with_share(row.total, whole, &unit), Partial::TOTAL))),
+                (
+                    "Tiers",
+                    perfolio_analysis::tiers_in_words(&row.tiers, row.own)
+                        .filter(|_| !session.is_partial(row.frame, Partial::OWN)),
+                ),
             ]),
             is_unnamed: !row.named_callers.is_empty(),
             place: module.into_iter().chain(file).collect::<Vec<_>>().join(" · "),

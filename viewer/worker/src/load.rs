@@ -1,7 +1,6 @@
 //! Reading files and links into a document.
 
 use perfolio_analysis::Session;
-use perfolio_analysis::diff::Comparison;
 use perfolio_bundle::Bundle;
 use perfolio_formats::{Importer, link};
 use perfolio_viewer_protocol::{Arrangement, Input, Load, Opened};
@@ -45,17 +44,24 @@ impl Handle for Load {
             Some([before, after]) => (Some(Session::new(before)), Session::new(after)),
             None => (before, after),
         };
+        // A side that is a comparison itself would add its two sides up.
+        let one_side = |session: Session, side: usize| match session.bundle().compared_sides() {
+            Some(sides) if before_inputs > 0 => {
+                sides.into_iter().nth(side).map_or(session, Session::new)
+            }
+            _ => session,
+        };
+        let (before, after) = (before.map(|it| one_side(it, 0)), one_side(after, 1));
+        let inputs = self.inputs.split_at((before_inputs as usize).min(self.inputs.len()));
+        let inputs = if before_inputs > 0 { inputs } else { (&[][..], &[][..]) };
         let opened = Opened {
-            before: before.as_ref().map(summarise),
-            after: summarise(&after),
+            before: before.as_ref().map(|before| summarise(before, inputs.0)),
+            after: summarise(&after, inputs.1),
             before_inputs,
         };
-        let comparison =
-            before.as_ref().map(|before| Comparison::new(before.bundle(), after.bundle()));
-        let comparison = comparison
-            .transpose()
-            .map_err(|cause| format!("The two cannot be compared: {cause}."))?;
-        context.document = Some(Document { before, after, comparison, caches: Default::default() });
+        let document = Document::new(before, after);
+        context.document =
+            Some(document.map_err(|cause| format!("The two cannot be compared: {cause}."))?);
         Ok(opened)
     }
 }

@@ -6,6 +6,8 @@ mod document;
 mod flame;
 mod functions;
 mod load;
+mod notices;
+mod reveal;
 mod run_list;
 mod share;
 mod sheet;

@@ -15,7 +15,7 @@ impl Answer for GetSubject {
         let (session, selection) = (document.session(&self.scope), &self.scope.selection);
         let rows = session.subjects(selection, self.listed);
         let wanted = self.key.split_once(PATH_SEPARATOR);
-        let row = rows.iter().find(|row| Some((row.pass, &*row.name)) == wanted).or(rows.first())?;
+        let row = rows.iter().find(|row| Some((row.pass, &*row.name)) == wanted)?;
         let mut chosen = Selection { subject: Some(row.name.to_string()), ..selection.clone() };
         if chosen.pass.last().is_none_or(|pass| pass != row.pass) {
             chosen.pass = vec![row.pass.into()];

@@ -2,7 +2,7 @@
 
 use perfolio_analysis::trend::looks_like_history;
 use perfolio_analysis::view::Strip;
-use perfolio_analysis::{ESTIMATED_STACKS, Facet, Selection, Session, units};
+use perfolio_analysis::{Selection, Session, units};
 use perfolio_bundle::{Exit, MemoryProfile, Run, RunInfo};
 use perfolio_viewer_protocol::*;
 
@@ -28,24 +28,45 @@ fn short_command(info: &RunInfo) -> Option<String> {
     Some(units::command_line(&words))
 }
 
-pub(crate) fn summarise(session: &Session) -> Summary {
+/// `inputs` are the files of one side of a comparison.
+pub(crate) fn summarise(session: &Session, inputs: &[Input]) -> Summary {
     let runs = session.bundle().runs();
     let any = |holds: fn(&Run) -> bool| runs.iter().any(holds);
     let first = runs.first().map(|run| &run.info);
     let label = session.run_labels().first().cloned().unwrap_or_default();
+    let run_count = session.run_count(&Selection::default());
     let facts = [
-        (runs.len() > 1).then(|| units::counted(runs.len() as u64, "run")),
+        (run_count > 1).then(|| units::counted(run_count as u64, "run")),
         session.wall_time_ns(&Selection::default()).map(units::duration),
         first.and_then(|info| info.host.name.clone()),
         first.filter(|info| info.command.is_empty()).map(|info| info.origin.clone()),
     ];
+    let title = match (first.and_then(short_command).unwrap_or(label), runs.len()) {
+        (title, 2..) if session.repeats().is_none() => {
+            format!("{title} and {} more", units::count(run_count as u64 - 1))
+        }
+        (title, _) => title,
+    };
+    let name = match inputs {
+        [] | [Input { is_link: true, .. }, ..] => title.clone(),
+        // `perfolio view` serves its files under numbers.
+        [only] if ["0.perfolio", "1.perfolio"].contains(&&*only.name) => title.clone(),
+        [only] => only.name.clone(),
+        [first, more @ ..] => {
+            format!("{} and {} more", first.name, units::count(more.len() as u64))
+        }
+    };
+    let has_timeline = session.has_timeline();
+    let has_phases = any(|run| run.counters.phases.len() > 1);
+    let has_readings = any(|run| {
+        run.counters.phases.iter().flat_map(|it| &it.readings).any(|it| it.value.is_some())
+    });
+    let has_stacks = session.profiles().iter().any(|profile| profile.total > 0);
+    let has_axis = session.time_axis(&Selection::default()).is_some();
     Summary {
-        title: match (first.and_then(short_command).unwrap_or(label), runs.len()) {
-            (title, count @ 2..) if session.repeats().is_none() => {
-                format!("{title} and {} more", units::count(count as u64 - 1))
-            }
-            (title, _) => title,
-        },
+        title,
+        name,
+        run_count: run_count as u32,
         facts: facts.into_iter().flatten().collect(),
         runs: session.run_labels().to_vec(),
         profiles: session.profiles().to_vec(),
@@ -54,21 +75,23 @@ pub(crate) fn summarise(session: &Session) -> Summary {
             .filter(|run| run.info.abridged)
             .and_then(|run| Some(run.notes.last()?.text.clone())),
         has: Contents {
-            times: session.time_axis(&Selection::default()).is_some(),
+            times: has_axis && (has_timeline || has_phases),
+            timeline: has_axis && has_timeline,
+            stacks: has_stacks,
             processes: session.has_processes(),
             passes: any(|run| !run.passes.is_empty()),
             subjects: session.has_subjects(),
             heap: any(|run| run.profiles.iter().any(|it| MemoryProfile::Allocated.is(it))),
             waterfall: any(|run| run.wall.processes.len() > 1),
-            ops: any(|run| !run.ops.is_empty()),
+            ops: any(|run| run.ops.iter().any(|row| row.count > 0)),
             procedures: any(|run| run.ops.iter().any(|row| row.procedure.is_some())),
             guest_time: session.guest_time().is_some(),
             callsites: any(|run| !run.callsites.is_empty()),
-            counters: any(|run| !run.counters.phases.is_empty()),
+            counters: has_phases || has_readings,
             metrics: any(|run| !run.metrics.is_empty()),
             history: looks_like_history(runs),
             repeats: session.repeats().is_some(),
-            sources: !session.bundle().sources().is_empty() && !session.profiles().is_empty(),
+            sources: !session.bundle().sources().is_empty() && has_stacks,
             code: !session.tables().codes().is_empty(),
         },
     }
@@ -96,7 +119,10 @@ impl Answer for GetOverview {
     fn answer(self, document: &Document) -> OverviewPage {
         let (session, selection) = (document.session(&self.0), &self.0.selection);
         let about = session.runs(selection).next().map(|(_, run)| about(&run.info));
-        OverviewPage { overview: session.overview(selection), about: about.unwrap_or_default() }
+        OverviewPage {
+            overview: session.transformed_overview(selection, &self.0.transforms),
+            about: about.unwrap_or_default(),
+        }
     }
 }
 
@@ -124,57 +150,4 @@ fn about(info: &RunInfo) -> Figures {
         ("System", joined([&host.kernel, &host.architecture])),
         ("Source", Some(info.origin.clone()).filter(|origin| !origin.is_empty())),
     ])
-}
-
-impl Answer for GetNotices {
-    fn answer(self, document: &Document) -> Vec<String> {
-        let Self(scope, kind) = self;
-        let (session, selection) = (document.session(&scope), &scope.selection);
-        let mut notices = Vec::new();
-        if matches!(kind, DataKind::Profile | DataKind::Changes)
-            && session.has_estimated_stacks(document.profile(&scope))
-        {
-            notices.push(ESTIMATED_STACKS.into());
-        }
-        if matches!(kind, DataKind::Profile | DataKind::Changes) {
-            let is_mean = matches!(kind, DataKind::Changes) && session.repeats().is_some();
-            let one_run = session.run_labels().first().filter(|_| is_mean).cloned();
-            let added = Selection { run: one_run.or(selection.run.clone()), ..selection.clone() };
-            notices.extend(session.memory_caveat(document.profile(&scope), &added));
-        }
-        let (data, ignored) = match kind {
-            _ if selection.facets().is_empty() => return notices,
-            DataKind::Overview => {
-                return vec![
-                    "The figures at the top are for the whole run. Each card follows the \
-                     parts of the selection that its data can be selected by."
-                        .into(),
-                ];
-            }
-            DataKind::Profile | DataKind::Changes => {
-                let ignored = session.samples(document.profile(&scope), selection, &mut |_, _| {});
-                notices.extend(session.subject_warning(document.profile(&scope), selection));
-                ("this profile", ignored)
-            }
-            DataKind::Passes => {
-                let passes = document.passes(&scope);
-                notices.extend(passes.incomplete.then(|| {
-                    "The timeline of this run is thinned, so the selected time lacks short calls.".into()
-                }));
-                let shown = |facet: &&Facet| **facet != Facet::Pass;
-                ("these passes", passes.ignored.iter().filter(shown).copied().collect())
-            }
-            DataKind::Counters => ("counter totals", session.counters(selection).ignored),
-            DataKind::Ops => ("op counts", selection.facets()),
-            DataKind::Callsites => ("callsites", selection.facets()),
-            DataKind::Metrics => ("metrics", selection.facets()),
-        };
-        let names: Vec<&str> = ignored.into_iter().map(Facet::label).collect();
-        if !names.is_empty() {
-            let verb = if names.len() == 1 { "does" } else { "do" };
-            notices
-                .push(format!("The selected {} {verb} not apply to {data}.", names.join(" and ")));
-        }
-        notices
-    }
 }

@@ -56,6 +56,7 @@ fn with_table<T>(document: &Document, query: &TableQuery, work: impl FnOnce(Tabl
         item: listing.item.as_deref(),
         filter: &query.filter,
         normalised: listing.normalised,
+        lazy_threshold: listing.lazy_threshold,
         colour_by: query.colour_by,
         results: &Remembered { document, scope },
         ..Input::new(document.session(scope), scope.selection.clone())
@@ -82,8 +83,20 @@ impl Answer for FindRow {
     }
 }
 
-impl Answer for CopyTable {
+impl Answer for ChooseRow {
     fn answer(self, document: &Document) -> String {
+        let (Self(query, wanted), sheet) = (&self, sheet(document, &self.0));
+        let is_hidden = !query.filter.is_empty() && sheet.find(wanted).is_none();
+        if wanted.is_empty() || is_hidden {
+            sheet.first_match(&query.filter).into()
+        } else {
+            self.1
+        }
+    }
+}
+
+impl Answer for CopyTable {
+    fn answer(self, document: &Document) -> Result<String, String> {
         with_table(document, &self.table, |table| copy(table, &self.table, self.as_markdown))
     }
 }
@@ -104,7 +117,7 @@ impl Answer for GetDiff {
         let shown = tables.filter(|table| table.topic.goes_with(profile));
         DiffPage {
             summary: diff.iter().map(|diff| diff.summary.as_str()).collect(),
-            method: diff.iter().map(Diff::method).collect(),
+            method: diff.iter().map(|diff| diff.method.as_str()).collect(),
             tables: shown.map(|table| (table.topic.key().into(), table.title.clone())).collect(),
             has_flamegraph: !session.profiles().is_empty(),
             headlines: diff

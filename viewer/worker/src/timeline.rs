@@ -58,7 +58,7 @@ impl Answer for GetBlocks {
 impl Answer for GetTracks {
     fn answer(self, document: &Document) -> Vec<CounterTrack> {
         let (session, selection) = (document.session(&self.scope), &self.scope.selection);
-        let range = self.range.or_else(|| session.time_axis(selection));
+        let range = self.range.or_else(|| session.selected_time(selection));
         range.map_or(Vec::new(), |range| {
             session.counter_tracks(selection, range, self.slices as usize)
         })

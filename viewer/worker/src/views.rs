@@ -3,7 +3,7 @@
 use perfolio_analysis::annotate::{CodeChoice, CodePage, CodeWeights};
 use perfolio_analysis::view::Pattern;
 use perfolio_analysis::{
-    CounterTable, Instantiations, MetricRow, OrderByKey, PassRow, Selection, units,
+    CounterTable, Instantiations, MetricRow, OTHER, OrderByKey, PassRow, Selection, units,
 };
 use perfolio_viewer_protocol::*;
 
@@ -24,10 +24,7 @@ impl Answer for GetPass {
         let rows = if self.nested { &table.tree } else { &table.flat };
         let name = self.key.rsplit(PATH_SEPARATOR).next().unwrap_or_default();
         let named = || (0..rows.len()).filter(|at| rows[*at].name == name);
-        let at = named()
-            .find(|at| pass_key(rows, *at) == self.key)
-            .or_else(|| named().next())
-            .unwrap_or(0);
+        let at = named().find(|at| pass_key(rows, *at) == self.key).or_else(|| named().next())?;
         let row = rows.get(at)?.clone();
         let mut details = table.details(document.session(&self.scope), &row);
         details.threads.order_by_key(|thread| std::cmp::Reverse(thread.total_ns));
@@ -68,11 +65,15 @@ impl Answer for GetCallsites {
         let pattern = Pattern::plain(&self.filter);
         let lazy =
             |row: &perfolio_analysis::CallsiteRow| row.lazy_candidates(self.threshold).len() as u32;
-        rows.retain(|row| pattern.matches(&row.caller) && (!self.only_lazy || lazy(row) > 0));
+        let is_partial = rows.iter().any(|row| row.caller == OTHER);
+        rows.retain(|row| {
+            pattern.matches(&units::callsite(&row.caller, row.id))
+                && (!self.only_lazy || lazy(row) > 0)
+        });
         let (count, lazy_arguments) = (rows.len() as u32, rows.iter().map(lazy).sum());
         rows.order_by_key(|row| lazy(row) == 0);
         rows.truncate(self.limit as usize);
-        CallsitePage { rows, count, lazy_arguments }
+        CallsitePage { rows, count, lazy_arguments, is_partial }
     }
 }
 
@@ -97,7 +98,7 @@ impl Answer for GetSource {
             Some(SourcePage { path, source })
         };
         let files = || session.source_files(profile, &scope.selection, &scope.transforms);
-        page(path).or_else(|| page(files().into_iter().next()?.path))
+        page(if path.is_empty() { files().into_iter().next()?.path } else { path })
     }
 }
 

@@ -48,7 +48,7 @@ impl DiffText<'_> {
         document.heading(&diff.summary)?;
         let gate = self.gate.map(|gate| gate.sentence.clone());
         let [before, after] = &self.names;
-        let lines = [format!("Before: {before}"), format!("After:  {after}"), diff.method()];
+        let lines = [format!("Before: {before}"), format!("After:  {after}"), diff.method.clone()];
         document.lines(&gate.into_iter().chain(lines).collect::<Vec<_>>())?;
         let placed = |(table, row): &(&DiffTable, &DiffRow)| {
             let mut row = (*row).clone();

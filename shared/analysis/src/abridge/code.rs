@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use hashbrown::HashSet;
 use perfolio_bundle::{CodeId, StrId, Tables};
 
-use super::View;
+use super::{Screen, View};
 use crate::annotate::part_key;
 use crate::sorting::OrderByKey;
 use crate::{Session, units};
@@ -37,7 +37,8 @@ impl RankedCode {
         let mut order: Vec<CodeId> = ids().filter(|id| weights[id.index()] > 0).collect();
         order.order_by_key(|id| Reverse(weights[id.index()]));
         let with_key = |key: &String| ids().find(|id| part_key(tables.code(*id)) == *key);
-        Self { on_screen: view.code.as_ref().and_then(with_key), order }
+        let key = if let Screen::Source { code, .. } = &view.screen { code.as_ref() } else { None };
+        Self { on_screen: key.and_then(with_key), order }
     }
 
     pub(super) fn kept(&self, tables: &Tables, detail: usize) -> HashSet<CodeId> {

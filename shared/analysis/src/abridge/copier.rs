@@ -2,10 +2,10 @@
 
 use perfolio_bundle::{FrameKind, Rewriter, Run, StackId, Tables};
 
-use super::kept::{KeptRows, OTHER};
+use super::kept::KeptRows;
 use super::threads::MergedThreads;
-use crate::Selection;
 use crate::subjects::calls::SubjectFilter;
+use crate::{OTHER, Selection, TimeRange};
 
 /// One run, what has been decided for it, and the tables that its copy is written into.
 pub(super) struct RunCopier<'a, 'copy> {
@@ -22,7 +22,10 @@ pub(super) struct RunCopier<'a, 'copy> {
     pub(super) only_stacks: bool,
     /// Whether the run will be added to others, and so keeps no threads or times.
     pub(super) is_joined: bool,
+    /// The visible time, if the sender sees this run's timeline.
+    pub(super) window: Option<TimeRange>,
     pub(super) threads: MergedThreads<'a>,
+    pub(super) paths: &'a mut PassPaths,
     pub(super) rewriter: &'a mut Rewriter<'copy>,
 }
 
@@ -39,22 +42,36 @@ pub(super) enum PathFolding {
     AtOuterPass,
 }
 
+/// By old path, once it is known: the part that stays, and where the rest was folded.
+pub(super) struct PassPaths(Vec<Option<(StackId, PathFolding)>>);
+
+impl PassPaths {
+    pub(super) fn new(tables: &Tables) -> Self {
+        Self(vec![None; tables.stack_count()])
+    }
+}
+
 impl RunCopier<'_, '_> {
     /// Copies a pass path, with `[other]` in place of the outermost pass that is not kept and of
     /// all passes inside that one.
     pub(super) fn pass_path(&mut self, path: StackId) -> (StackId, PathFolding) {
-        let (mut kept_part, mut folding) = (path, PathFolding::Unchanged);
-        let mut at = path;
-        while let Some((parent, frame)) = self.tables.split(at) {
-            if !self.kept.passes.contains(self.tables.frame_name(frame)) {
-                kept_part = parent;
-                folding = if at == path {
-                    PathFolding::AtInnermostPass
-                } else {
-                    PathFolding::AtOuterPass
-                };
-            }
+        let (mut at, mut pending) = (path, Vec::new());
+        while let (None, Some((parent, frame))) = (self.paths.0[at.index()], self.tables.split(at))
+        {
+            pending.push((at, frame));
             at = parent;
+        }
+        let (mut kept_part, mut folding) =
+            self.paths.0[at.index()].unwrap_or((StackId::EMPTY, PathFolding::Unchanged));
+        for (path, frame) in pending.into_iter().rev() {
+            if folding != PathFolding::Unchanged {
+                folding = PathFolding::AtOuterPass;
+            } else if self.kept.passes.contains(self.tables.frame_name(frame)) {
+                kept_part = path;
+            } else {
+                folding = PathFolding::AtInnermostPass;
+            }
+            self.paths.0[path.index()] = Some((kept_part, folding));
         }
         let mut new = self.rewriter.stack(kept_part);
         if folding != PathFolding::Unchanged {

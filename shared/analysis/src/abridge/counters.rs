@@ -2,33 +2,47 @@
 
 use perfolio_bundle::{Combine, Counter, Counters, Phase, Point, Reading, Series};
 
-use crate::Selection;
 use crate::counters::combine;
 use crate::sorting::OrderByKey;
+use crate::{Selection, TimeRange};
 
 const ROOM_PER_POINT: usize = 8;
 /// A series of fewer points would show no shape, and is left out.
 const LEAST_POINTS: usize = 8;
 
-pub(super) fn abridge(old: &Counters, selection: &Selection, room: usize) -> Counters {
+/// With a `window`, a series spends its points on that time.
+pub(super) fn abridge(
+    old: &Counters,
+    selection: &Selection,
+    window: Option<TimeRange>,
+    room: usize,
+) -> Counters {
     let Counters { events, phases } = old;
     let series_count: usize = events.iter().map(|counter| counter.series.len()).sum();
     let points_per_series = room / ROOM_PER_POINT / series_count.max(1);
     let reading_count: usize = phases.iter().map(|phase| phase.readings.len()).sum();
     let keeps_cpus = selection.cpu.is_some() || reading_count <= 2 * room;
     Counters {
-        events: events.iter().map(|old| counter(old, points_per_series)).collect(),
+        events: events.iter().map(|old| counter(old, window, points_per_series)).collect(),
         phases: phases.iter().map(|old| phase(old, events, keeps_cpus)).collect(),
     }
 }
 
-fn counter(old: &Counter, most_points: usize) -> Counter {
+fn counter(old: &Counter, window: Option<TimeRange>, most_points: usize) -> Counter {
     let Counter { ref event, ref unit, combine, ref unavailable, ref series } = *old;
     let mut shortened = Vec::new();
     if most_points >= LEAST_POINTS && combine == Combine::Sum {
         for Series { cpu, points } in series {
-            let neighbours = points.chunks(points.len().div_ceil(most_points).max(1));
-            shortened.push(Series { cpu: *cpu, points: neighbours.map(add_points).collect() });
+            let window = window.unwrap_or(TimeRange::lasting(0, u64::MAX));
+            let (before, rest) =
+                points.split_at(points.partition_point(|it| it.end_ns <= window.start_ns));
+            let visible =
+                (1 + rest.partition_point(|it| it.end_ns < window.end_ns)).min(rest.len());
+            let (visible, after) = rest.split_at(visible);
+            let neighbours = visible.chunks(visible.len().div_ceil(most_points).max(1));
+            let parts = [before].into_iter().chain(neighbours).chain([after]);
+            let points = parts.filter(|part| !part.is_empty()).map(add_points).collect();
+            shortened.push(Series { cpu: *cpu, points });
         }
     }
     Counter {
@@ -40,11 +54,12 @@ fn counter(old: &Counter, most_points: usize) -> Counter {
     }
 }
 
-/// Consecutive intervals, at least one, as one interval.
+/// Consecutive intervals, at least one, as one interval. It is counted if all of them were.
 fn add_points(points: &[Point]) -> Point {
+    let values = || points.iter().map(|point| point.value);
     Point {
         end_ns: points[points.len() - 1].end_ns,
-        value: combine(Combine::Sum, points.iter().map(|point| point.value)),
+        value: combine(Combine::Sum, values()).filter(|_| values().all(|value| value.is_some())),
     }
 }
 

@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 use perfolio_bundle::{Callsite, Metric, MetricValue, OpCount, StrId};
 
 use super::copier::RunCopier;
-use super::kept::OTHER;
+use crate::OTHER;
 
 pub(super) fn ops(copier: &mut RunCopier, old_rows: &[OpCount]) -> Vec<OpCount> {
     let kept = copier.kept;

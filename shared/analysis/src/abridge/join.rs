@@ -1,33 +1,44 @@
 //! Joining runs where there is no room to keep them apart, as for the many files of one build.
 
-use perfolio_bundle::{Combine, Counter, Counters, Phase, Profile, Quality, Reading, Run, RunInfo};
+use std::ops::Range;
+
+use hashbrown::HashMap;
+use perfolio_bundle::{
+    Combine, Counter, Counters, Folding, Phase, Profile, Quality, Reading, Run, RunInfo, Severity,
+};
 
 use super::samples::SampleSums;
 use super::{instruments, passes};
 use crate::counters::combine;
+use crate::folded::run_count;
 use crate::{Selection, Session, units};
 
 /// Runs stay apart when there is this much detail for each.
 const DETAIL_PER_RUN: usize = 24;
 
-/// The runs of the copy, each as the positions of the runs that it is made of.
-pub(super) fn groups(session: &Session, selection: &Selection, detail: usize) -> Vec<Vec<usize>> {
-    let runs = session.bundle().runs();
-    let all = 0..runs.len();
+/// The runs that one side has in the copy, each as the positions of the runs that it is made of.
+/// `on_screen` is the run whose timeline the sender sees.
+pub(super) fn groups(
+    session: &Session,
+    selection: &Selection,
+    side: Range<usize>,
+    on_screen: Option<usize>,
+    detail: usize,
+    stays_apart: bool,
+) -> Vec<Vec<usize>> {
     // A joined run has no times or threads to select by.
     let selects_inside_runs = selection.time.is_some()
         || selection.phase.is_some()
         || selection.process.is_some()
         || selection.thread.is_some();
-    if all.len() * DETAIL_PER_RUN <= detail || (selects_inside_runs && selection.run.is_none()) {
-        return all.map(|run| vec![run]).collect();
+    let has_room = session.bundle().runs().len() * DETAIL_PER_RUN <= detail;
+    if stays_apart || has_room || (selects_inside_runs && selection.run.is_none()) {
+        return side.map(|run| vec![run]).collect();
     }
-    // The selected runs stay apart from the rest, and so do the two sides of a comparison.
-    let mut groups = vec![Vec::new(); 4];
-    for run in all {
+    let mut groups = vec![Vec::new(); 3];
+    for run in side {
         let is_chosen = selection.run.is_some() && session.is_selected(run, selection);
-        let is_after = runs[run].info.pairing.is_some_and(|pairing| pairing.is_after);
-        groups[usize::from(!is_chosen) * 2 + usize::from(is_after)].push(run);
+        groups[if on_screen == Some(run) { 0 } else { 1 + usize::from(!is_chosen) }].push(run);
     }
     groups.into_iter().filter(|group| !group.is_empty()).collect()
 }
@@ -37,7 +48,9 @@ pub(super) fn runs(mut parts: Vec<Run>) -> Run {
     if parts.len() <= 1 {
         return parts.pop().unwrap_or_default();
     }
-    let mut sum = Run { info: joined_info(&parts), ..Run::default() };
+    let runs = run_count(&parts) as u32;
+    let folding = parts[0].folding.clone().map(|first| Box::new(Folding { runs, ..*first }));
+    let mut sum = Run { info: joined_info(&parts), folding, ..Run::default() };
     for part in parts {
         let Run {
             info: _,
@@ -54,6 +67,7 @@ pub(super) fn runs(mut parts: Vec<Run>) -> Run {
             // Times within different runs do not add up.
             wall: _,
             notes,
+            folding: _,
         } = part;
         for profile in profiles {
             add_profile(&mut sum.profiles, profile);
@@ -66,7 +80,8 @@ pub(super) fn runs(mut parts: Vec<Run>) -> Run {
         sum.metrics.extend(metrics);
         add_counters(&mut sum.counters, counters);
         for note in notes {
-            if !sum.notes.contains(&note) {
+            // Repeats explain the same things with other figures, which hold for one of them only.
+            if !sum.notes.contains(&note) && note.severity == Severity::Warning {
                 sum.notes.push(note);
             }
         }
@@ -84,7 +99,7 @@ pub(super) fn runs(mut parts: Vec<Run>) -> Run {
 fn joined_info(parts: &[Run]) -> RunInfo {
     let durations = parts.iter().filter_map(|part| part.info.duration_ns);
     RunInfo {
-        label: units::counted(parts.len() as u64, "run"),
+        label: units::counted(run_count(parts) as u64, "run"),
         origin: common(parts, |info| &info.origin),
         command: common(parts, |info| &info.command),
         host: common(parts, |info| &info.host),
@@ -129,7 +144,7 @@ fn add_profile(sums: &mut Vec<Profile>, part: Profile) {
     add_measured(&mut sum.quality.unsampled_ns, unsampled_ns);
 }
 
-/// Phases of one name become one. They lose their place in time, and counters lose their series.
+/// The n-th phases of one name become one. They lose their place in time, and counters lose their series.
 fn add_counters(sum: &mut Counters, part: Counters) {
     let Counters { events, phases } = part;
     // By the part's event, that event's position in the sum.
@@ -141,8 +156,12 @@ fn add_counters(sum: &mut Counters, part: Counters) {
             sum.events.push(Counter { event, unit, combine, unavailable, series: Vec::new() });
         }
     }
+    let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+    for (at, known) in sum.phases.iter().enumerate().rev() {
+        by_name.entry_ref(&known.name).or_default().push(at);
+    }
     for Phase { name, start_ns: _, duration_ns, readings } in phases {
-        let known = sum.phases.iter().position(|known| known.name == name);
+        let known = by_name.get_mut(&name).and_then(Vec::pop);
         let at = known.unwrap_or(sum.phases.len());
         if known.is_none() {
             sum.phases.push(Phase {

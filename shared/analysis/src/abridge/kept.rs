@@ -3,13 +3,11 @@
 use hashbrown::HashSet;
 use perfolio_bundle::CodeId;
 
-use super::View;
 use super::code::RankedCode;
 use super::subjects::RankedSubjects;
-use crate::{Selection, Session};
-
-/// The name of whatever was folded.
-pub(super) const OTHER: &str = "[other]";
+use super::{Screen, View};
+use crate::sorting::OrderByKey;
+use crate::{DEFAULT_LAZY_THRESHOLD, Selection, Session, units};
 
 /// Each process that stays apart has its own copy of the stacks that it shares with others.
 const MOST_PROCESSES: usize = 12;
@@ -36,8 +34,10 @@ impl<'a> KeptRows<'a> {
         view: &View,
         code: &RankedCode,
         subjects: &'a RankedSubjects<'a>,
-        detail: usize,
+        whole_detail: usize,
+        only_stacks: bool,
     ) -> Self {
+        let detail = if only_stacks { 0 } else { whole_detail };
         let all = Selection::default();
         let heaviest = |names: &mut dyn Iterator<Item = String>, count: usize| {
             names
@@ -49,10 +49,14 @@ impl<'a> KeptRows<'a> {
         let mut kept_passes =
             heaviest(&mut passes.flat.into_iter().map(|row| row.name), 2 + detail / 2);
         kept_passes.extend(subjects.passes(detail).map(String::from));
-        // A pass is only reached through those around it.
-        for row in passes.tree.iter().rev() {
-            if let Some(parent) = row.parent.filter(|_| kept_passes.contains(&row.name)) {
-                kept_passes.insert(passes.tree[parent].name.clone());
+        // A pass is only reached through those around it. Keeping one of those may bring in more
+        // places of its name, and so more passes around them.
+        let mut count = 0;
+        while std::mem::replace(&mut count, kept_passes.len()) < kept_passes.len() {
+            for row in passes.tree.iter().rev() {
+                if let Some(parent) = row.parent.filter(|_| kept_passes.contains(&row.name)) {
+                    kept_passes.insert(passes.tree[parent].name.clone());
+                }
             }
         }
         Self {
@@ -66,15 +70,28 @@ impl<'a> KeptRows<'a> {
                 &mut ops.procedures.into_iter().map(|row| row.name),
                 1 + detail / 8,
             ),
-            callsites: session
-                .callsites(&all)
-                .rows
-                .into_iter()
-                .take(1 + detail / 8)
-                .map(|row| (row.caller, row.id))
-                .collect(),
+            callsites: callsites(session, view, whole_detail, detail),
             codes: code.kept(session.tables(), detail),
             subjects: subjects.passes(detail).next().map(|_| (subjects, detail)),
         }
     }
+}
+
+/// Those with lazy candidates come first, as they do on the page.
+fn callsites(
+    session: &Session,
+    view: &View,
+    whole_detail: usize,
+    row_detail: usize,
+) -> HashSet<(String, i64)> {
+    let (threshold, count) = match view.screen {
+        Screen::Callsites(threshold) => (threshold, 1 + 2 * whole_detail),
+        _ => (DEFAULT_LAZY_THRESHOLD, 1 + row_detail / 8),
+    };
+    let mut rows = session.callsites(&view.selection).rows;
+    rows.order_by_cached_key(|row| {
+        let is_pinned = view.pinned.contains(&units::callsite(&row.caller, row.id));
+        (!is_pinned, row.lazy_candidates(threshold).is_empty())
+    });
+    rows.into_iter().take(count).map(|row| (row.caller, row.id)).collect()
 }

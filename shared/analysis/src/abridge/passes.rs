@@ -5,13 +5,16 @@ use std::cmp::Reverse;
 use perfolio_bundle::{PassTimes, Span, Spans};
 
 use super::copier::{PathFolding, RunCopier};
-use crate::TimeRange;
 use crate::passes::times::keep_slowest;
 use crate::selection::RunFilter;
 use crate::sorting::OrderByKey;
+use crate::{Selection, TimeRange};
 
 /// From this much room per row on, a pass keeps its histogram and its slowest calls.
 const ROOM_FOR_DURATIONS: usize = 8;
+
+/// A timeline on screen has this many spans at any detail.
+const LEAST_SPANS: usize = 8;
 
 pub(super) fn totals(copier: &mut RunCopier, old_rows: &[PassTimes]) -> Vec<PassTimes> {
     let mut rows = Vec::new();
@@ -101,10 +104,11 @@ fn add_row(sum: &mut PassTimes, row: PassTimes) {
     }
 }
 
-/// The longest spans, those of the selected subject and time first. Only a thread that stays apart keeps any,
-/// because the spans of merged threads would cross.
+/// The longest spans, those of the selected subject and the visible time first. Only a thread that
+/// stays apart keeps any, because the spans of merged threads would cross.
 pub(super) fn spans(copier: &mut RunCopier, old: &Spans) -> Spans {
-    let filter = RunFilter::new(copier.old, copier.selection);
+    let time = copier.window.or(copier.selection.time);
+    let filter = RunFilter::new(copier.old, &Selection { time, ..copier.selection.clone() });
     let mut chosen: Vec<Span> =
         old.iter().filter(|span| copier.threads.is_apart(span.thread)).collect();
     chosen.order_by_cached_key(|span| {
@@ -112,7 +116,11 @@ pub(super) fn spans(copier: &mut RunCopier, old: &Spans) -> Spans {
         let has_subject = copier.selected_subject.is_some_and(|of| of.has(span.path, span.subject));
         Reverse((has_subject, selected_ns, span.duration_ns))
     });
-    chosen.truncate(if filter.restricts_time() { copier.room } else { copier.room / 2 });
+    chosen.truncate(if filter.restricts_time() {
+        copier.room + usize::from(copier.window.is_some()) * LEAST_SPANS
+    } else {
+        copier.room / 2
+    });
     chosen.order_by_key(|span| span.start_ns);
 
     let mut spans = Spans::default();

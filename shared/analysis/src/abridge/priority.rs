@@ -4,50 +4,47 @@
 //! greatest share of any profile, raised if it is on the sender's screen. Its *rank* is its place
 //! when all nodes are sorted by score, and a copy keeps the nodes up to some rank.
 //!
+//! Transforms merge nodes: under a focus on `f`, both `a;f;g` and `b;f;g` are `f;g`. Keeping one and
+//! folding the other would show a part of `f;g` as all of it. So the nodes are those of the
+//! sender's graph. Only the stacks that the transforms leave out have their usual nodes.
+//!
 //! That alone would lose a function such as `memcpy`, which is heavy in all but light under each of
 //! its callers. So the *inverted* tree, whose stacks run from the innermost frame outwards, is
-//! ranked too, and the detail is divided between the two trees.
+//! ranked too. If that is the tree on screen, it alone decides what stays.
 
 use std::collections::BinaryHeap;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{FrameId, StackId};
+use perfolio_bundle::{FrameId, FrameKind, PREEMPTED, StackId};
 
-use super::View;
-use super::kept::OTHER;
+use super::on_screen::OnScreen;
+use super::{Screen, View};
 use crate::session::frame_ids;
 use crate::sorting::OrderByKey;
 use crate::transform::{Shape, named_frames};
 use crate::tree::{ROOT, Sketch};
 use crate::view::Outline;
-use crate::{CallTree, Selection, Session, Transform, units};
+use crate::{CallTree, OTHER, Selection, Session, Transform, units};
 
-/// How much more a frame counts when it is on the sender's screen.
-const IN_VIEW: f32 = 8.0;
-/// The score of the frames that lead to the zoomed one.
-const ON_THE_WAY: f32 = 2.0 * IN_VIEW;
 /// The most nodes of the inverted tree that are ever kept.
 const MOST_INVERTED: usize = 100_000;
-
-/// How many nodes of each tree a copy keeps.
-struct NodeCounts {
-    top_down: usize,
-    inverted: usize,
-}
+/// The inverted tree is ranked until each stack has been followed this many steps on average.
+const STEPS_PER_STACK: usize = 64;
 
 /// The ranks of the nodes of both trees.
 pub(super) struct Priorities {
-    /// Per stack, its node in the tree of all profiles.
-    node_of: Vec<u32>,
-    /// Per node, its place in order of importance. A parent comes before its children.
+    /// Per stack, its node's place in order of importance. A parent comes before its children.
     ranks: Vec<u32>,
+    /// How many nodes there are.
+    node_count: usize,
     /// The inverted tree's edges from parent rank and function to rank. The root's rank is 0.
     inverted: HashMap<(u32, FrameId), u32>,
     /// Whether the inverted tree is what the sender sees.
-    pub(super) favours_inverted: bool,
+    pub(super) is_inverted: bool,
+    shows_functions: bool,
     /// How many nodes lead to the zoomed frame. They are kept at any detail.
     way_to_zoom: usize,
-    /// The view's transforms, whose hidden frames are no part of the inverted tree.
+    /// The view's transforms.
     shape: Shape,
     /// Per frame, whether it must stay in every stack that holds it.
     pub(super) pinned: Vec<bool>,
@@ -55,117 +52,173 @@ pub(super) struct Priorities {
 
 impl Priorities {
     pub(super) fn new(session: &Session, view: &View) -> Self {
-        let (all, node_of) = tree_of_all(session);
-        let mut scores = vec![0.0f32; all.nodes.len()];
         let shown = view.profile.as_ref().and_then(|name| session.profile_named(name)).unwrap_or(0);
-        for profile in 0..session.profiles().len() {
-            let (tree, own_nodes) = tree_of_profile(session, profile, &Selection::default(), &[]);
-            let boost = if profile == shown { 1.0 } else { 0.5 };
-            raise(&mut scores, &node_of, |stack| {
-                boost * share(&tree, own_nodes[stack.index()], ROOT)
-            });
-        }
-        let (tree, view_nodes) = tree_of_profile(session, shown, &view.selection, &view.transforms);
-        if !view.inverted {
-            let in_view = view_scores(session, &tree, &view.zoom);
-            raise(&mut scores, &node_of, |stack| in_view[view_nodes[stack.index()] as usize]);
-        }
-        // A node is kept only with its callers, so they score at least as much.
-        for id in (1..scores.len()).rev() {
-            let parent = all.nodes[id].parent as usize;
-            scores[parent] = scores[parent].max(scores[id]);
-        }
-        let on_the_way = scores[1..].iter().filter(|score| **score >= ON_THE_WAY).count();
-        let way_to_zoom = if view.inverted { view.zoom.len() } else { on_the_way };
-        let mut order: Vec<u32> = (0..scores.len() as u32).collect();
-        order.order_by(|a, b| scores[*b as usize].total_cmp(&scores[*a as usize]));
-        let mut ranks = vec![0; order.len()];
-        order.into_iter().zip(0..).for_each(|(node, rank)| ranks[node as usize] = rank);
-        let inverted = inverted_ranks(
-            session,
-            Outline::new(tree, true),
-            if view.inverted { &view.zoom } else { &[] },
-        );
         let shape = Shape::new(session, &view.transforms);
+        let nodes = Nodes::new(session, &view.transforms, &shape);
+        let mut scores = vec![0.0f32; nodes.parents.len()];
+        for profile in 0..session.profiles().len() {
+            let (tree, node_of) = tree_of(session, profile, &Selection::default(), &[]);
+            let boost = if profile == shown { 1.0 } else { 0.5 };
+            nodes.raise(&mut scores, |stack| boost * share(&tree, node_of[stack]));
+        }
+        let selection =
+            Selection { time: view.window().or(view.selection.time), ..view.selection.clone() };
+        let (tree, node_of) = tree_of(session, shown, &selection, &view.transforms);
+        let mut top_down = Outline::new(tree, false);
+        let mut way_to_zoom = view.zoom.len();
+        if !view.inverted {
+            let screen = OnScreen::new(session, &mut top_down, &view.zoom, view.span.clone());
+            let on_screen = screen.scores(session, &mut top_down);
+            nodes.raise(&mut scores, |stack| on_screen[node_of[stack] as usize]);
+            way_to_zoom = screen.depth();
+        }
+        let inverted = Outline::new(top_down.into_tree(), true);
         Self {
-            node_of,
-            ranks,
-            inverted,
-            favours_inverted: view.inverted,
+            ranks: nodes.ranks(scores),
+            node_count: nodes.count,
+            inverted: inverted_ranks(session, inverted, view),
+            is_inverted: view.inverted,
+            shows_functions: view.screen == Screen::Functions,
             way_to_zoom,
             shape,
             pinned: pinned(session, view),
         }
     }
 
-    /// Whether a stack is kept whole.
+    /// Whether a stack's innermost frame stays, as a node of the top-down tree.
     pub(super) fn keeps(&self, stack: StackId, detail: usize) -> bool {
-        self.ranks[self.node_of[stack.index()] as usize] as usize
-            <= self.kept_nodes(detail).top_down
+        !self.is_inverted && self.ranks[stack.index()] as usize <= self.top_down_nodes(detail)
     }
 
-    /// How many of a stack's innermost frames are kept, so that the heaviest self weights stay exact.
-    pub(super) fn innermost_kept(
+    /// The part of a stack, read from its innermost frame, that stays as nodes of the inverted tree.
+    /// It is given as the stack that ends in the outermost of those frames.
+    pub(super) fn inverted_end(
         &self,
         session: &Session,
-        mut stack: StackId,
+        stack: StackId,
         detail: usize,
-    ) -> usize {
-        let (mut rank, mut walked, mut kept) = (0, 0, 0);
-        while let Some((parent, frame)) = session.tables().split(stack) {
-            walked += 1;
-            if self.shape.target(stack) == Some(stack) {
-                match self.inverted.get(&(rank, session.function(frame))) {
-                    Some(next) if *next as usize <= self.kept_nodes(detail).inverted => {
-                        (rank, kept) = (*next, walked)
-                    }
-                    _ => break,
-                }
-            }
-            stack = parent;
+    ) -> Option<StackId> {
+        let (mut at, mut rank, mut end) = (self.shape.target(stack)?, 0, None);
+        while let Some((_, frame)) = session.tables().split(at)
+            && let Some(&next) = self.inverted.get(&(rank, session.function(frame)))
+            && next as usize <= self.inverted_nodes(detail)
+        {
+            (end, rank, at) = (Some(at), next, self.shape.parent(at));
         }
-        kept
+        end
     }
 
-    /// The tree that the sender sees gets the detail, and the other a little on top.
-    fn kept_nodes(&self, detail: usize) -> NodeCounts {
-        let shown = detail + self.way_to_zoom;
-        if self.favours_inverted {
-            NodeCounts { top_down: detail / 16, inverted: shown }
+    fn top_down_nodes(&self, detail: usize) -> usize {
+        self.way_to_zoom + if self.shows_functions { detail / 2 } else { detail }
+    }
+
+    fn inverted_nodes(&self, detail: usize) -> usize {
+        if self.is_inverted {
+            self.way_to_zoom + detail
+        } else if self.shows_functions {
+            detail
         } else {
-            NodeCounts { top_down: shown, inverted: (detail / 8).min(8 + detail / 64) }
+            (detail / 8).min(8 + detail / 64)
         }
+    }
+
+    /// Whether a copy of this detail has every frame.
+    pub(super) fn keeps_all(&self, detail: usize) -> bool {
+        !self.is_inverted && self.top_down_nodes(detail) >= self.node_count
     }
 
     /// The warning that tells the sender and the receiver what a copy of this detail lacks.
     pub(super) fn describe(&self, detail: usize) -> String {
-        let (all, kept) = (self.ranks.len() as u64 - 1, self.kept_nodes(detail).top_down as u64);
-        let frames = match kept < all {
-            true => format!(
-                "{} of {} remain; the rest and light rows",
-                units::count(kept),
-                units::counted(all, "frame")
-            ),
-            false => "light rows".into(),
+        let kept = units::count(self.top_down_nodes(detail) as u64);
+        let folded = if self.is_inverted {
+            "light callers and rows".into()
+        } else if self.keeps_all(detail) {
+            "light rows".into()
+        } else {
+            let all = units::counted(self.node_count as u64, "frame");
+            format!("{kept} of {all} remain; the rest and light rows")
         };
         format!(
-            "Cut to fit a link: no sample times, and {frames} are in {OTHER}. Totals are exact, but a function's may miss its part of {OTHER}."
+            "Cut to fit a link: {folded} are in {OTHER}, where a search or a new transform does not \
+             reach. A value after ≥ lacks its part of that."
         )
     }
 }
 
-/// One tree of the stacks of all profiles, without weights, and each stack's node in it.
-fn tree_of_all(session: &Session) -> (CallTree, Vec<u32>) {
-    let mut sketch = Sketch::new(session, &[]);
+/// The nodes of the stacks of all profiles: those of the sender's graph, and then the usual ones.
+struct Nodes {
+    /// Per stack.
+    of_stack: Vec<u32>,
+    /// Per node. A parent comes before its children, and a root is its own.
+    parents: Vec<u32>,
+    /// How many of them some stack has.
+    count: usize,
+}
+
+impl Nodes {
+    fn new(session: &Session, transforms: &[Transform], shape: &Shape) -> Self {
+        let (tree, mut of_stack) = tree_of_all(session, transforms);
+        let mut parents: Vec<u32> = tree.nodes.iter().map(|node| node.parent).collect();
+        if !transforms.is_empty() {
+            let (usual, usual_of) = tree_of_all(session, &[]);
+            let (in_graph, first) = (of_stack.clone(), parents.len() as u32);
+            parents.extend(usual.nodes.iter().map(|node| first + node.parent));
+            for (stack, ..) in session.tables().stacks() {
+                of_stack[stack.index()] = match shape.target(stack) {
+                    Some(target) => in_graph[target.index()],
+                    None => first + usual_of[stack.index()],
+                };
+            }
+        }
+        let mut is_used = vec![false; parents.len()];
+        of_stack.iter().for_each(|node| is_used[*node as usize] = true);
+        let count =
+            (1..parents.len()).filter(|at| is_used[*at] && parents[*at] != *at as u32).count();
+        Self { of_stack, parents, count }
+    }
+
+    /// Raises each node's score to the greatest score of its stacks, which are given by position.
+    fn raise(&self, scores: &mut [f32], score: impl Fn(usize) -> f32) {
+        for (stack, node) in self.of_stack.iter().enumerate() {
+            scores[*node as usize] = scores[*node as usize].max(score(stack));
+        }
+    }
+
+    /// Per stack, the rank of its node. Roots have the rank 0.
+    fn ranks(&self, mut scores: Vec<f32>) -> Vec<u32> {
+        // A node is kept only with its callers, so they score at least as much.
+        for (node, parent) in self.parents.iter().enumerate().rev() {
+            scores[*parent as usize] = scores[*parent as usize].max(scores[node]);
+        }
+        let mut is_used = vec![false; scores.len()];
+        self.of_stack.iter().for_each(|node| is_used[*node as usize] = true);
+        let is_ranked = |node: &usize| is_used[*node] && self.parents[*node] as usize != *node;
+        let mut order: Vec<usize> = (0..scores.len()).filter(is_ranked).collect();
+        order.order_by(|a, b| scores[*b].total_cmp(&scores[*a]));
+        let mut ranks = vec![0; scores.len()];
+        order.into_iter().zip(1..).for_each(|(node, rank)| ranks[node] = rank);
+        self.of_stack.iter().map(|node| ranks[*node as usize]).collect()
+    }
+}
+
+/// One tree of the stacks of all profiles and moments, without weights, and each stack's node in it.
+fn tree_of_all(session: &Session, transforms: &[Transform]) -> (CallTree, Vec<u32>) {
+    let mut sketch = Sketch::new(session, transforms);
     let profiles = session.bundle().runs().iter().flat_map(|run| &run.profiles);
-    profiles
-        .flat_map(|profile| profile.samples.iter())
-        .for_each(|sample| sketch.add(sample.stack, Default::default()));
+    let mut is_sampled = vec![false; session.tables().stack_count()];
+    profiles.flat_map(|it| it.samples.iter()).for_each(|it| is_sampled[it.stack.index()] = true);
+    // A transform may drop a stack and leave its callers, which then need nodes all the same.
+    for (stack, parent, _) in session.tables().stacks().rev() {
+        if is_sampled[stack.index()] {
+            is_sampled[parent.index()] = true;
+            sketch.add(stack, Default::default());
+        }
+    }
     sketch.merge(&session.function_of)
 }
 
 /// One profile's call tree, and each stack's node in it.
-fn tree_of_profile(
+fn tree_of(
     session: &Session,
     profile: usize,
     selection: &Selection,
@@ -176,92 +229,70 @@ fn tree_of_profile(
     sketch.merge(&session.function_of)
 }
 
-fn share(tree: &CallTree, node: u32, of: u32) -> f32 {
+fn share(tree: &CallTree, node: u32) -> f32 {
     if node == ROOT {
         0.0
     } else {
-        units::share(tree.node(node).total.all, tree.node(of).total.all) as f32
+        units::share(tree.node(node).total.all, tree.total().all) as f32
     }
 }
 
-/// Raises each node's score to the greatest score of its stacks.
-fn raise(scores: &mut [f32], node_of: &[u32], score: impl Fn(StackId) -> f32) {
-    for (stack, node) in node_of.iter().enumerate() {
-        scores[*node as usize] = scores[*node as usize].max(score(StackId(stack as u32)));
-    }
-}
-
-/// Per node of the sender's tree, how much of the screen it fills.
-fn view_scores(session: &Session, tree: &CallTree, zoom: &[String]) -> Vec<f32> {
-    let mut zoomed = ROOT;
-    for name in zoom {
-        let is_named = |child: &u32| session.label(tree.node(*child).frame) == name;
-        let Some(child) = tree.children(zoomed).find(is_named) else { break };
-        zoomed = child;
-    }
-    let mut scores = vec![0.0; tree.nodes.len()];
-    for id in 1..tree.nodes.len() as u32 {
-        let parent = tree.node(id).parent;
-        if id == zoomed || parent == zoomed || scores[parent as usize] > 0.0 {
-            scores[id as usize] = IN_VIEW * share(tree, id, zoomed);
-        }
-    }
-    tree.lineage(zoomed).for_each(|id| scores[id as usize] = ON_THE_WAY);
-    scores
-}
-
-/// Ranks the inverted tree, heaviest first. That tree can be huge, so a node's children are made
-/// only once the node itself has a rank.
+/// Ranks the inverted tree, heaviest first: all of it if it is on screen, and else its first level.
+/// That tree can be huge, so a node's children are made only once the node itself has a rank.
 fn inverted_ranks(
     session: &Session,
     mut outline: Outline,
-    zoom: &[String],
+    view: &View,
 ) -> HashMap<(u32, FrameId), u32> {
-    let zoomed = outline.find(session, zoom);
-    let (whole, depth) = (outline.made(zoomed).total.all, outline.made(zoomed).depth);
-    let way: Vec<u32> = std::iter::successors(Some(zoomed), |id| Some(outline.made(*id).parent))
-        .take(depth as usize + 1)
-        .collect();
-    let boost = f64::from(IN_VIEW)
-        / units::share(whole, outline.made(Outline::ROOT).total.all).max(f64::MIN_POSITIVE);
+    let (zoom, span) =
+        if view.inverted { (&view.zoom[..], view.span.clone()) } else { (&[][..], None) };
+    let screen = OnScreen::new(session, &mut outline, zoom, span);
+    let mut steps_left = STEPS_PER_STACK * (outline.tree().nodes.len() + MOST_INVERTED);
     let mut ranks = HashMap::new();
-    let mut queue = BinaryHeap::from([(u128::MAX, Outline::ROOT, 0, zoomed == Outline::ROOT)]);
-    while let Some((_, id, parent_rank, inside)) =
-        queue.pop().filter(|_| ranks.len() < MOST_INVERTED)
+    let mut queue = BinaryHeap::from([(u32::MAX, std::cmp::Reverse(Outline::ROOT), 0)]);
+    while let Some((_, std::cmp::Reverse(id), parent_rank)) = queue.pop()
+        && ranks.len() < MOST_INVERTED
     {
         let mut rank = 0;
         if let Some(frame) = outline.made(id).frame {
             rank = ranks.len() as u32 + 1;
             ranks.insert((parent_rank, session.function(frame)), rank);
         }
-        for child in outline.children(session, id) {
-            let node = outline.made(child);
-            let on_way =
-                depth.checked_sub(node.depth).is_some_and(|above| way[above as usize] == child);
-            let score = if on_way {
-                f64::MAX
-            } else {
-                node.total.all as f64 * if inside { boost } else { 1.0 }
-            };
-            queue.push((score as u128, child, rank, inside || child == zoomed));
+        steps_left = steps_left.saturating_sub(outline.stack_count(id));
+        if id == Outline::ROOT
+            || (view.inverted && (steps_left > 0 || screen.is_on_the_way(&outline, id)))
+        {
+            for child in outline.children(session, id) {
+                let share = units::share(outline.made(child).total.all, outline.tree().total().all);
+                // The bits of a positive number are in its order.
+                let score = screen.score(&outline, child).max(share as f32).to_bits();
+                queue.push((score, std::cmp::Reverse(child), rank));
+            }
         }
     }
     ranks
 }
 
-/// Per frame, whether the sender has chosen it, or a transform selects stacks by it.
+/// Per frame, whether the sender has chosen it, or a transform or a table goes by it.
 fn pinned(session: &Session, view: &View) -> Vec<bool> {
-    let is_pinned = |id| view.pinned.iter().any(|name| session.is_called(id, name));
-    let mut pinned: Vec<bool> = frame_ids(session.tables()).map(is_pinned).collect();
-    for transform in view
-        .transforms
-        .iter()
-        .filter(|transform| matches!(transform, Transform::Focus(_) | Transform::Drop(_)))
-    {
-        pinned
-            .iter_mut()
-            .zip(named_frames(session, transform))
-            .for_each(|(pinned, named)| *pinned |= named);
+    let tables = session.tables();
+    let source = view.source_place().filter(|_| !view.pinned.is_empty()).map(|place| &*place.0);
+    let is_pinned = |id| {
+        let frame = tables.frame(id);
+        let is_in_source = source.is_some_and(|path| {
+            frame.kind == FrameKind::Op
+                || frame.file.is_some_and(|file| tables.string(file) == path)
+        });
+        is_in_source
+            || tables.frame_name(id) == PREEMPTED
+            || view.pinned.iter().any(|name| session.is_called(id, name))
+    };
+    let mut pinned: Vec<bool> = frame_ids(tables).map(is_pinned).collect();
+    for transform in &view.transforms {
+        if !matches!(transform, Transform::Merge(_) | Transform::HideLibrary(_)) {
+            let named = named_frames(session, transform);
+            pinned.iter_mut().zip(named).for_each(|(pinned, named)| *pinned |= named);
+        }
     }
     pinned
 }

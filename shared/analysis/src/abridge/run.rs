@@ -1,7 +1,8 @@
 //! Abridging one run, part by part.
 
 use perfolio_bundle::{
-    Bucket, Histogram, Host, Note, Quality, Run, RunInfo, Severity, Unit, Usage, assert_fields,
+    Bucket, Folding, Histogram, Host, Note, Quality, Run, RunInfo, Severity, Unit, Usage,
+    assert_fields,
 };
 
 use super::copier::RunCopier;
@@ -22,7 +23,12 @@ assert_fields! {
 }
 
 /// `label` is the name by which the sender's selection knows the run.
-pub(super) fn abridge(mut copier: RunCopier, stacks: &mut StackFolder, label: &str) -> Run {
+pub(super) fn abridge(
+    mut copier: RunCopier,
+    stacks: &mut StackFolder,
+    label: &str,
+    folding: Folding,
+) -> Run {
     // The copier has the threads, and copies each when something first refers to it.
     let Run {
         info,
@@ -37,8 +43,12 @@ pub(super) fn abridge(mut copier: RunCopier, stacks: &mut StackFolder, label: &s
         memory,
         wall,
         notes,
+        // The caller has read what an earlier copy knew.
+        folding: _,
     } = copier.old;
     let (room, only_stacks) = (copier.room, copier.only_stacks);
+    // The last note of an earlier copy says how that was cut, which the new one says again.
+    let notes = &notes[..notes.len().saturating_sub(info.abridged.into())];
     let is_kept = |note: &&Note| note.severity == Severity::Warning || !only_stacks;
     let live = memory::live(&copier);
     let profiles = profiles.iter().chain(&live);
@@ -50,10 +60,11 @@ pub(super) fn abridge(mut copier: RunCopier, stacks: &mut StackFolder, label: &s
         ops: instruments::ops(&mut copier, ops),
         callsites: instruments::callsites(&mut copier, callsites),
         metrics: metrics.iter().map(|old| instruments::metric(old, room)).collect(),
-        counters: counters::abridge(counters, copier.selection, room),
+        counters: counters::abridge(counters, copier.selection, copier.window, room),
         memory: memory::processes(&mut copier, memory),
         wall: wall::abridge(wall, room),
         notes: notes.iter().filter(is_kept).cloned().collect(),
+        folding: Some(Box::new(folding)),
         threads: copier.threads.finish(),
     }
 }
@@ -89,7 +100,7 @@ fn abridge_info(old: &RunInfo, label: &str, only_stacks: bool) -> RunInfo {
         origin: origin.clone(),
         command: command.clone(),
         host,
-        started_unix_ms,
+        started_unix_ms: started_unix_ms.filter(|_| !only_stacks),
         duration_ns,
         exit,
         usage,

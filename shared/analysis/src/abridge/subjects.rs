@@ -27,7 +27,7 @@ pub(super) struct RankedSubjects<'a> {
 
 impl<'a> RankedSubjects<'a> {
     pub(super) fn new(session: &'a Session, view: &View) -> Self {
-        let listed = view.subjects.unwrap_or_default();
+        let listed = view.subjects().unwrap_or_default();
         let mut ranks = HashMap::new();
         for selection in [&view.selection, &Selection::default()] {
             let mut by_total = session.subjects(selection, listed);
@@ -35,14 +35,14 @@ impl<'a> RankedSubjects<'a> {
             let mut by_self: Vec<_> = by_total.iter().collect();
             by_self.order_by_key(|row| Reverse(row.self_ns));
             for row in by_total.iter().zip(by_self).flat_map(<[_; 2]>::from) {
-                let is_chosen = view.subjects.is_some()
+                let is_chosen = view.subjects().is_some()
                     && view.pinned.iter().any(|name| means(name, &row.name));
                 let rank = if is_chosen { 0 } else { ranks.len() + 1 };
                 ranks.entry((row.pass, row.name.clone())).or_insert(rank);
             }
         }
         let detail_each =
-            if view.subjects.is_some() { DETAIL_ON_SCREEN } else { DETAIL_OFF_SCREEN };
+            if view.subjects().is_some() { DETAIL_ON_SCREEN } else { DETAIL_OFF_SCREEN };
         Self { listed, detail_each, ranks }
     }
 

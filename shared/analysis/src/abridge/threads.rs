@@ -1,15 +1,18 @@
 //! Fewer threads: one for each of the heaviest process names, and one for all the rest.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use perfolio_bundle::{Run, Thread, ThreadId};
 
-use super::kept::{KeptRows, OTHER};
-use crate::Selection;
+use super::kept::KeptRows;
 use crate::selection::RunFilter;
 use crate::threads::process_name;
+use crate::view::Timeline;
+use crate::{OTHER, Selection};
 
 /// Threads are told apart when there is this much room for each.
 const ROOM_PER_THREAD: usize = 100;
+/// The same for the lanes of a timeline that is on screen.
+const ROOM_PER_LANE: usize = 16;
 
 /// What a thread becomes a part of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -38,7 +41,10 @@ impl<'a> MergedThreads<'a> {
         kept: &KeptRows,
         room: usize,
         is_joined: bool,
+        timeline: Option<&Timeline>,
     ) -> Self {
+        let lanes = timeline.into_iter().flat_map(Timeline::tracks).take(2 + room / ROOM_PER_LANE);
+        let lanes: HashSet<ThreadId> = lanes.filter_map(|track| track.thread).collect();
         let filter = RunFilter::new(run, selection);
         let fits = run.threads.len() <= 1 || run.threads.len() * ROOM_PER_THREAD <= room;
         let selects = selection.process.is_some() || selection.thread.is_some();
@@ -47,16 +53,24 @@ impl<'a> MergedThreads<'a> {
         let group = |(thread, id): (&'a Thread, u32)| {
             let name = process_name(thread);
             let is_selected = selects && filter.has_thread(Some(ThreadId(id)));
-            if fits || (is_selected && needs_threads) {
+            if fits || (is_selected && needs_threads) || lanes.contains(&ThreadId(id)) {
                 Group::Itself(ThreadId(id))
-            } else if is_selected || kept.processes.contains(name) {
-                Group::Process { name, is_selected }
             } else {
-                Group::Rest
+                Group::Process { name, is_selected }
             }
         };
-        let groups =
+        let mut groups: Vec<Group> =
             if is_joined { Vec::new() } else { run.threads.iter().zip(0..).map(group).collect() };
+        // A process whose name stays for one of its threads must keep all its weight.
+        let is_light = |group: &Group| matches!(group, Group::Process { is_selected: false, .. });
+        let named = groups.iter().zip(&run.threads).filter(|(group, _)| !is_light(group));
+        let named: HashSet<&str> = named.map(|(_, thread)| process_name(thread)).collect();
+        for (group, thread) in groups.iter_mut().zip(&run.threads) {
+            let name = process_name(thread);
+            if !named.contains(name) && !kept.processes.contains(name) {
+                *group = Group::Rest;
+            }
+        }
         Self { old: &run.threads, groups, ids: HashMap::new(), new: Vec::new() }
     }
 

@@ -1,11 +1,11 @@
 //! What the sender of a link is looking at, which an abridged copy must keep.
 
-use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
-use crate::{Instantiations, Redaction, Selection, Session, Transform};
+use crate::{Instantiations, Selection, TimeRange, Transform};
 
 /// What the sender is looking at.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct View {
     /// The profile's name; `None` for the default one.
     pub profile: Option<String>,
@@ -13,39 +13,59 @@ pub struct View {
     pub selection: Selection,
     /// The transforms.
     pub transforms: Vec<Transform>,
-    /// Whether stacks are on screen rather than tables, so that a small copy spends its room on them.
-    pub shows_stacks: bool,
-    /// Whether the flamegraph is inverted.
+    /// What fills the screen, and so gets most of a small copy's room.
+    pub screen: Screen,
+    /// Whether the flamegraph or the call tree is inverted.
     pub inverted: bool,
     /// The names on the way to the zoomed frame.
     pub zoom: Vec<String>,
-    /// How subjects are listed, if their ranking is on screen.
-    pub subjects: Option<Instantiations>,
-    /// Functions, ops, procedures, subjects or passes that are chosen or found; their totals stay exact.
+    /// The visible part of the flamegraph, where `0.0..1.0` is the zoomed frame; `None` for that.
+    pub span: Option<Range<f64>>,
+    /// Functions, ops, procedures, callsites, subjects or passes that are chosen or found. Their
+    /// totals stay exact.
     pub pinned: Vec<String>,
-    /// The [key](crate::annotate::CodePage::part) of the machine code on screen, which stays whole.
-    pub code: Option<String>,
+}
+
+/// The kinds of view that need different parts of a bundle.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Screen {
+    /// The overview, or a table that needs nothing special.
+    #[default]
+    Rows,
+    /// A flamegraph or a call tree.
+    Stacks,
+    /// The table of functions.
+    Functions,
+    /// The ranking of subjects, listed in this way.
+    Subjects(Instantiations),
+    /// The callsites, with this threshold for lazy arguments.
+    Callsites(f64),
+    /// This part of the timeline.
+    Timeline(TimeRange),
+    /// Source text or machine code.
+    Source {
+        /// The path of the file, and the marked line.
+        place: Option<(String, u32)>,
+        /// The [key](crate::annotate::CodePage::part) of the machine code, which stays whole.
+        code: Option<String>,
+    },
+    /// The table of a comparison, or of a spread, with this key.
+    Repeats(String),
 }
 
 impl View {
-    /// The same view on the redacted copy of a bundle, whose names may have changed.
-    #[must_use]
-    pub fn redacted(mut self, redaction: Redaction, session: &Session) -> Self {
-        self.selection.process =
-            self.selection.process.map(|name| redaction.process(session.bundle(), &name));
-        let transformed = self.transforms.iter_mut().map(|transform| match transform {
-            Transform::Focus(name)
-            | Transform::Merge(name)
-            | Transform::Drop(name)
-            | Transform::CollapseRecursion(name)
-            | Transform::HideLibrary(name) => name,
-        });
-        let Selection { run, phase, pass, subject, .. } = &mut self.selection;
-        for label in transformed.chain(&mut self.zoom).chain(&mut self.pinned) {
-            *label = redaction.label(session, label);
-        }
-        let names = self.profile.iter_mut().chain(run).chain(phase).chain(pass).chain(subject);
-        names.for_each(|name| *name = redaction.name(name).into_owned());
-        self
+    /// How subjects are listed, if their ranking is on screen.
+    pub(super) fn subjects(&self) -> Option<Instantiations> {
+        if let Screen::Subjects(listed) = self.screen { Some(listed) } else { None }
+    }
+
+    /// The visible time, if the timeline is on screen.
+    pub(super) fn window(&self) -> Option<TimeRange> {
+        if let Screen::Timeline(window) = self.screen { Some(window) } else { None }
+    }
+
+    /// The path and the marked line of the source file on screen.
+    pub(super) fn source_place(&self) -> Option<&(String, u32)> {
+        if let Screen::Source { place, .. } = &self.screen { place.as_ref() } else { None }
     }
 }

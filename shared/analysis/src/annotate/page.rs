@@ -3,7 +3,7 @@
 use perfolio_bundle::{Code, CodeId, FrameId};
 use serde::{Deserialize, Serialize};
 
-use super::listing::Listing;
+use super::listing::{Listing, SourcePlace};
 use super::weights::{CodeWeights, Part};
 use crate::view::digest;
 use crate::{Session, units};
@@ -44,6 +44,23 @@ pub struct CodePage {
     pub whole: u64,
     /// The paths of the bundle's embedded files.
     pub embedded: Vec<String>,
+}
+
+impl CodePage {
+    /// Whether a place is a line whose text the bundle holds.
+    pub fn is_embedded(&self, place: &SourcePlace) -> bool {
+        place.line.is_some() && place.file.as_ref().is_some_and(|file| self.embedded.contains(file))
+    }
+
+    /// A row's innermost place in the file `favoured`, or else the outermost that can be shown. The
+    /// outermost is the user's own code, where the innermost is often a library's.
+    pub fn embedded_place(&self, row: usize, favoured: &str) -> Option<&SourcePlace> {
+        let places = &self.listing.origin(row).places;
+        let mut embedded = places.iter().filter(|place| self.is_embedded(place));
+        let in_favoured = embedded.clone().find(|place| place.file.as_deref() == Some(favoured));
+        let annotated = embedded.clone().find(|place| place.is_annotated);
+        in_favoured.or(annotated).or(embedded.next_back())
+    }
 }
 
 /// What tells some code from all other. Addresses hold it, so it must never change.

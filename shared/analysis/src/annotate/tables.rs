@@ -54,6 +54,11 @@ impl Annotation {
         files.chain(code).collect()
     }
 
+    /// All rows of the heaviest listing.
+    pub(crate) fn first_code_table(&self) -> Option<Table<'static>> {
+        Some(self.code_table(self.listings.first()?, Layout::Data, 0).table)
+    }
+
     /// Tells of the listings that [`Annotation::tables`] leaves out.
     pub fn omission(&self, most_rows: usize) -> Option<String> {
         let omitted = self.split_listings(most_rows).1;

@@ -4,16 +4,17 @@ mod ratios;
 
 use std::collections::BTreeMap;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use perfolio_bundle::{Combine, Counter, Phase, Reading, Unit};
 use serde::{Deserialize, Serialize};
 
 pub use self::ratios::Ratio;
 pub(crate) use self::ratios::{IPC, perf_name};
+use crate::selection::{means_phase, numbered_phases, one_phase};
 use crate::sorting::OrderByKey;
 use crate::{Facet, Selection, Session};
 
-/// The phases. The selected phase does not restrict them, since this is where one is chosen.
+/// The selected phases.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CounterTable {
     /// The phases in time order. The n-th phases of one name in several runs are one row.
@@ -31,6 +32,8 @@ pub struct CounterTable {
 pub struct PhaseRow {
     /// Its name.
     pub name: String,
+    /// What a [`Selection::phase`] holds to select it alone.
+    pub key: String,
     /// When it began, in the first run that has it.
     pub start_ns: Option<u64>,
     /// How long it lasted, in all runs together.
@@ -81,7 +84,7 @@ struct Gathered<'a> {
 impl<'a> Gathered<'a> {
     fn named(name: &str, start_ns: Option<u64>) -> Self {
         Self {
-            row: PhaseRow { name: name.into(), start_ns, ..PhaseRow::default() },
+            row: PhaseRow { name: name.into(), key: name.into(), start_ns, ..PhaseRow::default() },
             ..Self::default()
         }
     }
@@ -137,7 +140,7 @@ fn value(counter: &Counter, readings: &[&Reading]) -> CounterValue {
 }
 
 impl Session {
-    /// The counters of the selected runs and CPU.
+    /// The counters of the selected runs, phase and CPU.
     pub fn counters(&self, selection: &Selection) -> CounterTable {
         let phases = || self.runs(selection).flat_map(|(_, run)| &run.counters.phases);
         let mut cpus: Vec<u32> =
@@ -150,6 +153,7 @@ impl Session {
 
         let (mut events, mut event_positions) = (Vec::new(), HashMap::new());
         let (mut rows, mut row_positions) = (Vec::new(), HashMap::new());
+        let mut repeated = HashSet::new();
         let mut whole = Gathered::named(Phase::WHOLE_RUN, Some(0));
         for (_, run) in self.runs(selection) {
             let positions: Vec<usize> = (run.counters.events.iter())
@@ -159,14 +163,27 @@ impl Session {
                         .or_insert_with(|| push(&mut events, counter))
                 })
                 .collect();
-            let mut seen = HashMap::new();
-            for phase in &run.counters.phases {
-                let nth = *seen.entry(&phase.name).and_modify(|count| *count += 1).or_insert(0);
+            for (phase, number) in numbered_phases(run) {
+                if number == 2 {
+                    repeated.insert(&phase.name);
+                }
+                if limited
+                    .phase
+                    .as_ref()
+                    .is_some_and(|text| !means_phase(text, &phase.name, number))
+                {
+                    continue;
+                }
                 let new_row = || push(&mut rows, Gathered::named(&phase.name, phase.start_ns));
-                let row = *row_positions.entry((&phase.name, nth)).or_insert_with(new_row);
+                let row = *row_positions.entry((&phase.name, number)).or_insert_with(new_row);
                 rows[row].add(phase, &positions, limited.cpu);
                 whole.add(phase, &positions, limited.cpu);
             }
+        }
+        for ((name, number), row) in
+            row_positions.into_iter().filter(|it| repeated.contains(it.0.0))
+        {
+            rows[row].row.key = one_phase(name, number);
         }
         let unavailable: Vec<usize> =
             (0..events.len()).filter(|at| events[*at].unavailable.is_some()).collect();

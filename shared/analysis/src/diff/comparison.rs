@@ -7,6 +7,7 @@ use perfolio_bundle::{
 use super::design::Design;
 use super::measure::{MeasuredTable, are_repeats, measure};
 use super::{moved_files, names};
+use crate::folded::run_count;
 use crate::namesakes::stored_label;
 use crate::{ESTIMATED_STACKS, Selection, Session, align_decimals, units};
 
@@ -54,7 +55,12 @@ impl Comparison {
     /// How many times a group was measured.
     pub fn repeats(&self, group: usize) -> usize {
         let runs = self.runs(group);
-        if are_repeats(runs) { runs.len() } else { 1 }
+        if are_repeats(runs) { run_count(runs) } else { 1 }
+    }
+
+    /// The name that a run of one group has among the runs of all. It is given by position in its group.
+    pub fn run_label(&self, group: usize, run: usize) -> Option<&String> {
+        self.session.run_labels()[self.group(group)].get(run)
     }
 
     /// Every comparable value in each repeat of these groups, which are given by position.
@@ -131,6 +137,7 @@ fn without_label(tables: &Tables, id: FrameId, builder: &mut Builder) -> Frame {
         line: old.line,
         kind: old.kind,
         inlined: old.inlined,
+        partial: old.partial,
     }
 }
 

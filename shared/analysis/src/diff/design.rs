@@ -77,8 +77,9 @@ impl Design {
         }
     }
 
-    /// Says what was run, and what kind of mean the values are.
-    pub(super) fn in_words(self, repeats: [usize; 2]) -> String {
+    /// Says what was run, and what kind of mean the values are. Nothing is trimmed of repeats that
+    /// a link has added up.
+    pub(super) fn in_words(self, repeats: [usize; 2], are_added_up: bool) -> String {
         let [before, after] = repeats.map(|count| count as u64);
         let runs = match self {
             Self::Blocks => format!("{} before, {after} after.", units::counted(before, "run")),
@@ -90,6 +91,7 @@ impl Design {
             ),
         };
         let trimmed = match self {
+            _ if are_added_up => 0,
             Self::Blocks => stats::trimmed_of(repeats[0].min(repeats[1])),
             Self::Pairs { .. } => stats::trimmed_of_pairs(repeats[0]),
         };

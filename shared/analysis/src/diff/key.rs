@@ -1,6 +1,6 @@
 //! What a row of a comparison is about.
 
-use crate::{Session, units};
+use crate::{OTHER, Session, units};
 
 /// What was measured. Values of different runs belong together when this is equal, whatever they
 /// are called: a profile named `ops` is not the total of the ops.
@@ -34,6 +34,11 @@ pub enum Measured {
 }
 
 impl Measured {
+    /// Whether it has the name of what a link has folded.
+    pub(super) fn is_other(&self) -> bool {
+        matches!(self, Self::Named(name) | Self::Calls { caller: name, .. } if name == OTHER)
+    }
+
     /// What to call it. Two keys may give the same words.
     pub(crate) fn name(&self, session: &Session) -> String {
         match self {

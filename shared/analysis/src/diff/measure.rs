@@ -9,6 +9,7 @@ use super::behaviour::Behaviour;
 use super::key::Measured;
 use super::observation::{Observation, Values};
 use super::topic::Topic;
+use crate::folded::run_count;
 use crate::{Numbering, Selection, Session};
 
 /// The values of one topic in some groups of runs.
@@ -50,12 +51,17 @@ impl MeasuredRow {
 }
 
 /// Runs of one command are repeats; the files of one build are parts of a whole.
-pub(super) fn are_repeats(runs: &[Run]) -> bool {
+pub(crate) fn are_repeats(runs: &[Run]) -> bool {
     let is_repeat = |run: &Run| {
-        run.info.command == runs[0].info.command
-            && (run.info.repeat.is_some() || !run.info.command.is_empty())
+        let has_command = run.info.repeat.is_some() || !run.info.command.is_empty();
+        let was_repeat = match &run.folding {
+            Some(folding) if folding.runs > 1 => folding.are_repeats,
+            Some(folding) => folding.are_repeats || has_command,
+            None => has_command,
+        };
+        was_repeat && run.info.command == runs[0].info.command
     };
-    runs.len() > 1 && runs.iter().all(is_repeat)
+    run_count(runs) > 1 && runs.iter().all(is_repeat)
 }
 
 /// One table for each topic that any group has. A group is given by the positions of its runs.
@@ -76,6 +82,13 @@ pub(super) fn measure(
         let mut numbering = Numbering::default();
         let mut rows = Vec::with_capacity(keys.len());
         for (key, behaviour) in keys {
+            let mut all =
+                observed.iter().flatten().filter_map(|observation| observation.0.get(topic));
+            if key.is_other() && session.bundle().runs().iter().any(|run| run.info.abridged)
+                || all.any(|values| values.is_folded && !values.rows.contains_key(key))
+            {
+                continue;
+            }
             let absent = topic.absent_is_zero().then_some(0);
             let value = |values: &Values| values.rows.get(key).map(|(value, _)| *value).or(absent);
             rows.push(MeasuredRow {
@@ -97,14 +110,19 @@ pub(super) fn measure(
     tables
 }
 
-fn observe(session: &Session, runs: Range<usize>, selection: &Selection) -> Vec<Observation> {
-    let runs_each =
-        if are_repeats(&session.bundle().runs()[runs.clone()]) { 1 } else { runs.len().max(1) };
+fn observe(session: &Session, positions: Range<usize>, selection: &Selection) -> Vec<Observation> {
+    let runs = &session.bundle().runs()[positions.clone()];
+    // Of repeats that a link has added up, only the mean is known.
+    let added_up = (are_repeats(runs) && run_count(runs) > runs.len()).then(|| run_count(runs));
+    let runs_each = if are_repeats(runs) && added_up.is_none() { 1 } else { runs.len().max(1) };
     let mut observations = Vec::new();
-    for first in runs.step_by(runs_each) {
+    for first in positions.step_by(runs_each) {
         let mut observation = Observation::default();
         for run in first..first + runs_each {
             observation.add_run(session, run, selection);
+        }
+        if let Some(count) = added_up {
+            observation.take_mean(count as u64);
         }
         observations.push(observation);
     }

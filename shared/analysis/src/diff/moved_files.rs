@@ -11,14 +11,9 @@ use crate::subjects::name::is_path;
 /// those have ends in the same way: `/old/src/a.h` becomes `/new/src/a.h`.
 pub(super) fn follow(tables: &Tables, earlier: &mut [Run], last: &[Run]) {
     let (before, after) = (paths(tables, earlier), paths(tables, last));
-    let gone: Vec<StrId> = before.difference(&after).copied().collect();
-    let gone_by_end = by_end(tables, gone.iter().copied());
-    let new_by_end = by_end(tables, after.difference(&before).copied());
-    let mut moved = HashMap::new();
-    for old in gone {
-        let mut own_ends = ends(tables.string(old)).filter(|end| gone_by_end[end].is_some());
-        moved.extend(own_ends.find_map(|end| *new_by_end.get(end)?).map(|new| (old, new)));
-    }
+    let moves = moves(&before.keys().copied().collect(), &after.keys().copied().collect());
+    let moved: HashMap<StrId, StrId> =
+        moves.iter().map(|(old, new)| (before[old], after[new])).collect();
     if moved.is_empty() {
         return;
     }
@@ -34,9 +29,25 @@ pub(super) fn follow(tables: &Tables, earlier: &mut [Run], last: &[Run]) {
     }
 }
 
-fn paths(tables: &Tables, runs: &[Run]) -> BTreeSet<StrId> {
+/// The paths that only `before` has and that have moved, each with its path in `after`.
+pub(crate) fn moves<'a>(
+    before: &BTreeSet<&'a str>,
+    after: &BTreeSet<&'a str>,
+) -> Vec<(&'a str, &'a str)> {
+    let gone_by_end = by_end(before.difference(after).copied());
+    let new_by_end = by_end(after.difference(before).copied());
+    let moved = |old: &&'a str| {
+        let mut own_ends = ends(old).filter(|end| gone_by_end[end].is_some());
+        Some((*old, own_ends.find_map(|end| *new_by_end.get(end)?)?))
+    };
+    before.difference(after).filter_map(moved).collect()
+}
+
+/// The subjects that are files.
+pub(crate) fn paths<'a>(tables: &'a Tables, runs: &[Run]) -> HashMap<&'a str, StrId> {
     let entries = runs.iter().flat_map(|run| &run.passes).flat_map(|pass| &pass.subjects);
-    entries.filter_map(|times| times.subject).filter(|id| is_path(tables.string(*id))).collect()
+    let subjects = entries.filter_map(|times| times.subject).map(|id| (tables.string(id), id));
+    subjects.filter(|(subject, _)| is_path(subject)).collect()
 }
 
 /// A path's last part, its last two, and so on.
@@ -46,10 +57,10 @@ fn ends(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// For each end of a path, the one path that has it; `None` if several do.
-fn by_end(tables: &Tables, paths: impl Iterator<Item = StrId>) -> HashMap<&str, Option<StrId>> {
+fn by_end<'a>(paths: impl Iterator<Item = &'a str>) -> HashMap<&'a str, Option<&'a str>> {
     let mut owners = HashMap::new();
     for path in paths {
-        for end in ends(tables.string(path)) {
+        for end in ends(path) {
             owners.entry(end).and_modify(|owner| *owner = None).or_insert(Some(path));
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use perfolio_bundle::{AcrossRuns, Phase, Unit, WeightsAre};
+use perfolio_bundle::{AcrossRuns, Partial, Phase, Unit, WeightsAre};
 
 use super::behaviour::{Behaviour, Clock};
 use super::key::Measured;
@@ -15,6 +15,8 @@ pub(crate) struct Values {
     /// What the rows are shares of, where that means something.
     pub(crate) whole: Option<u64>,
     pub(crate) rows: BTreeMap<Measured, (u64, Behaviour)>,
+    /// Whether a row that is not there may have been folded to fit a link, and so is not known.
+    pub(crate) is_folded: bool,
 }
 
 /// One measurement of a program: one repeat, or all runs of a group that has no repeats.
@@ -31,11 +33,32 @@ impl Observation {
         self.add_instruments(session, &selection);
         self.add_usage(session, run);
         self.add_counters(session, run, &selection);
+        if session.bundle().runs()[run].info.abridged {
+            for (topic, values) in &mut self.0 {
+                values.is_folded = match topic {
+                    Topic::Functions(_) | Topic::FunctionTotals(_) => session.is_folded(),
+                    Topic::Subjects | Topic::Templates => true,
+                    _ => values.rows.keys().any(Measured::is_other),
+                };
+            }
+        }
         if session.ran_together() {
             for values in self.0.values_mut() {
                 values.rows.retain(|_, (_, it)| matches!(it.clock, Clock::None | Clock::Cpu));
             }
             self.0.retain(|_, values| !values.rows.is_empty());
+        }
+    }
+
+    /// Turns the sums over some repeats into their means.
+    pub(super) fn take_mean(&mut self, repeats: u64) {
+        for values in self.0.values_mut() {
+            values.rows.remove(&Measured::PeakMemory);
+            values.whole = values.whole.map(|sum| sum / repeats);
+            for (value, behaviour) in values.rows.values_mut() {
+                behaviour.is_exact &= *value % repeats == 0;
+                *value /= repeats;
+            }
         }
     }
 
@@ -84,13 +107,17 @@ impl Observation {
             };
             for row in tree.functions(session) {
                 let key = Measured::Named(row.label(session).into());
-                if row.own > 0 && !is_memory {
+                if row.own > 0 && !is_memory && !session.is_partial(row.frame, Partial::OWN) {
                     self.add(Topic::Functions(profile), key.clone(), row.own, &behaviour);
                 }
-                self.add(Topic::FunctionTotals(profile), key, row.total, &of_totals);
+                if !session.is_partial(row.frame, Partial::TOTAL) {
+                    self.add(Topic::FunctionTotals(profile), key, row.total, &of_totals);
+                }
             }
             // That `operator new` has grown says nothing, so memory is its holder's own.
-            for holder in if is_memory { tree.holders(session) } else { Vec::new() } {
+            for holder in
+                if is_memory && !session.is_folded() { tree.holders(session) } else { Vec::new() }
+            {
                 let key = Measured::Named(session.label(holder.function).into());
                 self.add(Topic::Functions(profile), key, holder.weight, &behaviour);
             }

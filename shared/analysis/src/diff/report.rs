@@ -12,10 +12,9 @@ use super::measure::{MeasuredRow, MeasuredTable};
 use super::rows::{Diff, DiffRow, DiffTable, Verdict};
 use super::topic::Topic;
 use super::{echoes, stats, summary};
+use crate::folded::run_count;
 use crate::{Selection, Session};
 
-const NEEDS_REPEATS: &str = "One run cannot tell a change in time from noise. For verdicts, use \
-    `perfolio compare`, or record each side with `perfolio record --repeat 10`.";
 const DRIFTED: &str = "The times drift from run to run within each side. What that may explain is \
     inconclusive. `perfolio compare` runs both sides under the same conditions.";
 
@@ -61,11 +60,10 @@ impl Comparison {
                 b.is_significant().cmp(&a.is_significant()).then(by_size)
             });
             let profile = topic.profile().map(|at| session.profiles()[at].name.clone());
-            tables.push(DiffTable { topic, profile, title, rows });
+            tables.push(DiffTable { topic, profile, title, wholes, rows });
         }
 
         let rows = || tables.iter().flat_map(|table| &table.rows);
-        let lacks_verdict = rows().any(|row| row.change.is_some() && row.verdict.is_none());
         let mut warnings = self.warnings(groups, design);
         if !has_common_row {
             warnings.push("The two sides measured nothing in common.".into());
@@ -80,13 +78,16 @@ impl Comparison {
         }
         let mut diff = Diff {
             summary: String::new(),
+            method: design
+                .in_words(repeats, sides.iter().any(|runs| run_count(*runs) > runs.len())),
             design,
             repeats,
             tables,
             warnings,
-            advice: lacks_verdict.then(|| NEEDS_REPEATS.into()),
+            advice: None,
             headline_keys: Vec::new(),
         };
+        diff.advice = diff.advice_on_repeats();
         diff.headline_keys = headline_keys(session, &diff);
         let own = OwnChanges::of_exact_profiles(self, &diff, groups, selection);
         echoes::mark(&mut diff, session, selection, &own);

@@ -7,6 +7,9 @@ use super::key::Measured;
 use super::stats::Noise;
 use super::topic::Topic;
 
+const NEEDS_REPEATS: &str = "One run cannot tell a change in time from noise. For verdicts, use \
+    `perfolio compare`, or record each side with `perfolio record --repeat 10`.";
+
 /// What the runs say about one row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -88,6 +91,8 @@ pub struct DiffTable {
     pub profile: Option<String>,
     /// Its heading.
     pub title: String,
+    /// What its rows are shares of, before and after.
+    pub wholes: [Option<f64>; 2],
     /// Its rows.
     pub rows: Vec<DiffRow>,
 }
@@ -97,6 +102,8 @@ pub struct DiffTable {
 pub struct Diff {
     /// What changed and where, in a sentence or two.
     pub summary: String,
+    /// How many runs there were, and what kind of mean the values are.
+    pub method: String,
     /// How the sides were recorded.
     pub design: Design,
     /// How many times each side was measured.
@@ -148,9 +155,10 @@ impl Diff {
         self.headline_keys.iter().filter_map(|key| self.total(key)).collect()
     }
 
-    /// Says how many runs there were, and what kind of mean the values are.
-    pub fn method(&self) -> String {
-        self.design.in_words(self.repeats)
+    /// How to get the verdicts that are missing, if some are.
+    pub(super) fn advice_on_repeats(&self) -> Option<String> {
+        let mut rows = self.tables.iter().flat_map(|table| &table.rows);
+        rows.any(|row| row.change.is_some() && row.verdict.is_none()).then(|| NEEDS_REPEATS.into())
     }
 
     /// The rows of one topic; none if there is no such table.

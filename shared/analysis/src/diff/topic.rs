@@ -1,6 +1,6 @@
 //! The tables of a comparison.
 
-use perfolio_bundle::PassCounter;
+use perfolio_bundle::{PassCounter, SentTable};
 
 use crate::Session;
 
@@ -37,6 +37,27 @@ impl Topic {
     /// Its name in JSON, which is promised.
     pub fn key(&self) -> &'static str {
         self.names().0
+    }
+
+    /// That of a table in a link, unless it is from a later version.
+    pub(super) fn from_sent(table: &SentTable, session: &Session) -> Option<Self> {
+        let profile = table.profile.as_ref().map_or(Some(0), |name| session.profile_named(name))?;
+        let all = [
+            Self::Totals,
+            Self::Passes,
+            Self::Subjects,
+            Self::Templates,
+            Self::Processes,
+            Self::Functions(profile),
+            Self::FunctionTotals(profile),
+            Self::Ops,
+            Self::Procedures,
+            Self::Callsites,
+            Self::Instruments,
+            Self::Counters,
+        ];
+        let topic = all.into_iter().find(|topic| topic.key() == table.topic)?;
+        topic.profile().is_none_or(|at| at < session.profiles().len()).then_some(topic)
     }
 
     /// Whether its table is shown beside this profile. Each profile has function tables of its own.

@@ -8,7 +8,7 @@ use perfolio_bundle::{FrameId, FrameKind, StackId, Tables};
 use super::plumbing::{is_plumbing, is_plumbing_library};
 use crate::sorting::OrderByKey;
 use crate::view::short_name;
-use crate::{CallTree, Session, units};
+use crate::{CallTree, OTHER, Session, units};
 
 pub(crate) struct Holder {
     pub(crate) function: FrameId,
@@ -62,7 +62,9 @@ impl CallTree {
 pub fn function_behind(stack: StackId, tables: &Tables) -> Option<String> {
     let is_code =
         |id: &FrameId| !matches!(tables.frame(*id).kind, FrameKind::Marker | FrameKind::Pass);
-    let function = tables.walk(stack).filter(is_code).find(|id| !is_plumbing_frame(*id, tables))?;
+    // What a link has folded may hold the function.
+    let frames = tables.walk(stack).take_while(|id| tables.frame_name(*id) != OTHER);
+    let function = frames.filter(is_code).find(|id| !is_plumbing_frame(*id, tables))?;
     Some(tables.frame_name(function)).filter(|name| !name.starts_with('[')).map(short_name)
 }
 

@@ -8,7 +8,7 @@ use perfolio_bundle::FrameId;
 use crate::session::frame_ids;
 use crate::units::{percent, share};
 use crate::view::short_name;
-use crate::{Selection, Session, tiers_in_words};
+use crate::{Selection, Session, Shape, tiers_in_words};
 
 /// A Python function with less than this share of a profile is not worth a sentence.
 const NOTABLE: f64 = 0.01;
@@ -31,6 +31,7 @@ impl Session {
         &self,
         profile: usize,
         selection: &Selection,
+        shape: &Shape,
         whole: u64,
     ) -> Option<String> {
         let tables = self.tables();
@@ -40,9 +41,12 @@ impl Session {
             return None;
         }
         let mut innermost: Vec<Option<FrameId>> = vec![None];
-        for (_, parent, frame) in tables.stacks() {
+        for (stack, _, frame) in tables.stacks() {
             let own = is_python[frame.index()].then(|| self.function(frame));
-            innermost.push(own.or(innermost[parent.index()]));
+            innermost.push(match shape.target(stack) {
+                Some(target) if target == stack => own.or(innermost[shape.parent(stack).index()]),
+                target => target.and_then(|target| innermost[target.index()]),
+            });
         }
         let mut weights: HashMap<FrameId, u64> = HashMap::new();
         self.samples(profile, selection, &mut |_, sample| {

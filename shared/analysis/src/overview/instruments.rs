@@ -7,7 +7,7 @@ use crate::ops::by_time;
 use crate::sorting::OrderByKey;
 use crate::units::{self, counted, percent, share};
 use crate::view::short_name;
-use crate::{DEFAULT_LAZY_THRESHOLD, OpRow, PassRow, Selection, Session};
+use crate::{DEFAULT_LAZY_THRESHOLD, OTHER, OpRow, PassRow, Selection, Session};
 
 /// The pass in which rustc writes its self-profile. A usual build has none.
 const PROFILERS_OWN: &str = "self_profile_alloc_query_strings";
@@ -23,6 +23,7 @@ impl Session {
             .iter()
             .filter_map(|row| Some((row, if by_self { row.self_ns? } else { row.total_ns })))
             .collect();
+        rows.retain(|(row, _)| row.name != OTHER);
         rows.order_by_key(|(_, time)| std::cmp::Reverse(*time));
         let longest = rows.first()?.0;
         let waiting = self.waiting_passes(&table.flat, selection);
@@ -46,8 +47,11 @@ impl Session {
             if by_self { (" of its own", "the time in passes") } else { ("", "the run") };
         let of_all =
             top.share.map(|share| format!(", {} of {base}", percent(share))).unwrap_or_default();
+        let among =
+            if table.flat.iter().any(|row| row.name == OTHER) { " in this link" } else { "" };
+        let name = short_name(&top.name);
         let mut sentence =
-            format!("{} is the slowest pass: {}{own}{of_all}.", short_name(&top.name), top.value);
+            format!("{name} is the slowest pass{among}: {}{own}{of_all}.", top.value);
         if by_self && table.share_in_spans(self, row).is_some() {
             sentence += " That is an estimate, since short calls have no spans.";
         }
@@ -65,7 +69,9 @@ impl Session {
 
     /// Where the guest's time went.
     pub(super) fn top_procedures(&self, selection: &Selection) -> Option<Finding> {
-        let (profile, table) = (self.guest_time()?, self.ops(selection));
+        // What a link has folded may be the time of any procedure.
+        let (profile, table) =
+            (self.guest_time().filter(|_| !self.is_folded())?, self.ops(selection));
         let (procedures, ops) = (by_time(table.procedure_sums()), by_time(table.ops));
         let total_ns: u64 = ops.iter().map(|row| row.time_ns).sum::<Option<_>>()?;
         let time = |row: &OpRow| row.time_ns.unwrap_or(0);
@@ -101,7 +107,9 @@ impl Session {
     }
 
     pub(super) fn top_ops(&self, selection: &Selection) -> Option<Finding> {
-        let table = self.ops(selection);
+        let mut table = self.ops(selection);
+        table.ops.retain(|row| row.name != OTHER);
+        table.procedures.retain(|row| row.name != OTHER);
         let bar = |row: &OpRow| Bar {
             name: row.name.clone(),
             value: units::count(row.count),
@@ -146,11 +154,12 @@ impl Session {
             }));
         }
         let limit = format!("{:.0}%", DEFAULT_LAZY_THRESHOLD * 100.0);
+        let is_cut = table.rows.iter().any(|row| row.caller == OTHER);
         let sentence = match bars.len() as u64 {
             0 => format!("No argument is evaluated in under {limit} of its calls."),
             count => format!(
                 "{} could be lazy: evaluated in under {limit} of the calls.",
-                counted(count, "argument")
+                units::at_least(is_cut, counted(count, "argument"))
             ),
         };
         bars.truncate(BARS);

@@ -7,11 +7,8 @@ use crate::units::{self, counted, percent, share};
 
 pub(super) fn phases(counters: &CounterTable) -> Option<Finding> {
     let whole = counters.whole.duration_ns.filter(|_| counters.phases.len() > 1)?;
-    let mut timed: Vec<_> = counters
-        .phases
-        .iter()
-        .filter_map(|phase| Some((&phase.name, phase.duration_ns?)))
-        .collect();
+    let mut timed: Vec<_> =
+        counters.phases.iter().filter_map(|phase| Some((&phase.key, phase.duration_ns?))).collect();
     timed.order_by_key(|(_, duration)| std::cmp::Reverse(*duration));
     let bar = |&(name, duration): &(&String, u64)| Bar {
         name: name.clone(),

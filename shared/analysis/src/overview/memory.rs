@@ -6,11 +6,15 @@ use super::finding::{BARS, Bar, Evidence, Finding};
 use crate::threads::{process_key, process_name};
 use crate::units::{self, bytes, percent, share};
 use crate::view::short_name;
-use crate::{Selection, Session};
+use crate::{Selection, Session, Transform};
 
 impl Session {
     /// `None` without `--heap`.
-    pub(super) fn peak_memory(&self, selection: &Selection) -> Option<Finding> {
+    pub(super) fn peak_memory(
+        &self,
+        selection: &Selection,
+        transforms: &[Transform],
+    ) -> Option<Finding> {
         let held = self.memory_profile(MemoryProfile::HeapPeak)?;
         let processes = self.process_memory(selection).into_iter().rev();
         let (index, run, process) =
@@ -33,7 +37,7 @@ impl Session {
         };
         let key = (run.memory.len() > 1).then(|| process_key(thread));
         let selection = Selection { run: label, process: key, ..selection.clone() };
-        let (evidence, bars) = self.top_holders(profile, &selection);
+        let (evidence, bars) = self.top_holders(profile, &selection, transforms);
         if let Some(top) = bars.first() {
             let (holder, part) = (short_name(&top.name), percent(top.share?));
             sentence += &format!(" {holder} {verb} most: {part}, or {}.", top.value);
@@ -43,14 +47,21 @@ impl Session {
         Some(Finding { title, sentence, evidence, bars })
     }
 
-    pub(super) fn short_lived(&self, selection: &Selection) -> Option<Finding> {
+    pub(super) fn short_lived(
+        &self,
+        selection: &Selection,
+        transforms: &[Transform],
+    ) -> Option<Finding> {
         let total = |sort| {
             let mut sum = 0;
             self.samples(self.memory_profile(sort)?, selection, &mut |_, it| sum += it.weight);
             Some(sum)
         };
-        let (evidence, bars) =
-            self.top_holders(self.memory_profile(MemoryProfile::ShortLived)?, selection);
+        let (evidence, bars) = self.top_holders(
+            self.memory_profile(MemoryProfile::ShortLived)?,
+            selection,
+            transforms,
+        );
         let (top, count) = (bars.first()?, total(MemoryProfile::Allocations)?);
         let mut allocations = self.parts(self.memory_profile(MemoryProfile::Allocations)?);
         let is_exact = allocations.all(|(_, part)| part.samples.iter().all(|it| it.weight <= 1));
@@ -78,15 +89,22 @@ impl Session {
         text
     }
 
-    fn top_holders(&self, profile: usize, selection: &Selection) -> (Evidence, Vec<Bar>) {
-        let (info, tree) = (&self.profiles()[profile], self.call_tree(profile, selection, &[]));
+    fn top_holders(
+        &self,
+        profile: usize,
+        selection: &Selection,
+        transforms: &[Transform],
+    ) -> (Evidence, Vec<Bar>) {
+        let (info, tree) =
+            (&self.profiles()[profile], self.call_tree(profile, selection, transforms));
         let evidence = |name: &str| Evidence::Holder {
             profile: info.name.clone(),
             run: selection.run.clone(),
             process: selection.process.clone(),
             name: name.into(),
         };
-        let holders = tree.holders(self);
+        // What a link has folded may belong to any holder.
+        let holders = if self.is_folded() { Vec::new() } else { tree.holders(self) };
         let bars = holders.iter().take(BARS).map(|holder| Bar {
             name: self.label(holder.function).into(),
             value: units::amount(holder.weight, &info.unit),

@@ -15,7 +15,7 @@ use perfolio_bundle::{Note, PassCounter, WeightsAre};
 use serde::{Deserialize, Serialize};
 
 pub use self::finding::{Bar, Evidence, Fact, Finding};
-use crate::{Selection, Session};
+use crate::{Selection, Session, Transform};
 
 /// The most profiles that get a finding.
 const PROFILES: usize = 3;
@@ -34,7 +34,17 @@ pub struct Overview {
 impl Session {
     /// The overview of a selection. Scans the samples of the first few profiles.
     pub fn overview(&self, selection: &Selection) -> Overview {
-        let counters = self.counters(selection);
+        self.transformed_overview(selection, &[])
+    }
+
+    /// The same, with the functions and the holders of memory that some transforms leave.
+    pub fn transformed_overview(
+        &self,
+        selection: &Selection,
+        transforms: &[Transform],
+    ) -> Overview {
+        let (counters, whole_runs) =
+            (self.counters(selection), self.counters(&selection.runs_only()));
         let stored =
             (0..self.profiles().len()).filter(|profile| self.parts(*profile).next().is_some());
         // The stacks of these are passes, and no functions.
@@ -49,8 +59,8 @@ impl Session {
         });
         let findings = [
             self.wall_clock(selection),
-            self.peak_memory(selection),
-            self.short_lived(selection),
+            self.peak_memory(selection, transforms),
+            self.short_lived(selection, transforms),
             self.top_passes(selection),
             self.top_subjects(selection),
             self.top_runs(selection),
@@ -58,15 +68,17 @@ impl Session {
             self.top_procedures(selection),
         ]
         .into_iter()
-        .chain(stored.take(PROFILES).map(|profile| self.top_functions(profile, selection)))
+        .chain(
+            stored.take(PROFILES).map(|profile| self.top_functions(profile, selection, transforms)),
+        )
         .chain([
             self.top_ops(selection),
-            machine::phases(&counters),
+            machine::phases(&whole_runs),
             self.lazy_arguments(selection),
             machine::cpu_load(&counters),
         ]);
         Overview {
-            facts: self.facts(selection, &counters),
+            facts: self.facts(selection, &whole_runs),
             findings: findings.flatten().collect(),
             notes: self.notes(selection),
         }

@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{FrameId, WeightsAre};
+use perfolio_bundle::{FrameId, Partial, WeightsAre};
 
 use super::finding::{BARS, Bar, Evidence, Finding};
 use crate::sorting::OrderByKey;
 use crate::units::{self, counted, percent, share};
 use crate::view::short_name;
-use crate::{NamedCaller, Part, ProfileInfo, Selection, Session};
+use crate::{NamedCaller, OTHER, Part, ProfileInfo, Selection, Session, Shape, Transform};
 
 /// When no function has this share, the module with the most says more than any of them.
 const FLAT: f64 = 0.1;
@@ -27,10 +27,16 @@ const NAMED_CALLERS: usize = 2;
 const ALONE: f64 = 0.95;
 
 impl Session {
-    pub(super) fn top_functions(&self, profile: usize, selection: &Selection) -> Option<Finding> {
-        let info = &self.profiles()[profile];
-        let (whole, by_frame) = self.leaf_weights(profile, selection);
-        let heaviest = self.heaviest_functions(&by_frame);
+    pub(super) fn top_functions(
+        &self,
+        profile: usize,
+        selection: &Selection,
+        transforms: &[Transform],
+    ) -> Option<Finding> {
+        let (info, shape) = (&self.profiles()[profile], Shape::new(self, transforms));
+        let (whole, by_frame) = self.leaf_weights(profile, selection, &shape);
+        let mut heaviest = self.heaviest_functions(&by_frame);
+        heaviest.retain(|it| !self.is_other(it.0) && !self.is_partial(it.0, Partial::OWN));
         let bar = |&(function, own): &(FrameId, u64)| Bar {
             name: self.label(function).into(),
             value: units::amount(own, &info.unit),
@@ -43,15 +49,20 @@ impl Session {
         let bars: Vec<Bar> = heaviest.iter().take(BARS).map(bar).collect();
         let top = bars.first()?;
         let (name, part) = (short_name(&top.name), percent(top.share?));
-        if self.has_few_samples(profile, whole, heaviest[0].1) == Some(true) {
-            return Some(Finding {
-                title: format!("Functions · {}", info.name),
-                sentence: "There are too few samples to name a hottest function.".into(),
-                evidence: Evidence::Profile(info.name.clone()),
-                bars,
-            });
-        }
         let total = in_words(whole, info) + &self.over_repeats(selection);
+        let doubt = if self.has_few_samples(profile, whole, heaviest[0].1) == Some(true) {
+            Some("There are too few samples to name a hottest function.".into())
+        } else {
+            let sentence = format!(
+                "Of the functions that this link has whole, {name} has most: {part} of {total}."
+            );
+            self.is_folded().then_some(sentence)
+        };
+        if let Some(sentence) = doubt {
+            let (title, evidence) =
+                (format!("Functions · {}", info.name), Evidence::Profile(info.name.clone()));
+            return Some(Finding { title, sentence, evidence, bars });
+        }
         let (title, mut sentence) = match info.meaning().weights {
             WeightsAre::Waits => {
                 ("Waiting", format!("{part} of the time off the CPU is in {name}."))
@@ -70,9 +81,11 @@ impl Session {
         };
         if info.meaning().weights == WeightsAre::Work {
             sentence += &self.tiers_of_hottest(heaviest[0], &by_frame).unwrap_or_default();
-            sentence += &self.hottest_in_python(profile, selection, whole).unwrap_or_default();
             sentence +=
-                &self.unnamed_time(profile, selection, &heaviest, whole).unwrap_or_default();
+                &self.hottest_in_python(profile, selection, &shape, whole).unwrap_or_default();
+            sentence += &self
+                .unnamed_time(profile, selection, transforms, &heaviest, whole)
+                .unwrap_or_default();
             let hottest = heaviest.iter().find(|(function, _)| self.names_a_function(*function));
             if let Some(&(function, own)) =
                 hottest.filter(|it| **it != heaviest[0] && share(it.1, whole) >= NOTABLE_FUNCTION)
@@ -114,11 +127,17 @@ impl Session {
     }
 
     /// A profile's total and each frame's self weight, without building a tree.
-    fn leaf_weights(&self, profile: usize, selection: &Selection) -> (u64, Vec<u64>) {
+    fn leaf_weights(
+        &self,
+        profile: usize,
+        selection: &Selection,
+        shape: &Shape,
+    ) -> (u64, Vec<u64>) {
         let (mut whole, mut by_frame) = (0, vec![0; self.tables().frames().len()]);
         self.samples(profile, selection, &mut |_, sample| {
+            let Some(stack) = shape.target(sample.stack) else { return };
             whole += sample.weight;
-            if let Some((_, leaf)) = self.tables().split(sample.stack) {
+            if let Some((_, leaf)) = self.tables().split(stack) {
                 by_frame[leaf.index()] += sample.weight;
             }
         });
@@ -130,6 +149,7 @@ impl Session {
         &self,
         profile: usize,
         selection: &Selection,
+        transforms: &[Transform],
         heaviest: &[(FrameId, u64)],
         whole: u64,
     ) -> Option<String> {
@@ -138,7 +158,8 @@ impl Session {
         if !is_top && share(own, whole) < MUCH_UNNAMED {
             return None;
         }
-        let callers = self.call_tree(profile, selection, &[]).named_callers(self).remove(&code)?;
+        let callers =
+            self.call_tree(profile, selection, transforms).named_callers(self).remove(&code)?;
         let in_words = |caller: &NamedCaller| {
             let part = percent(share(caller.own, whole));
             Some(format!(
@@ -205,7 +226,9 @@ impl Session {
         (parts, selection): (&[Part], &Selection),
         evidence: fn(String) -> Evidence,
     ) -> Option<Finding> {
-        let (info, [top, _, ..]) = (self.profiles().first()?, parts) else { return None };
+        let (info, [_, _, ..]) = (self.profiles().first()?, parts) else { return None };
+        let named = || parts.iter().filter(|part| part.name != OTHER);
+        let top = named().next()?;
         let whole = parts.iter().map(|part| part.weight).sum();
         let bar = |part: &Part| Bar {
             name: part.name.clone(),
@@ -225,7 +248,7 @@ impl Session {
             title: format!("{title} · {}", info.name),
             sentence,
             evidence: evidence(top.name.clone()),
-            bars: parts.iter().take(BARS).map(bar).collect(),
+            bars: named().take(BARS).map(bar).collect(),
         })
     }
 }

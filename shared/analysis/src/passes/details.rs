@@ -43,6 +43,8 @@ pub struct SlowCall {
 pub struct PassThread {
     /// The thread's key in a selection.
     pub key: String,
+    /// The label of its run.
+    pub run: String,
     /// The thread's name and id.
     pub name: String,
     /// How often it ran the pass.
@@ -82,6 +84,7 @@ impl PassTable {
             let Times { calls, total_ns, self_ns } = times;
             PassThread {
                 key: thread_key(thread),
+                run: session.run_labels()[run].clone(),
                 name: thread_label(thread),
                 calls,
                 total_ns,

@@ -83,7 +83,9 @@ fn from_spans(
             rows.push(PassTimes { thread: Some(span.thread), ..PassTimes::new(span.path, 0) });
             rows.len() - 1
         });
-        add_call(&mut rows[at], span, total_ns, self_ns);
+        let first = filter.parts_of(TimeRange::lasting(span.start_ns, span.duration_ns)).next();
+        let start_ns = first.map_or(span.start_ns, |first| first.start_ns);
+        add_call(&mut rows[at], span, TimeRange::lasting(start_ns, total_ns), self_ns);
         if span.subject.is_some() {
             let call = subjects.leave(total_ns, self_ns);
             rows[at].subjects.push(SubjectTimes { subject: span.subject, ..call });
@@ -92,16 +94,17 @@ fn from_spans(
     rows
 }
 
-fn add_call(row: &mut PassTimes, span: &Span, inside_ns: u64, self_ns: u64) {
-    row.total_ns += inside_ns;
+/// `inside` has the start and the length of the call's selected part, which is what ranks it.
+fn add_call(row: &mut PassTimes, span: &Span, inside: TimeRange, self_ns: u64) {
+    row.total_ns += inside.duration_ns();
     *row.self_ns.get_or_insert(0) += self_ns;
     *row.calls.get_or_insert(0) += 1;
     row.unfinished += u64::from(span.unfinished);
     row.durations.get_or_insert_with(Histogram::default).record(span.duration_ns);
     let call = Instance {
         subject: span.subject,
-        start_ns: Some(span.start_ns),
-        duration_ns: span.duration_ns,
+        start_ns: Some(inside.start_ns),
+        duration_ns: inside.duration_ns(),
     };
     keep_slowest(&mut row.slowest, call, |call| call.duration_ns);
 }

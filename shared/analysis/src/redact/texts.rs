@@ -10,6 +10,9 @@ use perfolio_bundle::{
     Usage, WallClock, assert_fields,
 };
 
+use super::paths::Form;
+use crate::units;
+
 // These hold only numbers and ids. The strings behind the ids are edited as the run is rewritten.
 assert_fields! {
     Usage {
@@ -40,12 +43,43 @@ assert_fields! {
 pub(super) enum TextKind {
     /// What something is called, such as a thread or a unit. Selections refer to it by this text.
     Name,
-    /// A process's name, which may include one of its arguments: `cc1 big.c`.
+    /// A thread's name. In a link it may quote that of its process.
+    ThreadName,
+    /// A process's name, which may include an argument: `cc1 big.c`.
     ProcessName,
+    /// One word of the command, as its program got it.
+    Argument,
+    /// A whole command line in one text, as a shell or an imported file has it.
+    CommandLine,
     /// Text that may quote the host's name or the command line, such as a note.
     Remark,
-    /// A run's label: a remark, or the path of the file that the run came from.
+    /// A run's label: a program's name, or the path of the file that the run came from.
     Label,
+}
+
+impl TextKind {
+    pub(super) fn form(self) -> Form {
+        match self {
+            Self::Name | Self::ThreadName | Self::Remark => Form::Prose,
+            Self::ProcessName | Self::CommandLine => Form::Words,
+            Self::Argument | Self::Label => Form::Path,
+        }
+    }
+}
+
+/// A copy of all the parts of a run that [`for_each`] looks at.
+pub(super) fn without_ids(run: &Run) -> Run {
+    let profile = |old: &Profile| Profile::new(&*old.name, old.unit.clone(), old.kind);
+    Run {
+        info: run.info.clone(),
+        threads: run.threads.clone(),
+        profiles: run.profiles.iter().map(profile).collect(),
+        metrics: run.metrics.clone(),
+        counters: run.counters.clone(),
+        wall: run.wall.clone(),
+        notes: run.notes.clone(),
+        ..Run::default()
+    }
 }
 
 type Visitor<'a> = &'a mut dyn FnMut(TextKind, &mut String);
@@ -64,10 +98,12 @@ pub(super) fn for_each(run: &mut Run, visit: Visitor) {
         memory: _,
         wall,
         notes,
+        // Its results quote names of every kind, so redaction drops them.
+        folding: _,
     } = run;
     in_info(info, visit);
     for Thread { pid: _, tid: _, name, process } in threads {
-        visit(TextKind::Name, name);
+        visit(TextKind::ThreadName, name);
         visit(TextKind::ProcessName, process);
     }
     for Profile { name, unit, kind: _, quality: _, samples: _ } in profiles {
@@ -107,12 +143,12 @@ fn in_info(info: &mut RunInfo, visit: Visitor) {
     }
     visit(TextKind::Label, label);
     visit(TextKind::Name, origin);
-    if let [program, arguments @ ..] = command.as_mut_slice() {
-        // An imported file gives the whole command line as one word.
-        visit(if program.contains(' ') { TextKind::Remark } else { TextKind::Name }, program);
-        for argument in arguments {
-            visit(TextKind::Remark, argument);
-        }
+    // An imported file gives the whole command line as one word, and a shell gets it as one.
+    let is_shell = command.first().is_some_and(|program| units::file_name(program).ends_with("sh"));
+    let is_one_word = command.len() == 1;
+    for (at, word) in command.iter_mut().enumerate() {
+        let is_line = is_one_word || is_shell && at > 0;
+        visit(if is_line { TextKind::CommandLine } else { TextKind::Argument }, word);
     }
     let Host { name, kernel, architecture, processor, cpus: _ } = host;
     for text in [name, architecture, processor].into_iter().flatten() {

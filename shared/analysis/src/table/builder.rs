@@ -124,6 +124,22 @@ impl<'a, Data: 'a> TableBuilder<'a, Data> {
             .share(share, move |data, at| Some(units::share(amount(data, at)?, total?)))
     }
 
+    /// Says in which rows the last column of amounts has [partial](crate::folded) ones.
+    pub(crate) fn partial_if(mut self, is_partial: impl Fn(&Data, usize) -> bool + 'a) -> Self {
+        let is_partial = self.per_row(is_partial);
+        let has_amounts =
+            |it: &Column| matches!(it.holds, ColumnType::Amount(_) | ColumnType::Part(_));
+        if let Some(column) = self.table.columns.iter().rposition(has_amounts) {
+            let cell = self.table.cells.remove(column);
+            let marked = move |row| match cell(row) {
+                Value::Amount(amount, unit) if is_partial(row) => Value::AtLeast(amount, unit),
+                value => value,
+            };
+            self.table.cells.insert(column, Box::new(marked));
+        }
+        self
+    }
+
     /// Says that the rows descend by the column with this id.
     pub(crate) fn sorted_by(mut self, id: &'static str) -> Self {
         self.table.sorted_by = Some(id);

@@ -19,6 +19,8 @@ pub enum Value {
     Count(u64),
     /// A stored value.
     Amount(u64, Rc<Unit>),
+    /// A part of a stored value, whose rest a link has folded away.
+    AtLeast(u64, Rc<Unit>),
     /// A mean of stored values, or another figure that need not be whole.
     Mean(f64, Rc<Unit>),
     /// A share, from 0 to 1.
@@ -79,6 +81,7 @@ impl Value {
             Self::Text(text) => text.clone(),
             Self::Count(count) => units::count(*count),
             Self::Amount(value, unit) => units::amount(*value, unit),
+            Self::AtLeast(value, unit) => units::at_least(true, units::amount(*value, unit)),
             Self::Mean(value, unit) => units::measure(*value, unit),
             Self::Share(share) => units::percent(*share),
             Self::Ratio(ratio) => units::three_digits(*ratio),
@@ -120,7 +123,7 @@ impl Value {
     fn rank(&self) -> f64 {
         match self {
             Self::Missing | Self::Text(_) => f64::INFINITY,
-            Self::Count(value) | Self::Amount(value, _) => *value as f64,
+            Self::Count(value) | Self::Amount(value, _) | Self::AtLeast(value, _) => *value as f64,
             Self::Mean(value, _)
             | Self::Share(value)
             | Self::Ratio(value)

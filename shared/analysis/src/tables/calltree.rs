@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use perfolio_bundle::FrameId;
 
 use super::input::Input;
-use crate::table::{Column, RowKey, Table, TableBuilder, Whole};
+use crate::table::{Column, Table, TableBuilder, Whole};
 use crate::view::{Outline, OutlineNode, Pattern};
 use crate::{Session, units};
 
@@ -43,20 +43,23 @@ fn table<'a>(input: &Input<'a>, inverted: bool) -> Table<'a> {
         is_filtered
             || (!inverted && node(outline, at).total.all as f64 >= total as f64 * OPEN_SHARE)
     };
+    let is_partial =
+        move |outline: &RefCell<Outline>, at| outline.borrow().is_partial(session, at as u32);
     let whole = Whole { unit: &unit, amount: Some(total) };
     TableBuilder::new("Call tree", 0, outline)
         .name("Function", move |outline, at| session.label(frame(outline, at)).into())
         .part(Column::new("total", "Total"), Some("total %"), whole, |outline, at| {
             Some(node(outline, at).total.all)
         })
+        .partial_if(is_partial)
         .amount(Column::new("self", "Self").lesser(), &unit, move |outline, at| {
             let node = node(outline, at);
             (!inverted || node.depth == 1).then_some(node.own.all)
         })
+        .partial_if(is_partial)
         .text(Column::new("library", "Library").minor(), move |outline, at| {
             Some(units::file_name(tables.string(tables.frame(frame(outline, at)).module?)).into())
         })
-        .keyed(|_, at| RowKey::Text(at.to_string()))
         .coloured(move |outline, at| colours.of(frame(outline, at)))
         .unfolding(children, starts_open)
         .sorted_by("total")

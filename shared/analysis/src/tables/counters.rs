@@ -25,7 +25,7 @@ impl Figure {
     }
 }
 
-/// A row per phase and event, with a column per CPU.
+/// A row per phase and event, with a column per CPU. The input's item is the one event to list.
 pub(super) fn by_event<'a>(input: &Input<'a>) -> Table<'a> {
     let phases = input.session.counters(&input.selection).phases;
     let has_one_phase = phases.len() == 1;
@@ -55,6 +55,7 @@ pub(super) fn by_event<'a>(input: &Input<'a>) -> Table<'a> {
             add(name, total, None);
         }
     }
+    rows.retain(|row| input.item.is_none_or(|event| row.name == event));
     let mut table = TableBuilder::of_rows("Counters", rows)
         .text(Column::new("phase", "Phase"), |rows, at| Some(rows[at].phase.clone()))
         .text(Column::new("event", "Event"), |rows, at| Some(rows[at].name.clone()))
@@ -71,9 +72,10 @@ pub(super) fn by_event<'a>(input: &Input<'a>) -> Table<'a> {
 /// A row per phase, with a column per ratio and event.
 pub(super) fn by_phase<'a>(input: &Input<'a>) -> Table<'a> {
     let counters = input.session.counters(&input.selection);
-    let run = Whole { unit: &Unit::nanoseconds(), amount: counters.whole.duration_ns };
+    let all = input.session.counters(&input.selection.runs_only()).whole;
+    let run = Whole { unit: &Unit::nanoseconds(), amount: all.duration_ns };
     let mut table = TableBuilder::of_rows("Phases", counters.phases)
-        .name("Phase", |phases, at| phases[at].name.clone())
+        .name("Phase", |phases, at| phases[at].key.clone())
         .part(Column::new("duration", "Duration"), Some("share"), run, |phases, at| {
             phases[at].duration_ns
         });

@@ -1,5 +1,7 @@
 //! The functions of a profile, and the callers and callees of one.
 
+use perfolio_bundle::Partial;
+
 use super::input::Input;
 use super::spread::variation_by_name;
 use crate::diff::Topic;
@@ -20,9 +22,11 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
         .part(Column::new("self", "Self").self_weight(), Some("self %"), whole, |rows, at| {
             Some(rows[at].own)
         })
+        .partial_if(move |rows, at| session.is_partial(rows[at].frame, Partial::OWN))
         .part(Column::new("total", "Total").lesser(), Some("total %"), whole, |rows, at| {
             Some(rows[at].total)
         })
+        .partial_if(move |rows, at| session.is_partial(rows[at].frame, Partial::TOTAL))
         .share(Column::new("self-spread", "Self ±").minor().not_in_report(), move |rows, at| {
             variation(rows[at].label(session))
         })
@@ -30,8 +34,9 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
             rows[at].module(session).map(Into::into)
         });
     if has_tiers {
-        table = table.text(Column::new("tiers", "Tiers").minor(), |rows, at| {
-            tiers_in_words(&rows[at].tiers, rows[at].own)
+        table = table.text(Column::new("tiers", "Tiers").minor(), move |rows, at| {
+            let is_whole = !session.is_partial(rows[at].frame, Partial::OWN);
+            tiers_in_words(&rows[at].tiers, rows[at].own).filter(|_| is_whole)
         });
     }
     table.sorted_by("self").finish()
@@ -54,13 +59,21 @@ fn neighbours<'a>(
 ) -> Table<'a> {
     let (session, outline) = (input.session, input.top_down());
     let outline = outline.borrow();
-    let rows = side(outline.tree().neighbours(session, input.item.unwrap_or_default()));
+    let name = input.item.unwrap_or_default();
+    let all = outline.tree().neighbours(session, name);
+    let is_partial = session.is_folded()
+        && (all.callers.iter().chain(&all.callees).any(|row| session.is_other(row.frame))
+            || session
+                .function_named(name)
+                .is_none_or(|it| session.is_partial(it, Partial::OWN.and(Partial::TOTAL))));
+    let rows = side(all);
     let whole = Whole { unit: &input.unit(), amount: Some(outline.tree().total().all) };
     TableBuilder::of_rows(label, rows)
         .name(label, move |rows, at| rows[at].label(session).into())
         .part(Column::new("total", "Total"), Some("total %"), whole, |rows, at| {
             Some(rows[at].total)
         })
+        .partial_if(move |rows, at| is_partial && !session.is_other(rows[at].frame))
         .sorted_by("total")
         .finish()
 }

@@ -66,6 +66,8 @@ tables! {
     ProcessTree => processes::tree, None;
     Phases => counters::by_phase, None;
     SourceFiles => sources::table, None;
+    SourceLines => sources::lines, None;
+    Instructions => sources::instructions, None;
     MachineCode => sources::code, None;
     Changes => changes::table, None;
     Spread => spread::table, None;

@@ -22,8 +22,12 @@ pub(super) fn holders<'a>(input: &Input<'a>) -> Table<'a> {
         .part(Column::new("self", "Amount").self_weight(), Some("share"), whole, |rows, at| {
             Some(rows[at].weight)
         })
+        .partial_if(move |rows, at| session.is_folded() && !session.is_other(rows[at].function))
         .text(Column::new("through", "Mostly through").minor(), move |rows, at| {
-            rows[at].through.map(|function| short_name(session.function_name(function)))
+            rows[at]
+                .through
+                .filter(|_| !session.is_folded())
+                .map(|function| short_name(session.function_name(function)))
         })
         .sorted_by("self")
         .finish()

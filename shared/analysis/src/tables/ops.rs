@@ -49,6 +49,8 @@ fn counts<'a>(input: &Input, label: &str, rows: Vec<OpRow>) -> Table<'a> {
     let whole = Whole { unit: &Unit::nanoseconds(), amount: total_ns };
     let time = Column::new("time", "Time").self_weight();
     let table = table.part(time, Some("time %"), whole, |rows, at| rows[at].time_ns);
+    let is_folded = input.session.is_folded();
+    let table = table.partial_if(move |_, _| is_folded);
     with_time_per_op(input, table, |row| row).sorted_by("time").finish()
 }
 
@@ -58,13 +60,14 @@ fn total_time(rows: &[OpRow]) -> Option<u64> {
     rows.iter().map(|row| row.time_ns).sum()
 }
 
-/// Counts are those of whole runs, so a part of the time cannot be divided by them.
+/// Counts are those of whole runs, so a part of the time cannot be divided by them. In a
+/// link, the times may be such parts.
 fn with_time_per_op<'a, Row: 'a>(
     input: &Input,
     table: TableBuilder<'a, Vec<Row>>,
     op: fn(&Row) -> &OpRow,
 ) -> TableBuilder<'a, Vec<Row>> {
-    if !input.selection.facets().is_empty() {
+    if !input.selection.facets().is_empty() || input.session.is_folded() {
         return table;
     }
     let unit = Rc::new(Unit::nanoseconds());
@@ -105,6 +108,8 @@ pub(super) fn per_procedure<'a>(input: &Input<'a>) -> Table<'a> {
         });
     if has_times {
         table = table.time(Column::new("time", "Time"), |rows, at| rows[at].op.time_ns);
+        let is_folded = input.session.is_folded();
+        table = table.partial_if(move |_, _| is_folded);
         table = with_time_per_op(input, table, |row| &row.op);
     }
     table.text(Column::new("op", "Op"), |rows, at| Some(rows[at].op.name.clone())).finish()
@@ -117,9 +122,11 @@ pub(super) fn guest_code<'a>(input: &Input<'a>) -> Table<'a> {
     rows.order_by_key(|&(names, time_ns)| (Reverse(time_ns), names));
     let total_ns = rows.iter().map(|(_, time_ns)| time_ns).sum();
     let whole = Whole { unit: &Unit::nanoseconds(), amount: Some(total_ns) };
+    let is_folded = input.session.is_folded();
     TableBuilder::of_rows("Guest code", rows)
         .name("For guest code", |rows, at| format!("{} · {}", rows[at].0.0, rows[at].0.1))
         .part(Column::new("time", "Time"), Some("time %"), whole, |rows, at| Some(rows[at].1))
+        .partial_if(move |_, _| is_folded)
         .keyed(|rows, at| RowKey::Path(vec![rows[at].0.0.into(), rows[at].0.1.into()]))
         .sorted_by("time")
         .finish()

@@ -19,8 +19,8 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
     let in_unit = |figure: fn(&Spread) -> Option<f64>| {
         move |rows: &Vec<Spread>, at: usize| Value::mean(figure(&rows[at]), &rows[at].unit)
     };
-    let least = in_unit(|row| Some(*row.values.iter().min()? as f64));
-    let most = in_unit(|row| Some(*row.values.iter().max()? as f64));
+    let least = in_unit(|row| Some(row.least));
+    let most = in_unit(|row| Some(row.most));
     TableBuilder::of_rows(title, rows)
         .name("Name", |rows, at| rows[at].name.clone())
         .column(Column::new("mean", "Mean"), ColumnType::Mixed, in_unit(|row| Some(row.mean)))

@@ -17,6 +17,7 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
         || input.session.unnamed_share(input.profile, &input.selection) >= LISTED_SHARE;
     let (rows, total) = if is_wanted { rows_and_total(input) } else { (Vec::new(), 0) };
     let whole = Whole { unit: &input.unit(), amount: Some(total) };
+    let is_folded = input.session.is_folded();
     let title = format!("Unnamed code in {}, by nearest named caller", input.profile_name());
     TableBuilder::of_rows(title, rows)
         .name("Nearest named caller", |rows, at| {
@@ -25,6 +26,7 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
         .part(Column::new("self", "Self").self_weight(), Some("self %"), whole, |rows, at| {
             Some(rows[at].1.own)
         })
+        .partial_if(move |_, _| is_folded)
         .text(Column::new("code", "Code").only_in(&[Place::Report, Place::Copy]), |rows, at| {
             Some(rows[at].0.clone())
         })

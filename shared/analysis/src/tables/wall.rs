@@ -44,6 +44,7 @@ pub(super) fn waits<'a>(input: &Input<'a>) -> Table<'a> {
     TableBuilder::of_rows(format!("Waits in {}", input.profile_name()), rows)
         .name("Process", |rows, at| rows[at].0.0.unwrap_or("no thread").into())
         .amount(Column::new("total", "Total"), &input.unit(), |rows, at| Some(rows[at].1))
+        .partial_if(move |_, _| session.is_folded())
         .text(Column::new("reason", "Reason"), |rows, at| {
             Some(rows[at].0.1?.trim_matches(['[', ']']).into())
         })

@@ -69,8 +69,19 @@ impl Outline {
             }
             let fold = kept.as_ref().and_then(|kept| self.fold(session, id, kept));
             let children = self.children(session, id);
-            let end = children.clone().last().map_or(0, |last| self.weights(last).end);
+            let mut end = children.clone().last().map_or(0, |last| self.weights(last).end);
+            // What a link has folded comes last, however wide it is.
+            let is_other = |id: &u32| self.made(*id).frame.is_some_and(|it| session.is_other(it));
+            let other = children.clone().last().filter(is_other);
+            if let Some(other) = other.filter(|other| self.weights(*other).end as f64 > left) {
+                let Range { start, end: other_end } = self.weights(other);
+                if (other_end - start) as f64 >= thinnest && (start as f64) < right {
+                    pending.push((other, row + 1));
+                    end = start;
+                }
+            }
             let weighed = children.map(|child| (child, self.weights(child)));
+            let weighed = weighed.take_while(|(_, weights)| weights.start < end);
             for (child, weights) in
                 weighed.take_while(|(_, weights)| (weights.start as f64) < right)
             {

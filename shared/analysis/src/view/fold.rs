@@ -21,7 +21,7 @@ pub(super) struct Fold {
 
 impl Outline {
     /// The ids from the root down to a node, so that a depth is an index.
-    pub(super) fn lineage(&self, id: u32) -> Vec<u32> {
+    pub(crate) fn lineage(&self, id: u32) -> Vec<u32> {
         let known = Some(id).filter(|id| self.node(*id).is_some()).unwrap_or(Self::ROOT);
         let above = |id: &u32| (*id != Self::ROOT).then(|| self.made(*id).parent);
         let mut ids: Vec<u32> = std::iter::successors(Some(known), above).collect();
@@ -68,14 +68,14 @@ impl Outline {
         false
     }
 
-    /// The row of a node when trunks are folded around it.
-    pub fn folded_row(&mut self, session: &Session, id: u32) -> u32 {
-        let kept = self.lineage(id);
+    /// The row of a node when trunks are folded around another, which may be the same.
+    pub fn row_when_folded(&mut self, session: &Session, id: u32, around: u32) -> u32 {
+        let (way, kept) = (self.lineage(id), self.lineage(around));
         let (mut depth, mut row) = (0, 0);
-        while let Some(&next) = kept.get(depth + 1) {
-            let fold = self.fold(session, kept[depth], &kept).filter(|fold| fold.first == next);
+        while let Some(&next) = way.get(depth + 1) {
+            let fold = self.fold(session, way[depth], &kept).filter(|fold| fold.first == next);
             depth += 1 + fold.map_or(0, |fold| fold.count as usize);
-            row += 1 + u32::from(fold.is_some());
+            row += 1 + u32::from(fold.is_some() && depth < way.len());
         }
         row
     }

@@ -2,6 +2,7 @@
 
 mod address;
 mod blocks;
+mod carry;
 mod colours;
 mod flame;
 mod fold;

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use perfolio_bundle::FrameId;
+use perfolio_bundle::{FrameId, Partial};
 
 use crate::tree::ROOT;
 use crate::{CallTree, Session, Weight};
@@ -38,7 +38,8 @@ struct Cursor {
     at: u32,
 }
 
-/// Nodes keep their ids for the outline's life. Children are heaviest first, with ties by name.
+/// Nodes keep their ids for the outline's life. Children are heaviest first, with ties by name, and
+/// what a link has folded comes last.
 #[derive(Debug)]
 pub struct Outline {
     tree: CallTree,
@@ -78,6 +79,31 @@ impl Outline {
     /// The top-down tree behind it.
     pub fn tree(&self) -> &CallTree {
         &self.tree
+    }
+
+    /// Gives that tree back.
+    pub(crate) fn into_tree(self) -> CallTree {
+        self.tree
+    }
+
+    /// In a top-down outline, the node of that tree which a node stands for.
+    pub(crate) fn tree_node(&self, id: u32) -> u32 {
+        self.made(id).source.start
+    }
+
+    /// In an inverted outline, how many stacks pass through a node.
+    pub(crate) fn stack_count(&self, id: u32) -> usize {
+        self.made(id).source.len()
+    }
+
+    /// Whether a link has folded away some of a node's weight. Beneath `[other]`, a top-down node
+    /// has only the weight that lies there, which its place shows.
+    pub fn is_partial(&self, session: &Session, id: u32) -> bool {
+        match (self.made(id).frame.filter(|_| self.is_inverted()), self.made(id).depth) {
+            (None, _) => false,
+            (Some(frame), 1) => session.is_partial(frame, Partial::OWN),
+            (Some(_), _) => !session.has_whole_callers(),
+        }
     }
 
     /// Whether it runs from leaves to callers.
@@ -120,7 +146,8 @@ impl Outline {
         let mut children =
             if self.is_inverted() { self.callers(session, id) } else { self.callees(id) };
         children.sort_by_key(|child| {
-            (Reverse(child.total.all), child.frame.map(|frame| session.label(frame)))
+            let is_other = child.frame.is_some_and(|frame| session.is_other(frame));
+            (is_other, Reverse(child.total.all), child.frame.map(|frame| session.label(frame)))
         });
         let mut start = self.made(id).start;
         for child in &mut children {

@@ -21,7 +21,7 @@ pub struct PatternError(#[from] regex_lite::Error);
 pub enum Pattern {
     /// A part of a name in any case, held in lower case.
     Text(String),
-    /// A whole name or label.
+    /// A whole name or label, in any case.
     Exact(String),
     /// A regular expression that ignores case.
     Regex(Regex),
@@ -49,7 +49,8 @@ impl Pattern {
         match self {
             Self::Text(text) => text.is_empty() || name.to_lowercase().contains(text),
             Self::Exact(whole) => {
-                name == whole || split_label(name).is_some_and(|(bare, _)| bare == whole)
+                let bare = split_label(name).map(|(bare, _)| bare);
+                bare.into_iter().chain([name]).any(|name| is_same_in_any_case(name, whole))
             }
             Self::Regex(regex) => regex.is_match(name),
         }
@@ -59,10 +60,17 @@ impl Pattern {
     fn finds(&self, session: &Session, frame: FrameId) -> bool {
         let (name, label) = (session.tables().frame_name(frame), session.label(frame));
         match self {
-            Self::Exact(whole) => session.is_called(frame, whole),
+            Self::Exact(whole) => {
+                session.is_called(frame, whole)
+                    || [name, label].iter().any(|it| is_same_in_any_case(it, whole))
+            }
             _ => self.matches(name) || (label != name && self.matches(label)),
         }
     }
+}
+
+fn is_same_in_any_case(a: &str, b: &str) -> bool {
+    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
 }
 
 /// What a search found.
@@ -70,6 +78,8 @@ impl Pattern {
 pub struct Matches {
     /// The weight of the stacks that hold a match, each counted once.
     pub weight: u64,
+    /// Whether a link may have folded some matches away.
+    pub is_partial: bool,
     frames: Vec<bool>,
     /// Call tree nodes to step through, heaviest first.
     stops: Vec<u32>,
@@ -111,7 +121,24 @@ impl Outline {
                 !std::mem::replace(&mut seen[session.function(tree.node(*id).frame).index()], true)
             });
         }
-        Matches { weight, frames, stops }
+        Matches { weight, is_partial: session.is_folded(), frames, stops }
+    }
+
+    /// The nodes of the heaviest matches that weigh less than `weight`, as many as are quick to find.
+    pub fn light_matches(&mut self, session: &Session, matches: &Matches, weight: f64) -> Vec<u32> {
+        const MOST_LEVELS: u32 = 30_000;
+        let is_heavy = |id: &u32| self.tree().node(*id).total.all as f64 >= weight;
+        let first = if self.is_inverted() { 0 } else { matches.stops.partition_point(is_heavy) };
+        let (mut light, mut levels) = (Vec::new(), 0);
+        for index in first..matches.stops() {
+            let Some(id) = self.stop(session, matches, index).filter(|_| levels < MOST_LEVELS)
+            else {
+                break;
+            };
+            levels += self.made(id).depth;
+            light.extend(((self.made(id).total.all as f64) < weight).then_some(id));
+        }
+        light
     }
 
     /// The node of one of a search's stops.
@@ -131,7 +158,12 @@ impl Outline {
             }
         };
         path.reverse();
-        let names: Vec<&str> = path.iter().map(|id| session.label(tree.node(*id).frame)).collect();
-        Some(self.find(session, &names))
+        let functions: Vec<_> =
+            path.iter().map(|id| session.function(tree.node(*id).frame)).collect();
+        functions.into_iter().try_fold(Self::ROOT, |at, function| {
+            let mut children = self.children(session, at);
+            children
+                .find(|id| self.made(*id).frame.is_some_and(|it| session.function(it) == function))
+        })
     }
 }

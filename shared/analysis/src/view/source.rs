@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{FrameId, FrameKind, SourceFile};
+use perfolio_bundle::{FrameId, FrameKind, Partial, SourceFile};
 use serde::{Deserialize, Serialize};
 
 use crate::functions::Sums;
@@ -20,6 +20,8 @@ pub struct SourceEntry {
     pub own: u64,
     /// The weight of the stacks that pass through it.
     pub total: u64,
+    /// Whether a link has folded some of those weights away.
+    pub is_partial: bool,
 }
 
 /// One line that has a cost.
@@ -32,6 +34,8 @@ pub struct LineCost {
     pub own: u64,
     /// The weight of the stacks that pass through it.
     pub total: u64,
+    /// Whether a link has folded some of those weights away.
+    pub is_partial: bool,
 }
 
 /// One file's text and costs.
@@ -60,9 +64,11 @@ impl Session {
         let costs: HashMap<_, _> =
             sums.iter().map(|sums| (self.tables().frame(sums.frame).file, sums)).collect();
         let entry = |source: &SourceFile| {
-            let (own, total) =
-                costs.get(&Some(source.path)).map_or((0, 0), |sums| (sums.own.all, sums.total.all));
-            SourceEntry { path: self.tables().string(source.path).into(), own, total }
+            let sums = costs.get(&Some(source.path));
+            let (own, total) = sums.map_or((0, 0), |sums| (sums.own.all, sums.total.all));
+            let is_partial =
+                sums.map_or(self.is_folded(), |it| self.is_partial(it.frame, Partial::FILE));
+            SourceEntry { path: self.tables().string(source.path).into(), own, total, is_partial }
         };
         let mut entries: Vec<SourceEntry> = self.bundle().sources().iter().map(entry).collect();
         entries.order_by_key(|entry| std::cmp::Reverse((entry.own, entry.total)));
@@ -88,7 +94,12 @@ impl Session {
         };
         let (sums, total, ignored) = self.costs_by(line_of, profile, selection, transforms);
         let cost = |sums: &Sums| {
-            Some(LineCost { line: line_of(sums.frame)?, own: sums.own.all, total: sums.total.all })
+            Some(LineCost {
+                line: line_of(sums.frame)?,
+                own: sums.own.all,
+                total: sums.total.all,
+                is_partial: self.is_partial(sums.frame, Partial::LINE),
+            })
         };
         let mut lines: Vec<LineCost> = sums.iter().filter_map(cost).collect();
         lines.order_by_key(|cost| cost.line);
@@ -110,12 +121,19 @@ impl Session {
         let is_guest = |id: FrameId| is_guest_time && tables.frame(id).kind == FrameKind::Guest;
         let mut first = HashMap::new();
         let key_of: Vec<FrameId> = frame_ids(tables)
-            .map(|id| *first.entry((key(id), is_op(id), is_guest(id))).or_insert(id))
+            .map(|id| {
+                *first.entry((key(id), is_op(id), is_guest(id), self.is_other(id))).or_insert(id)
+            })
             .collect();
         let mut tree = self.tree_by(&key_of, profile, selection, transforms);
         let mut is_in_guest = vec![false; tree.nodes.len()];
+        let mut is_in_op = is_in_guest.clone();
         for (id, node) in tree.nodes.iter().enumerate().skip(1) {
-            is_in_guest[id] = is_guest(node.frame) || is_in_guest[node.parent as usize];
+            // Above an op, what a link has folded may hold other lines of the guest.
+            let hides_guest = self.is_other(node.frame) && !is_in_op[node.parent as usize];
+            is_in_guest[id] =
+                is_guest(node.frame) || is_in_guest[node.parent as usize] && !hides_guest;
+            is_in_op[id] = is_op(node.frame) || is_in_op[node.parent as usize];
         }
         for id in (1..tree.nodes.len()).rev() {
             let (frame, parent) = (tree.nodes[id].frame, tree.nodes[id].parent);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::slices::Slices;
 use super::tracks::intervals;
-use crate::selection::RunFilter;
+use crate::selection::{RunFilter, means_phase, numbered_phases};
 use crate::subjects::calls::SubjectFilter;
 use crate::{Selection, Session, TimeRange};
 
@@ -29,6 +29,15 @@ pub struct PhaseBand {
     pub name: String,
     /// When it ran.
     pub range: TimeRange,
+    /// Its number from 1 among the phases of its name.
+    number: u32,
+}
+
+impl PhaseBand {
+    /// Whether the text of a [`Selection::phase`] means it.
+    pub fn is_selected_by(&self, text: &str) -> bool {
+        means_phase(text, &self.name, self.number)
+    }
 }
 
 /// The end of everything that a run has a time for; `None` when that is nothing.
@@ -44,15 +53,17 @@ pub(super) fn time_axis(run: &Run) -> Option<u64> {
         .map(|time| time.saturating_add(1))
         .chain(run.spans.iter().map(|span| span.end_ns()))
         .chain(points)
+        .chain(run.folding.iter().flat_map(|it| &it.moments).map(|moment| moment.start_ns))
         .max()?;
     Some(last.max(run.info.duration_ns.unwrap_or(0)))
 }
 
 pub(super) fn phase_bands(run: &Run) -> Vec<PhaseBand> {
-    let phases = run.counters.phases.iter().filter(|_| run.counters.phases.len() > 1);
+    let phases = numbered_phases(run).filter(|_| run.counters.phases.len() > 1);
     phases
-        .filter_map(|phase| {
+        .filter_map(|(phase, number)| {
             Some(PhaseBand {
+                number,
                 name: phase.name.clone(),
                 range: TimeRange::lasting(phase.start_ns?, phase.duration_ns?),
             })
@@ -65,6 +76,23 @@ impl Session {
     pub fn time_axis(&self, selection: &Selection) -> Option<TimeRange> {
         let longest = self.runs(selection).filter_map(|(_, run)| time_axis(run)).max()?;
         Some(TimeRange::lasting(0, longest))
+    }
+
+    /// From the start to the end of the selected time and phase, in the run that a timeline shows.
+    pub fn selected_time(&self, selection: &Selection) -> Option<TimeRange> {
+        let (_, run, duration_ns) = self.run_on_timeline(selection)?;
+        let filter = RunFilter::new(run, selection);
+        let parts = filter.parts_of(TimeRange::lasting(0, duration_ns));
+        parts.reduce(|first, last| TimeRange { end_ns: last.end_ns, ..first })
+    }
+
+    /// The run that a timeline shows, with its position and its length.
+    pub(super) fn run_on_timeline(&self, selection: &Selection) -> Option<(usize, &Run, u64)> {
+        let timed =
+            || self.runs(selection).filter_map(|(at, run)| Some((at, run, time_axis(run)?)));
+        timed()
+            .find(|(_, run, _)| RunFilter::new(run, selection).has_any_thread())
+            .or_else(|| timed().next())
     }
 
     /// The strip for the selected runs; `None` when they have no times.

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use perfolio_bundle::{Run, Sample, Span, StackId, Tables, Thread};
+use perfolio_bundle::{Run, Sample, Span, StackId, Tables, Thread, ThreadId};
 use serde::{Deserialize, Serialize};
 
 use super::PhaseBand;
-use super::strip::{phase_bands, time_axis};
+use super::strip::phase_bands;
+use crate::folded::as_sent;
 use crate::parts::{sample_range, thread_position};
 use crate::selection::RunFilter;
 use crate::sorting::OrderByKey;
@@ -37,18 +38,21 @@ pub struct LaneInfo {
 
 /// Each list is in time order.
 #[derive(Debug, Default)]
-pub(super) struct Track {
+pub(crate) struct Track {
+    pub(crate) thread: Option<ThreadId>,
     pub(super) spans: Vec<Vec<Span>>,
-    pub(super) samples: Vec<(TimeRange, StackId)>,
-    pub(super) waits: Vec<(TimeRange, StackId)>,
+    pub(crate) samples: Vec<(TimeRange, StackId)>,
+    pub(crate) waits: Vec<(TimeRange, StackId)>,
     sampled_ns: Option<u64>,
 }
 
-/// The first selected run, indexed by thread and time.
+/// The first selected run that has the selected threads, indexed by thread and time.
 #[derive(Debug)]
 pub struct Timeline {
     /// The run's label.
     pub run: String,
+    /// Its position.
+    pub(crate) position: usize,
     /// The length of its axis.
     pub duration_ns: u64,
     /// Its phases, when it has more than one.
@@ -64,24 +68,32 @@ impl Timeline {
     /// Indexes a run with the samples of one profile; `None` when it has no times. The selected time
     /// and phase do not restrict it: they say where to look.
     pub fn new(session: &Session, profile: usize, selection: &Selection) -> Option<Self> {
-        let (index, run, duration_ns) =
-            session.runs(selection).find_map(|(at, run)| Some((at, run, time_axis(run)?)))?;
+        let (index, run, duration_ns) = session.run_on_timeline(selection)?;
         let label = session.run_labels()[index].clone();
+        let moments = as_sent(run, selection).map_or(&[][..], |folding| &folding.moments);
         let selection =
             Selection { run: Some(label.clone()), time: None, phase: None, ..selection.clone() };
         let depths = depths(session);
         let threads = std::iter::once(None).chain(run.threads.iter().map(Some));
         let has_processes = run.threads.windows(2).any(|pair| pair[0].pid != pair[1].pid);
         let mut lanes = Vec::new();
-        for (thread, mut track) in threads.zip(tracks(session, profile, run, &selection, &depths)) {
+        let mut tracks = tracks(session, profile, run, &selection, &depths);
+        for moment in moments {
+            let track = &mut tracks[thread_position(moment.thread)];
+            let list = if moment.is_wait { &mut track.waits } else { &mut track.samples };
+            list.push((TimeRange::lasting(moment.start_ns, moment.duration_ns), moment.stack));
+        }
+        for (thread, mut track) in threads.zip(tracks) {
             if !(track.spans.is_empty() && track.samples.is_empty() && track.waits.is_empty()) {
-                track.sort();
+                track.sort(moments.is_empty());
                 let info = LaneInfo {
                     key: thread.map(thread_key),
                     label: thread.map_or("all threads".into(), |of| lane_label(of, has_processes)),
                     ..track.shape(session.tables(), &depths)
                 };
-                lanes.push((info, track));
+                // A link has only some of the spans.
+                let busy_ns = info.busy_ns.filter(|_| !run.info.abridged);
+                lanes.push((LaneInfo { busy_ns, ..info }, track));
             }
         }
         let is_ranked = lanes.len() > FEW_LANES;
@@ -89,11 +101,44 @@ impl Timeline {
             lanes.order_by_key(|(info, track)| Reverse((info.busy_ns, track.samples.len())));
         }
         let (lanes, tracks) = lanes.into_iter().unzip();
-        Some(Self { run: label, duration_ns, phases: phase_bands(run), lanes, is_ranked, tracks })
+        let phases = phase_bands(run);
+        Some(Self { run: label, position: index, duration_ns, phases, lanes, is_ranked, tracks })
+    }
+
+    /// One for each lane.
+    pub(crate) fn tracks(&self) -> impl Iterator<Item = &Track> {
+        self.tracks.iter()
     }
 }
 
-/// One track per [`slot`].
+impl Session {
+    /// Whether a timeline would have anything to draw.
+    pub fn has_timeline(&self) -> bool {
+        let has_marks = |run: &Run| {
+            let series = run.counters.events.iter().flat_map(|counter| &counter.series);
+            !run.spans.is_empty()
+                || series.flat_map(|series| &series.points).any(|point| point.value.is_some())
+                || run.folding.as_ref().is_some_and(|folding| !folding.moments.is_empty())
+        };
+        self.profiles().iter().any(|info| info.samples.is_some())
+            || self.bundle().runs().iter().any(has_marks)
+    }
+
+    /// The spans of a run that lie in the selected threads, pass and subject, at any time.
+    pub fn spans(&self, run: &Run, selection: &Selection) -> Vec<Span> {
+        let (filter, inside) = (RunFilter::new(run, selection), self.inside_pass(&selection.pass));
+        let subject = SubjectFilter::new(self, selection);
+        let calls = subject.as_ref().map(|subject| subject.calls(run));
+        let is_selected = |span: &Span| {
+            filter.has_thread(Some(span.thread))
+                && inside.as_ref().is_none_or(|inside| inside[span.path.index()])
+                && calls.as_ref().is_none_or(|calls| calls.has_span(span))
+        };
+        run.spans.iter().filter(is_selected).collect()
+    }
+}
+
+/// One track per [`thread_position`].
 fn tracks(
     session: &Session,
     profile: usize,
@@ -101,19 +146,15 @@ fn tracks(
     selection: &Selection,
     depths: &[u32],
 ) -> Vec<Track> {
-    let mut tracks: Vec<Track> = (0..=run.threads.len()).map(|_| Track::default()).collect();
-    let (filter, inside) = (RunFilter::new(run, selection), session.inside_pass(&selection.pass));
-    let subject = SubjectFilter::new(session, selection);
-    let calls = subject.as_ref().map(|subject| subject.calls(run));
-    for span in run.spans.iter().filter(|span| filter.has_thread(Some(span.thread))) {
-        if inside.as_ref().is_none_or(|inside| inside[span.path.index()])
-            && calls.as_ref().is_none_or(|calls| calls.has_span(&span))
-        {
-            let rows = &mut tracks[thread_position(Some(span.thread))].spans;
-            let depth = depths[span.path.index()] as usize;
-            rows.resize_with(rows.len().max(depth), Vec::new);
-            rows[depth - 1].push(span);
-        }
+    let threads = (0..run.threads.len() as u32).map(|id| Some(ThreadId(id)));
+    let threads = std::iter::once(None).chain(threads);
+    let mut tracks: Vec<Track> =
+        threads.map(|thread| Track { thread, ..Track::default() }).collect();
+    for span in session.spans(run, selection) {
+        let rows = &mut tracks[thread_position(Some(span.thread))].spans;
+        let depth = depths[span.path.index()] as usize;
+        rows.resize_with(rows.len().max(depth), Vec::new);
+        rows[depth - 1].push(span);
     }
     for (at, info) in session.profiles().iter().enumerate() {
         if info.samples.is_some() && (at == profile || info.meaning().samples_are_waits) {
@@ -153,14 +194,14 @@ impl Track {
         }
     }
 
-    fn sort(&mut self) {
+    fn sort(&mut self, has_jitter: bool) {
         self.spans
             .iter_mut()
             .for_each(|row| row.order_by_key(|span| (span.start_ns, span.duration_ns)));
         self.waits.sort_by(Ord::cmp);
         self.samples.sort_by(Ord::cmp);
         // Samples come with jitter: one lasts until the next, unless a whole period lies between.
-        for at in 1..self.samples.len() {
+        for at in (1..self.samples.len()).filter(|_| has_jitter) {
             let (next, range) = (self.samples[at].0.start_ns, &mut self.samples[at - 1].0);
             if next < range.end_ns.saturating_add(range.duration_ns() / 2) {
                 range.end_ns = next;

@@ -46,19 +46,23 @@ impl CounterTrack {
 }
 
 impl Session {
-    /// The counters of the first selected run over a range.
+    /// The counters of the run that a timeline shows, over a range. Those that were not counted in it
+    /// are left out.
     pub fn counter_tracks(
         &self,
         selection: &Selection,
         range: TimeRange,
         slices: usize,
     ) -> Vec<CounterTrack> {
+        let shown = self.run_on_timeline(selection).map(|(at, ..)| self.run_labels()[at].clone());
+        let selection = &Selection { run: shown.or(selection.run.clone()), ..selection.clone() };
         let is_chosen = |series: &&Series| {
             selection.cpu.is_none() || series.cpu.is_none() || series.cpu == selection.cpu
         };
         let track = |counter: &Counter| {
             let per_cpu = counter.series.iter().filter(is_chosen);
             let rates = per_cpu.map(|series| rates(series, range, slices)).reduce(added)?;
+            rates.iter().flatten().next()?;
             let (event, unit) = (counter.event.clone(), counter.unit.clone());
             Some(CounterTrack { event, unit, range, rates, is_level: false })
         };

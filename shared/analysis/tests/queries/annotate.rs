@@ -152,7 +152,10 @@ fn an_abridged_copy_keeps_the_code_on_screen_whole_and_the_hottest_that_fits() {
     let choice = CodeChoice::Function { name: "cold".into(), part: String::new() };
     let part = CodeWeights::new(&session, 0, &all(), &[]).page(&choice).unwrap().part;
     let copy = |code, detail| {
-        let view = View { code, ..View::default() };
+        let view = View {
+            screen: perfolio_analysis::Screen::Source { place: None, code },
+            ..View::default()
+        };
         Session::new(Abridger::new(&session, &view).bundle(detail).unwrap())
     };
     let small = copy(None, 20);

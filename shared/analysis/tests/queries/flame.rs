@@ -124,7 +124,7 @@ fn a_trunk_folds_but_never_over_the_kept_node() {
             .flame(&session, &around(id))
             .into_iter()
             .find(|shown| shown.part == Part::Node(id));
-        assert_eq!(shown.map(|shown| shown.row), Some(outline.folded_row(&session, id)));
+        assert_eq!(shown.map(|shown| shown.row), Some(outline.row_when_folded(&session, id, id)));
     }
 }
 

@@ -38,7 +38,7 @@ fn redaction_hides_the_values_and_keeps_the_groups() {
     let session = Session::new(labelled());
     let link = Abridger::new(&session, &View::default()).bundle(1000).unwrap();
     assert_eq!(Session::new(link.clone()).run_labels(), session.run_labels());
-    assert!(Disclosure::of(&link).commands.contains(&"branch=acme-fix".into()));
+    assert!(Disclosure::of(&[&link]).commands.contains(&"branch=acme-fix".into()));
     for bundle in [session.bundle(), &link] {
         let redacted = Session::new(Redaction::ALL.apply(bundle).unwrap());
         let expected = ["cc branch=#1", "cc branch=#1 (2)", "cc branch=#2", "cc branch=#2 (2)"];
@@ -54,6 +54,8 @@ fn the_smallest_link_keeps_the_sides_of_a_comparison_apart() {
     let both = runs(&mut Rng::with_seed(1), [USUAL; 40], |at, run| {
         run.info.pairing = Some(Pairing { is_after: at >= 20, ..Pairing::default() });
     });
-    let link = Abridger::new(&Session::new(both), &View::default()).bundle(10).unwrap();
+    let [before, after] = both.compared_sides().unwrap();
+    let comparison = perfolio_analysis::diff::Comparison::new(&before, &after).unwrap();
+    let link = Abridger::of_comparison(&comparison, &View::default()).bundle(10).unwrap();
     assert_eq!(link.compared_sides().unwrap().map(|side| side.runs().len()), [1, 1]);
 }

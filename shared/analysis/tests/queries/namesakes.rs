@@ -2,7 +2,7 @@
 
 use perfolio_analysis::diff::{Comparison, Topic};
 use perfolio_analysis::view::{Outline, Pattern, short_name};
-use perfolio_analysis::{Abridger, Redaction, Session, Transform, View};
+use perfolio_analysis::{Abridger, Redaction, Redactor, Session, Transform, View};
 use perfolio_bundle::*;
 
 use crate::model::all;
@@ -48,7 +48,10 @@ fn assert_rows(runs: &[&[&str]], expected: &[&str]) {
     assert!(!redacted.tables().strings().any(|text| text.contains('/')));
     let after_redaction = |row: &&str| {
         let (label, weight) = row.rsplit_once(' ').expect("a weight");
-        format!("{} {weight}", Redaction::ALL.label(&session, label))
+        format!(
+            "{} {weight}",
+            Redactor::new(Redaction::ALL, &[session.bundle()]).label(&session, label)
+        )
     };
     let expected: Vec<String> = expected.iter().map(after_redaction).collect();
     assert_eq!(rows(&Session::new(redacted), &[]), expected, "redacted");

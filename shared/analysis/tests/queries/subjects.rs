@@ -6,7 +6,7 @@ use std::ops::Range;
 use fastrand::Rng;
 use perfolio_analysis::diff::{Comparison, Topic};
 use perfolio_analysis::{
-    Abridger, Facet, Instantiations, Redaction, Selection, Session, View, short_subject,
+    Abridger, Facet, Instantiations, Redaction, Screen, Selection, Session, View, short_subject,
 };
 use perfolio_bundle::*;
 
@@ -161,7 +161,7 @@ fn a_link_keeps_the_samples_of_the_selected_subject_and_claims_no_other() {
         let (_, session) = random(&mut rng);
         let row = &session.subjects(&all(), Instantiations::Grouped)[0];
         let view =
-            View { selection: on(row.pass, &row.name), shows_stacks: true, ..View::default() };
+            View { selection: on(row.pass, &row.name), screen: Screen::Stacks, ..View::default() };
         for detail in [0, 1000] {
             let copy = link(&session, &view, detail);
             for copy in [&link(&copy, &view, detail), &copy] {
@@ -177,7 +177,7 @@ fn a_link_keeps_the_samples_of_the_selected_subject_and_claims_no_other() {
 fn a_link_to_the_ranking_keeps_exact_figures_for_the_subjects_that_it_names() {
     for ((seed, mut rng), listed) in seeded(20).zip(LISTINGS.into_iter().cycle()) {
         let (_, session) = random(&mut rng);
-        let view = View { subjects: Some(listed), ..View::default() };
+        let view = View { screen: Screen::Subjects(listed), ..View::default() };
         let (mut kept, whole) =
             (ranking(&link(&session, &view, 6), &all(), listed), ranking(&session, &all(), listed));
         kept.retain(|(_, subject), _| subject != "[other]");

@@ -51,7 +51,7 @@ fn the_innermost_cause_is_named_once() {
         diff.summary
     );
     assert_eq!(regressions(&diff, 5.0), ["CPU time", "colour", "regalloc", "wall time"]);
-    assert_eq!(diff.method(), "20 runs before, 20 after. Values are trimmed means.");
+    assert_eq!(diff.method, "20 runs before, 20 after. Values are trimmed means.");
     let outcomes = [5.0, 20.5, 30.0].map(|limit| diff.gate(limit).outcome);
     assert_eq!(outcomes, [Outcome::Failed, Outcome::Passed, Outcome::Passed]);
 }

@@ -101,6 +101,7 @@ pub(crate) fn expected() -> Bundle {
         line: Some(200),
         kind: FrameKind::Native,
         inlined: false,
+        partial: Partial::NONE,
         defined_in: None,
     };
     let lex = Frame { name: builder.string("lex::<λ>"), line: Some(1), inlined: true, ..main };
@@ -120,6 +121,7 @@ pub(crate) fn expected() -> Bundle {
     let mut spans: Spans = SPANS.into_iter().collect();
     spans.dropped = 41;
     let mut run = Run {
+        folding: None,
         memory: Vec::new(),
         wall: WallClock::default(),
         info: info(),

@@ -127,6 +127,7 @@ pub(crate) fn bundle(rng: &mut Rng) -> Bundle {
             line: maybe(rng, |rng| any(rng) as u32),
             kind: KINDS[rng.usize(..KINDS.len())],
             inlined: rng.bool(),
+            partial: Partial::NONE,
         };
         let frame = builder.frame(frame);
         for _ in 0..rng.usize(1..8) {

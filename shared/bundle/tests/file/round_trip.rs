@@ -46,7 +46,8 @@ fn spelled_out(bundle: &Bundle, runs: &[Run]) -> Vec<String> {
     let tables = bundle.tables();
     let text = |id: Option<StrId>| id.map(|id| tables.string(id));
     let frame = |id| {
-        let Frame { name, module, defined_in, file, line, kind, inlined } = *tables.frame(id);
+        let Frame { name, module, defined_in, file, line, kind, inlined, partial: _ } =
+            *tables.frame(id);
         (tables.string(name), text(module), text(defined_in), text(file), line, kind, inlined)
     };
     let stack = |id| tables.walk(id).map(frame).collect::<Vec<_>>();

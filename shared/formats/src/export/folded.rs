@@ -1,4 +1,4 @@
-//! Folded stacks, in order of their names.
+//! Folded stacks, in order of their names. A comparison has two counts on each line.
 
 use std::io::Write;
 
@@ -8,22 +8,32 @@ use perfolio_bundle::FrameKind;
 use super::error::ExportError;
 use super::request::Request;
 use super::stacks::Stacks;
-use crate::folded_name;
+use crate::{folded_header, folded_name};
 
 pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), ExportError> {
-    let (unit, stacks) = (&request.info()?.unit, Stacks::required(request, folded_name::guard)?);
-    let (tables, mut line) = (stacks.tables(), String::new());
-    Ok(stacks.each(&mut |path, weight| {
-        line.clear();
-        for frame in path {
+    let (info, stacks) = (request.info()?, Stacks::required(request, folded_name::guard)?);
+    if let Some(header) =
+        folded_header::write(&info.name, &info.unit.name, request.comparison.is_some())
+    {
+        writeln!(out, "{header}")?;
+    }
+    let tables = stacks.tables();
+    Ok(stacks.each(&mut |path, stack| {
+        for (at, frame) in path.iter().enumerate() {
             let mark = match tables.frame(*frame).kind {
                 FrameKind::Kernel => "_[k]",
                 FrameKind::Jit => "_[j]",
                 _ => "",
             };
-            line.extend([tables.frame_name(*frame), mark, ";"]);
+            let name = tables.frame_name(*frame);
+            match at + 1 == path.len() {
+                true => write!(out, "{}", folded_name::guard_number(&[name, mark].concat()))?,
+                false => write!(out, "{name}{mark};")?,
+            }
         }
-        line.pop();
-        writeln!(out, "{} {}", folded_name::guard_number(&line), units::exact(weight, unit))
+        for weight in stacks.weight_before(stack).into_iter().chain([stacks.weight(stack)]) {
+            write!(out, " {}", units::exact(weight, &info.unit))?;
+        }
+        writeln!(out)
     })?)
 }

@@ -13,10 +13,10 @@ mod wyvern;
 
 use std::io::{BufWriter, Write};
 
-use perfolio_analysis::{Selection, Session};
+use perfolio_analysis::Session;
 
 pub use self::error::ExportError;
-use self::request::Request;
+pub use self::request::Request;
 
 /// A format that other tools read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,6 +76,24 @@ impl Export {
         }
     }
 
+    /// Whether it can show both sides of a comparison.
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Folded | Self::Svg)
+    }
+
+    /// What it would leave out of a request, in a few words.
+    pub fn omission(self, request: Request) -> Option<&'static str> {
+        let is_restricted = !request.selection.facets().is_empty();
+        let is_transformed = !request.transforms.is_empty();
+        match self {
+            Self::WyvernCsv if is_restricted || is_transformed => Some("whole runs"),
+            Self::Chrome if is_transformed && chrome::draws_spans(request) => {
+                Some("passes, without the transforms")
+            }
+            _ => None,
+        }
+    }
+
     /// Whether the bundle holds anything that this format can carry.
     pub fn has_data(self, session: &Session) -> bool {
         let mut runs = session.bundle().runs().iter();
@@ -88,19 +106,9 @@ impl Export {
     }
 }
 
-/// Writes the selected data. `profile` is a position in [`Session::profiles`]: the one to write,
-/// or the default one of a format that holds them all. `out` needs no buffer of its own.
-///
-/// Nothing is written when there is nothing to write. A timeline is selected by its run alone.
-pub fn export(
-    format: Export,
-    session: &Session,
-    profile: usize,
-    selection: &Selection,
-    out: &mut dyn Write,
-) -> Result<(), ExportError> {
-    let (request, mut out) =
-        (Request { session, profile, selection }, BufWriter::with_capacity(64 << 10, out));
+/// Writes the selected data, or nothing when there is none. `out` needs no buffer of its own.
+pub fn export(format: Export, request: Request, out: &mut dyn Write) -> Result<(), ExportError> {
+    let mut out = BufWriter::with_capacity(64 << 10, out);
     match format {
         Export::Folded => folded::write(request, &mut out),
         Export::Svg => svg::write(request, &mut out),

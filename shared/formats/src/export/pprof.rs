@@ -5,7 +5,7 @@ use std::io::Write;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use indexmap::{IndexMap, IndexSet};
-use perfolio_analysis::Session;
+use perfolio_analysis::{Session, Shape};
 use perfolio_bundle::{FrameId, StackId, StrId, Tables};
 use prost::Message;
 
@@ -21,7 +21,7 @@ const BATCH: usize = 1024;
 type Key = (StackId, u64, u64);
 
 pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), ExportError> {
-    let (session, mut file) = (request.session, File::new(request.session));
+    let (session, mut file) = (request.session, File::new(request));
     if let Some(heavy) = session.profiles().iter().find(|info| i64::try_from(info.total).is_err()) {
         return Err(ExportError::TooHeavy(heavy.name.clone()));
     }
@@ -46,6 +46,7 @@ pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), Exp
 /// An id is a position in its set, plus one.
 struct File<'a> {
     session: &'a Session,
+    shape: Shape,
     tables: &'a Tables,
     strings: IndexSet<String>,
     locations: IndexSet<FrameId>,
@@ -56,9 +57,10 @@ fn id((position, _): (usize, bool)) -> u64 {
 }
 
 impl<'a> File<'a> {
-    fn new(session: &'a Session) -> Self {
+    fn new(Request { session, transforms, .. }: Request<'a>) -> Self {
         Self {
             session,
+            shape: Shape::new(session, transforms),
             tables: session.tables(),
             strings: IndexSet::from([String::new()]),
             locations: IndexSet::new(),
@@ -83,16 +85,15 @@ impl<'a> File<'a> {
         let (mut samples, count) = (IndexMap::new(), session.profiles().len());
         for profile in 0..count {
             session.samples(profile, selection, &mut |run, sample| {
-                if sample.weight > 0 {
+                if let Some(stack) = self.shape.target(sample.stack).filter(|_| sample.weight > 0) {
                     let threads = &session.bundle().runs()[run].threads;
                     let thread = sample
                         .thread
                         .map_or(0, |thread| self.string(&threads[thread.index()].name));
                     let pass = sample.pass.and_then(|pass| self.tables.split(pass));
                     let pass = self.stored(pass.map(|(_, frame)| self.tables.frame(frame).name));
-                    samples
-                        .entry((sample.stack, thread, pass))
-                        .or_insert_with(|| vec![0; count])[profile] += sample.weight.cast_signed();
+                    samples.entry((stack, thread, pass)).or_insert_with(|| vec![0; count])
+                        [profile] += sample.weight.cast_signed();
                 }
             });
         }
@@ -116,7 +117,7 @@ impl<'a> File<'a> {
     }
 
     fn sample(&mut self, (stack, thread, pass): Key, values: Vec<i64>) -> Sample {
-        let frames = self.tables.walk(stack);
+        let frames = self.shape.frames(self.tables, stack).into_iter().flatten();
         let locations = frames.map(|frame| id(self.locations.insert_full(frame))).collect();
         let labels = [("thread", thread), ("pass", pass)]
             .into_iter()

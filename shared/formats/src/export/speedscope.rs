@@ -56,10 +56,10 @@ fn write_profile(
         r#"{{"type":"sampled","name":{name},"unit":"{unit}","startValue":0,"endValue":{total},"samples":["#
     )?;
     let (numbers, mut weights) = (number_frames(stacks, frames), Vec::new());
-    stacks.each(&mut |path, weight| {
+    stacks.each(&mut |path, stack| {
         let path: Vec<&str> = path.iter().map(|frame| numbers[frame.index()].as_str()).collect();
         write!(out, "{}[{}]", if weights.is_empty() { "" } else { "," }, path.join(","))?;
-        weights.push(units::exact(weight, &info.unit));
+        weights.push(units::exact(stacks.weight(stack), &info.unit));
         Ok(())
     })?;
     write!(out, r#"],"weights":[{}]}}"#, weights.join(","))

@@ -4,7 +4,7 @@ use std::io;
 
 use hashbrown::HashMap;
 use perfolio_analysis::OrderByKey;
-use perfolio_bundle::{Builder, Frame, FrameId, Rewriter, StackId, Tables};
+use perfolio_bundle::{Builder, Frame, FrameId, StackId, Tables};
 
 use super::error::ExportError;
 use super::request::Request;
@@ -12,42 +12,48 @@ use super::request::Request;
 /// Stacks over tables of their own, in which each function is one frame.
 pub(super) struct Stacks {
     builder: Builder,
-    /// By stack.
+    /// By stack. In a comparison, the weight of one repeat after the change.
     weights: Vec<u64>,
+    /// In a comparison, the same before the change; otherwise empty.
+    weights_before: Vec<u64>,
 }
 
-/// Gets the frames of a stack, outermost first, and its weight.
-pub(super) type Visit<'a> = dyn FnMut(&[FrameId], u64) -> io::Result<()> + 'a;
+/// Gets the frames of a stack, outermost first, and the stack.
+pub(super) type Visit<'a> = dyn FnMut(&[FrameId], StackId) -> io::Result<()> + 'a;
 
 impl Stacks {
     /// `None` when the selection has no weight. A function keeps the kind and file of its first frame.
     pub(super) fn new(request: Request<'_>, rename: fn(&str) -> String) -> Option<Self> {
-        let (from, mut builder, mut functions) =
-            (request.session.tables(), Builder::new(), HashMap::new());
-        let mut rewriter = Rewriter::new(from, &mut builder).editing_frames(|id, to| {
-            let (frame, name) = (from.frame(id), to.string(&rename(request.session.label(id))));
-            let file = frame.file.map(|file| to.string(from.string(file)));
-            *functions.entry(name).or_insert(Frame {
-                file,
-                line: frame.line,
-                ..Frame::new(name, frame.kind)
-            })
-        });
-        let mut weights = Vec::new();
-        request.session.samples(request.profile, request.selection, &mut |_, sample| {
-            if sample.weight > 0 {
-                let stack = match rewriter.stack(sample.stack) {
-                    StackId::EMPTY => {
-                        rewriter.builder().named_stack(["[no stack]"], Default::default())
-                    }
-                    stack => stack,
-                };
-                weights.resize(weights.len().max(stack.index() + 1), 0);
-                weights[stack.index()] += sample.weight;
+        let (from, tree, mut builder) =
+            (request.session.tables(), request.call_tree(), Builder::new());
+        let (mut frames, mut functions) = (HashMap::new(), HashMap::new());
+        let mut stacks = vec![StackId::EMPTY];
+        for (parent, id) in tree.edges() {
+            let frame = *frames.entry(id).or_insert_with(|| {
+                let (old, name) =
+                    (from.frame(id), builder.string(&rename(request.session.label(id))));
+                let file = old.file.map(|file| builder.string(from.string(file)));
+                let first = Frame { file, line: old.line, ..Frame::new(name, old.kind) };
+                builder.frame(*functions.entry(name).or_insert(first))
+            });
+            stacks.push(builder.push(stacks[parent], frame));
+        }
+        if tree.own_weights(0).0 > 0 {
+            stacks[0] = builder.named_stack(["[no stack]"], Default::default());
+        }
+        let mut weights = vec![0; builder.tables().stack_count()];
+        let mut weights_before = request.comparison.map_or(Vec::new(), |_| weights.clone());
+        for (node, stack) in stacks.into_iter().enumerate() {
+            let (mut weight, of_sides) = tree.own_weights(node);
+            if let Some(comparison) = request.comparison {
+                let sides = comparison.change(&of_sides, None).sides;
+                let [before, after] = sides.map(|mean| mean.unwrap_or(0.0).round() as u64);
+                weights_before[stack.index()] += before;
+                weight = after;
             }
-        });
-        drop(rewriter);
-        (!weights.is_empty()).then_some(Self { builder, weights })
+            weights[stack.index()] += weight;
+        }
+        (tree.total().all > 0).then_some(Self { builder, weights, weights_before })
     }
 
     pub(super) fn required(
@@ -63,6 +69,15 @@ impl Stacks {
 
     pub(super) fn total(&self) -> u64 {
         self.weights.iter().sum()
+    }
+
+    pub(super) fn weight(&self, stack: StackId) -> u64 {
+        self.weights[stack.index()]
+    }
+
+    /// `None` outside a comparison.
+    pub(super) fn weight_before(&self, stack: StackId) -> Option<u64> {
+        self.weights_before.get(stack.index()).copied()
     }
 
     /// Visits the stacks that have weight, callers before callees and siblings by name.
@@ -86,8 +101,8 @@ impl Stacks {
             };
             path.push(*frame);
             levels.push(callees(*stack));
-            if let Some(weight) = self.weights.get(stack.index()).filter(|weight| **weight > 0) {
-                visit(&path, *weight)?;
+            if self.weight(*stack) > 0 || self.weight_before(*stack) > Some(0) {
+                visit(&path, *stack)?;
             }
         }
         Ok(())

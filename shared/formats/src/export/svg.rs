@@ -17,10 +17,16 @@ pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), Exp
     let (info, stacks) =
         (request.info()?, Stacks::required(request, |name| guard_number(&guard(name)))?);
     let mut lines = Vec::new();
-    stacks.each(&mut |path, weight| {
+    stacks.each(&mut |path, stack| {
         let names: Vec<&str> =
             path.iter().map(|frame| stacks.tables().frame_name(*frame)).collect();
-        lines.push(format!("{} {weight}", names.join(";")));
+        let before = stacks.weight_before(stack).map(|weight| format!(" {weight}"));
+        lines.push(format!(
+            "{}{} {}",
+            names.join(";"),
+            before.unwrap_or_default(),
+            stacks.weight(stack)
+        ));
         Ok(())
     })?;
     let mut options = Options::default();

@@ -59,7 +59,7 @@ impl Printout<'_, '_> {
 
 fn unit_of(value: &Value) -> Option<&Unit> {
     match value {
-        Value::Amount(_, unit) | Value::Mean(_, unit) => Some(unit),
+        Value::Amount(_, unit) | Value::AtLeast(_, unit) | Value::Mean(_, unit) => Some(unit),
         Value::Difference(difference) => difference.unit.as_ref(),
         _ => None,
     }
@@ -81,6 +81,7 @@ fn field(value: &Value) -> String {
         Value::Missing => String::new(),
         Value::Count(count) => count.to_string(),
         Value::Amount(value, unit) => units::exact(*value, unit),
+        Value::AtLeast(value, unit) => units::at_least(true, units::exact(*value, unit)),
         Value::Mean(value, unit) => real(*value, unit),
         Value::Ratio(ratio) => ratio.to_string(),
         Value::Share(share) | Value::Relative(share) => percentage(*share),

@@ -1,5 +1,5 @@
 use perfolio_analysis::Selection;
-use perfolio_formats::{Export, export};
+use perfolio_formats::{Export, Request, export};
 use serde_json::json;
 
 use crate::support::{Imported, bytes, import, try_import};
@@ -16,7 +16,8 @@ const FILES: [&str; 6] = [
 fn written(format: Export, imported: &Imported) -> Vec<u8> {
     let mut out = Vec::new();
     assert!(format.has_data(&imported.session));
-    export(format, &imported.session, 0, &Selection::default(), &mut out).expect("there is data");
+    export(format, Request::new(&imported.session, &Selection::default()), &mut out)
+        .expect("there is data");
     out
 }
 
@@ -139,7 +140,8 @@ fn nothing_is_written_when_there_is_no_data() {
         let mut out = Vec::new();
         assert!(!format.has_data(&counters.session));
         assert!(
-            export(format, &counters.session, 0, &Selection::default(), &mut out).is_err()
+            export(format, Request::new(&counters.session, &Selection::default()), &mut out)
+                .is_err()
                 && out.is_empty()
         );
     }

@@ -233,7 +233,7 @@ pub(crate) fn exercise(file: &[u8]) -> Option<String> {
         .expect("a report is JSON");
     // One format for each input keeps a run quick, and many inputs reach them all.
     let (format, mut written) = (Export::ALL[file.len() % Export::ALL.len()], Vec::new());
-    if export(format, &session, 0, &all, &mut written).is_ok()
+    if export(format, perfolio_formats::Request::new(&session, &all), &mut written).is_ok()
         && format.extension().ends_with("json")
     {
         serde_json::from_slice::<serde::de::IgnoredAny>(&written).expect("the export is JSON");

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use perfolio_analysis::units;
 
 use crate::state::{App, Failure, Progress};
-use crate::widgets::{Icon, act, icon_button};
+use crate::widgets::{Icon, act, icon_button, prose};
 
 fn stage(progress: Progress) -> (String, f64) {
     match progress.total_bytes {
@@ -45,7 +45,7 @@ pub(super) fn view(app: App) -> AnyView {
         view! {
             <div class="message error" role="alert">
                 {Icon::WARNING.view()}
-                <div class="body"><strong>{doing}</strong><p>{cause}</p></div>
+                <div class="body"><strong>{doing}</strong><p>{prose(&cause)}</p></div>
                 {icon_button(Icon::CLOSE, "Dismiss", act(move || app.failure.set(None)))}
             </div>
         }

@@ -4,6 +4,7 @@ mod export;
 mod header;
 mod help;
 mod messages;
+mod pointer;
 mod selection;
 mod share;
 mod start;
@@ -23,6 +24,7 @@ use crate::widgets::{note, on_shortcut};
 pub(crate) fn page(app: App) -> AnyView {
     mark_body(app);
     shortcuts(app);
+    pointer::listen();
     let side = Memo::new(move |_| app.scope.read().side);
     let is_blank = Memo::new(move |_| app.opened.read().is_none());
     let content = move || match app.opened.get() {

@@ -34,7 +34,7 @@ pub(super) fn view(
         let content = move |()| {
             pickers.iter().cloned().map(|picker| picker.view(app)).collect::<Vec<_>>().into_any()
         };
-        Some(menu_button("button quiet", Icon::FILTER, "Select", Callback::new(content)))
+        Some(menu_button("button quiet", Icon::FILTER, "Select".into(), Callback::new(content)))
     };
     view! {
         <div class="selection">

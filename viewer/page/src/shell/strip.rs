@@ -117,7 +117,7 @@ fn draw(painter: &Painter, strip: &Strip, time: Option<TimeRange>, phase: &str) 
     let bottom = painter.height - LABELS_HEIGHT;
     axis.draw(painter, top, painter.height, bottom + LABELS_HEIGHT / 2.0);
     axis.draw_phases(painter, &strip.phases, phase, PHASES_TOP, PHASES_HEIGHT);
-    let phases: Vec<_> = strip.phases.iter().filter(|band| band.name == phase).collect();
+    let phases: Vec<_> = strip.phases.iter().filter(|band| band.is_selected_by(phase)).collect();
     let step = painter.width / strip.activity.len() as f64;
     let is_selected = |at: usize| {
         let holds = |range: TimeRange| {

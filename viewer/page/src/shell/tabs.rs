@@ -25,7 +25,7 @@ impl Tabs {
         on_shortcut(move |key| {
             let position = key.parse::<usize>().ok().and_then(|digit| digit.checked_sub(1));
             let tab = position.and_then(|at| available.get_value().get(at).copied());
-            tab.inspect(|tab| app.show(tab.id, &[])).is_some()
+            tab.inspect(|tab| app.switch_to(tab.id)).is_some()
         });
         Effect::new(move |_| {
             let tab = crate::browser::find(&format!("#tab-{}", current.get().id.name()))?;
@@ -40,7 +40,7 @@ impl Tabs {
             view! {
                 <button type="button" id=format!("tab-{}", tab.id.name())
                     aria-current=move || (self.current.get() == tab).then_some("page")
-                    on:click=move |_| self.app.show(tab.id, &[])>
+                    on:click=move |_| self.app.switch_to(tab.id)>
                     {tab.icon.view()}
                     {tab.label}
                 </button>

@@ -12,6 +12,9 @@ use super::source::Source;
 /// Browsers refuse, or stall on, an address that changes with every wheel step.
 const DEBOUNCE: Duration = Duration::from_millis(200);
 
+const CUT: &str = "this link was cut short before its data, as chat programs do to long ones: ask \
+    for a shorter link, or for the file";
+
 impl App {
     /// Changes the route as a step that Back undoes.
     pub(crate) fn go(self, change: &dyn Fn(&mut Route)) {
@@ -19,6 +22,7 @@ impl App {
             self.write_address(false);
         }
         if self.change_route(change) {
+            self.failure.set(None);
             self.write_address(true);
         }
     }
@@ -68,10 +72,19 @@ impl App {
 
     fn read_address(self) {
         self.cancel_write();
-        let mut route = Route::parse(&window().location().hash().unwrap_or_default());
+        self.failure.set(None);
+        let fragment = window().location().hash().unwrap_or_default();
+        let mut route = Route::parse(&fragment);
         let state = window().history().and_then(|history| history.state()).unwrap_or_default();
-        let source =
-            Source::from_history(route.take(&[&Key::SOURCES[..], &[Key::Runs]].concat()), &state);
-        self.visit(source, route);
+        let keys = route.take(&[&Key::SOURCES[..], &[Key::File, Key::Runs]].concat());
+        let source = Source::from_history(keys, &state, &self.loader.read_value().visited);
+        // With nothing open, a view alone is all that is left of a link.
+        let has_no_data = source.is_empty() && !source.awaits_files() && fragment.len() > 1;
+        let is_open = self.opened.read_untracked().is_some() || Source::embedded().is_some();
+        if Route::is_cut(&fragment) || has_no_data && !is_open {
+            self.fail("Could not open the profile", CUT.into());
+        } else {
+            self.visit(source, route);
+        }
     }
 }

@@ -7,6 +7,8 @@ use perfolio_analysis::view::COLOURS;
 use perfolio_viewer_protocol::Paint;
 use wasm_bindgen::prelude::*;
 
+use crate::browser;
+
 const STORAGE_KEY: &str = "perfolio-theme";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,10 +102,6 @@ pub(crate) struct Display {
     chosen_dark: RwSignal<Option<bool>>,
 }
 
-fn storage() -> Option<web_sys::Storage> {
-    window().local_storage().ok()?
-}
-
 impl Display {
     pub(super) fn new() -> Self {
         let system_dark = RwSignal::new(false);
@@ -113,7 +111,7 @@ impl Display {
             let follow = Closure::<dyn Fn()>::new(move || system_dark.set(same.matches()));
             query.set_onchange(Some(follow.into_js_value().unchecked_ref()));
         }
-        let stored = storage().and_then(|storage| storage.get_item(STORAGE_KEY).ok()?);
+        let stored = browser::remembered(STORAGE_KEY);
         let chosen_dark = RwSignal::new(stored.map(|theme| theme == "dark"));
         let palette = Memo::new(move |_| {
             let dark = chosen_dark.get().unwrap_or_else(|| system_dark.get());
@@ -132,10 +130,9 @@ impl Display {
         let system = self.system_dark.get_untracked();
         let dark = !self.chosen_dark.get_untracked().unwrap_or(system);
         self.chosen_dark.set((dark != system).then_some(dark));
-        // Without storage the choice lasts until the page closes.
-        let _ = storage().map(|storage| match dark == system {
-            true => storage.remove_item(STORAGE_KEY),
-            false => storage.set_item(STORAGE_KEY, if dark { "dark" } else { "light" }),
-        });
+        browser::remember(
+            STORAGE_KEY,
+            (dark != system).then_some(if dark { "dark" } else { "light" }),
+        );
     }
 }

@@ -14,6 +14,9 @@ use super::source::Source;
 use crate::browser;
 use crate::worker::Worker;
 
+const AWAITS_FILES: &str = "This address is a view of a file on the machine where it was made. Open \
+    that file to see the view. To show it to someone else, use Share.";
+
 #[derive(Clone, PartialEq)]
 pub(crate) struct Progress {
     pub(crate) name: String,
@@ -38,6 +41,8 @@ struct Attempt {
 #[derive(Default)]
 pub(super) struct Loader {
     source: Source,
+    /// The local files that Back or Forward may lead to.
+    pub(super) visited: Vec<Source>,
     pub(super) worker: Option<Rc<Worker>>,
     /// Started ahead, so that a load need not wait for one.
     spare: Option<Worker>,
@@ -54,7 +59,7 @@ impl App {
         let (is_same, is_open) =
             (source.is_same(&self.source()), self.opened.read_untracked().is_some());
         // A view typed into the address is a view of what is open.
-        let only_view = source.is_empty() && route != Route::default();
+        let only_view = source.is_empty() && !source.awaits_files() && route != Route::default();
         if is_open && (is_same || only_view) {
             self.cancel_load();
             self.route.set(route);
@@ -65,8 +70,11 @@ impl App {
             self.open_embedded(source, route);
         } else {
             self.cancel_load();
+            if source.awaits_files() {
+                self.fail("The profile is not open", AWAITS_FILES.into());
+            }
             let mut loader = self.loader.write_value();
-            (loader.source, loader.worker) = (Source::default(), None);
+            (loader.source, loader.worker) = (source, None);
             self.opened.set(None);
             self.route.set(route);
             spawn_local(self.prepare_spare());
@@ -88,9 +96,10 @@ impl App {
     pub(crate) fn open_files(self, files: Vec<File>, placement: Placement) {
         let (source, route) = match (self.opened.get_untracked(), placement) {
             _ if files.is_empty() => return,
-            // With nothing open, the address may hold a view that waits for its file.
-            (None, _) => (Source::of_files(files), self.route.get_untracked()),
-            (Some(_), Placement::Alone) => (Source::of_files(files), Route::default()),
+            (None, _) if self.source().awaits_files() => {
+                (Source::of_files(files), self.route.get_untracked())
+            }
+            (None, _) | (_, Placement::Alone) => (Source::of_files(files), Route::default()),
             (Some(opened), Placement::Compared) => {
                 (self.source().compared_with(&opened, files), Route::default())
             }
@@ -147,9 +156,8 @@ impl App {
                 }
                 Err(cause) => {
                     self.fail("Could not open the profile", cause);
-                    match self.opened.read_untracked().is_some() {
-                        true => self.write_address(false),
-                        false => self.route.set(route),
+                    if self.opened.read_untracked().is_some() {
+                        self.write_address(false);
                     }
                 }
             }
@@ -163,6 +171,10 @@ impl App {
     fn adopt(self, source: Source, route: Route, opened: Opened) {
         let mut loader = self.loader.write_value();
         loader.worker = loader.attempt.as_mut().and_then(|attempt| attempt.worker.take());
+        if source.keys.has(Key::File) && !loader.visited.iter().any(|known| known.is_same(&source))
+        {
+            loader.visited.push(source.clone());
+        }
         loader.source = source;
         self.dialog.set(None);
         self.opened.set(Some(Arc::new(opened)));

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use perfolio_analysis::Transform;
 use perfolio_analysis::view::ColourBy;
-use perfolio_viewer_protocol::{CarryZoom, Key, Opened, Route, Scope, ViewId};
+use perfolio_viewer_protocol::{CarryZoom, Key, Opened, Reveal, Route, Scope, ViewId};
 
 pub(crate) use self::display::{Display, Palette, Rgb};
 pub(crate) use self::load::{Placement, Progress};
@@ -61,6 +61,16 @@ const OWN_KEYS: [Key; 11] = [
     Key::Function,
     Key::Part,
     Key::Instruction,
+];
+
+/// A link that sets the first key removes the others, which would cut off a part of its target.
+const REPLACES: [(Key, &[Key]); 6] = [
+    (Key::Phase, &[Key::Time, Key::Window]),
+    (Key::Time, &[Key::Phase, Key::Window]),
+    (Key::Pass, &[Key::Subject]),
+    (Key::Process, &[Key::Thread]),
+    (Key::Thread, &[Key::Process]),
+    (Key::Window, &[Key::Pass, Key::Subject, Key::Cpu]),
 ];
 
 impl App {
@@ -126,22 +136,30 @@ impl App {
         Binding { value: self.param(key), set }
     }
 
-    /// Opens a view with some keys set.
-    pub(crate) fn show(self, view: ViewId, keys: &[(Key, &str)]) {
-        self.show_with(view, &|route| keys.iter().for_each(|(key, value)| route.set(*key, value)));
-    }
-
-    /// Opens a view, with any other change to the route.
-    pub(crate) fn show_with(self, view: ViewId, change: &dyn Fn(&mut Route)) {
+    /// Switches to a view, with the selection as it is.
+    pub(crate) fn switch_to(self, view: ViewId) {
         self.go(&|route| {
-            let scope = route.scope();
             route.clear(&OWN_KEYS);
             route.set(Key::View, view.name());
-            change(route);
-            if route.scope() != scope {
-                route.clear(&CAMERA);
-            }
         });
+    }
+
+    /// Follows a link to what these keys name in a view. Whatever would hide that is removed.
+    pub(crate) fn show(self, view: ViewId, keys: &[(Key, &str)]) {
+        let (old, clicked) = (self.route.get_untracked(), Route::of(keys));
+        let mut route = old.clone();
+        route.clear(&OWN_KEYS);
+        route.set(Key::View, view.name());
+        keys.iter().for_each(|(key, _)| route.clear(&[*key]));
+        for (_, replaced) in REPLACES.iter().filter(|(key, _)| clicked.has(*key)) {
+            route.clear(replaced);
+        }
+        let mut route = route.with(&clicked);
+        if route.scope() != old.scope() || matches!(view, ViewId::Flame | ViewId::Changes) {
+            route.clear(&CAMERA);
+        }
+        let query = Reveal { route: route.fragment(), clicked: clicked.fragment() };
+        self.ask(query, move |fragment| self.go(&|route| *route = Route::parse(&fragment)));
     }
 
     /// Changes the transforms, and keeps the zoom on its frame as far as that is still there.

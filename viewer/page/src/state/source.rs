@@ -10,13 +10,12 @@ use crate::browser;
 
 const EMBEDDED: [&str; 2] = ["0.perfolio", "1.perfolio"];
 
-/// Where the data comes from: the address's keys, then local files.
+/// Where the data comes from: the address's keys, then local files. The key `file` tells one choice
+/// of local files from another.
 #[derive(Clone, Default)]
 pub(super) struct Source {
     pub(super) keys: Route,
     files: Vec<File>,
-    /// Tells one choice of files from another in the history; 0 without files.
-    stamp: f64,
     /// How many inputs come before; `None` leaves that to the worker.
     split: Option<u32>,
 }
@@ -24,16 +23,27 @@ pub(super) struct Source {
 impl Source {
     /// Browsers keep a chosen file in the history by reference, so a reload can read it again.
     pub(super) fn to_state(&self) -> JsValue {
-        Array::of3(&self.stamp.into(), &self.split.into(), &self.files.iter().collect::<Array>())
-            .into()
+        Array::of2(&self.split.into(), &self.files.iter().collect::<Array>()).into()
     }
 
-    pub(super) fn from_history(keys: Route, state: &JsValue) -> Self {
-        let Some(state) = state.dyn_ref::<Array>() else { return Self { keys, ..Self::default() } };
+    /// Chromium gives no state that holds a file on Back or Forward. So the page remembers the
+    /// sources that it has `visited`, and needs the state only after a reload.
+    pub(super) fn from_history(keys: Route, state: &JsValue, visited: &[Self]) -> Self {
+        let stamp = keys.get(Key::File);
+        if let Some(known) = visited.iter().find(|known| known.keys.get(Key::File) == stamp) {
+            return Self { keys, ..known.clone() };
+        }
+        let Some(state) = state.dyn_ref::<Array>().filter(|_| !stamp.is_empty()) else {
+            return Self { keys, ..Self::default() };
+        };
         let files =
-            Array::from(&state.get(2)).iter().filter_map(|file| file.dyn_into().ok()).collect();
-        let (stamp, split) = (state.get(0).as_f64().unwrap_or(0.0), state.get(1).as_f64());
-        Self { keys, files, stamp, split: split.map(|split| split as u32) }
+            Array::from(&state.get(1)).iter().filter_map(|file| file.dyn_into().ok()).collect();
+        Self { keys, files, split: state.get(0).as_f64().map(|split| split as u32) }
+    }
+
+    /// Whether the address is that of local files, which the page does not have.
+    pub(super) fn awaits_files(&self) -> bool {
+        self.keys.has(Key::File) && self.files.is_empty()
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -90,19 +100,21 @@ impl Source {
     }
 
     pub(super) fn of_files(files: Vec<File>) -> Self {
-        Self { files, stamp: js_sys::Date::now(), ..Self::default() }
+        let stamp = format!("{:x}", js_sys::Date::now() as u64 as u32);
+        Self { keys: Route::of(&[(Key::File, &stamp)]), files, split: None }
     }
 
     /// Its only side, or its side before, with new files after it.
     pub(super) fn compared_with(mut self, opened: &Opened, files: Vec<File>) -> Self {
-        self.keys.clear(&[Key::CompareUrl, Key::CompareData, Key::Runs]);
+        self.keys.clear(&[Key::CompareUrl, Key::CompareData, Key::Runs, Key::File]);
         let keyed = u32::from(!self.is_local());
         if opened.before_inputs > 0 {
             self.files.truncate(opened.before_inputs.saturating_sub(keyed) as usize);
         }
         let split = Some(keyed + self.files.len() as u32);
         self.files.extend(files);
-        Self { keys: self.keys, split, ..Self::of_files(self.files) }
+        let local = Self::of_files(self.files);
+        Self { keys: self.keys.with(&local.keys), split, files: local.files }
     }
 
     /// Its files with the sides swapped, or as one profile.
@@ -119,7 +131,7 @@ impl Source {
     }
 
     pub(super) fn is_same(&self, other: &Self) -> bool {
-        (&self.keys, self.stamp) == (&other.keys, other.stamp)
+        self.keys == other.keys
     }
 
     pub(super) fn arrangement(&self, inputs: usize) -> Arrangement {

@@ -1,22 +1,26 @@
 //! How often each argument of a callsite is evaluated, and which could be lazy.
 
 use leptos::prelude::*;
-use perfolio_analysis::{CallsiteRow, DEFAULT_LAZY_THRESHOLD, units};
-use perfolio_viewer_protocol::{CallsitePage, DataKind, GetCallsites, Key, Summary};
+use perfolio_analysis::{CallsiteRow, units};
+use perfolio_viewer_protocol::{
+    CallsitePage, DataKind, GetCallsites, Key, Listing, Summary, TableId,
+};
 
 use super::notices;
 use crate::state::App;
-use crate::widgets::{Icon, act, blank, button, card, meter, search_field, segments};
+use crate::widgets::{DataTable, Icon, act, blank, button, card, meter, segments};
 
 const PAGE: u32 = 60;
 
 pub(super) fn view(app: App, _: &Summary) -> AnyView {
     let (setting, filter, mode) =
         (app.setting(Key::Threshold), app.setting(Key::Filter), app.choice(Key::Mode, &[]));
-    let threshold = Memo::new(move |_| {
-        let wanted = setting.value.read().parse().ok();
-        wanted.filter(|share| (0.0..=1.0).contains(share)).unwrap_or(DEFAULT_LAZY_THRESHOLD)
+    let threshold = Memo::new(move |_| app.route.read().lazy_threshold());
+    let listing = Signal::derive(move || Listing {
+        lazy_threshold: threshold.get(),
+        ..Listing::about(TableId::Callsites, Some(mode.value.get()).filter(|mode| mode == "lazy"))
     });
+    let table = DataTable::main(app, "Callsites", app.scope, listing);
     let limit = RwSignal::new(PAGE);
     let page = app.watch(move || {
         let only_lazy = mode.value.get() == "lazy";
@@ -52,8 +56,7 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
                 <strong class="number">{percent}</strong>
             </label>
             <span class="muted" role="status">{counts}</span>
-            <span class="spacer" />
-            {search_field("Filter", filter)}
+            {table.tools()}
         </div>
         {notices(app, DataKind::Callsites)}
         <div class="scroll" tabindex="0" style=move || format!("--threshold:{}", percent())>
@@ -65,7 +68,10 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
 
 fn counts(page: &CallsitePage) -> String {
     let candidates = units::counted(page.lazy_arguments.into(), "lazy candidate");
-    format!("{candidates} in {}", units::counted(page.count.into(), "callsite"))
+    units::at_least(
+        page.is_partial,
+        format!("{candidates} in {}", units::counted(page.count.into(), "callsite")),
+    )
 }
 
 fn callsite(row: &CallsiteRow, threshold: f64) -> AnyView {

@@ -9,7 +9,7 @@ use perfolio_viewer_protocol::{
 use super::flame::Flame;
 use super::{function_menu, note_when, notices, untransformed};
 use crate::state::App;
-use crate::widgets::{Binding, DataTable, act, link, note, segments};
+use crate::widgets::{Binding, DataTable, act, figures, link, note, prose, segments};
 
 pub(super) fn view(app: App, _: &Summary) -> AnyView {
     let scope = Memo::new(move |_| app.scope.get().of_both_sides());
@@ -53,9 +53,7 @@ fn body(app: App, scope: Memo<Scope>, topic: String) -> AnyView {
         "functions_self" | "functions_total" => {
             Some(|app, name| function_menu::find_in(app, ViewId::Changes, name))
         }
-        "passes" => {
-            Some(|app, name| app.show(ViewId::Changes, &[(Key::Pass, name), (Key::Subject, "")]))
-        }
+        "passes" => Some(|app, name| app.show(ViewId::Changes, &[(Key::Pass, name)])),
         "subjects" | "templates" => Some(|app, key| {
             let (pass, subject) = key.split_once(PATH_SEPARATOR).unwrap_or_default();
             app.show(ViewId::Changes, &[(Key::Pass, pass), (Key::Subject, subject)]);
@@ -65,9 +63,8 @@ fn body(app: App, scope: Memo<Scope>, topic: String) -> AnyView {
     };
     let normalised = app.flag(Key::Normalised);
     let listing = move || Listing {
-        table: TableId::Changes,
-        item: Some(topic.clone()),
         normalised: normalised.get(),
+        ..Listing::about(TableId::Changes, Some(topic.clone()))
     };
     let mut table = DataTable::main(app, "Changes", scope, Signal::derive(listing));
     if let Some(open) = open {
@@ -118,6 +115,10 @@ fn summary(app: App, page: &DiffPage) -> AnyView {
             </div>
         }
     };
+    let sides = app.opened.get_untracked().and_then(|opened| {
+        let names = [("Before", opened.before.as_ref()?), ("After", &opened.after)];
+        Some(figures("facts-list", names.map(|(side, of)| (side.into(), of.name.clone())).into()))
+    });
     let arrange = app.can_rearrange().then(|| {
         vec![
             link("Swap sides", act(move || app.rearrange(false))),
@@ -127,13 +128,13 @@ fn summary(app: App, page: &DiffPage) -> AnyView {
     view! {
         <div class="verdicts" tabindex="0">
             <p class="summary">
-                <strong>{page.summary.clone()}</strong>
+                <strong>{prose(&page.summary)}</strong>
                 <span class="muted">{page.method.clone()}</span>
             </p>
             <div class="lead">
                 <dl class="figures">{page.headlines.iter().map(headline).collect::<Vec<_>>()}</dl>
                 <span class="spacer" />
-                {arrange}
+                <div class="sides">{sides}<div class="actions">{arrange}</div></div>
             </div>
             {(!page.warnings.is_empty()).then(|| note(true, page.warnings.join(" ")))}
             {page.advice.clone().map(|advice| note(false, advice))}

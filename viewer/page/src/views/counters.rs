@@ -24,15 +24,11 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     if let Some(join) = Join::new(app, summary, Facet::Phase) {
         table = table.opening(
             Some("Show the flamegraph of this phase"),
-            Callback::new(move |row: Row| join.open(&row.name)),
+            Callback::new(move |row: Row| join.open_phase(&row.name)),
         );
     }
     let tracks = app.watch(move || {
-        Some(GetTracks {
-            range: app.scope.read().selection.time,
-            scope: app.scope.get(),
-            slices: TRACK_SLICES,
-        })
+        Some(GetTracks { range: None, scope: app.scope.get(), slices: TRACK_SLICES })
     });
     let series = move || {
         tracks.get().map(|tracks| {
@@ -52,7 +48,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
                 <div class="headline">
                     {move || counters.get().map(|counters| totals(&counters.whole))}
                 </div>
-                {card(Icon::FUNCTIONS, "By phase".into(), Some(table.copy_menu()), table.view("table sideways"))}
+                {card(Icon::FUNCTIONS, "By phase".into(), Some(table.tools()), table.view("table sideways"))}
                 {move || counters.get().and_then(|counters| heatmap(app, counters))}
                 <div class="cards small">{series}</div>
                 <p class="muted" hidden=move || !is_partial() || tracks.get().is_none_or(|all| all.is_empty())>
@@ -114,18 +110,28 @@ fn heatmap(app: App, counters: std::sync::Arc<CounterTable>) -> Option<AnyView> 
             .filter(|event| events.contains(event))
             .unwrap_or_else(|| default.clone())
     });
+    let filter = app.param(Key::Filter);
     let picker = select("Event", options, Binding { value: event, ..setting });
     let body = view! {
-        <div class="sideways" tabindex="0">{move || heat_table(&counters, &event.get())}</div>
+        <div class="sideways" tabindex="0">{move || heat_table(&counters, &event.get(), &filter.read())}</div>
     };
-    Some(card(Icon::OVERVIEW, "By CPU and phase".into(), Some(picker), body.into_any()))
+    let listing = Signal::derive(move || Listing::about(TableId::Counters, Some(event.get())));
+    let copy = DataTable::side(app, "Heatmap", listing).copy_menu("Copy heatmap");
+    Some(card(
+        Icon::OVERVIEW,
+        "By CPU and phase".into(),
+        Some(vec![picker, copy].into_any()),
+        body.into_any(),
+    ))
 }
 
-fn heat_table(counters: &CounterTable, event: &str) -> AnyView {
+fn heat_table(counters: &CounterTable, event: &str, filter: &str) -> AnyView {
     let of =
         |phase: &'_ PhaseRow| phase.counters.iter().find(|counter| counter.event == event).cloned();
-    let phases: Vec<_> =
-        counters.phases.iter().take(HEATMAP_PHASES).map(|phase| (phase, of(phase))).collect();
+    let filter = filter.trim_matches('"').to_lowercase();
+    let matching =
+        || counters.phases.iter().filter(|phase| phase.key.to_lowercase().contains(&filter));
+    let phases: Vec<_> = matching().take(HEATMAP_PHASES).map(|phase| (phase, of(phase))).collect();
     let values =
         phases.iter().flat_map(|(_, counter)| counter).flat_map(|counter| &counter.per_cpu);
     let hottest = values.filter_map(|(_, value)| *value).max().unwrap_or(0);
@@ -144,7 +150,7 @@ fn heat_table(counters: &CounterTable, event: &str) -> AnyView {
         };
         view! {
             <tr>
-                <th scope="row">{phase.name.clone()}</th>
+                <th scope="row">{phase.key.clone()}</th>
                 {counters.cpus.iter().map(cell).collect::<Vec<_>>()}
             </tr>
         }
@@ -154,8 +160,8 @@ fn heat_table(counters: &CounterTable, event: &str) -> AnyView {
         .iter()
         .map(|cpu| view! { <th scope="col">{format!("CPU {cpu}")}</th> })
         .collect();
-    let cut = (counters.phases.len() > HEATMAP_PHASES)
-        .then(|| format!("The first {HEATMAP_PHASES} of {} phases.", counters.phases.len()));
+    let cut = (matching().count() > HEATMAP_PHASES)
+        .then(|| format!("The first {HEATMAP_PHASES} of {} phases.", matching().count()));
     view! {
         <table class="heatmap">
             <thead>
@@ -187,7 +193,11 @@ fn series(app: App, track: CounterTrack, at: usize) -> AnyView {
         let (at, track) = (pointer.get()?, track.read_value());
         let time = TimeAxis { range, width: surface.size.get().0 }.time(at.0);
         let rows = vec![("At".into(), units::duration(time))];
-        Some(Tip { at: surface.in_window(at), title: track.describe(track.rate_at(time)?), rows })
+        Some(Tip {
+            at: surface.in_window(at),
+            title: track.rate_at(time).map_or("Not counted".into(), |rate| track.describe(rate)),
+            rows,
+        })
     });
     let body = view! {
         {surface.picture("surface series", format!("{event} over time, {peak}"))}{tooltip(tip)}

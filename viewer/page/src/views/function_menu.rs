@@ -39,7 +39,7 @@ pub(super) fn apply(app: App, key: &str, function: &Function) -> bool {
 /// Opens a view's flamegraph with one function marked.
 pub(super) fn find_in(app: App, view: ViewId, name: &str) {
     let search = (Key::Search, &*format!("\"{name}\""));
-    app.show(view, &[search, (Key::Regex, ""), (Key::Zoom, ""), (Key::Span, ""), (Key::Row, "")]);
+    app.show(view, &[search, (Key::Regex, "")]);
 }
 
 /// Opens the flamegraph of the guest's time with a host function marked, if it ran for a guest.

@@ -2,18 +2,30 @@
 
 use leptos::prelude::*;
 use perfolio_analysis::{MetricRow, units};
-use perfolio_viewer_protocol::{DataKind, GetMetrics, Summary};
+use perfolio_viewer_protocol::{DataKind, GetMetrics, Key, Listing, Summary, TableId};
 
 use super::notices;
 use crate::state::App;
-use crate::widgets::{Icon, card, figures, histogram};
+use crate::widgets::{DataTable, Icon, card, figures, histogram};
 
 pub(super) fn view(app: App, _: &Summary) -> AnyView {
     let metrics = app.watch(move || Some(GetMetrics(app.scope.get())));
+    let table = DataTable::main(
+        app,
+        "Metrics",
+        app.scope,
+        Signal::stored(Listing::of(TableId::Instruments)),
+    );
+    let filter = app.param(Key::Filter);
+    let matching = move |all: &[MetricRow]| -> Vec<MetricRow> {
+        let filter = filter.read().trim_matches('"').to_lowercase();
+        all.iter().filter(|metric| metric.name.to_lowercase().contains(&filter)).cloned().collect()
+    };
     view! {
+        <div class="toolbar">{table.tools()}</div>
         {notices(app, DataKind::Metrics)}
         <div class="scroll" tabindex="0">
-            <div class="stack">{move || metrics.get().map(|metrics| cards(&metrics))}</div>
+            <div class="stack">{move || metrics.get().map(|metrics| cards(&matching(&metrics)))}</div>
         </div>
     }
     .into_any()

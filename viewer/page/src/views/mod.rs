@@ -62,9 +62,9 @@ macro_rules! tabs {
 tabs! {
     changes    Changes    "Changes"     COMPARE    true   |_, comparing| comparing;
     overview   Overview   "Overview"    OVERVIEW   false  |_, _| true;
-    flame      Flame      "Flamegraph"  FLAME      true   |summary, _| !summary.profiles.is_empty();
-    timeline   Timeline   "Timeline"    TIMELINE   false  |summary, _| summary.has.times;
-    functions  Functions  "Functions"   FUNCTIONS  true   |summary, _| !summary.profiles.is_empty();
+    flame      Flame      "Flamegraph"  FLAME      true   |summary, _| summary.has.stacks;
+    timeline   Timeline   "Timeline"    TIMELINE   false  |summary, _| summary.has.timeline;
+    functions  Functions  "Functions"   FUNCTIONS  true   |summary, _| summary.has.stacks;
     processes  Processes  "Processes"   PROCESSES  true   |summary, _| summary.has.processes;
     passes     Passes     "Passes"      PASSES     false  |summary, _| summary.has.passes;
     ops        Ops        "Ops"         OPS        false  |summary, _| summary.has.ops;
@@ -79,10 +79,11 @@ tabs! {
 /// Says which parts of the selection do not apply to a view.
 fn notices(app: App, kind: DataKind) -> AnyView {
     let notices = app.watch(move || Some(GetNotices(app.scope.get(), kind)));
-    (move || {
+    let notes = move || {
         notices.get().map(|all| all.iter().map(|text| note(true, text.clone())).collect::<Vec<_>>())
-    })
-    .into_any()
+    };
+    let has_stacks = matches!(kind, DataKind::Overview | DataKind::Profile | DataKind::Changes);
+    view! { {notes}{(!has_stacks).then(|| untransformed(app))} }.into_any()
 }
 
 /// For a view of stacks that transforms leave as they are: says so when there are some.
@@ -94,6 +95,13 @@ fn note_when(app: App, holds: fn(&Scope) -> bool, text: &'static str) -> AnyView
     (move || app.scope.with(holds).then(|| note(true, text.into()))).into_any()
 }
 
+/// What stands in a side panel for a row that the selection does not have.
+fn not_here(name: &str) -> AnyView {
+    let name = name.replace(PATH_SEPARATOR, " › ");
+    let text = format!("{name} is not in what the chips leave. Choose a row.");
+    (!name.is_empty()).then(|| note(false, text)).into_any()
+}
+
 /// The name of the profile of waits.
 const WAITS: &str = "off-cpu";
 
@@ -101,51 +109,38 @@ const WAITS: &str = "off-cpu";
 #[derive(Clone, Copy)]
 struct Join {
     app: App,
-    key: Key,
-    /// The profiles that can be selected by it, default first.
-    profiles: StoredValue<Vec<String>>,
+    has_waits: bool,
 }
 
 impl Join {
     /// `None` when no profile can be selected by that facet.
     fn new(app: App, summary: &Summary, facet: Facet) -> Option<Self> {
-        let fitting = summary.profiles.iter().filter(|profile| profile.facets.contains(&facet));
-        let profiles: Vec<String> = fitting.map(|profile| profile.name.clone()).collect();
-        let key = if facet == Facet::Phase { Key::Phase } else { Key::Pass };
-        (!profiles.is_empty()).then(|| Self { app, key, profiles: StoredValue::new(profiles) })
+        let fitting = || summary.profiles.iter().filter(|profile| profile.facets.contains(&facet));
+        fitting()
+            .next()
+            .map(|_| Self { app, has_waits: fitting().any(|profile| profile.name == WAITS) })
     }
 
-    fn open(self, name: &str) {
-        match self.key {
-            Key::Pass => self.open_pass(name.into()),
-            key => self.show(&[(key, name)]),
-        }
+    fn open_phase(self, name: &str) {
+        self.app.show(ViewId::Flame, &[(Key::Phase, name)]);
     }
 
     /// A pass that mostly sleeps has next to nothing in the first profile, so it shows its waits.
-    fn open_pass(self, key: String) {
-        let scope = self.app.scope.get_untracked();
-        let profiles = self.profiles.get_value();
-        let is_usual = scope.profile.is_empty() || scope.profile == profiles[0];
-        let may_switch = is_usual && profiles.iter().any(|profile| profile == WAITS);
+    fn open_pass(self, key: &str) {
+        let (scope, key) = (self.app.scope.get_untracked(), key.to_owned());
+        let opened = self.app.opened.get_untracked();
+        let first = opened.as_ref().and_then(|opened| opened.after.profiles.first());
+        let is_usual = scope.profile.is_empty() || first.is_some_and(|it| it.name == scope.profile);
         let nested = key.contains(PATH_SEPARATOR);
         self.app.ask(GetPass { scope, key: key.clone(), nested }, move |pass| {
-            let keys = [(Key::Pass, key.as_str()), (Key::Subject, ""), (Key::Profile, WAITS)];
-            match pass.is_some_and(|pass| pass.mostly_sleeps) && may_switch {
-                true => self.app.show(ViewId::Flame, &keys),
-                false => self.show(&keys[..2]),
-            }
+            let shows_waits =
+                pass.is_some_and(|pass| pass.mostly_sleeps) && is_usual && self.has_waits;
+            let keys = [(Key::Pass, key.as_str()), (Key::Profile, WAITS)];
+            self.app.show(ViewId::Flame, &keys[..1 + usize::from(shows_waits)]);
         });
     }
 
     fn open_subject(self, pass: &str, subject: &str) {
-        self.show(&[(Key::Pass, pass), (Key::Subject, subject)]);
-    }
-
-    fn show(self, keys: &[(Key, &str)]) {
-        let (profiles, current) =
-            (self.profiles.get_value(), self.app.scope.get_untracked().profile);
-        let profile = if profiles.contains(&current) { &current } else { &profiles[0] };
-        self.app.show(ViewId::Flame, &[keys, &[(Key::Profile, profile)]].concat());
+        self.app.show(ViewId::Flame, &[(Key::Pass, pass), (Key::Subject, subject)]);
     }
 }

@@ -1,24 +1,21 @@
 //! Op histograms, global and per procedure.
 
 use leptos::prelude::*;
-use perfolio_analysis::Transform;
 use perfolio_analysis::view::short_name;
 use perfolio_bundle::GUEST_TIME;
 use perfolio_viewer_protocol::{DataKind, Key, Listing, Row, Summary, TableId, ViewId};
 
 use super::notices;
-use crate::state::{App, CAMERA};
+use crate::state::App;
 use crate::widgets::{Binding, DataTable, act, chip};
 
 /// Opens the flamegraph of the guest's time from a procedure or an op down.
 fn show_host_code(app: App, outermost_first: [Option<String>; 2]) {
-    let focus: Vec<_> = outermost_first.into_iter().flatten().map(Transform::Focus).collect();
-    app.show_with(ViewId::Flame, &|route| {
-        route.clear(&CAMERA);
-        route.clear(&[Key::Inverted]);
-        route.set(Key::Profile, GUEST_TIME);
-        route.set_transforms(&focus);
-    });
+    let focus: Vec<String> =
+        outermost_first.iter().flatten().map(|name| format!("focus:{name}")).collect();
+    let mut keys = vec![(Key::Profile, GUEST_TIME), (Key::Inverted, "")];
+    keys.extend(focus.iter().map(|focus| (Key::Transform, focus.as_str())));
+    app.show(ViewId::Flame, &keys);
 }
 
 pub(super) fn view(app: App, summary: &Summary) -> AnyView {
@@ -61,7 +58,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
                     <h2>"Procedures"</h2>
                     {heading(op, "that run", "Click a row for its own ops.")}
                     <span class="spacer" />
-                    {table.copy_menu()}
+                    {table.side_tools()}
                 </div>
                 {table.view("table bars")}
             </aside>

@@ -10,7 +10,7 @@ use perfolio_viewer_protocol::{
 
 use super::{Join, flame, notices};
 use crate::state::App;
-use crate::widgets::{Icon, act, card, figures, link, meter};
+use crate::widgets::{Icon, act, card, figures, link, meter, prose};
 
 #[derive(Clone, Copy)]
 struct Guide {
@@ -58,7 +58,7 @@ impl Guide {
             Evidence::Counters => app.show(ViewId::Counters, &[]),
             Evidence::Phase(name) => self
                 .phases
-                .map_or_else(|| app.show(ViewId::Counters, &[]), |phases| phases.open(name)),
+                .map_or_else(|| app.show(ViewId::Counters, &[]), |phases| phases.open_phase(name)),
             Evidence::Cpu(cpu) => app.show(ViewId::Counters, &[(Key::Cpu, &cpu.to_string())]),
             Evidence::Process(name) => app.show(ViewId::Flame, &[(Key::Process, name)]),
             Evidence::Run(label) => app.show(ViewId::Flame, &[(Key::Run, label)]),
@@ -132,7 +132,7 @@ impl Guide {
 fn trust(notes: &[Note]) -> AnyView {
     let line = |icon: Icon, class: &'static str, text: String| {
         view! {
-            <li class=class>{icon.view()}<span>{text}</span></li>
+            <li class=class>{icon.view()}{prose(&text)}</li>
         }
     };
     let mut lines: Vec<_> = notes
@@ -166,13 +166,8 @@ fn headline(page: &OverviewPage) -> AnyView {
 }
 
 pub(super) fn view(app: App, summary: &Summary) -> AnyView {
-    let page = app.watch(move || {
-        Some(GetOverview(Scope {
-            profile: String::new(),
-            transforms: Vec::new(),
-            ..app.scope.get()
-        }))
-    });
+    let page =
+        app.watch(move || Some(GetOverview(Scope { profile: String::new(), ..app.scope.get() })));
     let guide = Guide {
         app,
         phases: Join::new(app, summary, Facet::Phase),

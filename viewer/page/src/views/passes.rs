@@ -8,7 +8,7 @@ use perfolio_viewer_protocol::{
     DataKind, GetPass, Key, Listing, PassDetail, Row, Summary, TableId, ViewId, time_text,
 };
 
-use super::{Join, notices, subjects};
+use super::{Join, not_here, note_when, notices, subjects};
 use crate::state::App;
 use crate::widgets::{
     Binding, DataTable, Icon, act, button, figures, histogram, link, ranked, segments,
@@ -19,7 +19,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         pass: Join::new(app, summary, Facet::Pass),
         subject: Join::new(app, summary, Facet::Subject),
     };
-    let runs = Runs { have_times: summary.has.times, are_several: summary.runs.len() > 1 };
+    let runs = Runs { have_times: summary.has.timeline, are_several: summary.runs.len() > 1 };
     let has_subjects = summary.has.subjects;
     let listed = Memo::new(move |_| app.route.read().subject_listing().filter(|_| has_subjects));
     let shows_subjects = Memo::new(move |_| listed.get().is_some());
@@ -57,25 +57,31 @@ fn layouts(app: App, has_subjects: bool, shows_subjects: Memo<bool>) -> AnyView 
 fn passes(app: App, layouts: AnyView, joins: Joins, runs: Runs) -> AnyView {
     let (mode, item, join) = (app.param(Key::Mode), app.setting(Key::Item), joins.pass);
     let nested = move || mode.get() != "flat";
-    let detail = app.watch(move || {
-        let key = Some(item.value.get())
-            .filter(|key| !key.is_empty())
-            .unwrap_or_else(|| app.route.read().get(Key::Pass).into());
-        Some(GetPass { scope: app.scope.get(), key, nested: nested() })
-    });
-    let detail = Memo::new(move |_| detail.get().and_then(|detail| (*detail).clone()));
-    let selected = Signal::derive(move || {
-        detail.with(|detail| detail.as_ref().map(|detail| detail.key.clone()).unwrap_or_default())
-    });
     let listing = Signal::derive(move || {
         Listing::of(if nested() { TableId::PassTree } else { TableId::Passes })
     });
-    let mut table = DataTable::main(app, "Passes", app.scope, listing)
-        .selecting(selected, Callback::new(move |row: Row| item.set.run(row.key)));
+    let table = DataTable::main(app, "Passes", app.scope, listing);
+    let chosen = table.chosen(Signal::derive(move || {
+        Some(item.value.get())
+            .filter(|key| !key.is_empty())
+            .unwrap_or_else(|| app.route.read().get(Key::Pass).into())
+    }));
+    let answer = app.watch(move || {
+        Some(GetPass { scope: app.scope.get(), key: chosen.get()?, nested: nested() })
+    });
+    let detail = Memo::new(move |_| answer.get().and_then(|detail| (*detail).clone()));
+    let panel = move || match detail.get() {
+        Some(detail) => Some(about(app, detail, joins, runs)),
+        None => answer.get().and(chosen.get()).map(|name| not_here(&name)),
+    };
+    let selected = Signal::derive(move || {
+        detail.with(|detail| detail.as_ref().map(|detail| detail.key.clone()).unwrap_or_default())
+    });
+    let mut table = table.selecting(selected, Callback::new(move |row: Row| item.set.run(row.key)));
     if let Some(join) = join {
         table = table.opening(
             Some("Show the flamegraph of this pass"),
-            Callback::new(move |row: Row| join.open(&row.key)),
+            Callback::new(move |row: Row| join.open_pass(&row.key)),
         );
     }
     view! {
@@ -89,10 +95,11 @@ fn passes(app: App, layouts: AnyView, joins: Joins, runs: Runs) -> AnyView {
             {table.tools()}
         </div>
         {notices(app, DataKind::Passes)}
+        {note_when(app, |scope| !scope.selection.pass.is_empty(), "The table has all passes, not only the selected one.")}
         <div class="split">
             <div class="pane">{table.view("table")}</div>
             <aside class="side" aria-label="The chosen pass" tabindex="0">
-                {move || detail.get().map(|detail| about(app, detail, joins, runs))}
+                {panel}
             </aside>
         </div>
     }
@@ -147,6 +154,8 @@ fn about(app: App, detail: PassDetail, joins: Joins, runs: Runs) -> AnyView {
     });
     let call = |call: &SlowCall| slow_call(app, call, &row, details.slowest[0].duration_ns, runs);
     let thread = |thread: &PassThread| {
+        let (run, pass) =
+            (if runs.are_several { thread.run.clone() } else { String::new() }, key.clone());
         let (key, share) =
             (thread.key.clone(), units::percent(units::share(thread.total_ns, row.total_ns)));
         ranked(
@@ -154,7 +163,12 @@ fn about(app: App, detail: PassDetail, joins: Joins, runs: Runs) -> AnyView {
             thread.total_ns,
             row.total_ns,
             share,
-            Some(act(move || app.choose(Key::Thread, &key, &[]))),
+            Some(act(move || {
+                let mode = app.route.read_untracked().get(Key::Mode).to_owned();
+                let keys =
+                    [(Key::Thread, &key), (Key::Run, &run), (Key::Item, &pass), (Key::Mode, &mode)];
+                app.show(ViewId::Passes, &keys.map(|(key, value)| (key, value.as_str())));
+            })),
         )
     };
     let list = |title: &'static str, lines: Vec<AnyView>| {
@@ -162,13 +176,15 @@ fn about(app: App, detail: PassDetail, joins: Joins, runs: Runs) -> AnyView {
             <section><h3>{title}</h3><ul class="ranking">{lines}</ul></section>
         }
     };
+    let threads = (details.threads.len() > 1)
+        .then(|| list("By thread", details.threads.iter().take(256).map(thread).collect()));
     view! {
         <section>
             <h2>{row.name.clone()}</h2>
             {figures("figures", values)}
             {joins.pass.map(|join| view! {
                 <div class="actions">
-                    {button("button primary", Icon::FLAME, "Flamegraph of this pass", act(move || join.open(&key)))}
+                    {button("button primary", Icon::FLAME, "Flamegraph of this pass", act(move || join.open_pass(&key)))}
                 </div>
             })}
         </section>
@@ -179,7 +195,7 @@ fn about(app: App, detail: PassDetail, joins: Joins, runs: Runs) -> AnyView {
             </section>
         })}
         {(!details.slowest.is_empty()).then(|| list("Slowest calls", details.slowest.iter().map(call).collect()))}
-        {(details.threads.len() > 1).then(|| list("By thread", details.threads.iter().take(256).map(thread).collect()))}
+        {threads}
     }
     .into_any()
 }

@@ -20,6 +20,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
                 {layouts}
                 <span class="muted wide-only">"Click a process for its part of the wall clock."</span>
             </div>
+            {notices(app, DataKind::Waterfall)}
             {waterfall::view(app)}
         }
         .into_any()

@@ -1,7 +1,7 @@
 //! How much each value varies over repeated runs.
 
 use leptos::prelude::*;
-use perfolio_viewer_protocol::{GetSpread, Key, Listing, Summary, TableId};
+use perfolio_viewer_protocol::{DataKind, GetSpread, Key, Listing, Summary, TableId};
 
 use crate::state::App;
 use crate::widgets::{Binding, DataTable, select};
@@ -20,11 +20,12 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     let table = DataTable::main(app, "Spread", app.scope, listing);
     let about = format!(
         "One run’s value, over {} runs. The other views add the runs up.",
-        summary.runs.len()
+        summary.run_count
     );
     view! {
         <div class="toolbar">{picker}<span class="muted wide-only">{about}</span>{table.tools()}</div>
-        {super::untransformed(app)}
+        {super::note_when(app, |scope| scope.selection.run.is_some(), "A spread always takes all runs.")}
+        {super::notices(app, DataKind::Repeats)}
         {table.view("table")}
     }
     .into_any()

@@ -7,7 +7,7 @@ use perfolio_viewer_protocol::{
     TableId,
 };
 
-use super::{Join, notices};
+use super::{Join, not_here, notices};
 use crate::state::App;
 use crate::widgets::{Binding, DataTable, Icon, act, button, figures, note, segments, select};
 
@@ -19,19 +19,24 @@ pub(super) fn view(
     join: Option<Join>,
 ) -> AnyView {
     let item = app.setting(Key::Item);
-    let detail = app.watch(move || {
-        Some(GetSubject { scope: app.scope.get(), key: item.value.get(), listed: listed.get()? })
-    });
-    let detail = Memo::new(move |_| detail.get().and_then(|detail| (*detail).clone()));
-    let selected = Signal::derive(move || {
-        detail.with(|detail| detail.as_ref().map(|detail| detail.key.clone()).unwrap_or_default())
-    });
     let listing = Signal::derive(move || match listed.get() {
         Some(Instantiations::Grouped) => Listing::of(TableId::Templates),
         _ => Listing::of(TableId::Subjects),
     });
-    let mut table = DataTable::main(app, "Subjects", app.scope, listing)
-        .selecting(selected, Callback::new(move |row: Row| item.set.run(row.key)));
+    let table = DataTable::main(app, "Subjects", app.scope, listing);
+    let chosen = table.chosen(item.value.into());
+    let answer = app.watch(move || {
+        Some(GetSubject { scope: app.scope.get(), key: chosen.get()?, listed: listed.get()? })
+    });
+    let detail = Memo::new(move |_| answer.get().and_then(|detail| (*detail).clone()));
+    let panel = move || match detail.get() {
+        Some(detail) => Some(about(detail, join)),
+        None => answer.get().and(chosen.get()).map(|name| not_here(&name)),
+    };
+    let selected = Signal::derive(move || {
+        detail.with(|detail| detail.as_ref().map(|detail| detail.key.clone()).unwrap_or_default())
+    });
+    let mut table = table.selecting(selected, Callback::new(move |row: Row| item.set.run(row.key)));
     if let Some(join) = join {
         let open = Callback::new(move |row: Row| open(join, &row.key));
         table = table.opening(Some("Show the flamegraph of this subject"), open);
@@ -48,7 +53,7 @@ pub(super) fn view(
         <div class="split">
             <div class="pane">{table.view("table")}</div>
             <aside class="side" aria-label="The chosen subject" tabindex="0">
-                {move || detail.get().map(|detail| about(detail, join))}
+                {panel}
             </aside>
         </div>
     }

@@ -17,6 +17,12 @@ pub(super) fn draw(
 ) {
     let (left, peak) = (axis.x(track.range.start_ns), track.peak());
     let step = (axis.x(track.range.end_ns) - left) / track.rates.len() as f64;
+    // Where it was not counted, a grey band tells that from a count of nothing.
+    painter.colour(painter.palette.quiet).faded(0.5, || {
+        for (at, _) in track.rates.iter().enumerate().filter(|(_, rate)| rate.is_none()) {
+            painter.rect(left + at as f64 * step, bottom - height, step, height);
+        }
+    });
     painter.colour(painter.palette.category(colour));
     for (at, rate) in track.rates.iter().enumerate() {
         if let Some(rate) = rate.filter(|rate| *rate > 0.0) {

@@ -1,7 +1,7 @@
 //! One row over a history of runs, with its steps. A step leads to the comparison of its two sides.
 
 use leptos::prelude::*;
-use perfolio_viewer_protocol::{GetTrend, Key, Summary, TrendPage, TrendStep};
+use perfolio_viewer_protocol::{DataKind, GetTrend, Key, Summary, TrendPage, TrendStep};
 
 use crate::state::App;
 use crate::widgets::{Binding, Icon, card, note, select};
@@ -26,6 +26,7 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     view! {
         <div class="toolbar">{CHOICES.into_iter().enumerate().map(picker).collect::<Vec<_>>()}</div>
         {super::note_when(app, |scope| scope.selection.run.is_some(), "A trend always takes all runs.")}
+        {super::notices(app, DataKind::Repeats)}
         <div class="scroll" tabindex="0">
             <div class="stack">{move || page.get().map(|page| cards(app, &page))}</div>
         </div>

@@ -75,7 +75,7 @@ impl TimeAxis {
         let palette = &painter.palette;
         for phase in phases {
             let (left, right) = (self.x(phase.range.start_ns).max(0.0), self.x(phase.range.end_ns));
-            let (fill, text) = match phase.name == chosen {
+            let (fill, text) = match phase.is_selected_by(chosen) {
                 true => (palette.accent, palette.surface),
                 false => (palette.quiet, palette.text),
             };

@@ -90,11 +90,11 @@ pub(crate) fn select(
 }
 
 /// The field that `/` focuses.
-pub(crate) fn search_field(label: &'static str, binding: Binding) -> AnyView {
+pub(crate) fn search_field(label: &str, binding: Binding) -> AnyView {
     view! {
         <div class="field search">
             {Icon::SEARCH.view()}
-            <input type="text" aria-label=label placeholder=label spellcheck="false"
+            <input type="text" aria-label=label.to_owned() placeholder=label.to_owned() spellcheck="false"
                 autocomplete="off"
                 prop:value=move || binding.value.get()
                 on:input=move |event| binding.set.run(event_target_value(&event))
@@ -138,7 +138,18 @@ pub(crate) fn swatch(colour: u8) -> AnyView {
 pub(crate) fn note(warning: bool, text: String) -> AnyView {
     let (class, icon) =
         if warning { ("note warning", Icon::WARNING) } else { ("note", Icon::INFO) };
-    view! { <p class=class>{icon.view()}<span>{text}</span></p> }.into_any()
+    view! { <p class=class>{icon.view()}{prose(&text)}</p> }.into_any()
+}
+
+/// A sentence that was written for the terminal, where backticks enclose code.
+pub(crate) fn prose(text: &str) -> AnyView {
+    let is_paired = text.matches('`').count().is_multiple_of(2);
+    let part = |(at, part): (usize, &str)| match at % 2 {
+        0 => part.to_owned().into_any(),
+        _ => view! { <code>{part.to_owned()}</code> }.into_any(),
+    };
+    let parts: Vec<_> = text.split(|c| c == '`' && is_paired).enumerate().map(part).collect();
+    view! { <span>{parts}</span> }.into_any()
 }
 
 /// What stands in the place of data that is not there.

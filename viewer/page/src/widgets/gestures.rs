@@ -46,6 +46,8 @@ struct Presses {
     down: Vec<(i32, Point)>,
     origin: Point,
     dragging: bool,
+    /// Whether the press is the second of a double click.
+    is_repeated: bool,
     /// When the wheel last moved, and whether that burst began as a touchpad's.
     last_wheel: (f64, bool),
 }
@@ -62,14 +64,19 @@ impl Presses {
             "pointerdown" if event.button() == 0 => {
                 let _ = node.set_pointer_capture(id());
                 (self.origin, self.dragging) = (at, !self.down.is_empty());
+                self.is_repeated = false;
                 self.down.push((id(), at));
+                None
+            }
+            "mousedown" => {
+                self.is_repeated = event.detail() > 1;
                 None
             }
             "pointermove" => self.moved(id(), at),
             kind @ ("pointerup" | "pointercancel") => {
                 let id = id();
                 self.down.extract_if(.., |press| press.0 == id).next()?;
-                let click = kind == "pointerup" && !self.dragging;
+                let click = kind == "pointerup" && !self.dragging && !self.is_repeated;
                 Some(if click { Gesture::Click(at) } else { Gesture::DragEnd })
             }
             "pointerleave" => Some(Gesture::Hover(None)),
@@ -127,8 +134,8 @@ impl Presses {
     }
 }
 
-const POINTER_EVENTS: [&str; 5] =
-    ["pointerdown", "pointermove", "pointerup", "pointercancel", "pointerleave"];
+const POINTER_EVENTS: [&str; 6] =
+    ["pointerdown", "mousedown", "pointermove", "pointerup", "pointercancel", "pointerleave"];
 
 struct Listener {
     node: Element,

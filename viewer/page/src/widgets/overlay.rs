@@ -11,18 +11,18 @@ use crate::browser::{self, began_in};
 pub(crate) fn menu_button(
     class: &'static str,
     icon: Icon,
-    label: &'static str,
+    label: String,
     content: Callback<(), AnyView>,
 ) -> AnyView {
     let open = RwSignal::new(false);
     let close = act(move || open.set(false));
     view! {
         <div class="menu-anchor">
-            <button type="button" class=class title=label
+            <button type="button" class=class title=label.clone()
                 aria-expanded=move || open.get().to_string()
                 on:click=move |_| open.update(|open| *open = !*open)>
                 {icon.view()}
-                <span class=if class.contains("square") { "unseen" } else { "label" }>{label}</span>
+                <span class=if class.contains("square") { "unseen" } else { "label" }>{label.clone()}</span>
             </button>
             {move || open.get().then(|| menu(None, content.run(()), close))}
         </div>

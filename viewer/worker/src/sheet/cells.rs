@@ -46,9 +46,14 @@ pub(super) fn cell(column: &table::Column, value: &Value, largest: u64) -> Cell 
         }
         (Value::Text(text), _) => Cell { text: short_name(text), title: text.clone(), ..plain },
         (Value::Count(count), _) => Cell { title: exact(*count, &Unit::count()), ..plain },
-        (Value::Amount(value, unit), _) => Cell {
-            title: exact(*value, unit),
-            bar: units::share(*value, largest) as f32,
+        (Value::Amount(amount, unit) | Value::AtLeast(amount, unit), _) => Cell {
+            title: match value {
+                Value::AtLeast(..) => {
+                    format!("At least {}. The rest is in [other].", exact(*amount, unit))
+                }
+                _ => exact(*amount, unit),
+            },
+            bar: units::share(*amount, largest) as f32,
             tone: if column.is_self_weight { Tone::Warm } else { Tone::Plain },
             ..plain
         },

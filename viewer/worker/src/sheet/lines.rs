@@ -13,6 +13,16 @@ pub(super) struct Line {
     pub(super) branch: Option<Branch>,
 }
 
+/// An inverted tree can be far larger than its profile, so a copy of a tree ends after this many rows.
+pub(super) const MOST_COPIED: usize = 500_000;
+
+/// Which rows of a tree show the rows inside them.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Branches {
+    AsToggled,
+    AllOpen,
+}
+
 /// A column's position in the table, and whether it ascends.
 pub(super) type SortOrder = (usize, bool);
 
@@ -32,12 +42,12 @@ pub(super) fn own_order(table: &Table) -> Option<SortOrder> {
 }
 
 /// The visible rows. A filter makes a tree flat, unless the tree applies the filter itself.
-pub(super) fn arrange(table: &Table, query: &TableQuery) -> Vec<Line> {
+pub(super) fn arrange(table: &Table, query: &TableQuery, branches: Branches) -> Vec<Line> {
     let mut rows: Vec<usize> = (0..table.row_count()).collect();
     match &table.nesting {
         Nesting::Flat => {}
         Nesting::Unfolding { children, starts_open } => {
-            return unfold(table, query, children, starts_open);
+            return unfold(table, query, branches, children, starts_open);
         }
         Nesting::Parents { parent, starts_open } => {
             if query.filter.is_empty() && rows.iter().any(|row| parent(*row).is_some()) {
@@ -47,7 +57,13 @@ pub(super) fn arrange(table: &Table, query: &TableQuery) -> Vec<Line> {
                 for row in rows {
                     children[list(parent(row))].push(row);
                 }
-                return unfold(table, query, &|parent| children[list(parent)].clone(), starts_open);
+                return unfold(
+                    table,
+                    query,
+                    branches,
+                    &|parent| children[list(parent)].clone(),
+                    starts_open,
+                );
             }
             rows = sorted(table, rows, own_order(table));
         }
@@ -64,6 +80,7 @@ pub(super) fn arrange(table: &Table, query: &TableQuery) -> Vec<Line> {
 fn unfold(
     table: &Table,
     query: &TableQuery,
+    branches: Branches,
     children: &dyn Fn(Option<usize>) -> Vec<usize>,
     starts_open: &dyn Fn(usize) -> bool,
 ) -> Vec<Line> {
@@ -72,10 +89,13 @@ fn unfold(
     // Rows still to visit, the next one last, each with the id and the depth of its parent's children.
     let mut pending = Vec::new();
     pending.extend(sorted(table, children(None), order).into_iter().rev().map(|row| (row, 0, 0)));
-    while let Some((row, parent_id, depth)) = pending.pop() {
+    while let Some((row, parent_id, depth)) = pending.pop()
+        && (branches == Branches::AsToggled || lines.len() <= MOST_COPIED)
+    {
         let id: u32 = digest(&format!("{parent_id:x};{}", name(table, row)));
         let toggled = query.toggled.iter().find(|entry| entry.0 == id);
-        let is_open = toggled.map_or_else(|| starts_open(row), |entry| entry.1);
+        let is_open = branches == Branches::AllOpen
+            || toggled.map_or_else(|| starts_open(row), |entry| entry.1);
         let inside = children(Some(row));
         let open = (!inside.is_empty()).then_some(is_open);
         lines.push(Line { row, branch: Some(Branch { id, depth, open }) });

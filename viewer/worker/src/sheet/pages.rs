@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use perfolio_analysis::table::{Column, ColumnType, Place, RowKey, Table, Value};
+use perfolio_analysis::units;
+use perfolio_analysis::view::Pattern;
 use perfolio_formats::tables::Printout;
 use perfolio_viewer_protocol::{Branch, PATH_SEPARATOR, Route, Row, Rows, Sort, TableQuery};
 
 use super::cells::{cell, heading};
-use super::lines::{Line, arrange, own_order, wanted_order};
+use super::lines::{Branches, Line, MOST_COPIED, arrange, own_order, wanted_order};
 
 /// The values of a table's visible rows. A table borrows its session, and this does not, so it can
 /// be kept while the user scrolls.
@@ -37,7 +39,7 @@ struct SheetRow {
 
 impl Sheet {
     pub(crate) fn new(table: &Table, query: &TableQuery) -> Self {
-        let lines = arrange(table, query);
+        let lines = arrange(table, query, Branches::AsToggled);
         let mut columns: Vec<SheetColumn> = Vec::new();
         for at in table.columns_in(Place::Page) {
             let column = table.columns()[at].clone();
@@ -91,6 +93,14 @@ impl Sheet {
         (0..self.rows.len()).find(|at| self.key(*at) == key).map(|at| at as u32)
     }
 
+    /// The key of the first row whose name matches a filter; empty if there is none.
+    pub(crate) fn first_match(&self, filter: &str) -> &str {
+        let pattern = Pattern::plain(filter);
+        (0..self.rows.len())
+            .find(|at| pattern.matches(self.name(*at)))
+            .map_or("", |at| self.key(at))
+    }
+
     fn name(&self, at: usize) -> &str {
         match self.columns.first().map(|names| &names.values[at]) {
             Some(Value::Text(name)) => name,
@@ -123,7 +133,7 @@ fn largest_part(table: &Table, column: usize, lines: &[Line]) -> u64 {
     }
     let mut largest = 0;
     for row in lines.iter().map(|line| line.row).chain(0..table.row_count()) {
-        if let Value::Amount(amount, _) = table.value(row, column) {
+        if let Value::Amount(amount, _) | Value::AtLeast(amount, _) = table.value(row, column) {
             largest = largest.max(amount);
         }
     }
@@ -138,9 +148,19 @@ fn key_text(key: RowKey) -> String {
     }
 }
 
-/// The visible rows as CSV or Markdown. Those of a tree also get their depth.
-pub(crate) fn copy(mut table: Table, query: &TableQuery, as_markdown: bool) -> String {
-    let lines = arrange(&table, query);
+/// All rows that match the filter, as CSV or Markdown. Those of a tree also get their depth.
+pub(crate) fn copy(
+    mut table: Table,
+    query: &TableQuery,
+    as_markdown: bool,
+) -> Result<String, String> {
+    let lines = arrange(&table, query, Branches::AllOpen);
+    if lines.len() > MOST_COPIED && lines[0].branch.is_some() {
+        let most = units::count(MOST_COPIED as u64);
+        return Err(format!(
+            "The tree has more than {most} rows. Filter it, or export folded stacks."
+        ));
+    }
     let depths: std::collections::BTreeMap<usize, u32> =
         lines.iter().filter_map(|line| Some((line.row, line.branch?.depth))).collect();
     if !depths.is_empty() {
@@ -149,5 +169,5 @@ pub(crate) fn copy(mut table: Table, query: &TableQuery, as_markdown: bool) -> S
     }
     let rows = lines.iter().map(|line| line.row).collect();
     let printout = Printout::for_copy(&table, rows).without_empty_columns();
-    if as_markdown { printout.markdown().to_string() } else { printout.csv().to_string() }
+    Ok(if as_markdown { printout.markdown().to_string() } else { printout.csv().to_string() })
 }

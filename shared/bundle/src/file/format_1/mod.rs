@@ -8,6 +8,7 @@ mod code;
 mod counters;
 mod definitions;
 mod estimates;
+mod folding;
 mod instruments;
 mod kinds;
 mod labels;
@@ -51,4 +52,5 @@ pub(super) const SECTIONS: &[Codec] = &[
     kinds::KINDS,
     memory::MEMORY,
     wall::WALL_CLOCK,
+    folding::FOLDING,
 ];

@@ -46,6 +46,7 @@ impl<'a> Shape<'a> for shapes::RunInfo<'a> {
             memory: _,    // MEMO
             wall: _,      // PROC
             notes: _,     // NOTE
+            folding: _,   // FOLD
         } = model;
         let RunInfo {
             ref label,

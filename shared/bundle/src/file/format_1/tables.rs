@@ -78,7 +78,8 @@ impl Shape<'_> for shapes::Frame {
 
     fn from_model(model: &Frame) -> Self {
         // `defined_in` has a section of its own.
-        let Frame { name, module, defined_in: _, file, line, ref kind, inlined } = *model;
+        let Frame { name, module, defined_in: _, file, line, ref kind, inlined, partial: _ } =
+            *model;
         Self {
             name: name.0,
             module: module.map(|id| id.0),
@@ -99,6 +100,7 @@ impl Shape<'_> for shapes::Frame {
             line,
             kind: kind.into_model(),
             inlined,
+            partial: crate::Partial::NONE,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use perfolio_analysis::OrderByKey;
+use perfolio_analysis::{OrderByKey, Shape};
 use perfolio_bundle::{FrameId, Sample, Tables, ThreadId};
 
 use super::trace::{Trace, microseconds};
@@ -20,8 +20,11 @@ impl Trace<'_> {
         tracks: &BTreeMap<(usize, ThreadId), String>,
     ) -> io::Result<()> {
         let (session, mut threads) = (request.session, BTreeMap::<_, Vec<Sample>>::new());
+        let shape = Shape::new(session, request.transforms);
         session.samples(request.profile, request.selection, &mut |run, sample| {
-            threads.entry((run, sample.thread)).or_default().push(sample)
+            if shape.target(sample.stack).is_some() {
+                threads.entry((run, sample.thread)).or_default().push(sample);
+            }
         });
         for ((run, thread), mut samples) in threads {
             let track = match thread {
@@ -36,7 +39,8 @@ impl Trace<'_> {
                 if time_ns >= chart.now_ns + weight {
                     chart.draw(&[], time_ns - chart.now_ns, self)?;
                 }
-                let mut path: Vec<FrameId> = session.tables().walk(sample.stack).collect();
+                let frames = shape.frames(session.tables(), sample.stack);
+                let mut path: Vec<FrameId> = frames.into_iter().flatten().collect();
                 path.reverse();
                 chart.draw(&path, weight, self)?;
             }
@@ -60,7 +64,9 @@ impl Trace<'_> {
         let track =
             self.named_track(&request.title(), format!("{}, not in time order{note}", info.name))?;
         let mut chart = Chart { track, tables: stacks.tables(), open: Vec::new(), now_ns: 0 };
-        stacks.each(&mut |path, weight| chart.draw(path, u128::from(weight) * scale, self))?;
+        stacks.each(&mut |path, stack| {
+            chart.draw(path, u128::from(stacks.weight(stack)) * scale, self)
+        })?;
         Ok(chart.draw(&[], 0, self)?)
     }
 }

@@ -20,10 +20,14 @@ pub(super) fn has_timeline(run: &Run) -> bool {
     !run.spans.is_empty() || run.counters.events.iter().any(|counter| !counter.series.is_empty())
 }
 
+/// Whether the trace has the passes, and so no stacks.
+pub(super) fn draws_spans(request: Request<'_>) -> bool {
+    request.session.runs(request.selection).any(|(_, run)| !run.spans.is_empty())
+}
+
 pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), ExportError> {
     let Request { session, selection, .. } = request;
-    let has_spans = session.runs(selection).any(|(_, run)| !run.spans.is_empty());
-    let stacks = if has_spans { None } else { Stacks::new(request, str::to_owned) };
+    let stacks = if draws_spans(request) { None } else { Stacks::new(request, str::to_owned) };
     if stacks.is_none() && !session.runs(selection).any(|(_, run)| has_timeline(run)) {
         return Err(ExportError::NoStacks);
     }
@@ -34,8 +38,8 @@ pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), Exp
         for (position, thread) in run.threads.iter().enumerate() {
             tracks.insert((index, ThreadId(position as u32)), trace.track(label, thread)?);
         }
-        trace.spans(run, session.tables(), &|thread| &tracks[&(index, thread)])?;
-        trace.counters(label, run)?;
+        trace.spans(request, run, &|thread| &tracks[&(index, thread)])?;
+        trace.counters(label, run, selection)?;
     }
     if let Some(stacks) = stacks {
         let info = request.info()?;

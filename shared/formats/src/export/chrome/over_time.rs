@@ -2,22 +2,30 @@
 
 use std::io;
 
-use perfolio_analysis::OrderByKey;
-use perfolio_analysis::units;
-use perfolio_bundle::{Counter, Run, Series, Tables, ThreadId};
+use perfolio_analysis::{OrderByKey, Selection, TimeRange, units};
+use perfolio_bundle::{Counter, Run, Series, Span, ThreadId};
 
 use super::trace::{Trace, microseconds};
+use crate::export::request::Request;
 use crate::export::text::quoted;
 
 impl Trace<'_> {
     /// Parents come first, which is how readers tell them from children of equal length.
     pub(super) fn spans<'t>(
         &mut self,
+        Request { session, selection, .. }: Request<'_>,
         run: &Run,
-        tables: &Tables,
         track: &dyn Fn(ThreadId) -> &'t String,
     ) -> io::Result<()> {
-        let mut spans: Vec<_> = run.spans.iter().collect();
+        let (tables, selected) = (session.tables(), selection.times_in(run));
+        let mut spans = Vec::new();
+        for span in session.spans(run, selection) {
+            // A span of no length is selected with its instant.
+            for part in selected(TimeRange::lasting(span.start_ns, span.duration_ns.max(1))) {
+                let duration_ns = part.duration_ns().min(span.duration_ns);
+                spans.push(Span { start_ns: part.start_ns, duration_ns, ..span });
+            }
+        }
         spans.order_by_key(|span| {
             (span.thread, span.start_ns, u64::MAX - span.duration_ns, span.path)
         });
@@ -34,32 +42,55 @@ impl Trace<'_> {
         Ok(())
     }
 
-    pub(super) fn counters(&mut self, label: &str, run: &Run) -> io::Result<()> {
+    pub(super) fn counters(
+        &mut self,
+        label: &str,
+        run: &Run,
+        selection: &Selection,
+    ) -> io::Result<()> {
         if run.counters.phases.is_empty() {
             return Ok(());
         }
         let track = self.named_track(label, "phases".into())?;
+        let selected = selection.times_in(run);
+        let is_selected = |range| !selected(range).is_empty();
         for phase in &run.counters.phases {
-            if let Some(start_ns) = phase.start_ns {
+            let length_ns = phase.duration_ns.unwrap_or(0).max(1);
+            if let Some(start_ns) =
+                phase.start_ns.filter(|at| is_selected(TimeRange::lasting(*at, length_ns)))
+            {
                 let rest = format!(r#","s":"t","ts":{}"#, microseconds(start_ns.into()));
                 self.event('i', &phase.name, &track, &rest)?;
             }
         }
         for counter in &run.counters.events {
-            counter.series.iter().try_for_each(|series| self.series(counter, series, &track))?;
+            for series in &counter.series {
+                if selection.cpu.is_none() || series.cpu.is_none() || series.cpu == selection.cpu {
+                    self.series(counter, series, &track, &is_selected)?;
+                }
+            }
         }
         Ok(())
     }
 
-    fn series(&mut self, counter: &Counter, series: &Series, track: &str) -> io::Result<()> {
+    fn series(
+        &mut self,
+        counter: &Counter,
+        series: &Series,
+        track: &str,
+        is_selected: &dyn Fn(TimeRange) -> bool,
+    ) -> io::Result<()> {
         let name = match series.cpu {
             Some(cpu) => format!("{} on CPU {cpu}", counter.event),
             None => counter.event.clone(),
         };
         let (unit, mut start_ns) = (quoted(&counter.unit.name), 0);
         for point in &series.points {
-            if let Some(value) = point.value {
-                let (time, value) = (microseconds(start_ns), units::exact(value, &counter.unit));
+            if let Some(value) =
+                point.value.filter(|_| is_selected(TimeRange { start_ns, end_ns: point.end_ns }))
+            {
+                let (time, value) =
+                    (microseconds(start_ns.into()), units::exact(value, &counter.unit));
                 self.event(
                     'C',
                     &name,
@@ -67,7 +98,7 @@ impl Trace<'_> {
                     &format!(r#","ts":{time},"args":{{{unit}:{value}}}"#),
                 )?;
             }
-            start_ns = point.end_ns.into();
+            start_ns = point.end_ns;
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use self::likeness::Likeness;
 use self::stacks::Stacks;
 use crate::decimal::Decimal;
 use crate::error::{Fault, Result, quote};
+use crate::folded_header::{self, USUAL_UNIT};
 use crate::input::{Input, Line};
 use crate::reader::output::{ReaderOutput, RepeatedWarning, Weights};
 use crate::reader::{Head, Reader};
@@ -103,11 +104,19 @@ struct FoldedParser {
     /// The count that ends each line.
     last: Weights,
     skipped: RepeatedWarning,
+    /// The names of the profile and of its unit, if the file has them.
+    header: Option<(String, String)>,
 }
 
 impl FoldedParser {
     fn line(&mut self, line: Line<'_>, output: &mut ReaderOutput<'_>) -> Result<()> {
         if is_comment(line.text) || line.text.trim().is_empty() {
+            if let Some((profile, unit)) = folded_header::read(line.text) {
+                if self.header.as_ref().is_some_and(|known| known.1 != unit) {
+                    return Err(Fault::malformed("it names another unit than the lines before it"));
+                }
+                self.header = Some((profile.into(), unit.into()));
+            }
             return Ok(());
         }
         let Some((text, count)) = split_count(line.text) else {
@@ -133,7 +142,9 @@ impl FoldedParser {
             return Err(Fault::no_data("every count is zero"));
         }
         let run = &mut output.run;
-        let profile = |name| Profile::new(name, Unit::new("samples"), ProfileKind::Sampled);
+        let (name, unit) =
+            self.header.as_ref().map_or((USUAL_UNIT, USUAL_UNIT), |it| (&it.0, &it.1));
+        let profile = |name| Profile::new(name, Unit::new(unit), ProfileKind::Sampled);
         if let Some(before) = self.before {
             run.inform(
                 "Every line has two counts, which were read as the profiles `before` and `after`.",
@@ -141,10 +152,12 @@ impl FoldedParser {
             before.store(profile("before"), run);
             self.last.store(profile("after"), run);
         } else {
-            run.inform(
-                "Stacks are weighed by the count that ends each line; the file names no unit.",
-            );
-            self.last.store(profile("samples"), run);
+            if self.header.is_none() {
+                run.inform(
+                    "Stacks are weighed by the count that ends each line; the file names no unit.",
+                );
+            }
+            self.last.store(profile(name), run);
         }
         self.skipped.warn(run, "Skipped", "line", "with no count at the end");
         Ok(())

@@ -156,9 +156,9 @@ impl Flame {
     fn crumbs(self, located: &Located) -> AnyView {
         let crumb = |name: String, address: String, is_last: bool| {
             view! {
-                <button type="button" class="clip" aria-current=is_last.then_some("location")
+                <button type="button" class="clip" title=name.clone() aria-current=is_last.then_some("location")
                     on:click=move |_| self.zoom_to(&address)>
-                    {name}
+                    {name.clone()}
                 </button>
             }
             .into_any()
@@ -181,7 +181,7 @@ impl Flame {
         };
         view! {
             <div class="crumbs" role="group" aria-label="Zoomed frame">
-                {parts}
+                <div class="trail">{parts}</div>
                 <span class="number">{located.weight.clone()}</span>
                 <span class="spacer" />
                 {folding}

@@ -79,14 +79,10 @@ impl Flame {
         let Some(located) = self.located.get_untracked() else { return };
         let width = located.span.end - located.span.start;
         let [start, end] = [span.start, span.end].map(|edge| (edge - located.span.start) / width);
-        let digits = (4.0 - (end - start).log10()).clamp(1.0, 15.0) as usize;
-        let is_whole = start.abs() < 1e-6 && (end - 1.0).abs() < 1e-6;
-        let span =
-            if is_whole { String::new() } else { format!("{start:.digits$}_{end:.digits$}") };
         let row = scroll.max(0.0) / ROW_HEIGHT;
         let row = if row == first_row(&located) { String::new() } else { format!("{row:.2}") };
         self.app.adjust(&|route| {
-            route.set(Key::Span, &span);
+            route.set_span(start..end);
             route.set(Key::Row, &row);
         });
     }
@@ -128,10 +124,7 @@ fn geometry(route: &Route, located: &Located, size: Point) -> Geometry {
     let absolute = |edge: f64| {
         (located.span.start + edge * (located.span.end - located.span.start)).clamp(0.0, 1.0)
     };
-    let span = route
-        .get(Key::Span)
-        .split_once('_')
-        .and_then(|(start, end)| Some(absolute(number(start)?)..absolute(number(end)?)));
+    let span = route.span().map(|span| absolute(span.start)..absolute(span.end));
 
     let mut geometry = Geometry {
         span: span.filter(|span| span.start < span.end).unwrap_or(located.span.clone()),

@@ -10,11 +10,16 @@ use crate::widgets::{Icon, act, icon_button, key_name, search_field};
 fn status(found: &Result<MatchCount, String>, current: Option<u32>) -> String {
     match found {
         Err(cause) => format!("Not a regular expression: {cause}"),
-        Ok(MatchCount { count: 0, .. }) => "No matches".into(),
-        Ok(MatchCount { count, share }) => {
+        Ok(MatchCount { count: 0, is_partial: false, .. }) => "No matches".into(),
+        Ok(MatchCount { count: 0, .. }) => "No matches outside [other]".into(),
+        Ok(MatchCount { count, share, is_partial }) => {
             let place = current.map(|at| format!("{} of ", at + 1)).unwrap_or_default();
             let noun = if *count == 1 { "match" } else { "matches" };
-            format!("{place}{} {noun} · {}", units::count((*count).into()), units::percent(*share))
+            format!(
+                "{place}{} {noun} · {}",
+                units::count((*count).into()),
+                units::at_least(*is_partial, units::percent(*share))
+            )
         }
     }
 }

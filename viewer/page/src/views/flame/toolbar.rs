@@ -50,7 +50,7 @@ impl Flame {
         menu_button(
             "button square",
             Icon::MORE,
-            "Transform the zoomed frame",
+            "Transform the zoomed frame".into(),
             Callback::new(content),
         )
     }

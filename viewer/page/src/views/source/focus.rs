@@ -50,7 +50,7 @@ impl Focus {
             Some(page) => {
                 let (row, count) = (self.row.get()?, page.listing.instructions.len());
                 let mut nearest = (0..=row).rev().chain(row..count);
-                nearest.find_map(|row| embedded_place(&page, row, ""))?.file.clone()
+                nearest.find_map(|row| page.embedded_place(row, ""))?.file.clone()
             }
             None => Some(file),
         }
@@ -80,7 +80,7 @@ impl Focus {
     /// Marks an instruction, and its line in the file `path` if it has one there.
     pub(super) fn choose_row(self, row: usize, path: &str) {
         if let Some(page) = self.code.get_untracked() {
-            self.choose_place(&page, row, embedded_place(&page, row, path));
+            self.choose_place(&page, row, page.embedded_place(row, path));
         }
     }
 
@@ -109,18 +109,4 @@ impl Focus {
 fn keep_listed(route: &mut Route, page: &CodePage) {
     route.set(Key::Function, &page.function);
     route.set(Key::Part, &page.part);
-}
-
-pub(super) fn is_embedded(page: &CodePage, place: &SourcePlace) -> bool {
-    place.line.is_some() && place.file.as_ref().is_some_and(|file| page.embedded.contains(file))
-}
-
-/// A row's innermost place in the file `favoured`, or else the outermost that can be shown. The
-/// outermost is the user's own code, where the innermost is often a library's.
-fn embedded_place<'a>(page: &'a CodePage, row: usize, favoured: &str) -> Option<&'a SourcePlace> {
-    let places = &page.listing.origin(row).places;
-    let mut embedded = places.iter().filter(|place| is_embedded(page, place));
-    let in_favoured = embedded.clone().find(|place| place.file.as_deref() == Some(favoured));
-    let annotated = embedded.clone().find(|place| place.is_annotated);
-    in_favoured.or(annotated).or(embedded.next_back())
 }

@@ -8,7 +8,7 @@ use perfolio_analysis::units;
 use perfolio_analysis::view::short_name;
 use perfolio_bundle::Unit;
 
-use super::focus::{Focus, is_embedded};
+use super::focus::Focus;
 use super::jumps::Jumps;
 use super::scroller::Scroller;
 use crate::widgets::{Binding, Icon, act, button, select};
@@ -28,7 +28,13 @@ struct Rows {
     largest: u64,
 }
 
-pub(super) fn pane(focus: Focus, page: Arc<CodePage>, unit: Unit, path: Signal<String>) -> AnyView {
+pub(super) fn pane(
+    focus: Focus,
+    page: Arc<CodePage>,
+    unit: Unit,
+    path: Signal<String>,
+    copy: AnyView,
+) -> AnyView {
     let listing = &page.listing;
     let (count, hottest_loop) = (listing.instructions.len(), listing.hottest_loop);
     // For a moment, the focus may be in the listing that replaces this one.
@@ -48,7 +54,8 @@ pub(super) fn pane(focus: Focus, page: Arc<CodePage>, unit: Unit, path: Signal<S
             <th scope="col" class="origin minor">"Source"</th>
         </tr>
     };
-    let (toolbar, summary) = (toolbar(focus, &page, path), summary(focus, &page, &unit, path));
+    let (toolbar, summary) =
+        (toolbar(focus, &page, path, copy), summary(focus, &page, &unit, path));
     let (for_chain, for_target) = (page.clone(), page.clone());
     let rows = Rows {
         focus,
@@ -78,7 +85,7 @@ pub(super) fn pane(focus: Focus, page: Arc<CodePage>, unit: Unit, path: Signal<S
     .into_any()
 }
 
-fn toolbar(focus: Focus, page: &CodePage, path: Signal<String>) -> AnyView {
+fn toolbar(focus: Focus, page: &CodePage, path: Signal<String>, copy: AnyView) -> AnyView {
     let instructions = &page.listing.instructions;
     let mut hottest: Vec<usize> =
         (0..instructions.len()).filter(|row| instructions[*row].own > 0).collect();
@@ -107,6 +114,7 @@ fn toolbar(focus: Focus, page: &CodePage, path: Signal<String>) -> AnyView {
             <span class="spacer" />
             {parts}
             {button("button", Icon::DOWN, "Next hottest instruction", next)}
+            {copy}
         </div>
     }
     .into_any()
@@ -136,7 +144,7 @@ fn summary(focus: Focus, page: &CodePage, unit: &Unit, path: Signal<String>) -> 
 fn chain(focus: Focus, page: &Arc<CodePage>, row: usize) -> Vec<AnyView> {
     let item = |place: &SourcePlace| {
         let (name, line) = (short_name(&place.function), place.file_and_line());
-        let line = if is_embedded(page, place) {
+        let line = if page.is_embedded(place) {
             let (page, place) = (page.clone(), place.clone());
             let follow = move |_| focus.choose_place(&page, row, Some(&place));
             view! { <button type="button" class="link" on:click=follow>{line}</button> }.into_any()

@@ -25,7 +25,7 @@ struct Lines {
     largest: u64,
 }
 
-pub(super) fn pane(focus: Focus, page: Arc<SourcePage>, unit: Unit) -> AnyView {
+pub(super) fn pane(focus: Focus, page: Arc<SourcePage>, unit: Unit, copy: AnyView) -> AnyView {
     let mut hottest = page.source.lines.clone();
     hottest.sort_by_key(|cost| std::cmp::Reverse((cost.own, cost.total)));
     let (path, first) =
@@ -48,7 +48,7 @@ pub(super) fn pane(focus: Focus, page: Arc<SourcePage>, unit: Unit) -> AnyView {
     let [own, total] = ["Self", "Total"].map(|name| format!("{name}{in_unit}"));
     let heading = view! {
         <tr>
-            <th scope="col" class="minor">{own}</th>
+            <th scope="col">{own}</th>
             <th scope="col">{total}</th>
             <th scope="col" class="line">"Line"</th>
             <th scope="col" class="code">"Code"</th>
@@ -65,6 +65,7 @@ pub(super) fn pane(focus: Focus, page: Arc<SourcePage>, unit: Unit) -> AnyView {
                 <h2 class="clip" title=path.get_value()>{path.get_value()}</h2>
                 <span class="spacer" />
                 {button("button", Icon::DOWN, "Next hottest line", next)}
+                {copy}
             </div>
             {table}
         </div>
@@ -78,11 +79,12 @@ impl Lines {
         let (costs, whole) = (&self.page.source.lines, self.page.source.total);
         let cost: Option<LineCost> =
             costs.binary_search_by_key(&number, |cost| cost.line).ok().map(|at| costs[at]);
-        let cell = |class: &'static str, value: Option<u64>| {
+        let is_partial = cost.is_some_and(|cost| cost.is_partial);
+        let cell = |value: Option<u64>| {
             let value = value.filter(|value| *value > 0);
             view! {
-                <td class=class title=value.map(|value| units::percent(units::share(value, whole)))>
-                    {value.map(|value| units::amount(value, &self.unit))}
+                <td class="number" title=value.map(|value| units::percent(units::share(value, whole)))>
+                    {value.map(|value| units::at_least(is_partial, units::amount(value, &self.unit)))}
                 </td>
             }
         };
@@ -98,8 +100,8 @@ impl Lines {
                 class:lit=move || focus.pointed_line.get().or(current.get()) == Some(number)
                 on:mouseenter=move |_| focus.pointed_line.set(Some(number))
                 on:click=move |_| focus.choose_line(&page.path, number, cost.is_some())>
-                {cell("number minor", cost.map(|cost| cost.own))}
-                {cell("number", cost.map(|cost| cost.total))}
+                {cell(cost.map(|cost| cost.own))}
+                {cell(cost.map(|cost| cost.total))}
                 <td class="number line">{number}</td>
                 <td class="code" style=heat>{shown}</td>
             </tr>

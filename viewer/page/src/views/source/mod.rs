@@ -48,7 +48,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         let choose = Callback::new(move |row: Row| app.choose(key, &row.key, &PLACE_KEYS));
         DataTable::side(app, label, Signal::stored(Listing::of(table)))
             .selecting(selected, choose)
-            .view("table")
+            .with_tools()
     };
     let owner = Signal::derive(move || {
         code.get().map(|page| page.listing.function.clone()).unwrap_or_default()
@@ -57,6 +57,12 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     let functions =
         has_code.then(|| side_table("Machine code", TableId::MachineCode, Key::Function, owner));
     let files = has_text.then(|| side_table("Source files", TableId::SourceFiles, Key::Item, path));
+    let function =
+        Signal::derive(move || code.get().map(|page| page.function.clone()).unwrap_or_default());
+    let copy = move |table, item: Signal<String>, label| {
+        DataTable::side(app, "", Signal::derive(move || Listing::about(table, Some(item.get()))))
+            .copy_menu(label)
+    };
     let is_blank =
         move || has_code && !awaits_code.get() && code.read().is_none() && text.read().is_none();
     view! {
@@ -64,8 +70,8 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         <div class="split">
             <aside class="side leading" class:slim=has_code && has_text aria-label="Files">{functions}{files}</aside>
             <div class="listings">
-                {move || text.get().map(|page| lines::pane(focus, page, unit.get()))}
-                {move || code.get().map(|page| instructions::pane(focus, page, unit.get(), path))}
+                {move || text.get().map(|page| lines::pane(focus, page, unit.get(), copy(TableId::SourceLines, path, "Copy lines")))}
+                {move || code.get().map(|page| instructions::pane(focus, page, unit.get(), path, copy(TableId::Instructions, function, "Copy instructions")))}
                 {move || is_blank().then(|| blank("No machine code", "Choose another function, or select more of the run."))}
             </div>
         </div>

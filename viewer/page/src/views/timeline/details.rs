@@ -63,7 +63,6 @@ impl TimelineView {
             (Key::Run, run.as_deref().unwrap_or_default()),
             (Key::Profile, MemoryProfile::HeapLive.name()),
             (Key::Time, &time),
-            (Key::Phase, ""),
         ];
         self.app.show(ViewId::Flame, &keys);
         Some(())
@@ -88,20 +87,24 @@ impl TimelineView {
         };
         let by_subject = block.subject.map(|subject| {
             let pass = name.clone();
-            let open =
-                move || app.show(ViewId::Flame, &[(Key::Pass, &pass), (Key::Subject, &subject)]);
+            let open = move || {
+                app.show(
+                    ViewId::Flame,
+                    &[(Key::Pass, &pass), (Key::Subject, &subject), (Key::Profile, "")],
+                )
+            };
             menu_item("Flamegraph of every call on this subject", "", act(open))
         });
         let by_name = match block.kind {
             BlockKind::Span => Some(menu_item(
                 "Flamegraph of every call of this pass",
                 "",
-                act(move || app.show(ViewId::Flame, &[(Key::Pass, &name), (Key::Subject, "")])),
+                act(move || app.show(ViewId::Flame, &[(Key::Pass, &name), (Key::Profile, "")])),
             )),
             BlockKind::Stack => Some(menu_item(
                 "Show callers and callees",
                 "",
-                act(move || app.show(ViewId::Functions, &[(Key::Item, &name)])),
+                act(move || app.show(ViewId::Functions, &[(Key::Item, &name), (Key::Profile, "")])),
             )),
             BlockKind::Wait => None,
         };

@@ -6,8 +6,8 @@ mod layout;
 mod picture;
 
 use leptos::prelude::*;
+use perfolio_analysis::units;
 use perfolio_analysis::view::{CounterTrack, LaneInfo};
-use perfolio_analysis::{TimeRange, units};
 use perfolio_viewer_protocol::*;
 
 use self::layout::Placed;
@@ -48,21 +48,6 @@ struct TimelineView {
     /// Where the pointer or the keyboard's cursor is.
     pointer: RwSignal<Option<Point>>,
     menu: RwSignal<Option<(Point, input::Hit)>>,
-}
-
-/// The window in the address, or else the selected time or phase, or else the whole run.
-fn visible(route: &Route, lanes: &Lanes) -> TimeRange {
-    let phase = lanes
-        .phases
-        .iter()
-        .find(|phase| phase.name == route.get(Key::Phase))
-        .map(|phase| phase.range);
-    let whole = TimeRange::lasting(0, lanes.duration_ns);
-    let wanted = route.time(Key::Window).or(route.time(Key::Time)).or(phase);
-    wanted
-        .map(|range| range.intersect(whole))
-        .filter(|range| range.duration_ns() > 0)
-        .unwrap_or(whole)
 }
 
 /// Lays the lanes out in an area, open and scrolled as the address says.
@@ -107,7 +92,7 @@ impl TimelineView {
         let lanes = Memo::new(move |_| lanes.get().and_then(|lanes| (*lanes).clone()));
         let axis = Memo::new(move |_| {
             let (range, width) =
-                (visible(&app.route.read(), lanes.read().as_ref()?), surface.size.get().0);
+                (lanes.read().as_ref()?.visible(&app.route.read()), surface.size.get().0);
             (width > 0.0).then_some(TimeAxis { range, width })
         });
         let tracks = app.watch(move || {
@@ -240,7 +225,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
     let close = act(move || timeline.menu.set(None));
     view! {
         {timeline.toolbar(&summary.runs)}
-        {super::untransformed(app)}
+        {super::notices(app, DataKind::Timeline)}
         <div class="surface timeline" node_ref=surface.node tabindex="0" role="application"
             aria-label="Timeline: arrow keys move between blocks, Enter opens a block's menu, plus and minus zoom">
             <canvas node_ref=surface.canvas />

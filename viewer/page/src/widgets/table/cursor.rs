@@ -34,6 +34,15 @@ impl DataTable {
             let is_there = key == Some(self.selected.get_untracked());
             (!is_there && !moved_by_key.get_value()).then(|| self.cursor.set(position))
         });
+        // With nothing selected, nothing is marked.
+        Effect::new(move |_| {
+            if self.on_select.is_some()
+                && self.selected.read().is_empty()
+                && !moved_by_key.get_value()
+            {
+                self.cursor.set(None);
+            }
+        });
         let wanted = Memo::new(move |_| (self.cursor.get().is_some(), self.selected.get()));
         let is_filled = Memo::new(move |_| rows.read().is_some());
         Effect::new(move |_| {

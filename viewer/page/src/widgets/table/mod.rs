@@ -23,6 +23,7 @@ pub(crate) struct DataTable {
     label: &'static str,
     query: Memo<TableQuery>,
     sort: Binding,
+    filter: Binding,
     /// The key of the selected row.
     selected: Signal<String>,
     on_select: Option<Callback<Row>>,
@@ -53,16 +54,26 @@ impl DataTable {
         scope: Memo<Scope>,
         listing: Signal<Listing>,
     ) -> Self {
-        Self::new(app, label, scope, listing, app.setting(Key::Sort), Some(app.param(Key::Filter)))
+        Self::new(
+            app,
+            label,
+            scope,
+            listing,
+            [app.setting(Key::Sort), app.setting(Key::Filter)],
+            app.toggled(),
+        )
     }
 
+    /// Any other table, whose order and filter last as long as its view.
     pub(crate) fn side(app: App, label: &'static str, listing: Signal<Listing>) -> Self {
-        let order = RwSignal::new(String::new());
-        let sort = Binding {
-            value: Memo::new(move |_| order.get()),
-            set: Callback::new(move |value| order.set(value)),
+        let local = || {
+            let value = RwSignal::new(String::new());
+            Binding {
+                value: Memo::new(move |_| value.get()),
+                set: Callback::new(move |new| value.set(new)),
+            }
         };
-        Self::new(app, label, app.scope, listing, sort, None)
+        Self::new(app, label, app.scope, listing, [local(), local()], Memo::new(|_| Vec::new()))
     }
 
     fn new(
@@ -70,21 +81,28 @@ impl DataTable {
         label: &'static str,
         scope: Memo<Scope>,
         listing: Signal<Listing>,
-        sort: Binding,
-        filter: Option<Memo<String>>,
+        [sort, filter]: [Binding; 2],
+        toggled: Memo<Vec<(u32, bool)>>,
     ) -> Self {
-        let (toggled, colour_by) = (app.toggled(), app.colour_by());
+        let colour_by = app.colour_by();
         let query = Memo::new(move |_| TableQuery {
             listing: listing.get(),
             scope: scope.get(),
             colour_by: colour_by.get(),
             sort: Sort::parse(&sort.value.read()),
-            filter: filter.map(|filter| filter.get()).unwrap_or_default(),
-            toggled: filter.map(|_| toggled.get()).unwrap_or_default(),
+            filter: filter.value.get(),
+            toggled: toggled.get(),
         });
         let (selected, cursor) = (Signal::stored(String::new()), RwSignal::new(None));
         let (on_select, on_open, open_hint) = (None, None, None);
-        Self { app, label, query, sort, selected, on_select, on_open, open_hint, cursor }
+        Self { app, label, query, sort, filter, selected, on_select, on_open, open_hint, cursor }
+    }
+
+    /// The key of the row that a side panel is about: the `wanted` one, or else the first. `None`
+    /// until that is known.
+    pub(crate) fn chosen(self, wanted: Signal<String>) -> Memo<Option<String>> {
+        let key = self.app.watch(move || Some(ChooseRow(self.query.get(), wanted.get())));
+        Memo::new(move |_| key.get().map(|key| (*key).clone()))
     }
 
     /// Marks the row with this key.
@@ -103,21 +121,36 @@ impl DataTable {
 
     /// The filter field and the copy menu, for a toolbar.
     pub(crate) fn tools(self) -> AnyView {
-        view! { <span class="spacer" />{search_field("Filter", self.app.setting(Key::Filter))}{self.copy_menu()} }.into_any()
+        view! { <span class="spacer" />{search_field("Filter", self.filter)}{self.copy_menu("Copy the table")} }.into_any()
     }
 
-    pub(crate) fn copy_menu(self) -> AnyView {
+    /// The same for a table beside the main one. The labels name the table.
+    pub(crate) fn side_tools(self) -> AnyView {
+        let name = self.label.to_lowercase();
+        view! { {search_field(&format!("Filter {name}"), self.filter)}{self.copy_menu(&format!("Copy {name}"))} }.into_any()
+    }
+
+    /// The table under a slim row with its tools.
+    pub(crate) fn with_tools(self) -> AnyView {
+        view! { <div class="toolbar slim">{self.side_tools()}</div>{self.view("table")} }.into_any()
+    }
+
+    /// It also serves views that draw their rows in a way of their own.
+    pub(crate) fn copy_menu(self, label: &str) -> AnyView {
         let item = move |label, as_markdown| {
             let app = self.app;
             let copy = move || {
                 let query = CopyTable { table: self.query.get_untracked(), as_markdown };
-                app.ask(query, move |text| app.copy(text, "the table"));
+                app.ask(query, move |text| match text {
+                    Ok(text) => app.copy(text, "the table"),
+                    Err(cause) => app.fail("Could not copy", cause),
+                });
             };
             menu_item(label, "", act(copy))
         };
         let items =
             move |()| vec![item("Copy as CSV", false), item("Copy as Markdown", true)].into_any();
-        menu_button("button square", Icon::COPY, "Copy the table", Callback::new(items))
+        menu_button("button square", Icon::COPY, label.into(), Callback::new(items))
     }
 
     fn sort_by(self, column: &Column, ascending_now: Option<bool>) {

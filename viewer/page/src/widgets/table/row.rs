@@ -32,8 +32,8 @@ pub(super) fn heading(table: DataTable, column: Column, sort: Option<&Sort>) -> 
     let (class, label) = (classes(&column), column.label.clone());
     view! {
         <th scope="col" class=class aria-sort=order>
-            <button type="button" on:click=move |_| table.sort_by(&column, own)>
-                <span>{label}</span>
+            <button type="button" title=label.clone() on:click=move |_| table.sort_by(&column, own)>
+                <span>{label.clone()}</span>
                 {own.map(|_| Icon::DOWN.view())}
             </button>
         </th>
@@ -82,7 +82,12 @@ pub(super) fn table_row(
         key if key.is_empty() || (table.on_select.is_none() && table.cursor.read().is_some()) => {
             table.cursor.get() == Some(position)
         }
-        key => shared.try_with_value(|row| row.key == key) == Some(true),
+        // A function has many rows in a tree, and the cursor tells which is meant.
+        key => {
+            shared.try_with_value(|row| {
+                row.key == key && (row.branch.is_none() || table.cursor.get() == Some(position))
+            }) == Some(true)
+        }
     };
     let branch = row.branch;
     let on_click = move |event: web_sys::MouseEvent| match branch {
@@ -90,11 +95,17 @@ pub(super) fn table_row(
         _ if began_in(&event, ".go") => open(),
         _ => table.select(position, &shared.get_value()),
     };
+    // Where a row cannot be selected, the first click has opened it.
+    let on_double_click = move |event: web_sys::MouseEvent| {
+        if table.on_select.is_some() && !began_in(&event, "button") && untrack(is_selected) {
+            open();
+        }
+    };
     view! {
         <tr aria-rowindex=position + 2
             aria-expanded=branch.and_then(|branch| branch.open).map(|open| open.to_string())
             aria-selected=move || is_selected().to_string()
-            on:click=on_click on:dblclick=move |event| if !began_in(&event, "button") { open() }>
+            on:click=on_click on:dblclick=on_double_click>
             {columns.iter().zip(&row.cells).map(cell).collect::<Vec<_>>()}
         </tr>
     }
@@ -118,7 +129,7 @@ fn name(table: DataTable, row: &Row, cell: &Cell, indent: Indent) -> AnyView {
     let text = match table.open_hint {
         None => text.into_any(),
         Some(hint) => view! {
-            <button type="button" class="go" tabindex="-1" title=hint>
+            <button type="button" class="go" tabindex="-1" title=format!("{}\n{hint}", cell.title)>
                 {text}{Icon::FLAME.view()}
             </button>
         }

@@ -1,0 +1,6 @@
+//! Links and exported files.
+
+mod files;
+mod links;
+mod redacted;
+mod view;
