@@ -1,4 +1,4 @@
-// What the browser tests, the benchmark and the screenshots share: a static server and Chromium.
+// What the browser tests, the benchmark and the screenshots share: a static server and the browsers.
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import path from "node:path";
@@ -11,13 +11,27 @@ const MEDIA_TYPES = {
   ".wasm": "application/wasm",
 };
 
+/** @param {string[]} names */
+function onPath(...names) {
+  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  const found = names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find(existsSync);
+  if (!found) throw new Error(`${names[0]} is not on PATH: run scripts/setup browser`);
+  return found;
+}
+
 /** How to launch the Chromium on PATH, without its own traffic. */
 export function chromiumOptions() {
-  const folders = (process.env.PATH ?? "").split(path.delimiter);
-  const names = ["chromium", "chromium-browser", "google-chrome"];
-  const executablePath = names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find(existsSync);
-  if (!executablePath) throw new Error("Chromium is not on PATH: run scripts/setup browser");
+  const executablePath = onPath("chromium", "chromium-browser", "google-chrome");
   return { executablePath, args: ["--disable-background-networking", "--disable-component-update", "--disable-sync"] };
+}
+
+/**
+ * How to launch the stock Firefox on PATH, with a clipboard that a test may read. Playwright drives it through
+ * WebDriver BiDi; its versions from 1.64 on send a command that Firefox 157 and older do not know.
+ */
+export function firefoxOptions() {
+  const firefoxUserPrefs = { "dom.events.testing.asyncClipboard": true };
+  return { channel: "moz-firefox", executablePath: onPath("firefox", "firefox-esr"), firefoxUserPrefs };
 }
 
 /**

@@ -1,5 +1,5 @@
 import { defineConfig } from "@playwright/test";
-import { chromiumOptions } from "../../scripts/lib/browser.js";
+import { chromiumOptions, firefoxOptions } from "../../scripts/lib/browser.js";
 
 export default defineConfig({
   globalSetup: "./support/setup.js",
@@ -9,9 +9,11 @@ export default defineConfig({
   timeout: 180_000,
   expect: { timeout: 30_000 },
   use: {
-    launchOptions: chromiumOptions(),
     viewport: { width: 1440, height: 900 },
-    permissions: ["clipboard-read", "clipboard-write"],
     screenshot: "only-on-failure",
   },
+  projects: [
+    { name: "chromium", use: { launchOptions: chromiumOptions(), permissions: ["clipboard-read", "clipboard-write"] } },
+    { name: "firefox", grep: /@firefox/, use: { browserName: "firefox", channel: "moz-firefox", launchOptions: firefoxOptions() } },
+  ],
 });

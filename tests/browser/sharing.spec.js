@@ -1,33 +1,8 @@
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { Viewer, expect, file, perfolio, report, test, weights } from "./support/viewer.js";
+import { expect, file, perfolio, report, test, weights } from "./support/viewer.js";
 
-async function elsewhere(browser, address, options) {
-  const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"], ...options });
-  const viewer = new Viewer(await context.newPage());
-  await viewer.page.goto(address);
-  return viewer;
-}
-
-async function link(viewer, budget) {
-  await viewer.page.getByRole("button", { name: budget }).click();
-  await expect(viewer.button("Copy link")).toBeEnabled();
-  await viewer.settled();
-  return viewer.page.getByRole("textbox", { name: "Link" }).inputValue();
-}
-
-async function exported(viewer, format, testInfo) {
-  await viewer.click("Export");
-  const [download] = await Promise.all([viewer.page.waitForEvent("download"), viewer.page.getByRole("button", { name: format }).click()]);
-  await download.saveAs(testInfo.outputPath(download.suggestedFilename()));
-  return testInfo.outputPath(download.suggestedFilename());
-}
-
-test.afterEach(async ({ browser, context }) => {
-  for (const other of browser.contexts().filter((other) => other !== context)) await other.close();
-});
-
-test("a link opens elsewhere on the same zoom, selection and numbers, at each budget", async ({ viewer, browser }) => {
+test("a link opens elsewhere on the same zoom, selection and numbers, at each budget @firefox", async ({ viewer, elsewhere }) => {
   await viewer.start("#url=samples/cranelift.perfolio");
   await viewer.settled();
   await viewer.select("Pass", "Register allocation");
@@ -37,10 +12,10 @@ test("a link opens elsewhere on the same zoom, selection and numbers, at each bu
   const [crumbs, chips] = [await viewer.crumbs.innerText(), await viewer.chips.allInnerTexts()];
   await viewer.click("Share");
   for (const [budget, most] of [["Chat", 3_000], ["GitHub", 60_000], ["Largest", 1_000_000]]) {
-    const address = await link(viewer, budget);
+    const address = await viewer.link(budget);
     expect(address.length).toBeLessThanOrEqual(most);
     await expect(viewer.page.getByRole("dialog")).toContainText(address.length.toLocaleString("en-US"));
-    const other = await elsewhere(browser, address);
+    const other = await elsewhere(address);
     await other.settled();
     const withoutTrunk = (text) => text.replace(/\s*\w+ trunks$/, "");
     expect(withoutTrunk(await other.crumbs.innerText()), budget).toBe(withoutTrunk(crumbs));
@@ -48,12 +23,12 @@ test("a link opens elsewhere on the same zoom, selection and numbers, at each bu
   }
 });
 
-test("the terminal's link keeps its total, tells what went, and says when it was cut", async ({ browser }) => {
+test("the terminal's link keeps its total, tells what went, and says when it was cut @firefox", async ({ elsewhere }) => {
   const address = perfolio("share", "wide.folded", "--base-url", process.env.TEST_SITE).trim();
-  const other = await elsewhere(browser, address);
+  const other = await elsewhere(address);
   await expect(other.main).toContainText("Cut to fit a link");
   expect((await other.weights()).main[1]).toBe(5_000_050_000);
-  await expect((await elsewhere(browser, address.slice(0, 2000))).alert).toContainText("cut short");
+  await expect((await elsewhere(address.slice(0, 2000))).alert).toContainText("cut short");
 });
 
 test("the dialog warns that data from a newer version is dropped", async ({ viewer }) => {
@@ -69,14 +44,14 @@ test("a link of the first release still opens", async ({ viewer }) => {
   expect((await viewer.weights()).cc).toEqual([0, 85]);
 });
 
-test("what goes along is shown, and each part can be removed", async ({ viewer, page, browser }) => {
+test("what goes along is shown, and each part can be removed", async ({ viewer, page, elsewhere }) => {
   await viewer.open("split.perfolio");
   await viewer.click("Share");
   await expect(page.getByRole("checkbox", { name: /^Source text/ })).not.toBeChecked();
-  const whole = await elsewhere(browser, await link(viewer, "GitHub"));
+  const whole = await elsewhere(await viewer.link("GitHub"));
   await expect(whole.body).toContainText("./split 600");
   for (const name of [/^Host name/, /^Command line/, /^Paths/]) await page.getByRole("checkbox", { name }).uncheck();
-  const redacted = await elsewhere(browser, await link(viewer, "GitHub"));
+  const redacted = await elsewhere(await viewer.link("GitHub"));
   await redacted.settled();
   await expect(redacted.body).not.toContainText("split 600");
   await expect(redacted.main.getByText("Host", { exact: true })).toHaveCount(0);
@@ -84,7 +59,7 @@ test("what goes along is shown, and each part can be removed", async ({ viewer, 
   expect(await redacted.weights()).toEqual(weights(report("split.perfolio").profiles[0]));
 });
 
-test("machine code travels under the switch for source text, in a link and in an HTML file", async ({ viewer, page, browser }, testInfo) => {
+test("machine code travels under the switch for source text, in a link and in an HTML file", async ({ viewer, page, elsewhere }, testInfo) => {
   const instructions = (viewer) => viewer.page.getByRole("table", { name: "Instructions" }).locator("tbody");
   await viewer.open("loops.perfolio");
   await viewer.click("Source");
@@ -92,27 +67,27 @@ test("machine code travels under the switch for source text, in a link and in an
   await expect(page.getByRole("heading", { name: "either" })).toBeVisible();
   const listing = await instructions(viewer).textContent();
   await viewer.click("Share");
-  const without = await elsewhere(browser, await link(viewer, "GitHub"));
+  const without = await elsewhere(await viewer.link("GitHub"));
   await without.settled();
   expect(await without.tabs()).not.toContain("Source");
   await page.getByRole("checkbox", { name: /^Source text and machine code/ }).check();
-  const small = await elsewhere(browser, await link(viewer, "Chat"));
+  const small = await elsewhere(await viewer.link("Chat"));
   await expect(instructions(small)).toHaveText(listing);
 
   perfolio("export", "loops.perfolio", "--format", "html", "-o", testInfo.outputPath("code.html"));
-  const offline = await elsewhere(browser, `${pathToFileURL(testInfo.outputPath("code.html")).href}#view=source&function=either`, { offline: true });
+  const offline = await elsewhere(`${pathToFileURL(testInfo.outputPath("code.html")).href}#view=source&function=either`, { offline: true });
   await expect(instructions(offline)).toHaveText(listing);
 });
 
-test("an HTML file opens from disk with the network off, from the page or the terminal", async ({ viewer, browser }, testInfo) => {
+test("an HTML file opens from disk with the network off, from the page or the terminal", async ({ viewer, elsewhere }, testInfo) => {
   await viewer.open("split.perfolio");
   await viewer.click("Flamegraph");
   await viewer.clickFrame(0.3, 3);
   const crumbs = await viewer.crumbs.innerText();
-  const fromPage = await elsewhere(browser, pathToFileURL(await exported(viewer, "HTML file", testInfo)).href, { offline: true });
+  const fromPage = await elsewhere(pathToFileURL(await viewer.exported("HTML file", testInfo)).href, { offline: true });
   await expect(fromPage.crumbs).toHaveText(crumbs, { useInnerText: true });
   perfolio("export", "split.perfolio", "--format", "html", "-o", testInfo.outputPath("terminal.html"));
-  const fromTerminal = await elsewhere(browser, pathToFileURL(testInfo.outputPath("terminal.html")).href, { offline: true });
+  const fromTerminal = await elsewhere(pathToFileURL(testInfo.outputPath("terminal.html")).href, { offline: true });
   await fromTerminal.settled();
   expect(await fromTerminal.weights()).toEqual(weights(report("split.perfolio").profiles[0]));
 });
@@ -120,9 +95,9 @@ test("an HTML file opens from disk with the network off, from the page or the te
 test("the Export menu's files read back whole", async ({ viewer }, testInfo) => {
   await viewer.open("small.folded");
   for (const format of ["Perfolio bundle", "Folded stacks", "pprof", "speedscope"]) {
-    expect(weights(report(await exported(viewer, format, testInfo)).profiles[0]), format).toEqual(weights(report("small.folded").profiles[0]));
+    expect(weights(report(await viewer.exported(format, testInfo)).profiles[0]), format).toEqual(weights(report("small.folded").profiles[0]));
   }
-  expect(readFileSync(await exported(viewer, "SVG", testInfo), "utf8")).toMatch(/<svg[^]*gvn/);
+  expect(readFileSync(await viewer.exported("SVG", testInfo), "utf8")).toMatch(/<svg[^]*gvn/);
 });
 
 test("two files are compared, with what only one of them has", async ({ viewer, page }) => {

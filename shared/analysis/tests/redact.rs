@@ -1,9 +1,11 @@
 //! Redaction removes each kind of detail, from everywhere, and changes no number.
 
-use perfolio_analysis::{Disclosure, Redaction, Redactor, Selection, Session};
+use perfolio_analysis::{
+    Disclosure, Instantiations, Redaction, Redactor, Selection, Session, has_only_known_words,
+};
 use perfolio_bundle::{
     Builder, Bundle, Counter, Frame, FrameKind, Instance, Metric, MetricValue, PassTimes, Phase,
-    Profile, ProfileKind, Run, RunInfo, Sample, Thread, Unit,
+    Profile, ProfileKind, Run, RunInfo, Sample, SubjectTimes, Thread, Unit,
 };
 
 fn revealing() -> Bundle {
@@ -189,4 +191,81 @@ fn a_quoted_command_line_goes_even_if_it_names_the_host() {
     run.warn("`deploy buildbox --token=hunter2` failed on buildbox.");
     let redacted = Redaction::ALL.apply(&Builder::new().finish(vec![run]).unwrap()).unwrap();
     assert_eq!(redacted.runs()[0].notes[0].text, "`deploy` failed on host.");
+}
+
+/// A recording of one pass on each subject, whose processes have these names.
+fn build(subjects: &[&str], processes: &[&str]) -> Bundle {
+    let mut builder = Builder::new();
+    let mut run = Run::default();
+    run.info.origin = RunInfo::RECORDED.into();
+    run.info.label = subjects[0].into();
+    run.info.command = ["cc"].iter().chain(subjects).map(|word| word.to_string()).collect();
+    run.threads = processes
+        .iter()
+        .map(|name| Thread { process: name.to_string(), ..Thread::default() })
+        .collect();
+    let mut pass = PassTimes::new(builder.named_stack(["Source"], FrameKind::Pass), 100);
+    for (subject, total_ns) in subjects.iter().zip(1..) {
+        let subject = Some(builder.string(subject));
+        pass.subjects.push(SubjectTimes {
+            subject,
+            calls: 1,
+            total_ns,
+            self_ns: total_ns,
+            grouped_ns: total_ns,
+        });
+    }
+    run.passes.push(pass);
+    builder.finish(vec![run]).expect("the run is valid")
+}
+
+fn subjects(bundle: Bundle) -> Vec<(String, u64)> {
+    let session = Session::new(bundle);
+    let rows = session.subjects(&Selection::default(), Instantiations::Apart);
+    rows.into_iter().rev().map(|row| (row.name.into(), row.total_ns)).collect()
+}
+
+#[test]
+fn a_path_of_any_shape_loses_its_folders_and_files_of_one_name_stay_apart() {
+    let paths = [
+        "/Users/Some Body/secret work/b.h",
+        "../../vendor/secret/a.h",
+        r"C:\Users\Some Body\secret\c.h",
+        "secret stuff/a.h",
+        "f<(lambda at secret stuff/x.cc:1:2)>",
+    ];
+    let bundle = build(&paths, &[]);
+    assert!(Disclosure::of(&[&bundle]).paths.iter().any(|path| path == paths[0]));
+    let redacted = Redaction { paths: true, ..Redaction::default() }.apply(&bundle).unwrap();
+    let text = everything(&redacted);
+    assert!(
+        ["secret", "Body", "vendor", "stuff"].iter().all(|word| !text.contains(word)),
+        "{text}"
+    );
+    assert!(
+        !has_only_known_words("vendor/a", &[&redacted])
+            && has_only_known_words("A.H", &[&redacted])
+    );
+    let names = ["b.h", "a.h", "c.h", "a.h (2)", "f<(lambda at x.cc:1:2)>"];
+    assert_eq!(
+        subjects(redacted),
+        names.map(String::from).into_iter().zip(1..).collect::<Vec<_>>()
+    );
+}
+
+#[test]
+fn both_sides_of_a_comparison_get_the_same_numbers() {
+    let before = build(&["/old/x/u.h", "/old/y/u.h"], &["cc1 a.c", "cc1 c.c"]);
+    let after = build(&["/new/y/u.h", "/new/x/u.h"], &["cc1 b.c", "cc1 c.c"]);
+    let redactor = Redactor::new(Redaction::ALL, &[&before, &after]);
+    let [before, after] = [&before, &after].map(|side| redactor.apply(side).unwrap());
+    let processes = |side: &Bundle| {
+        side.runs()[0].threads.iter().map(|it| it.process.clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        [processes(&before), processes(&after)],
+        [["cc1 #1", "cc1 #3"], ["cc1 #2", "cc1 #3"]]
+    );
+    assert_eq!(subjects(before), [("u.h (2)".into(), 1), ("u.h".into(), 2)]);
+    assert_eq!(subjects(after), [("u.h".into(), 1), ("u.h (2)".into(), 2)]);
 }

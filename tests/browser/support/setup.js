@@ -12,7 +12,11 @@ function trace(...calls) {
   return JSON.stringify([...calls, ...templates].map(event));
 }
 
+const SECRETS = ["../../vendor/secret/a.h", "/Users/Some Body/secret work/b.h", "C:\\Users\\Some Body\\secret\\c.h"];
+
 const WRITTEN = {
+  "secrets.json": trace(...SECRETS.map((subject, at) => ["Source", subject, 10 * at, 9])),
+  "calls.json": trace(["opt", "long", 0, 40], ["opt", "short", 41, 8], ["emit", "x", 70, 30]),
   "a.json": trace(["Source", "/usr/include/c++/12/map", 0, 20]),
   "b.json": trace(["Source", "./src/ir.h", 0, 45], ["Source", "/usr/bin/../include/c++/12/map", 1, 40]),
   "small.folded": "cc;parse;lex 30\ncc;parse 10\ncc;opt;walk;walk;walk;gvn 40\ncc;opt;walk 5\ncc;emit;lex 15\n",

@@ -54,6 +54,13 @@ export class Viewer {
     await this.page.getByRole("banner").waitFor();
   }
 
+  /** Starts anew at an address that names a profile. */
+  async show(fragment) {
+    await this.page.goto("about:blank");
+    await this.start(fragment);
+    await this.settled();
+  }
+
   async choose(...names) {
     await this.page.locator("input[type=file]").setInputFiles(names.map(file));
   }
@@ -130,18 +137,37 @@ export class Viewer {
     return this.page.getByRole("treegrid", { name: table }).locator("tbody tr[aria-rowindex]");
   }
 
-  async copied(format) {
-    await this.page.evaluate(() => navigator.clipboard.writeText(""));
-    await this.click("Copy the table");
-    await this.page.getByRole("button", { name: format }).click();
-    const clipboard = () => this.page.evaluate(() => navigator.clipboard.readText());
-    await expect.poll(async () => (await clipboard()).length).toBeGreaterThan(0);
-    return clipboard();
+  clipboard() {
+    return this.page.evaluate(() => navigator.clipboard.readText());
   }
 
-  /** The main table with every digit. */
-  async table() {
-    return parseCsv(await this.copied("CSV"));
+  async copied(format, button = "Copy the table") {
+    await this.page.evaluate(() => navigator.clipboard.writeText("-"));
+    await this.click(button);
+    await this.page.getByRole("button", { name: format }).click();
+    await expect.poll(() => this.clipboard()).not.toBe("-");
+    return this.clipboard();
+  }
+
+  /** The main table with every digit, or the one that this button copies. */
+  async table(button) {
+    return parseCsv(await this.copied("CSV", button));
+  }
+
+  /** In the Share dialog, the link at a budget. */
+  async link(budget) {
+    if (!(await this.page.getByRole("dialog").isVisible())) await this.click("Share");
+    await this.page.getByRole("button", { name: budget }).click();
+    await this.settled();
+    await expect(this.page.getByRole("button", { name: /^Cop(y link|ied)/ })).toBeEnabled();
+    return this.page.getByRole("textbox", { name: "Link" }).inputValue();
+  }
+
+  async exported(format, testInfo) {
+    await this.click("Export");
+    const [download] = await Promise.all([this.page.waitForEvent("download"), this.page.getByRole("button", { name: format }).click()]);
+    await download.saveAs(testInfo.outputPath(download.suggestedFilename()));
+    return testInfo.outputPath(download.suggestedFilename());
   }
 
   /** Like `weights`, from the Functions view. */
@@ -154,6 +180,17 @@ export class Viewer {
 /** Every test also fails on an error in the page, and on a request that leaves its origin. */
 export const test = base.extend({
   otherOrigins: [[], { option: true }],
+  /** Opens an address for someone else, who shares nothing with the test's own page. */
+  elsewhere: async ({ browser, permissions }, use) => {
+    const contexts = [];
+    await use(async (address, options) => {
+      contexts.push(await browser.newContext({ permissions, ...options }));
+      const viewer = new Viewer(await contexts.at(-1).newPage());
+      await viewer.page.goto(address);
+      return viewer;
+    });
+    for (const context of contexts) await context.close();
+  },
   viewer: async ({ page, otherOrigins }, use) => {
     const faults = [];
     const allowed = [process.env.TEST_SITE, ...otherOrigins.map((name) => process.env[name])].map((url) => new URL(url).origin);

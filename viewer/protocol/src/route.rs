@@ -51,11 +51,9 @@ impl Route {
         let route = Self::parse(fragment);
         let last = fragment.rsplit_once('&').map(|(_, last)| last);
         let ends_in_key = last.is_some_and(|last| "compare-data=".starts_with(last));
-        if route.has(Key::Data) {
-            ends_in_key
-        } else {
-            route.has(Key::CompareData) && !route.has(Key::Url)
-        }
+        let has_no_key = route == Self::default() && fragment.len() > 1 && !fragment.contains('&');
+        let is_link = route.has(Key::Link) || route.has(Key::CompareData) && !route.has(Key::Url);
+        if route.has(Key::Data) { ends_in_key } else { is_link || has_no_key }
     }
 
     /// Some keys, without those whose values are empty.

@@ -89,3 +89,16 @@ fn what_cannot_be_read_is_skipped() {
     assert_eq!(route.graph(false), Route::default().graph(false));
     assert_eq!((route.view(), route.get(Key::Search)), (None, "50%"));
 }
+
+#[test]
+fn a_link_is_known_to_be_cut_wherever_it_ends_before_its_last_data() {
+    let link = "#link=1&view=flame&compare-data=BBBB&data=";
+    for end in 2..=link.len() {
+        assert!(Route::is_cut(&link[..end]), "{}", &link[..end]);
+    }
+    assert!(Route::is_cut("#data=") && Route::is_cut("#view=flame&data=AAAA&compare-d"));
+    for whole in ["", "#", "#view=flame", "#link=1&data=AAAA", "#url=a.perfolio&compare-data=BBBB"]
+    {
+        assert!(!Route::is_cut(whole), "{whole}");
+    }
+}

@@ -1,9 +1,13 @@
 //! The page before a profile is open.
 
 use leptos::prelude::*;
+use perfolio_viewer_protocol::Route;
 
 use crate::state::{App, Placement};
-use crate::widgets::{Icon, act, button};
+use crate::widgets::{Icon, act, button, note};
+
+const AWAITS_FILE: &str = "This address has a view, but no data. Open the file that it is a view of. If \
+    it came as a link, that was cut short: ask for a shorter one, or for the file.";
 
 /// File name, title, description, icon and colour.
 type Sample = (&'static str, &'static str, &'static str, Icon, u8);
@@ -88,6 +92,7 @@ fn sample(app: App, (name, title, text, icon, colour): Sample) -> AnyView {
 
 pub(super) fn view(app: App) -> AnyView {
     view! {
+        {move || (*app.route.read() != Route::default()).then(|| view! { <div role="status">{note(true, AWAITS_FILE.into())}</div> })}
         <main class="start">
             <div>
                 <div class="hero">

@@ -78,11 +78,9 @@ impl App {
         let state = window().history().and_then(|history| history.state()).unwrap_or_default();
         let keys = route.take(&[&Key::SOURCES[..], &[Key::File, Key::Runs]].concat());
         let source = Source::from_history(keys, &state, &self.loader.read_value().visited);
-        // With nothing open, a view alone is all that is left of a link.
-        let has_no_data = source.is_empty() && !source.awaits_files() && fragment.len() > 1;
-        let is_open = self.opened.read_untracked().is_some() || Source::embedded().is_some();
-        if Route::is_cut(&fragment) || has_no_data && !is_open {
-            self.fail("Could not open the profile", CUT.into());
+        route.clear(&[Key::Link]);
+        if Route::is_cut(&fragment) {
+            self.fail_to_open(CUT.into(), false);
         } else {
             self.visit(source, route);
         }

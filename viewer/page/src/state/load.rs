@@ -14,9 +14,6 @@ use super::source::Source;
 use crate::browser;
 use crate::worker::Worker;
 
-const AWAITS_FILES: &str = "This address is a view of a file on the machine where it was made. Open \
-    that file to see the view. To show it to someone else, use Share.";
-
 #[derive(Clone, PartialEq)]
 pub(crate) struct Progress {
     pub(crate) name: String,
@@ -70,11 +67,8 @@ impl App {
             self.open_embedded(source, route);
         } else {
             self.cancel_load();
-            if source.awaits_files() {
-                self.fail("The profile is not open", AWAITS_FILES.into());
-            }
             let mut loader = self.loader.write_value();
-            (loader.source, loader.worker) = (source, None);
+            (loader.source, loader.worker) = (Source::default(), None);
             self.opened.set(None);
             self.route.set(route);
             spawn_local(self.prepare_spare());
@@ -96,10 +90,9 @@ impl App {
     pub(crate) fn open_files(self, files: Vec<File>, placement: Placement) {
         let (source, route) = match (self.opened.get_untracked(), placement) {
             _ if files.is_empty() => return,
-            (None, _) if self.source().awaits_files() => {
-                (Source::of_files(files), self.route.get_untracked())
-            }
-            (None, _) | (_, Placement::Alone) => (Source::of_files(files), Route::default()),
+            // With nothing open, the address may hold a view that waits for its file.
+            (None, _) => (Source::of_files(files), self.route.get_untracked()),
+            (Some(_), Placement::Alone) => (Source::of_files(files), Route::default()),
             (Some(opened), Placement::Compared) => {
                 (self.source().compared_with(&opened, files), Route::default())
             }
@@ -154,18 +147,23 @@ impl App {
                     self.write_address(as_step);
                     self.settled().await;
                 }
-                Err(cause) => {
-                    self.fail("Could not open the profile", cause);
-                    if self.opened.read_untracked().is_some() {
-                        self.write_address(false);
-                    }
-                }
+                Err(cause) => self.fail_to_open(cause, source.is_local()),
             }
             if !signal.aborted() {
                 self.cancel_load();
                 self.prepare_spare().await;
             }
         });
+    }
+
+    /// What is open stays. The view in the address of a link that failed is not kept for another file.
+    pub(super) fn fail_to_open(self, cause: String, is_local: bool) {
+        self.fail("Could not open the profile", cause);
+        if self.opened.read_untracked().is_some() {
+            self.write_address(false);
+        } else if !is_local {
+            self.route.set(Route::default());
+        }
     }
 
     fn adopt(self, source: Source, route: Route, opened: Opened) {

@@ -44,7 +44,11 @@ fn make_link(query: &MakeLink, original: &Document) -> Result<SharedLink, link::
         route.clear(&[Key::View, Key::Item, Key::Line, Key::Function, Key::Part, Key::Instruction]);
         warnings.push(NO_SOURCES.into());
     }
-    let page = |route: &Route| format!("{base}#{}", route.fragment());
+    // A view alone is an address that waits for a file. This key tells a cut link from one.
+    let page = |route: &Route| match *route == Route::default() {
+        true => base.to_owned(),
+        false => format!("{base}#{}", Route::of(&[(Key::Link, "1")]).with(route).fragment()),
+    };
     let link = match link::whole(&document.bundles(), &page(&route), allowed) {
         Err(link::Error::TooLong { .. }) => {
             let mut view = view::of_route(&document, &mut route);

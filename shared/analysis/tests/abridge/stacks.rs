@@ -1,131 +1,15 @@
-//! Abridged copies keep every total, and what the sender is looking at.
+//! Abridged copies keep every total, and the frames that the sender is looking at.
 
 use fastrand::Rng;
 use perfolio_analysis::view::Outline;
-use perfolio_analysis::{Abridger, Facet, Screen, Selection, Session, TimeRange, Transform, View};
-use perfolio_bundle::{
-    Builder, Callsite, Counter, FrameKind, OpCount, PassTimes, Phase, Profile, ProfileKind,
-    Reading, Run, Sample, Thread, Unit,
-};
+use perfolio_analysis::{Facet, Selection, Session, TimeRange, View};
+use perfolio_bundle::Builder;
 
-fn random_run(rng: &mut Rng, builder: &mut Builder) -> Run {
-    let mut run = Run::default();
-    let threads =
-        [("cc", 1, 1), ("cc", 1, 2), ("as", 3, 3), ("as", 4, 4)].map(|(name, pid, tid)| {
-            let (pid, tid) = (Some(pid), Some(tid));
-            run.add_thread(Thread { pid, tid, process: name.into(), ..Thread::default() })
-        });
-    let paths = ["all", "all;parse", "all;opt", "all;opt;gvn", "all;opt;licm", "all;emit"];
-    let paths = paths.map(|path| builder.named_stack(path.split(';'), FrameKind::Pass));
-    for (path, (total, own)) in
-        paths.into_iter().zip([(100, 5), (30, 30), (60, 10), (45, 45), (5, 5), (5, 5)])
-    {
-        let times = |thread| PassTimes {
-            thread: Some(thread),
-            calls: Some(2),
-            self_ns: Some(own),
-            ..PassTimes::new(path, total)
-        };
-        run.passes.extend(threads.map(times));
-    }
-    for (name, kind) in [("cpu-clock", ProfileKind::Sampled), ("off-cpu", ProfileKind::Waiting)] {
-        let mut profile = Profile::new(name, Unit::nanoseconds(), kind);
-        for _ in 0..300 {
-            let names: Vec<String> =
-                (0..rng.usize(1..7)).map(|_| format!("f{}", rng.u8(..3) * rng.u8(..4))).collect();
-            profile.samples.push(Sample {
-                time_ns: Some(rng.u64(..1000)),
-                thread: rng.choice(threads),
-                cpu: Some(rng.u32(..2)),
-                pass: rng.choice(paths),
-                ..Sample::new(
-                    builder.named_stack(names.iter().map(String::as_str), FrameKind::Native),
-                    rng.u64(1..200),
-                )
-            });
-        }
-        run.profiles.push(profile);
-    }
-    for id in 0..30 {
-        let (procedure, op) = (
-            builder.string(&format!("p{}", rng.u8(..9))),
-            builder.string(&format!("op{}", rng.u8(..9))),
-        );
-        run.ops.push(OpCount { procedure: Some(procedure), op, count: rng.u64(..1000) });
-        run.callsites.push(Callsite {
-            caller: procedure,
-            id,
-            calls: rng.u64(..99),
-            unique_evals: vec![1],
-            total_evals: vec![2],
-        });
-    }
-    run.counters.events.push(Counter::new("page-faults", Unit::count()));
-    for (name, start) in [("START -> A", 0), ("A -> END", 500)] {
-        let readings = (0..2)
-            .map(|cpu| Reading {
-                counter: 0,
-                cpu: Some(cpu),
-                value: Some(rng.u64(..50)),
-                coverage: None,
-            })
-            .collect();
-        run.counters.phases.push(Phase {
-            name: name.into(),
-            start_ns: Some(start),
-            duration_ns: Some(500),
-            readings,
-        });
-    }
-    run
-}
-
-fn random_session(rng: &mut Rng) -> Session {
-    let mut builder = Builder::new();
-    let runs = (0..rng.usize(1..4)).map(|_| random_run(rng, &mut builder)).collect();
-    Session::new(builder.finish(runs).expect("the runs are valid"))
-}
-
-fn random_view(rng: &mut Rng, session: &Session) -> View {
-    let selection = Selection {
-        run: rng.bool().then(|| session.run_labels()[0].clone()),
-        time: rng.bool().then_some(TimeRange { start_ns: 120, end_ns: 870 }),
-        phase: rng.bool().then(|| "A -> END".into()),
-        pass: if rng.bool() { vec!["opt".into()] } else { Vec::new() },
-        subject: None,
-        thread: (rng.u8(..4) == 0).then(|| "1.2".into()),
-        cpu: rng.bool().then_some(1),
-        process: rng
-            .choice([None, None, Some("cc"), Some("as"), Some("4")])
-            .flatten()
-            .map(Into::into),
-    };
-    let transforms = [
-        Transform::Focus("f2".into()),
-        Transform::Drop("f6".into()),
-        Transform::Merge("f1".into()),
-    ];
-    let transforms = transforms.into_iter().filter(|_| rng.u8(..3) == 0).collect();
-    let profile = rng.choice(["cpu-clock", "off-cpu"]).map(String::from);
-    View {
-        span: None,
-        profile,
-        selection,
-        transforms,
-        inverted: rng.bool(),
-        screen: if rng.bool() { Screen::Stacks } else { Screen::Rows },
-        zoom: Vec::new(),
-        pinned: vec!["f4".into()],
-    }
-}
+use crate::random::{abridged, random_run, random_session, random_view};
 
 fn outline(session: &Session, view: &View) -> Outline {
     let profile = view.profile.as_ref().and_then(|name| session.profile_named(name)).unwrap_or(0);
     Outline::new(session.call_tree(profile, &view.selection, &view.transforms), view.inverted)
-}
-
-fn abridged(session: &Session, view: &View, detail: usize) -> Session {
-    Session::new(Abridger::new(session, view).bundle(detail).expect("the copy is valid"))
 }
 
 fn totals(session: &Session) -> Vec<Option<u64>> {
@@ -178,7 +62,7 @@ fn a_light_zoomed_frame_keeps_its_weight_and_its_callers() {
     for seed in 0..60 {
         let mut rng = Rng::with_seed(seed);
         let session = random_session(&mut rng);
-        let mut view = View { transforms: Vec::new(), ..random_view(&mut rng, &session) };
+        let mut view = random_view(&mut rng, &session);
         let mut whole = outline(&session, &view);
         let mut zoomed = Outline::ROOT;
         for _ in 0..3 {
