@@ -4,7 +4,7 @@ import globals from "globals";
 export default [
   { ignores: ["**/target/", "dist/", "test-results/"] },
   js.configs.recommended,
-  { files: ["www/**"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["www/**", "shared/**"], languageOptions: { sourceType: "script", globals: globals.browser } },
   // Tests and benchmarks run in Node and hand functions to the page.
-  { ignores: ["www/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { ignores: ["www/**", "shared/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

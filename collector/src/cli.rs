@@ -14,10 +14,42 @@ use crate::commands::{
 use crate::output::Output;
 use crate::workload;
 
+/// The commands by task, which clap cannot group.
+const HELP: &str = "{about}
+
+{usage-heading} {usage}
+
+Record:
+  record       Record a command, a process or the whole system into a bundle
+  import       Make one bundle from other tools' files
+  doctor       List what this machine lets you record
+  demo         Record a tiny compiler and VM, and open the result
+
+Explore:
+  view         Open files in the browser
+  report       Print where the time and the memory went
+
+Tell whether it is faster:
+  compare      Run two commands in pairs, and judge the difference
+  diff         Compare two recordings
+  trend        Find the steps in a history of runs
+
+Pass it on:
+  share        Print a link that carries the data
+  export       Write an HTML file, an SVG, tables for SQL, or another tool's format
+  site         Write the viewer as a static site
+
+Set up:
+  completions  Print a shell's completion script
+  help         Print the help of a command
+
+Options:
+{options}{after-help}";
+
 /// A profiler for people who build compilers, virtual machines and provers
 #[derive(Parser)]
 #[command(name = "perfolio", version, max_term_width = 100)]
-#[command(after_help = "Examples:
+#[command(help_template = HELP, after_help = "Examples:
   perfolio demo                                   see what it does
   perfolio record --open -- g++ -O2 -c big.cpp    record a command and explore it
   perfolio report trace.json                      read another tool's profile
@@ -109,4 +141,17 @@ fn man_pages(directory: &Path) -> Result<()> {
     fs::create_dir_all(directory)
         .and_then(|()| clap_mangen::generate_to(Cli::command(), directory))
         .with_context(|| format!("cannot write the man pages to {}", directory.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_help_lists_every_command_that_is_not_hidden() {
+        for command in Cli::command().get_subcommands() {
+            let is_listed = HELP.contains(&format!("\n  {} ", command.get_name()));
+            assert_eq!(is_listed, !command.is_hide_set(), "{}", command.get_name());
+        }
+    }
 }

@@ -1,11 +1,14 @@
 //! The `perfolio` program. Its interface is its command line; see `perfolio --help`.
 
+mod browser;
 mod cli;
 mod commands;
 mod document;
 #[cfg(target_os = "linux")]
 mod downloads;
 mod input;
+#[cfg(target_os = "linux")]
+mod live;
 mod output;
 #[cfg(target_os = "linux")]
 mod perf_data;

@@ -1,14 +1,11 @@
-//! Serves a fixed set of files to this machine's browser, behind a random token.
+//! Serves files to this machine's browser, behind a random token.
 
-use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use tiny_http::{Header, Method, Request, Response};
-
-use crate::site::Files;
 
 /// The token is in the address, so no other page may learn it as a referrer.
 const HEADERS: [(&str, &str); 3] = [
@@ -17,23 +14,23 @@ const HEADERS: [(&str, &str); 3] = [
     ("Cache-Control", "private, no-cache"),
 ];
 
+const NOT_FOUND: &[u8] = b"Not found. Use the address that perfolio printed.\n";
+
 pub(crate) struct Server {
-    http: tiny_http::Server,
+    listener: TcpListener,
     port: u16,
     token: String,
 }
 
 impl Server {
-    /// Listens on loopback only; port 0 takes a free one.
+    /// Listens on loopback only; port 0 takes a free one. It starts no thread.
     pub(crate) fn bind(port: u16) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
             .with_context(|| format!("cannot listen on port {port}"))?;
         let port = listener.local_addr()?.port();
         let mut random = [0; 16];
         getrandom::fill(&mut random).map_err(|cause| anyhow!("cannot make a token: {cause}"))?;
-        let http =
-            tiny_http::Server::from_listener(listener, None).map_err(|cause| anyhow!(cause))?;
-        Ok(Self { http, port, token: format!("{:032x}", u128::from_le_bytes(random)) })
+        Ok(Self { listener, port, token: format!("{:032x}", u128::from_le_bytes(random)) })
     }
 
     /// The address of the site's front page.
@@ -41,41 +38,36 @@ impl Server {
         format!("http://127.0.0.1:{}/{}/", self.port, self.token)
     }
 
-    /// Answers requests until the process ends.
-    pub(crate) fn serve(self, files: Files) -> Result<()> {
-        let files: BTreeMap<String, Arc<[u8]>> =
-            files.into_iter().map(|(path, bytes)| (path, bytes.into())).collect();
+    /// Answers requests until the process ends. `find` gives the file at a relative path.
+    pub(crate) fn serve(
+        self,
+        find: impl Fn(&str) -> Option<Arc<[u8]>> + Send + Sync + 'static,
+    ) -> Result<()> {
+        let http = tiny_http::Server::from_listener(self.listener, None)
+            .map_err(|cause| anyhow!(cause))?;
+        let find = Arc::new(find);
         loop {
-            let request = self.http.recv().context("the server stopped")?;
-            let found = self.path(&request).and_then(|path| files.get_key_value(path));
-            let response = match found {
-                Some((path, bytes)) => response(200, media_type(path), bytes.clone()),
-                None => response(
-                    404,
-                    media_type(".txt"),
-                    b"Not found. Use the address that perfolio printed.\n"[..].into(),
-                ),
-            };
-            // A browser that stalls or leaves holds up nobody else.
-            std::thread::spawn(move || request.respond(response));
+            let request = http.recv().context("the server stopped")?;
+            let (find, path) = (find.clone(), path(&request, &self.token).map(String::from));
+            // A browser that stalls or leaves holds up nobody else. Without a thread, it gets an error.
+            let _ = std::thread::Builder::new().spawn(move || {
+                request.respond(match path.and_then(|path| Some((find(&path)?, path))) {
+                    Some((bytes, path)) => response(200, media_type(&path), bytes),
+                    None => response(404, media_type(".txt"), NOT_FOUND.into()),
+                })
+            });
         }
     }
+}
 
-    fn path<'a>(&self, request: &'a Request) -> Option<&'a str> {
-        let url = request
-            .url()
-            .split('?')
-            .next()
-            .filter(|_| matches!(request.method(), Method::Get | Method::Head))?;
-        let (token, path) = url.strip_prefix('/')?.split_once('/')?;
-        let differences =
-            token.bytes().zip(self.token.bytes()).fold(0, |sum, (a, b)| sum | (a ^ b));
-        (token.len() == self.token.len() && differences == 0).then_some(if path.is_empty() {
-            "index.html"
-        } else {
-            path
-        })
-    }
+/// The file that a request asks for, if it has the token.
+fn path<'a>(request: &'a Request, token: &str) -> Option<&'a str> {
+    let reads = matches!(request.method(), Method::Get | Method::Head);
+    let url = request.url().split('?').next().filter(|_| reads)?;
+    let (given, path) = url.strip_prefix('/')?.split_once('/')?;
+    let differences = given.bytes().zip(token.bytes()).fold(0, |sum, (a, b)| sum | (a ^ b));
+    let path = if path.is_empty() { "index.html" } else { path };
+    (given.len() == token.len() && differences == 0).then_some(path)
 }
 
 fn response(status: u16, media_type: &str, body: Arc<[u8]>) -> Response<Cursor<Arc<[u8]>>> {

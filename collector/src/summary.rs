@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use perfolio_analysis::{Evidence, Finding, Selection, Session, units};
+use perfolio_analysis::{Evidence, Finding, Query, Selection, Session, units};
 use perfolio_bundle::{Bundle, Severity};
 use perfolio_formats::tables::printable;
 
@@ -56,6 +56,14 @@ fn tell_summary(session: &Session, path: &Path, last_note: Option<String>) {
         let next = ["perfolio", "view", &path.to_string_lossy()].map(String::from);
         tell(format_args!("Next: {}", units::command_line(&next)));
     }
+}
+
+/// [`tell_notes`], after what else a query's names could have meant.
+pub(crate) fn tell_notes_on(session: &Session, query: &Query) {
+    for warning in session.similar_names(&query.selection) {
+        tell(format_args!("  warning: {}", printable(&warning)));
+    }
+    tell_notes(session);
 }
 
 /// Tells which formats were read, which weights were used, and what was skipped, repaired or lost.

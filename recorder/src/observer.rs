@@ -13,6 +13,13 @@ pub trait Observer: Sync {
     fn wants_checkpoints(&self) -> bool {
         true
     }
+    /// Gets the current run's samples so far, about every second, thinned to a number that does
+    /// not grow. It must return at once.
+    fn update(&self, _bundle: Bundle) {}
+    /// Whether it has any use for those.
+    fn wants_updates(&self) -> bool {
+        false
+    }
     /// Is told how far the recording is, a few times a second. It must return at once.
     fn progress(&self, progress: Progress);
     /// Is told again and again of a download that the end of a run waits for.

@@ -24,6 +24,7 @@ const EXAMPLES: &str = "Examples:
   perfolio record --label commit=4f2a -- ./vm               one point for `perfolio trend`
   perfolio record --phase-tokens -- python3 prove.py        counters for each __PHASE__ printed
   perfolio record --jit -- node job.js                      with the names of JavaScript functions
+  perfolio record --live -a                                 watch the whole system
   perfolio record -p 4242 --duration 30                     a running process
 
 The command keeps its input and output, and its exit status becomes Perfolio's.";
@@ -39,22 +40,25 @@ pub(crate) struct Args {
     #[command(flatten)]
     recording: RecordingFlags,
     /// Begin a phase at each line of output that matches [default: __[A-Z0-9_]+__]
-    #[arg(long, value_name = "REGEX", num_args = 0..=1, require_equals = true, default_missing_value = "__[A-Z0-9_]+__", conflicts_with_all = ["pid", "all"])]
+    #[arg(long, value_name = "REGEX", num_args = 0..=1, require_equals = true, default_missing_value = "__[A-Z0-9_]+__", conflicts_with_all = ["pid", "all"], help_heading = "Record more")]
     phase_tokens: Option<String>,
     /// Run the command N times into one bundle, so that `diff` can tell a change from noise
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), conflicts_with_all = ["pid", "all"])]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), conflicts_with_all = ["pid", "all"], help_heading = "What to record")]
     repeat: Option<u32>,
     /// Open the viewer afterwards
     #[arg(long)]
     open: bool,
+    /// Open the viewer at once, and update it every second
+    #[arg(long, conflicts_with = "no_sample")]
+    live: bool,
     /// Stop after this long; a command is sent SIGTERM
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "What to record")]
     duration: Option<Duration>,
     /// Record a running process and its children, until it ends or Ctrl-C
-    #[arg(short, long, group = "target", value_parser = value_parser!(i32).range(1..), conflicts_with_all = NEED_A_COMMAND)]
+    #[arg(short, long, group = "target", value_parser = value_parser!(i32).range(1..), conflicts_with_all = NEED_A_COMMAND, help_heading = "What to record")]
     pid: Option<i32>,
     /// Record the whole system, until Ctrl-C
-    #[arg(short, long, group = "target", conflicts_with_all = NEED_A_COMMAND)]
+    #[arg(short, long, group = "target", conflicts_with_all = NEED_A_COMMAND, help_heading = "What to record")]
     all: bool,
     /// The command to run and record
     #[arg(group = "target", trailing_var_arg = true)]

@@ -16,41 +16,46 @@ pub(super) const NEED_A_COMMAND: [&str; 5] =
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux can record"))]
 pub(super) struct RecordingFlags {
     /// Samples a second on each busy CPU [default: 999, or 127 by tracing]
-    #[arg(short = 'F', long, value_name = "HZ", value_parser = value_parser!(u32).range(1..), conflicts_with = "no_sample")]
+    #[arg(short = 'F', long, value_name = "HZ", value_parser = value_parser!(u32).range(1..), conflicts_with = "no_sample", help_heading = "Tune the sampling")]
     frequency: Option<u32>,
     /// How to sample stacks
-    #[arg(long, value_enum, default_value_t = Sampler::Auto, conflicts_with = "no_sample")]
+    #[arg(long, value_enum, default_value_t = Sampler::Auto, conflicts_with = "no_sample", help_heading = "Tune the sampling")]
     sampler: Sampler,
     /// Events to count beside the usual ones; the first is sampled instead of the clock
-    #[arg(short, long, value_name = "EVENT,...")]
+    #[arg(short, long, value_name = "EVENT,...", help_heading = "Record more")]
     events: Vec<String>,
     /// Count, but take no stack samples
-    #[arg(long)]
+    #[arg(long, help_heading = "Tune the sampling")]
     no_sample: bool,
     /// How much of the stack each sample copies, up to 65528 [default: as buffers allow]
-    #[arg(long, value_name = "BYTES", value_parser = value_parser!(u32).range(64..=65_528), conflicts_with = "no_sample")]
+    #[arg(long, value_name = "BYTES", value_parser = value_parser!(u32).range(64..=65_528), conflicts_with = "no_sample", help_heading = "Tune the sampling")]
     stack_size: Option<u32>,
     /// Switch on only these: passes, ops, stacks, callsites, phases, or a name that the program defines
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    #[arg(
+        long,
+        value_name = "NAME,...",
+        value_delimiter = ',',
+        help_heading = "Tune the sampling"
+    )]
     instruments: Vec<String>,
     /// Embed the source files that have samples
-    #[arg(long)]
+    #[arg(long, help_heading = "Record more")]
     sources: bool,
     /// Keep the machine code of the hot functions, for `report --annotate` and the Source view
-    #[arg(long, conflicts_with = "no_sample")]
+    #[arg(long, conflicts_with = "no_sample", help_heading = "Record more")]
     assembly: bool,
     /// Have node, Python 3.12 and later, Java and other runtimes name the code that they generate
-    #[arg(long, conflicts_with = "no_sample")]
+    #[arg(long, conflicts_with = "no_sample", help_heading = "Record more")]
     jit: bool,
     /// Have each clang, rustc and GCC that the command starts time its passes
-    #[arg(long)]
+    #[arg(long, help_heading = "Record more")]
     compiler_passes: bool,
     /// Sample allocations, one for every BYTES on average; 1 records all [default: grows with the program]
-    #[arg(long, value_name = "BYTES", num_args = 0..=1, require_equals = true, value_parser = bytes)]
+    #[arg(long, value_name = "BYTES", num_args = 0..=1, require_equals = true, value_parser = bytes, help_heading = "Record more")]
     #[allow(clippy::option_option, reason = "the flag may be absent, bare, or have a value")]
     heap: Option<Option<u64>>,
     /// Give each pass of an instrumented program its own CPU time, page faults, instructions, cycles and misses
-    #[arg(long)]
+    #[arg(long, help_heading = "Record more")]
     pass_counters: bool,
     #[command(flatten)]
     labels: Labels,

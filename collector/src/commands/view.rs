@@ -1,6 +1,5 @@
 //! `perfolio view`.
 
-use std::env;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -8,7 +7,7 @@ use perfolio_bundle::{Bundle, Effort};
 
 use crate::output::{Output, tell};
 use crate::server::Server;
-use crate::{input, site};
+use crate::{browser, input, site};
 
 /// Open files in the browser: one to explore it, two to compare them, more to merge them
 #[derive(clap::Args)]
@@ -68,33 +67,18 @@ impl Serving {
         let mut files = site::files()?;
         let mut fragment = Vec::new();
         for ((index, bundle), key) in bundles.iter().enumerate().zip(["url", "compare"]) {
-            files.insert(format!("{index}.perfolio"), bundle.to_bytes(Effort::Quick)?);
+            files.insert(format!("{index}.perfolio"), bundle.to_bytes(Effort::Quick)?.into());
             fragment.push(format!("{key}={index}.perfolio"));
         }
         let server = Server::bind(self.port.unwrap_or(0))?;
         let address = format!("{}#{}", server.address(), fragment.join("&"));
         Output::stdout().write_bytes(format!("{address}\n"))?;
-        let opened = !self.no_open && open_browser(&address);
+        let opened = !self.no_open && browser::open(&address);
         tell(if opened {
             "Opening the browser. Ctrl-C stops the server."
         } else {
             "Open this address in a browser. Ctrl-C stops the server."
         });
-        server.serve(files)
-    }
-}
-
-fn open_browser(address: &str) -> bool {
-    let set = |name| env::var(name).ok().filter(|value| !value.is_empty());
-    // With no display, xdg-open would start a text browser, which cannot run the viewer.
-    let has_display = !cfg!(target_os = "linux")
-        || ["DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME"]
-            .into_iter()
-            .any(|name| set(name).is_some());
-    match set("BROWSER") {
-        Some(browsers) => {
-            browsers.split(':').any(|browser| open::with_detached(address, browser).is_ok())
-        }
-        None => has_display && open::that_detached(address).is_ok(),
+        server.serve(move |path| files.get(path).cloned())
     }
 }

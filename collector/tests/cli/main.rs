@@ -3,7 +3,10 @@
 mod diff;
 mod export;
 mod files;
+mod memory_caps;
+mod parquet;
 mod promises;
+mod queries;
 mod report;
 mod share;
 mod subjects;

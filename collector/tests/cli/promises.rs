@@ -19,13 +19,13 @@ fn assert_promised(found: &BTreeSet<String>, list: &str) {
     assert!(new.is_empty(), "if these are meant to stay for good, add them to the list:\n{new}");
 }
 
-/// The entries under one heading of a help text, each on one line.
-fn entries(help: &str, heading: &str) -> Vec<String> {
-    let lines = help.lines().skip_while(|line| *line != heading).skip(1);
+/// The entries under the headings of a help text, each on one line.
+fn entries(help: &str) -> Vec<String> {
+    let lines = help.lines().take_while(|line| !line.starts_with("Example"));
     let mut entries: Vec<String> = Vec::new();
-    for line in lines.take_while(|line| line.is_empty() || line.starts_with(' ')) {
+    for line in lines.filter(|line| line.starts_with(' ')) {
         match entries.last_mut() {
-            Some(entry) if line.is_empty() || line.starts_with("       ") => {
+            Some(entry) if line.starts_with("       ") => {
                 *entry += &format!(" {}", line.trim());
             }
             _ => entries.push(line.trim().into()),
@@ -38,22 +38,24 @@ fn entries(help: &str, heading: &str) -> Vec<String> {
 fn every_command_flag_and_value_stays_and_every_command_has_an_example() {
     let desk = Desk::new();
     let mut found = BTreeSet::new();
-    for entry in entries(&desk.run("-h").succeeded().stdout, "Commands:") {
-        let Some(command) = entry.split(' ').next().filter(|name| *name != "help") else {
+    for entry in entries(&desk.run("-h").succeeded().stdout) {
+        let Some(command) =
+            entry.split(' ').next().filter(|name| *name != "help" && !name.starts_with('-'))
+        else {
             continue;
         };
         let help = desk.run(&format!("{command} -h")).succeeded().stdout;
         let examples = help.split_once("\nExample").expect("an example").1;
         assert!(examples.contains(&format!("perfolio {command}")), "{help}");
-        for option in entries(&help, "Options:") {
+        for option in entries(&help) {
             let words = option.split([' ', ',', '[']).filter(|word| !word.is_empty());
             let flags: Vec<_> = words.take_while(|word| word.starts_with('-')).collect();
             found.extend(flags.iter().map(|flag| format!("{command} {flag}")));
-            if let Some((_, values)) = option.split_once("[possible values: ") {
+            if let (Some(flag), Some((_, values))) =
+                (flags.last(), option.split_once("[possible values: "))
+            {
                 let values = values.split(']').next().unwrap().split(", ");
-                found.extend(
-                    values.map(|value| format!("{command} {} {value}", flags.last().unwrap())),
-                );
+                found.extend(values.map(|value| format!("{command} {flag} {value}")));
             }
         }
     }
@@ -124,6 +126,7 @@ fn every_json_key_stays_and_is_in_the_manual() {
     collect_keys(&desk.report("subject"), "report", &mut found);
     desk.write("heap", heap());
     collect_keys(&desk.report("heap"), "report", &mut found);
+    collect_keys(&desk.report("a.folded --callers lex --callees cc"), "report", &mut found);
     collect_keys(&diff, "diff", &mut found);
     collect_keys(&desk.run("trend before after --format json").json(), "trend", &mut found);
     assert_promised(&found, include_str!("promised/json.txt"));

@@ -6,6 +6,7 @@ mod compilers;
 mod dice;
 mod guest_time;
 mod joining;
+mod live;
 mod memory;
 mod runs;
 #[cfg(test)]
@@ -27,6 +28,7 @@ pub(crate) use self::coarsen::Coarseness;
 use self::coarsen::Setting;
 use self::compilers::Compilers;
 pub(crate) use self::dice::Dice;
+use self::live::LiveSamples;
 use self::memory::MemoryUse;
 pub(crate) use self::memory::heap_profiles;
 pub(crate) use self::runs::Runs;
@@ -61,6 +63,8 @@ pub(crate) struct Assembler<'a> {
     memory: MemoryUse,
     /// With `--compiler-passes`, it holds each compiler's samples until their passes are known.
     compilers: Option<Compilers<'a>>,
+    /// `None` unless a live view is shown.
+    live: Option<LiveSamples>,
     /// The times at which phases have ended.
     marks_ns: Vec<u64>,
     budget: Budget,
@@ -98,6 +102,7 @@ impl<'a> Assembler<'a> {
             last_seen: HashMap::new(),
             processes: None,
             compilers: None,
+            live: None,
             marks_ns: Vec::new(),
             budget,
             coarseness: Coarseness::default(),
@@ -112,6 +117,18 @@ impl<'a> Assembler<'a> {
     pub(crate) fn follow_family(&mut self) {
         self.processes = Some(Processes::default());
         self.wait_stacks.are_caught = true;
+    }
+
+    /// From here on, keeps the samples that [`Assembler::fill_live`] gives.
+    pub(crate) fn expect_updates(&mut self) {
+        self.live = Some(LiveSamples::new(self.profiles.len()));
+    }
+
+    /// Gives a run the profiles and threads of a live view.
+    pub(crate) fn fill_live(&mut self, run: &mut Run) {
+        if let Some(live) = &mut self.live {
+            live.fill(run, &self.profiles, &self.threads.listed);
+        }
     }
 
     pub(crate) fn add(&mut self, event: &Event<NamedStack>) {
@@ -252,6 +269,9 @@ impl<'a> Assembler<'a> {
 
     /// `list` is the position of a profile. One more than the last stands for the unsampled time.
     fn keep(&mut self, pid: i32, list: usize, sample: perfolio_bundle::Sample) {
+        if let Some(live) = &mut self.live {
+            live.add(list, sample);
+        }
         match self.compilers.as_mut().and_then(|all| all.running(pid)) {
             Some(process) => process.samples[list].push(sample),
             None => self

@@ -84,6 +84,11 @@ impl<'a> Namer<'a> {
         self.known.add_notes(run, self.builder);
     }
 
+    /// Names the generated code of a run that goes on, as far as its names are known by now.
+    pub(crate) fn name_generated(&mut self, run: &mut Run, start_ns: u64) {
+        self.generated.resolve(run, start_ns, false, None, self.builder);
+    }
+
     /// Takes all the runs, and clears the builder of the placeholders that they no longer use.
     pub(crate) fn finish(self, runs: Vec<Run>) -> Vec<Run> {
         if !self.generated.has_placeholders {

@@ -3,13 +3,13 @@
 use std::sync::atomic::Ordering;
 use std::thread::{self, Scope};
 
-use perfolio_bundle::{Bundle, Invalid, Run};
+use perfolio_bundle::{Builder, Bundle, Invalid, Rewriter, Run};
 
 use super::message::{Closing, Draft, Message, Pace};
 use super::queue::Receiver;
 use super::stack_limit::StackLimit;
 use crate::assemble::{Assembler, Budget, Coarseness, Runs, Threads, shorten_inputs};
-use crate::clock::now_ns;
+use crate::clock::{MS, now_ns};
 use crate::compilers::Folder;
 use crate::name::Namer;
 use crate::observer::Download;
@@ -18,6 +18,9 @@ use crate::stream::{Capture, Event, Stack};
 
 /// From one checkpoint to the next, this many times its cost passes at least.
 const CHECKPOINT_REST: u64 = 10;
+
+/// Requests for updates pile up while a large binary is read. Those that come this soon are skipped.
+const UPDATE_REST_NS: u64 = 200 * MS;
 
 /// What the pipeline's driver adds to a run, and hears of it.
 pub(crate) trait Hooks: Sync {
@@ -36,6 +39,12 @@ pub(crate) trait Hooks: Sync {
     fn complete(&self, _run: &mut Run, _threads: &mut Threads) {}
     /// Gets all that has been recorded so far.
     fn checkpoint(&self, _bundle: &Bundle) {}
+    /// Whether [`Hooks::update`] may be called.
+    fn wants_updates(&self) -> bool {
+        false
+    }
+    /// Gets what a live view shows.
+    fn update(&self, _bundle: Bundle) {}
     /// Is told again and again while the last samples take long to get their names.
     fn still_finishing(&self, _download: Option<Download>) {}
 }
@@ -56,6 +65,7 @@ impl<'a> Assembly<'a, '_> {
     /// Adds no run if the messages stop before the last.
     pub(super) fn run(mut self, messages: Receiver<Message<Stack>>) -> Result<(), Invalid> {
         thread::scope(|scope| {
+            let mut next_update_ns = 0;
             while let Some(message) = messages.receive() {
                 match message {
                     Message::Events(events) => {
@@ -67,6 +77,11 @@ impl<'a> Assembly<'a, '_> {
                         self.assembler.join_ready_timings();
                     }
                     Message::Checkpoint(closing) => self.checkpoint(*closing, scope)?,
+                    Message::Update(run) if now_ns() >= next_update_ns => {
+                        self.update(*run)?;
+                        next_update_ns = now_ns() + UPDATE_REST_NS;
+                    }
+                    Message::Update(_) => {}
                     Message::End(closing) => {
                         let (run, coarseness) = self.complete(*closing, true);
                         self.runs.push(run, coarseness, Budget::default());
@@ -107,6 +122,16 @@ impl<'a> Assembly<'a, '_> {
         if thread::Builder::new().name("checkpoint".into()).spawn_scoped(scope, write).is_err() {
             rest();
         }
+        Ok(())
+    }
+
+    fn update(&mut self, mut run: Run) -> Result<(), Invalid> {
+        self.assembler.fill_live(&mut run);
+        self.namer.name_generated(&mut run, self.start_ns);
+        shorten_inputs(&mut run);
+        let mut builder = Builder::new();
+        let run = Rewriter::new(self.builder.lock().tables(), &mut builder).run(&run);
+        self.hooks.update(builder.finish(vec![run])?);
         Ok(())
     }
 

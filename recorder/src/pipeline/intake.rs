@@ -2,6 +2,8 @@
 
 use std::sync::atomic::Ordering;
 
+use perfolio_bundle::Run;
+
 use super::assembly::Hooks;
 use super::gaps::Gaps;
 use super::message::{Closing, Draft, Message, Pace, event_bytes};
@@ -146,6 +148,12 @@ impl<'a> Intake<'a> {
         self.send();
         self.pace.next_checkpoint_ns.store(u64::MAX, Ordering::Relaxed);
         self.post(Message::Checkpoint(self.closing(draft)));
+    }
+
+    /// Asks for an update of the live view, with all the events that have been released.
+    pub(crate) fn update(&mut self, run: Run) {
+        self.send();
+        self.post(Message::Update(Box::new(run)));
     }
 
     pub(super) fn end(mut self, draft: Draft) {

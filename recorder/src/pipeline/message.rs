@@ -27,6 +27,8 @@ pub(super) enum Message<S> {
     Events(Vec<Event<S>>),
     /// Asks for a bundle of all that came before.
     Checkpoint(Box<Closing>),
+    /// Asks for an update of the live view, of a run that has all but its profiles and threads.
+    Update(Box<Run>),
     End(Box<Closing>),
 }
 
@@ -59,7 +61,7 @@ impl<S: HeapBytes> Message<S> {
     pub(super) fn bytes(&self) -> usize {
         match self {
             Self::Events(events) => events.iter().map(event_bytes).sum(),
-            Self::Checkpoint(_) | Self::End(_) => 0,
+            Self::Checkpoint(_) | Self::Update(_) | Self::End(_) => 0,
         }
     }
 }
@@ -73,6 +75,7 @@ impl<S> Message<S> {
         match self {
             Self::Events(events) => Message::Events(convert(events)),
             Self::Checkpoint(closing) => Message::Checkpoint(closing),
+            Self::Update(run) => Message::Update(run),
             Self::End(closing) => Message::End(closing),
         }
     }

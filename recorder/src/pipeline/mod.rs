@@ -117,6 +117,9 @@ impl<'a> Pipeline<'a> {
         if hooks.follows_family() {
             assembler.follow_family();
         }
+        if hooks.wants_updates() {
+            assembler.expect_updates();
+        }
         if let Some(folder) = hooks.compilers_folder() {
             assembler.expect_compilers(folder).map_err(Error::during("start a thread"))?;
         }

@@ -56,7 +56,7 @@ fn hold(message: Message<Walked>, held: &mut VecDeque<Held>) -> u64 {
             let waits = events.iter().any(Walked::awaits_completion);
             (last_ns, if waits { last_ns + Unwinder::PATIENCE_NS } else { 0 })
         }
-        Message::Checkpoint(_) => (0, 0),
+        Message::Checkpoint(_) | Message::Update(_) => (0, 0),
         Message::End(_) => (u64::MAX, 0),
     };
     held.push_back(Held { message, due_ns });

@@ -207,6 +207,14 @@ impl Hooks for LiveHooks<'_> {
         self.observer.checkpoint(bundle);
     }
 
+    fn wants_updates(&self) -> bool {
+        self.observer.wants_updates()
+    }
+
+    fn update(&self, bundle: Bundle) {
+        self.observer.update(bundle);
+    }
+
     fn still_finishing(&self, download: Option<Download>) {
         match download {
             Some(download) => self.observer.download(&download),

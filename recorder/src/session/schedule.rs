@@ -11,6 +11,7 @@ const SPARSE_TURN: Duration = Duration::from_millis(40);
 /// With only counters to read, waking up is the whole cost, so turns grow to this length.
 const LONGEST_TURN: Duration = Duration::from_millis(200);
 const PROGRESS_NS: u64 = 250 * MS;
+const UPDATE_NS: u64 = 900 * MS;
 /// The first checkpoint comes early, so that a recording killed young leaves something too.
 const FIRST_CHECKPOINT_NS: u64 = 1000 * MS;
 const CHECKPOINT_NS: u64 = 3000 * MS;
@@ -25,6 +26,7 @@ pub(super) struct Schedule {
     last_tick_ns: u64,
     last_batch_ns: u64,
     last_progress_ns: u64,
+    last_update_ns: u64,
     last_checkpoint_ns: u64,
     /// The CPU time that the last tick took to read the counters.
     pub(super) tick_cost_ns: u64,
@@ -43,6 +45,10 @@ impl Schedule {
 
     pub(super) fn is_progress_due(&mut self, elapsed_ns: u64) -> bool {
         is_due(&mut self.last_progress_ns, elapsed_ns, PROGRESS_NS)
+    }
+
+    pub(super) fn is_update_due(&mut self, elapsed_ns: u64) -> bool {
+        is_due(&mut self.last_update_ns, elapsed_ns, UPDATE_NS)
     }
 
     pub(super) fn is_checkpoint_due(&mut self, elapsed_ns: u64) -> bool {

@@ -136,6 +136,11 @@ impl<'a, 'b> Turns<'a, 'b> {
             let elapsed = Duration::from_nanos(elapsed_ns);
             observer.progress(Progress::Recording { elapsed, samples: self.samples });
         }
+        if observer.wants_updates() && self.schedule.is_update_due(elapsed_ns) {
+            let mut run = self.base.clone();
+            run.info.duration_ns = Some(elapsed_ns);
+            self.intake.update(run);
+        }
         if observer.wants_checkpoints()
             && self.intake.allows_checkpoint()
             && self.schedule.is_checkpoint_due(elapsed_ns)

@@ -4,13 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use hashbrown::{HashMap, HashSet};
-use perfolio_bundle::{FrameKind, Thread};
+use perfolio_bundle::Thread;
 use serde::{Deserialize, Serialize};
 
-use crate::selection::{means_phase, numbered_phases};
 use crate::sorting::OrderByKey;
-use crate::threads::{process_key, process_label, process_name, thread_key, thread_label};
-use crate::{Selection, Session, UnknownName};
+use crate::threads::{process_key, process_label, thread_key, thread_label};
+use crate::{Selection, Session};
 
 /// A process or thread that can be selected.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,36 +73,5 @@ impl Session {
             threads: ranked(threads().map(|(of, weight)| (thread(of), weight))),
             cpus: cpus.into_iter().collect(),
         }
-    }
-
-    /// Checks that the selected run, phase, passes and process exist.
-    pub fn check(&self, selection: &Selection) -> Result<(), UnknownName> {
-        if let (Some(run), None) = (&selection.run, self.runs(selection).next()) {
-            let labels = self.bundle().runs().iter().flat_map(|run| &run.info.labels);
-            let labels: BTreeSet<String> = labels.map(ToString::to_string).collect();
-            let known = labels.into_iter().chain(self.run_labels().iter().cloned());
-            UnknownName::check("run", run, known.collect())?;
-        }
-        if let Some(phase) = &selection.phase {
-            let mut all = self.bundle().runs().iter().flat_map(numbered_phases);
-            if !all.any(|(known, number)| means_phase(phase, &known.name, number)) {
-                UnknownName::check("phase", phase, self.choices(&Selection::default()).phases)?;
-            }
-        }
-        for pass in &selection.pass {
-            // Samples can lie in passes that nothing timed, as pprof's labels do.
-            let frames =
-                self.tables().frames().iter().filter(|frame| frame.kind == FrameKind::Pass);
-            let known: BTreeSet<_> = frames.map(|frame| self.tables().string(frame.name)).collect();
-            UnknownName::check("pass", pass, known.into_iter().map(String::from).collect())?;
-        }
-        if let Some(process) = &selection.process {
-            let threads = || self.runs(selection).flat_map(|(_, run)| &run.threads);
-            if threads().all(|thread| process_key(thread) != *process) {
-                let known: BTreeSet<_> = threads().map(|of| process_name(of).to_owned()).collect();
-                UnknownName::check("process", process, known.into_iter().collect())?;
-            }
-        }
-        Ok(())
     }
 }

@@ -5,7 +5,8 @@ use perfolio_bundle::{Phase, Run, ThreadId};
 use serde::{Deserialize, Serialize};
 
 use crate::sorting::OrderByKey;
-use crate::threads::{process_key, process_name, thread_key};
+use crate::threads::{is_process, is_thread};
+use crate::units;
 
 /// Nanoseconds since a run began: `start_ns..end_ns`.
 #[derive(
@@ -65,8 +66,9 @@ pub struct Selection {
     /// `List<…>` stands for all its instantiations.
     pub subject: Option<String>,
     /// The key of one of [`Choices::processes`](crate::Choices::processes), or the name of several.
+    /// A `*` in a name stands for any text.
     pub process: Option<String>,
-    /// The key of one of [`Choices::threads`](crate::Choices::threads).
+    /// The key of one of [`Choices::threads`](crate::Choices::threads), or a name as for a process.
     pub thread: Option<String>,
     /// A CPU's number.
     pub cpu: Option<u32>,
@@ -133,6 +135,26 @@ impl Selection {
         ])
     }
 
+    /// Each thing that it restricts, such as `pass inline`.
+    pub fn in_words(&self) -> Vec<String> {
+        let Self { run, time, phase, pass, subject, process, thread, cpu } = self.clone();
+        let time = time.map(|it| {
+            format!("{} to {}", units::duration(it.start_ns), units::duration(it.end_ns))
+        });
+        let pass = (!pass.is_empty()).then(|| pass.join(" › "));
+        let all = [
+            ("run", run),
+            ("time", time),
+            ("phase", phase),
+            ("pass", pass),
+            ("subject", subject),
+            ("process", process),
+            ("thread", thread),
+            ("CPU", cpu.map(|cpu| cpu.to_string())),
+        ];
+        all.into_iter().filter_map(|(facet, value)| Some(format!("{facet} {}", value?))).collect()
+    }
+
     /// The parts of a stretch of a run's time that the selected time and phase leave, as a function.
     pub fn times_in(&self, run: &Run) -> impl Fn(TimeRange) -> Vec<TimeRange> + use<> {
         let filter = RunFilter::new(run, self);
@@ -179,10 +201,8 @@ impl RunFilter {
         };
         let threads = (selection.process.is_some() || selection.thread.is_some()).then(|| {
             let chosen = |thread| {
-                let is_its =
-                    |key: &String| *key == process_key(thread) || key == process_name(thread);
-                selection.process.as_ref().is_none_or(is_its)
-                    && selection.thread.as_ref().is_none_or(|key| *key == thread_key(thread))
+                selection.process.as_ref().is_none_or(|text| is_process(thread, text))
+                    && selection.thread.as_ref().is_none_or(|text| is_thread(thread, text))
             };
             run.threads.iter().map(chosen).collect()
         });

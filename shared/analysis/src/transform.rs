@@ -84,6 +84,24 @@ impl Shape {
         shape
     }
 
+    /// Drops the stacks in which no function's label matches. No transform can follow this.
+    #[must_use]
+    pub fn keeping(mut self, session: &Session, matches: impl Fn(&str) -> bool) -> Self {
+        let tables = session.tables();
+        let is_match: Vec<bool> = frame_ids(tables).map(|id| matches(session.label(id))).collect();
+        let mut has_match = vec![false; self.target.len()];
+        for (stack, _, frame) in tables.stacks().filter(|(it, ..)| self.target[it.index()] == *it) {
+            has_match[stack.index()] =
+                is_match[frame.index()] || has_match[self.parent(stack).index()];
+        }
+        for target in self.target.iter_mut().filter(|target| **target != GONE) {
+            if !has_match[target.index()] {
+                *target = GONE;
+            }
+        }
+        self
+    }
+
     /// What is left of a stack, innermost frame first; `None` if it is dropped.
     pub fn frames<'a>(
         &'a self,
@@ -97,6 +115,21 @@ impl Shape {
     /// The stack that takes a stack's weight; `None` if it is dropped.
     pub fn target(&self, stack: StackId) -> Option<StackId> {
         Some(self.target[stack.index()]).filter(|target| *target != GONE)
+    }
+
+    /// The sum of `frame_size` over the frames of some stacks that are their own targets.
+    pub fn size(
+        &self,
+        tables: &Tables,
+        stacks: impl Iterator<Item = StackId>,
+        frame_size: &dyn Fn(FrameId) -> usize,
+    ) -> u128 {
+        let mut sizes = vec![0u64; self.target.len()];
+        for (stack, _, frame) in tables.stacks() {
+            let above = sizes.get(self.parent(stack).index()).copied().unwrap_or(0);
+            sizes[stack.index()] = above + frame_size(frame) as u64;
+        }
+        stacks.map(|stack| u128::from(sizes[stack.index()])).sum()
     }
 
     pub(crate) fn parent(&self, stack: StackId) -> StackId {

@@ -66,10 +66,14 @@ pub(crate) struct Sketch<'a> {
 
 impl<'a> Sketch<'a> {
     pub(crate) fn new(session: &'a Session, transforms: &[Transform]) -> Self {
+        Self::of_shape(session, Shape::new(session, transforms))
+    }
+
+    fn of_shape(session: &'a Session, shape: Shape) -> Self {
         let count = session.tables().stack_count();
         Self {
             session,
-            shape: Shape::new(session, transforms),
+            shape,
             weights: vec![Weight::default(); count],
             group_weights: vec![vec![0; count]; session.groups.len()],
             used: vec![false; count],
@@ -95,6 +99,11 @@ impl<'a> Sketch<'a> {
                 weights[target.index()] += sample.weight;
             }
         })
+    }
+
+    fn into_tree(mut self, key_of: &[FrameId], profile: usize, selection: &Selection) -> CallTree {
+        let ignored = self.add_samples(profile, selection);
+        CallTree { ignored, ..self.merge(key_of).0 }
     }
 
     /// Merges sibling frames with the same key. Also gives each stack's node, or the root for none.
@@ -152,7 +161,12 @@ impl Session {
         selection: &Selection,
         transforms: &[Transform],
     ) -> CallTree {
-        self.tree_by(&self.function_of, profile, selection, transforms)
+        self.shaped_tree(profile, selection, Shape::new(self, transforms))
+    }
+
+    /// The same, for stacks that have their shape already.
+    pub fn shaped_tree(&self, profile: usize, selection: &Selection, shape: Shape) -> CallTree {
+        Sketch::of_shape(self, shape).into_tree(&self.function_of, profile, selection)
     }
 
     pub(crate) fn tree_by(
@@ -162,9 +176,7 @@ impl Session {
         selection: &Selection,
         transforms: &[Transform],
     ) -> CallTree {
-        let mut sketch = Sketch::new(self, transforms);
-        let ignored = sketch.add_samples(profile, selection);
-        CallTree { ignored, ..sketch.merge(key_of).0 }
+        Sketch::new(self, transforms).into_tree(key_of, profile, selection)
     }
 }
 

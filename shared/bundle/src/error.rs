@@ -21,6 +21,8 @@ pub enum Error {
     TooLarge(u64),
     #[error("the bundle has too many rows: they would pass the limit of 4 GiB in memory")]
     TooManyRows,
+    #[error("there is not enough memory for the {0} bytes of one of the bundle's sections")]
+    OutOfMemory(usize),
     #[error("the bundle cannot be used: {0}")]
     Invalid(#[from] Invalid),
     #[error("a section cannot be encoded: {0}")]

@@ -43,6 +43,6 @@ pub mod tables;
 pub mod traces;
 
 pub use error::{Cause, Error, Place};
-pub use export::{Export, ExportError, Request, export};
+pub use export::{Export, ExportError, Request, check_size, export};
 pub use formats::noir::NoirSteps;
 pub use importer::Importer;

@@ -105,6 +105,13 @@ pub(crate) async fn painted() {
     let _ = JsFuture::from(promise).await;
 }
 
+pub(crate) async fn sleep(time: std::time::Duration) {
+    let promise = Promise::new(&mut |resolve, _| {
+        set_timeout(move || drop(resolve.call0(&JsValue::NULL)), time)
+    });
+    let _ = JsFuture::from(promise).await;
+}
+
 pub(crate) fn find(selector: &str) -> Option<HtmlElement> {
     document().query_selector(selector).ok()?.map(JsCast::unchecked_into)
 }

@@ -62,6 +62,7 @@ crate::messages! {
         /// The files that it came from, or else its title.
         pub name: String,
         pub facts: Vec<String>,
+        pub duration_ns: Option<u64>,
         pub runs: Vec<String>,
         /// With those that a link has added up.
         pub run_count: u32,
@@ -153,6 +154,12 @@ impl Scope {
 }
 
 impl Summary {
+    /// Whether the two need the same tabs and controls.
+    pub fn has_layout_of(&self, other: &Self) -> bool {
+        let names = |it: &Self| it.profiles.iter().map(|it| it.name.clone()).collect::<Vec<_>>();
+        self.has == other.has && self.runs == other.runs && names(self) == names(other)
+    }
+
     /// The profile with this name, or the default one.
     pub fn profile(&self, name: &str) -> Option<&ProfileInfo> {
         self.profiles.iter().find(|profile| profile.name == name).or(self.profiles.first())

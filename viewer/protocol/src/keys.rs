@@ -25,7 +25,7 @@ words! {
     /// In the order of an address; docs/viewer.md gives their values. Data comes last: a link that
     /// is cut short then loses data, which is noticed, and not its view.
     Key:
-    Link "link"  Url "url"  CompareUrl "compare"  File "file"  Runs "runs"
+    Link "link"  Url "url"  CompareUrl "compare"  File "file"  Runs "runs"  Live "live"
     View "view"  Side "side"  Profile "profile"
     Run "run"  Time "time"  Phase "phase"  Pass "pass"  Subject "subject"
     Process "process"  Thread "thread"  Cpu "cpu"

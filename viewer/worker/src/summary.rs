@@ -68,6 +68,7 @@ pub(crate) fn summarise(session: &Session, inputs: &[Input]) -> Summary {
         name,
         run_count: run_count as u32,
         facts: facts.into_iter().flatten().collect(),
+        duration_ns: session.wall_time_ns(&Selection::default()),
         runs: session.run_labels().to_vec(),
         profiles: session.profiles().to_vec(),
         left_out: runs

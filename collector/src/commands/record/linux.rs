@@ -11,13 +11,16 @@ use perfolio_recorder::{Download, Observer, Options, Progress, Target};
 use super::Args;
 use crate::commands::view;
 use crate::downloads::Downloads;
+use crate::live::LiveView;
 use crate::output::tell;
 use crate::saving::Destination;
 use crate::summary;
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let (destination, options) = (Destination::create(&args.output)?, options(&args));
+    let live = args.live.then(LiveView::open).transpose()?;
     let watcher = Watcher {
+        live: live.as_ref(),
         destination: &destination,
         options: &options,
         has_status: AtomicBool::new(false),
@@ -34,10 +37,12 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     };
     destination.save(recording.bundle())?;
     let (status, bundle) = (recording.status(), recording.into_bundle());
-    let to_show = args.open.then(|| bundle.clone());
+    let to_show = (args.open || args.live).then(|| bundle.clone());
     summary::tell_recorded(bundle, &args.output);
-    if let Some(bundle) = to_show {
-        view::show(&bundle)?;
+    match (to_show, live) {
+        (Some(bundle), Some(live)) => live.finish(bundle)?,
+        (Some(bundle), None) => view::show(&bundle)?,
+        (None, _) => {}
     }
     Ok(status.into())
 }
@@ -54,6 +59,7 @@ fn options(args: &Args) -> Options {
 }
 
 struct Watcher<'a> {
+    live: Option<&'a LiveView>,
     destination: &'a Destination,
     options: &'a Options,
     has_status: AtomicBool,
@@ -76,11 +82,24 @@ impl Observer for Watcher<'_> {
         self.destination.checkpoint(bundle);
     }
 
+    fn wants_updates(&self) -> bool {
+        self.live.is_some()
+    }
+
+    fn update(&self, bundle: Bundle) {
+        if let Some(live) = self.live {
+            live.show(bundle);
+        }
+    }
+
     fn download(&self, download: &Download) {
         self.downloads.show(download);
     }
 
     fn progress(&self, progress: Progress) {
+        if let (Progress::Starting { .. }, Some(live)) = (progress, self.live) {
+            live.start();
+        }
         // While a command runs, the terminal is its own.
         let is_command = matches!(self.options.target, Target::Command(_));
         match (progress, self.options.repeat) {

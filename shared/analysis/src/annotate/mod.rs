@@ -7,8 +7,8 @@
 //! [`Code`]: perfolio_bundle::Code
 
 mod brackets;
+mod error;
 mod excerpt;
-mod find;
 mod lines;
 mod listing;
 mod loops;
@@ -18,7 +18,7 @@ mod tables;
 mod weights;
 
 pub use self::brackets::Bracket;
-pub use self::find::NoAnnotation;
+pub use self::error::NoAnnotation;
 pub use self::listing::{InstructionRow, Listing, Origin, SourcePlace};
 pub use self::loops::Loop;
 pub(crate) use self::page::part_key;

@@ -5,14 +5,14 @@ use std::cmp::Reverse;
 use perfolio_bundle::{FrameId, FrameKind, Unit};
 use serde::Serialize;
 
-use super::find::{self, NoAnnotation};
+use super::error::NoAnnotation;
 use super::lines::{self, FileLines};
 use super::listing::{InstructionRow, Listing, SourcePlace};
 use super::weights::CodeWeights;
 use crate::report::Number;
 use crate::session::frame_ids;
 use crate::sorting::OrderByKey;
-use crate::{Selection, Session, units};
+use crate::{NameError, Query, Session, units};
 
 /// The lines and the instructions of one function.
 pub struct Annotation {
@@ -34,21 +34,16 @@ pub struct Annotation {
 
 impl Annotation {
     /// Annotates the function with this name. The default profile is the first that has it.
-    pub fn new(
-        session: &Session,
-        name: &str,
-        profile: Option<usize>,
-        selection: &Selection,
-    ) -> Result<Self, NoAnnotation> {
+    pub fn new(session: &Session, name: &str, query: &Query) -> Result<Self, NoAnnotation> {
         if session.tables().codes().is_empty() && session.bundle().sources().is_empty() {
             return Err(NoAnnotation::NothingEmbedded);
         }
-        let profiles = profile.map_or(0..session.profiles().len(), |only| only..only + 1);
+        let profiles = query.profile.map_or(0..session.profiles().len(), |only| only..only + 1);
         let mut first_error = None;
         for profile in profiles {
-            match Self::in_profile(session, name, profile, selection) {
+            match Self::in_profile(session, name, profile, query) {
                 Ok(annotation) => return Ok(annotation),
-                Err(error @ NoAnnotation::Ambiguous { .. }) => return Err(error),
+                Err(error @ NoAnnotation::Name(NameError::Ambiguous { .. })) => return Err(error),
                 Err(error) => first_error = first_error.or(Some(error)),
             }
         }
@@ -59,9 +54,9 @@ impl Annotation {
         session: &Session,
         name: &str,
         profile: usize,
-        selection: &Selection,
+        Query { selection, transforms, .. }: &Query,
     ) -> Result<Self, NoAnnotation> {
-        let tree = session.call_tree(profile, selection, &[]);
+        let tree = session.call_tree(profile, selection, transforms);
         let mut sums = tree.sums(&session.function_of);
         sums.order_by_key(|sums| Reverse((sums.own.all, sums.total.all)));
         let sampled: Vec<FrameId> = sums.iter().map(|sums| session.function(sums.frame)).collect();
@@ -70,7 +65,7 @@ impl Annotation {
         let Some(sums) = sampled.iter().position(|id| *id == function).map(|at| sums[at]) else {
             return Err(NoAnnotation::NoSamples(name));
         };
-        let weights = CodeWeights::new(session, profile, selection, &[]);
+        let weights = CodeWeights::new(session, profile, selection, transforms);
         let mut parts = weights.parts(function);
         // Code without samples is of interest only where there is no other.
         parts.truncate(parts.iter().filter(|part| part.own > 0).count().max(1));
@@ -151,14 +146,14 @@ fn function_named(
     session: &Session,
     sampled: &[FrameId],
     name: &str,
-) -> Result<FrameId, NoAnnotation> {
+) -> Result<FrameId, NameError> {
     let all: Vec<FrameId> =
         frame_ids(session.tables()).filter(|id| session.function(*id) == *id).collect();
     if let Some(function) = all.iter().find(|function| session.label(**function) == name) {
         return Ok(*function);
     }
-    match find::function(session, sampled, name) {
-        Err(NoAnnotation::Unknown { .. }) => find::function(session, &all, name),
+    match session.find_function(name, sampled) {
+        Err(NameError::Unknown { .. }) => session.find_function(name, &all),
         found => found,
     }
 }

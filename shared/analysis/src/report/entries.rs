@@ -19,6 +19,11 @@ impl Number {
     pub(crate) fn new(stored: u64, unit: &Unit) -> Self {
         Self { stored, decimals: unit.decimals }
     }
+
+    /// In its unit, to the precision of a double.
+    pub fn value(self) -> f64 {
+        self.stored as f64 / 10f64.powi(self.decimals.into())
+    }
 }
 
 impl Serialize for Number {
@@ -26,7 +31,7 @@ impl Serialize for Number {
         let one = 10u64.pow(self.decimals.into());
         match self.stored % one {
             0 => out.serialize_u64(self.stored / one),
-            _ => out.serialize_f64(self.stored as f64 / one as f64),
+            _ => out.serialize_f64(self.value()),
         }
     }
 }

@@ -1,21 +1,36 @@
 //! The whole report, gathered from the queries.
 
 mod entries;
+mod relatives;
 
 use perfolio_bundle::{Exit, FrameKind, MemoryProfile, Run, Severity};
 
 pub use self::entries::*;
+pub use self::relatives::RelativesReport;
 use crate::{
     CallsiteRow, CounterValue, FunctionRow, Instantiations, MetricRow, NamedCaller, Part,
-    PassDetails, PassRow, PassThread, PhaseRow, Selection, Session, SubjectRow, Tier,
+    PassDetails, PassRow, PassThread, PhaseRow, Query, Selection, Session, Shape, SubjectRow, Tier,
+    units,
 };
 
 impl<'a> Report<'a> {
     /// Reports on the selected runs. The selection's other facets restrict the profiles alone.
     pub fn new(session: &'a Session, selection: &Selection, lazy_threshold: f64) -> Self {
-        let runs = &selection.runs_only();
-        let (warnings, notes) = session.warnings_and_notes(selection);
+        let query = Query { selection: selection.clone(), ..Query::default() };
+        Self::answering(session, &query, lazy_threshold, Instantiations::Apart)
+    }
+
+    /// The same for a query. Its filter and order apply to each list of rows with names.
+    pub fn answering(
+        session: &'a Session,
+        query: &Query,
+        lazy_threshold: f64,
+        listed: Instantiations,
+    ) -> Self {
+        let runs = &query.selection.runs_only();
+        let (warnings, notes) = session.remarks(query);
         let ops = session.ops(runs);
+        let profiles = query.profile.map_or(0..session.profiles().len(), |only| only..only + 1);
         let callsite = |row: CallsiteRow| CallsiteEntry {
             lazy_candidates: row.lazy_candidates(lazy_threshold),
             caller: row.caller,
@@ -30,18 +45,16 @@ impl<'a> Report<'a> {
             unit: row.unit,
             values: row.distribution,
         };
-        Self {
+        let mut report = Self {
             duration_ns: session.wall_time_ns(runs),
             runs: session
                 .runs(runs)
                 .map(|(index, run)| run_entry(&session.run_labels()[index], run))
                 .collect(),
-            profiles: (0..session.profiles().len())
-                .map(|at| profile_entry(session, at, selection))
-                .collect(),
+            profiles: profiles.map(|at| profile_entry(session, at, query.clone())).collect(),
             processes: life_entries(session, runs),
-            passes: pass_entries(session, runs.clone(), Instantiations::Apart),
-            pass_tree: pass_nodes(session, runs.clone()),
+            passes: pass_entries(session, query.clone(), listed),
+            pass_tree: pass_nodes(session, query.clone()),
             ops: ops.ops,
             procedures: ops.procedures,
             callsites: session.callsites(runs).rows.into_iter().map(callsite).collect(),
@@ -50,24 +63,28 @@ impl<'a> Report<'a> {
             memory: memory_entries(session, runs),
             warnings,
             notes,
-        }
-    }
-
-    /// Lists the subjects of each pass in another way. The other arguments are those of `new`.
-    pub fn list_subjects(
-        &mut self,
-        session: &'a Session,
-        selection: &Selection,
-        listed: Instantiations,
-    ) {
-        self.passes = pass_entries(session, selection.runs_only(), listed);
+        };
+        report.processes.retain(|row| query.keeps(&row.name));
+        report.ops.retain(|row| query.keeps(&row.name));
+        report.procedures.retain(|row| query.keeps(&row.name));
+        report.callsites.retain(|row| query.keeps(&units::callsite(&row.caller, row.id)));
+        report.instruments.retain(|row| query.keeps(&row.name));
+        report.memory.retain(|row| query.keeps(&row.name));
+        report
     }
 }
 
 impl Session {
     /// What a report ends with: the texts of its warnings, and those of its other notes.
-    pub fn warnings_and_notes(&self, selection: &Selection) -> (Vec<String>, Vec<String>) {
-        self.warnings_and_notes_of(None, selection)
+    pub fn remarks(&self, query: &Query) -> (Vec<String>, Vec<String>) {
+        let (warnings, mut notes) = self.warnings_and_notes_of(query.profile, &query.selection);
+        if !query.transforms.is_empty() {
+            notes.push(
+                "Transforms change functions and stacks, but not passes, processes or counts."
+                    .into(),
+            );
+        }
+        (warnings, notes)
     }
 
     /// The same for a report that shows `only` one profile, if that is given.
@@ -76,7 +93,7 @@ impl Session {
         only: Option<usize>,
         selection: &Selection,
     ) -> (Vec<String>, Vec<String>) {
-        let (mut warnings, mut notes) = (Vec::new(), Vec::new());
+        let (mut warnings, mut notes) = (self.similar_names(selection), Vec::new());
         for note in self.notes(&selection.runs_only()) {
             match note.severity {
                 Severity::Warning => warnings.push(note.text),
@@ -123,16 +140,15 @@ fn run_entry(label: &str, run: &Run) -> RunEntry {
     }
 }
 
-fn profile_entry<'a>(
-    session: &'a Session,
-    profile: usize,
-    selection: &Selection,
-) -> ProfileEntry<'a> {
-    let info = &session.profiles()[profile];
+fn profile_entry<'a>(session: &'a Session, profile: usize, query: Query) -> ProfileEntry<'a> {
+    let (info, selection) = (&session.profiles()[profile], &query.selection);
+    let shape = (!query.transforms.is_empty()).then(|| Shape::new(session, &query.transforms));
     let (mut total, mut samples) = (0, 0);
     session.samples(profile, selection, &mut |_, sample| {
-        total += sample.weight;
-        samples += 1;
+        if shape.as_ref().is_none_or(|shape| shape.target(sample.stack).is_some()) {
+            total += sample.weight;
+            samples += 1;
+        }
     });
     let caller = |caller: NamedCaller| NamedCallerEntry {
         name: caller.label,
@@ -150,9 +166,13 @@ fn profile_entry<'a>(
         named_callers: row.named_callers.into_iter().map(caller).collect(),
         tiers: row.tiers.into_iter().map(tier).collect(),
     };
-    let selected = selection.clone();
+    let asked = query.clone();
     let functions = move || {
-        session.call_tree(profile, &selected, &[]).functions(session).into_iter().map(function)
+        let rows =
+            session.call_tree(profile, &asked.selection, &asked.transforms).functions(session);
+        let rows = rows.into_iter().map(|row| (row.label(session), row)).collect();
+        let rows = asked.arrange(rows, |(label, row)| (label, row.own, row.total));
+        rows.into_iter().map(move |(_, row)| function(row))
     };
     let process = |part: Part| ProcessEntry {
         name: part.name,
@@ -168,14 +188,22 @@ fn profile_entry<'a>(
         samples: info.samples.map(|_| samples),
         lost_samples: parts.filter_map(|(_, part)| part.quality.lost).reduce(u64::saturating_add),
         functions: Entries::new(functions),
-        processes: session.processes(profile, selection).into_iter().map(process).collect(),
+        processes: session
+            .processes(profile, selection)
+            .into_iter()
+            .filter(|part| query.keeps(&part.name))
+            .map(process)
+            .collect(),
         holders: info.meaning().weights.are_memory().then(|| {
-            let holders = session.call_tree(profile, selection, &[]).holders(session).into_iter();
+            let holders = session
+                .call_tree(profile, selection, &query.transforms)
+                .holders(session)
+                .into_iter();
             let entries = holders.map(|holder| HolderEntry {
                 name: session.label(holder.function).into(),
                 total: Number::new(holder.weight, &info.unit),
             });
-            entries.collect()
+            entries.filter(|entry| query.keeps(&entry.name)).collect()
         }),
     }
 }
@@ -231,22 +259,28 @@ fn frame_kind(kind: FrameKind) -> &'static str {
     }
 }
 
-fn pass_entries(
-    session: &Session,
-    runs: Selection,
-    listed: Instantiations,
-) -> Entries<'_, PassEntry> {
+/// A filter keeps the passes that match with all their subjects, and of the others the subjects that match.
+fn pass_entries(session: &Session, query: Query, listed: Instantiations) -> Entries<'_, PassEntry> {
+    let unfiltered = Query { filter: None, ..query.clone() };
     Entries::new(move || {
-        let mut table = session.passes_by_name(&runs);
-        std::mem::take(&mut table.flat).into_iter().map(move |row| {
+        let (query, unfiltered) = (query.clone(), unfiltered.clone());
+        let mut table = session.passes_by_name(&query.selection.runs_only());
+        let rows = std::mem::take(&mut table.flat);
+        let rows =
+            unfiltered.arrange(rows, |row| (&row.name, row.self_ns.unwrap_or(0), row.total_ns));
+        rows.into_iter().filter_map(move |row| {
+            let is_match = query.keeps(&row.name);
+            let subjects = if is_match { &unfiltered } else { &query }
+                .arrange(table.subjects(session, &row, listed), |it| {
+                    (&it.name, it.self_ns, it.total_ns)
+                });
             let details = table.details(session, &row);
-            let subjects = table.subjects(session, &row, listed);
-            pass_entry(row, details, subjects)
+            (is_match || !subjects.is_empty()).then(|| pass_entry(row, details, subjects))
         })
     })
 }
 
-fn pass_nodes(session: &Session, runs: Selection) -> Entries<'_, PassNode> {
+fn pass_nodes(session: &Session, query: Query) -> Entries<'_, PassNode> {
     let node = |PassRow { name, depth, calls, total_ns, self_ns, .. }| PassNode {
         name,
         depth,
@@ -254,7 +288,11 @@ fn pass_nodes(session: &Session, runs: Selection) -> Entries<'_, PassNode> {
         total_ns,
         self_ns,
     };
-    Entries::new(move || session.pass_tree(&runs).into_iter().map(node))
+    Entries::new(move || {
+        let mut rows = session.pass_tree(&query.selection.runs_only());
+        rows.retain(|row| query.keeps(&row.name));
+        rows.into_iter().map(node)
+    })
 }
 
 fn pass_entry(row: PassRow, details: PassDetails, subjects: Vec<SubjectRow>) -> PassEntry {

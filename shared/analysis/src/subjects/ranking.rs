@@ -8,8 +8,9 @@ use hashbrown::HashMap;
 use perfolio_bundle::{PassTimes, SubjectTimes};
 
 use super::name::{Instantiations, OTHER_SUBJECTS, is_path, short_subject};
+use crate::names::find;
 use crate::sorting::OrderByKey;
-use crate::{PassRow, PassTable, Selection, Session, UnknownName, units};
+use crate::{NameError, PassRow, PassTable, Selection, Session, units};
 
 /// The calls of one pass on one subject.
 #[derive(Clone, Debug, PartialEq)]
@@ -88,7 +89,7 @@ impl Session {
 
     /// The subject that a user means by a name, under a selection. A header may also be named as it
     /// is shown, or by the end of its path, and `<...>` may stand for `<…>`.
-    pub fn subject_named(&self, name: &str, selection: &Selection) -> Result<String, UnknownName> {
+    pub fn subject_named(&self, name: &str, selection: &Selection) -> Result<String, NameError> {
         let with_ellipsis = name.replace("<...>", "<…>");
         let name = with_ellipsis.as_str();
         let selection = Selection { pass: selection.pass.clone(), ..selection.runs_only() };
@@ -102,20 +103,13 @@ impl Session {
         let fitting: BTreeSet<&str> = names()
             .filter(|known| is_path(known) && (ends_with_it(known) || short_subject(known) == name))
             .collect();
-        if let (Some(only), 1) = (fitting.first(), fitting.len()) {
-            return Ok((*only).into());
-        }
-        let mut similar: Vec<&str> = fitting.into_iter().collect();
-        if similar.is_empty() {
-            similar.extend(names().filter(|known| known.contains(name)));
-        }
-        if similar.is_empty() {
-            similar.extend(names());
-        }
         let mut seen = BTreeSet::new();
-        similar.retain(|known| seen.insert(*known));
-        UnknownName::check("subject", name, similar.into_iter().map(String::from).collect())?;
-        Ok(name.into())
+        let known: Vec<&str> = names().filter(|known| seen.insert(*known)).collect();
+        match Vec::from_iter(fitting)[..] {
+            [] => Ok(find("subject", name, &known)?.into()),
+            [only] => Ok(only.into()),
+            ref several => Err(NameError::new("subject", name, several, &known)),
+        }
     }
 }
 

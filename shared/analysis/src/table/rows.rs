@@ -83,6 +83,14 @@ impl<'a> Table<'a> {
         self.cells[column](row)
     }
 
+    /// What its first column calls a row.
+    pub fn name(&self, row: usize) -> String {
+        match self.value(row, 0) {
+            Value::Text(name) => name,
+            other => other.readable(),
+        }
+    }
+
     /// A row's key; `None` where its name is enough.
     pub fn key(&self, row: usize) -> Option<RowKey> {
         self.key.as_ref().map(|key| key(row))

@@ -9,7 +9,7 @@ use super::{
     runs, sources, spread, subjects, unnamed, wall,
 };
 use crate::table::Table;
-use crate::{Instantiations, Selection, Session};
+use crate::{Instantiations, Query, Session};
 
 macro_rules! tables {
     ($($id:ident => $make:path, $in_report:expr;)*) => {
@@ -43,7 +43,7 @@ tables! {
     Passes => passes::by_name, report("passes", Covers::Runs);
     Subjects => subjects::each, report("subjects", Covers::Selection);
     SubjectPlaces => subjects::places, report("calls", Covers::Selection);
-    SlowestCalls => passes::slowest_calls, report("slowest", Covers::Runs);
+    SlowestCalls => passes::slowest_calls, report("slowest", Covers::Selection);
     Programs => processes::by_name, report_if_several("processes", Covers::FirstProfile);
     Functions => functions::table, report("functions", Covers::EachProfile);
     Waits => wall::waits, report("waits", Covers::EachProfile);
@@ -120,10 +120,8 @@ pub fn report_table_names() -> impl Iterator<Item = &'static str> {
 /// What a report is about.
 #[derive(Clone, Copy)]
 pub struct ReportOptions<'a> {
-    /// The runs. Its other facets restrict only the profiles and the subjects.
-    pub selection: &'a Selection,
-    /// The position of the one profile to show; `None` for all.
-    pub profile: Option<usize>,
+    /// Beyond the runs, its selection restricts only the profiles, the subjects and the slowest calls.
+    pub query: &'a Query,
     /// The name of the one kind of table to show; `None` for all.
     pub only: Option<&'a str>,
     /// Whether "all" includes the tables that only explain others.
@@ -139,8 +137,8 @@ fn shows(session: &Session, id: TableId, profile: usize, options: ReportOptions)
     let Some(info) = session.profiles().get(profile) else { return true };
     let is_memory = info.meaning().weights.are_memory();
     let is_minor = [MemoryProfile::Freed, MemoryProfile::HeapLive].map(MemoryProfile::name);
-    let is_wanted = options.profile.is_some() || !is_minor.contains(&info.name.as_str());
-    let asks_for_more = options.only.is_some() || options.profile.is_some();
+    let is_wanted = options.query.profile.is_some() || !is_minor.contains(&info.name.as_str());
+    let asks_for_more = options.only.is_some() || options.query.profile.is_some();
     // Recorded waits all end in the same two markers, so their functions say nothing by self weight.
     let are_waits = info.meaning().samples_are_waits && session.wall_share().is_some();
     match id {
@@ -157,13 +155,13 @@ fn shows(session: &Session, id: TableId, profile: usize, options: ReportOptions)
     }
 }
 
-/// The tables of a report that have rows. Each is made when it is reached, so that only one need
+/// The tables of a report that have rows for its filter. Each is made when it is reached, so that only one need
 /// be in memory.
 pub fn report_tables<'a>(
     session: &'a Session,
     options: ReportOptions<'a>,
 ) -> impl Iterator<Item = Table<'a>> {
-    let profiles = options.profile.map_or(0..session.profiles().len(), |at| at..at + 1);
+    let profiles = options.query.profile.map_or(0..session.profiles().len(), |at| at..at + 1);
     let mut wanted = Vec::new();
     for id in TableId::ALL {
         let Some(InReport { name, covers, least_rows, is_footnote }) = id.in_report() else {
@@ -172,7 +170,7 @@ pub fn report_tables<'a>(
         let id = match (*id, options.instantiations) {
             // The calls on the selected subject take the place of the ranking.
             (TableId::Subjects, _)
-                if options.selection.subject.is_some() && options.only.is_none() =>
+                if options.query.selection.subject.is_some() && options.only.is_none() =>
             {
                 continue;
             }
@@ -186,19 +184,25 @@ pub fn report_tables<'a>(
             Some(_) => continue,
         };
         let (selection, profiles) = match covers {
-            Covers::Runs => (options.selection.runs_only(), 0..1),
-            Covers::Selection => (options.selection.clone(), 0..1),
-            Covers::FirstProfile => {
-                (options.selection.clone(), profiles.start..profiles.end.min(profiles.start + 1))
-            }
-            Covers::EachProfile => (options.selection.clone(), profiles.clone()),
+            Covers::Runs => (options.query.selection.runs_only(), 0..1),
+            Covers::Selection => (options.query.selection.clone(), 0..1),
+            Covers::FirstProfile => (
+                options.query.selection.clone(),
+                profiles.start..profiles.end.min(profiles.start + 1),
+            ),
+            Covers::EachProfile => (options.query.selection.clone(), profiles.clone()),
         };
-        let input =
-            Input { lazy_threshold: options.lazy_threshold, ..Input::new(session, selection) };
+        let input = Input {
+            lazy_threshold: options.lazy_threshold,
+            transforms: &options.query.transforms,
+            ..Input::new(session, selection)
+        };
         let profiles = profiles.filter(|profile| shows(session, id, *profile, options));
         wanted.extend(profiles.map(|profile| (id, Input { profile, ..input.clone() }, least_rows)));
     }
-    wanted.into_iter().filter_map(|(id, input, least_rows)| {
-        Some(id.make(&input)).filter(|table| table.row_count() >= least_rows)
+    wanted.into_iter().filter_map(move |(id, input, least_rows)| {
+        let table = id.make(&input);
+        let has_match = || (0..table.row_count()).any(|row| options.query.keeps(&table.name(row)));
+        (table.row_count() >= least_rows && has_match()).then_some(table)
     })
 }

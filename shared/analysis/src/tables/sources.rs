@@ -43,7 +43,9 @@ pub(super) fn lines<'a>(input: &Input<'a>) -> Table<'a> {
 /// The instructions of the function that is the input's item, as `report --annotate` lists them.
 pub(super) fn instructions<'a>(input: &Input<'a>) -> Table<'a> {
     let (name, profile) = (input.item.unwrap_or_default(), Some(input.profile));
-    let annotation = Annotation::new(input.session, name, profile, &input.selection);
+    let (selection, transforms) = (input.selection.clone(), input.transforms.to_vec());
+    let query = crate::Query { selection, profile, transforms, ..Default::default() };
+    let annotation = Annotation::new(input.session, name, &query);
     let table = annotation.ok().and_then(|annotation| annotation.first_code_table());
     table.unwrap_or_else(|| TableBuilder::of_rows(name, Vec::<()>::new()).finish())
 }

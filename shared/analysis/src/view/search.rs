@@ -44,6 +44,14 @@ impl Pattern {
         }
     }
 
+    /// What it looks for.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Text(text) | Self::Exact(text) => text,
+            Self::Regex(regex) => regex.as_str(),
+        }
+    }
+
     /// Whether a name holds a match.
     pub fn matches(&self, name: &str) -> bool {
         match self {

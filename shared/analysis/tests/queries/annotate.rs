@@ -1,5 +1,6 @@
 //! Listings of machine code, on hand-made AArch64 functions.
 
+use perfolio_analysis::Query;
 use perfolio_analysis::annotate::{Annotation, CodeChoice, CodeWeights, Layout, Listing, Loop};
 use perfolio_analysis::{Abridger, Redaction, Selection, Session, View};
 use perfolio_bundle::*;
@@ -110,7 +111,7 @@ fn a_pass_has_its_own_instructions_and_loop() {
 #[test]
 fn jumps_are_drawn_without_crossing_and_name_their_targets() {
     let annotation =
-        Annotation::new(&program(&[("f", &nested(50, 40))]), "f", None, &all()).unwrap();
+        Annotation::new(&program(&[("f", &nested(50, 40))]), "f", &Query::default()).unwrap();
     assert_eq!(column(&annotation, 0, "jumps"), ["┌─►", "│┌►", "│└─", "│┌►", "│└─", "└──", ""]);
     assert_eq!(column(&annotation, 0, "instruction")[4], "b.ne 0x100c");
 }
@@ -119,7 +120,8 @@ fn jumps_are_drawn_without_crossing_and_name_their_targets() {
 fn a_long_function_is_cut_around_its_samples_and_the_gaps_keep_their_weight() {
     let mut instructions = vec![(NOP, 0); 1000];
     (instructions[100].1, instructions[500].1, instructions[900].1) = (1, 90, 9);
-    let annotation = Annotation::new(&program(&[("f", &instructions)]), "f", None, &all()).unwrap();
+    let annotation =
+        Annotation::new(&program(&[("f", &instructions)]), "f", &Query::default()).unwrap();
     let [texts, shares] = ["instruction", "self %"].map(|heading| column(&annotation, 10, heading));
     assert_eq!((texts.len(), &*texts[0], &*shares[0]), (17, "… 497 instructions", "1.0%"));
     assert_eq!([&shares[4], &shares[12]], ["90.0%", "9.0%"]);
@@ -137,7 +139,7 @@ fn a_short_name_is_enough_unless_it_fits_several() {
         "vm::run",
     ];
     let session = program(&names.map(|name| (name, body)));
-    let found = |name| match Annotation::new(&session, name, None, &all()) {
+    let found = |name| match Annotation::new(&session, name, &Query::default()) {
         Ok(annotation) => annotation.function().to_owned(),
         Err(error) => error.to_string(),
     };

@@ -23,7 +23,7 @@ fn a_label_names_runs_and_selects_them() {
         session.samples(0, &selection, &mut |run, _| sampled.push(run));
         sampled.dedup();
         assert!(session.runs(&selection).map(|(at, _)| at).eq(sampled.iter().copied()));
-        session.check(&selection).map(|()| sampled).map_err(|error| error.to_string())
+        session.resolve(&selection).map(|_| sampled).map_err(|error| error.to_string())
     };
     assert_eq!(
         [selected("branch=acme-fix"), selected("acme-fix")],

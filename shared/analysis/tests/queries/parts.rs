@@ -42,8 +42,8 @@ fn processes_of_one_name_add_up_and_are_selected_together() {
     assert_eq!(parts, [("cc big.c", Some(1), 75), ("as", Some(2), 25)]);
     let of = |process: &str| Selection { process: Some(process.into()), ..all() };
     assert_eq!((total(&session, of("as")), total(&session, of("4"))), (25, 20));
-    assert!(session.check(&of("4")).is_ok() && session.check(&of("as")).is_ok());
-    assert!(session.check(&of("ld")).unwrap_err().to_string().contains("`cc big.c`"));
+    assert!(session.resolve(&of("4")).is_ok() && session.resolve(&of("as")).is_ok());
+    assert!(session.resolve(&of("ld")).unwrap_err().to_string().contains("`cc big.c`"));
 }
 
 #[test]

@@ -155,7 +155,7 @@ fn the_choices_are_what_the_runs_hold() {
 #[test]
 fn an_unknown_name_is_refused_with_the_known_ones() {
     let session = recorded(&[], ProfileKind::Sampled);
-    let message = |selection| session.check(&selection).unwrap_err().to_string();
+    let message = |selection| session.resolve(&selection).unwrap_err().to_string();
     assert_eq!(message(of_run("x")), "there is no run named `x`; it has `first`, `second`");
     assert_eq!(
         message(Selection { phase: Some("x".into()), ..all() }),
@@ -165,7 +165,7 @@ fn an_unknown_name_is_refused_with_the_known_ones() {
         message(Selection { pass: vec!["x".into()], ..all() }),
         "there is no pass named `x`; it has none"
     );
-    session.check(&Selection { phase: Some("rest".into()), ..of_run("second") }).unwrap();
+    session.resolve(&Selection { phase: Some("rest".into()), ..of_run("second") }).unwrap();
 }
 
 #[test]

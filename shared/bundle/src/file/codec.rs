@@ -117,6 +117,24 @@ impl Decoder<'_> {
         }
     }
 
+    /// Decodes a list of strings into one text, and the end of each in it. The text takes the
+    /// place of the content, since the two may each be a gigabyte long.
+    pub(super) fn joined_strings(mut self) -> Result<(String, Vec<usize>), Error> {
+        let base = self.content.as_ptr().addr();
+        let place =
+            |text: &str| text.as_ptr().addr() - base..text.as_ptr().addr() - base + text.len();
+        let places: Vec<_> = self.value::<Vec<&str>>()?.into_iter().map(place).collect();
+        let (mut ends, mut end) = (Vec::with_capacity(places.len()), 0);
+        for place in places {
+            self.content.copy_within(place.clone(), end);
+            end += place.len();
+            ends.push(end);
+        }
+        self.content.truncate(end);
+        let text = String::from_utf8(self.content).map_err(|cause| self.section.damaged(cause))?;
+        Ok((text, ends))
+    }
+
     /// Decodes a list of the shape `S` into the model's rows.
     pub(super) fn list<'a, S>(&'a mut self) -> Result<Vec<S::Model>, Error>
     where

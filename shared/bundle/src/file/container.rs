@@ -27,6 +27,9 @@ const SECTION_HEADER: usize = 16;
 /// The last section: a header and DEFLATE's two bytes for nothing.
 const END_SECTION: usize = SECTION_HEADER + 2;
 
+/// DEFLATE gives at most this many bytes for each that it reads.
+const MOST_INFLATION: usize = 1032;
+
 /// How hard to compress.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
@@ -120,7 +123,11 @@ impl Section<'_> {
     }
 
     pub(super) fn content(&self) -> Result<Vec<u8>, Error> {
+        // Growing by doubling would ask for twice the length. The stated one is believed as far as it can be true.
+        let length =
+            (self.decompressed as usize).min(self.stored.len().saturating_mul(MOST_INFLATION));
         let mut content = Vec::new();
+        content.try_reserve_exact(length + 1).map_err(|_| Error::OutOfMemory(length))?;
         let mut decoder = DeflateDecoder::new(self.stored).take(u64::from(self.decompressed) + 1);
         decoder.read_to_end(&mut content).map_err(|cause| self.damaged(cause))?;
         if content.len() != self.decompressed as usize {

@@ -1,4 +1,4 @@
-//! Folded stacks, in order of their names. A comparison has two counts on each line.
+//! Folded stacks. A comparison has two counts on each line.
 
 use std::io::Write;
 
@@ -12,6 +12,7 @@ use crate::{folded_header, folded_name};
 
 pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), ExportError> {
     let (info, stacks) = (request.info()?, Stacks::required(request, folded_name::guard)?);
+    stacks.check_size(|name| name.len() + 1)?;
     if let Some(header) =
         folded_header::write(&info.name, &info.unit.name, request.comparison.is_some())
     {

@@ -15,7 +15,7 @@ use std::io::{BufWriter, Write};
 
 use perfolio_analysis::Session;
 
-pub use self::error::ExportError;
+pub use self::error::{ExportError, check_size};
 pub use self::request::Request;
 
 /// A format that other tools read.
@@ -24,7 +24,7 @@ pub use self::request::Request;
 pub enum Export {
     /// One profile as folded stacks.
     Folded,
-    /// One profile as a flamegraph, drawn by inferno.
+    /// One profile as a flamegraph.
     Svg,
     /// Every profile, as the sample types of a gzipped pprof file.
     Pprof,

@@ -1,6 +1,6 @@
 //! pprof's `profile.proto`, gzipped. Each frame is a location; threads and passes are labels.
 
-use std::io::Write;
+use std::io::{BufWriter, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -9,16 +9,16 @@ use perfolio_analysis::{Session, Shape};
 use perfolio_bundle::{FrameId, StackId, StrId, Tables};
 use prost::Message;
 
-use super::error::ExportError;
+use super::error::{ExportError, check_size};
 use super::request::Request;
 use super::text::step_name;
 use crate::pprof_schema::{Function, Label, Line, Location, Mapping, Profile, Sample, ValueType};
 
-/// How many samples are encoded at a time.
-const BATCH: usize = 1024;
-
 /// A stack, and the strings of its thread and its innermost pass.
 type Key = (StackId, u64, u64);
+
+/// The profiles in which a sample has weight, by their positions, each with that weight.
+type Weights = Vec<(usize, i64)>;
 
 pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), ExportError> {
     let (session, mut file) = (request.session, File::new(request));
@@ -29,17 +29,18 @@ pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), Exp
     if samples.is_empty() {
         return Err(ExportError::NoStacks);
     }
-    let mut out = GzEncoder::new(out, Compression::new(3));
+    let stacks = samples.keys().map(|(stack, ..)| *stack);
+    let values = samples.len() as u128 * session.profiles().len() as u128;
+    check_size(values + file.shape.size(session.tables(), stacks, &|_| 2))?;
+    let mut out = BufWriter::new(GzEncoder::new(out, Compression::new(3)));
     out.write_all(&file.header(request)?.encode_to_vec())?;
-    let mut samples = samples.into_iter().peekable();
-    while samples.peek().is_some() {
-        let samples = samples.by_ref().take(BATCH).map(|(key, values)| file.sample(key, values));
-        out.write_all(
-            &Profile { samples: samples.collect(), ..Profile::default() }.encode_to_vec(),
-        )?;
+    // Messages that follow each other are read as one, so only one sample is whole at a time.
+    for (key, weights) in samples {
+        let samples = vec![file.sample(key, &weights)];
+        out.write_all(&Profile { samples, ..Profile::default() }.encode_to_vec())?;
     }
     out.write_all(&file.into_tables().encode_to_vec())?;
-    out.finish()?;
+    out.into_inner().map_err(|failure| failure.into_error())?.finish()?;
     Ok(())
 }
 
@@ -57,10 +58,11 @@ fn id((position, _): (usize, bool)) -> u64 {
 }
 
 impl<'a> File<'a> {
-    fn new(Request { session, transforms, .. }: Request<'a>) -> Self {
+    fn new(request: Request<'a>) -> Self {
+        let session = request.session;
         Self {
             session,
-            shape: Shape::new(session, transforms),
+            shape: request.shape(),
             tables: session.tables(),
             strings: IndexSet::from([String::new()]),
             locations: IndexSet::new(),
@@ -81,9 +83,9 @@ impl<'a> File<'a> {
     fn gather(
         &mut self,
         Request { session, selection, .. }: Request<'_>,
-    ) -> IndexMap<Key, Vec<i64>> {
-        let (mut samples, count) = (IndexMap::new(), session.profiles().len());
-        for profile in 0..count {
+    ) -> IndexMap<Key, Weights> {
+        let mut samples = IndexMap::<Key, Weights>::new();
+        for profile in 0..session.profiles().len() {
             session.samples(profile, selection, &mut |run, sample| {
                 if let Some(stack) = self.shape.target(sample.stack).filter(|_| sample.weight > 0) {
                     let threads = &session.bundle().runs()[run].threads;
@@ -92,8 +94,13 @@ impl<'a> File<'a> {
                         .map_or(0, |thread| self.string(&threads[thread.index()].name));
                     let pass = sample.pass.and_then(|pass| self.tables.split(pass));
                     let pass = self.stored(pass.map(|(_, frame)| self.tables.frame(frame).name));
-                    samples.entry((stack, thread, pass)).or_insert_with(|| vec![0; count])
-                        [profile] += sample.weight.cast_signed();
+                    let weights = samples.entry((stack, thread, pass)).or_default();
+                    match weights.last_mut() {
+                        Some((last, sum)) if *last == profile => {
+                            *sum += sample.weight.cast_signed()
+                        }
+                        _ => weights.push((profile, sample.weight.cast_signed())),
+                    }
                 }
             });
         }
@@ -116,7 +123,9 @@ impl<'a> File<'a> {
         })
     }
 
-    fn sample(&mut self, (stack, thread, pass): Key, values: Vec<i64>) -> Sample {
+    fn sample(&mut self, (stack, thread, pass): Key, weights: &Weights) -> Sample {
+        let mut values = vec![0; self.session.profiles().len()];
+        weights.iter().for_each(|(profile, weight)| values[*profile] = *weight);
         let frames = self.shape.frames(self.tables, stack).into_iter().flatten();
         let locations = frames.map(|frame| id(self.locations.insert_full(frame))).collect();
         let labels = [("thread", thread), ("pass", pass)]

@@ -24,6 +24,7 @@ pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), Exp
     if profiles.is_empty() {
         return Err(ExportError::NoStacks);
     }
+    profiles.iter().try_for_each(|(.., stacks)| stacks.check_size(|_| "1000,".len()))?;
     let active = profiles.iter().position(|(profile, ..)| *profile == request.profile).unwrap_or(0);
     let (title, version) = (quoted(&request.title()), env!("CARGO_PKG_VERSION"));
     write!(

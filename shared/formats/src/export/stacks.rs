@@ -1,12 +1,13 @@
 //! A profile's stacks merged by function, for the formats that know nothing finer.
 
+use std::cmp::Reverse;
 use std::io;
 
 use hashbrown::HashMap;
-use perfolio_analysis::OrderByKey;
+use perfolio_analysis::{Order, OrderByKey};
 use perfolio_bundle::{Builder, Frame, FrameId, StackId, Tables};
 
-use super::error::ExportError;
+use super::error::{ExportError, check_size};
 use super::request::Request;
 
 /// Stacks over tables of their own, in which each function is one frame.
@@ -16,6 +17,7 @@ pub(super) struct Stacks {
     weights: Vec<u64>,
     /// In a comparison, the same before the change; otherwise empty.
     weights_before: Vec<u64>,
+    order: Option<Order>,
 }
 
 /// Gets the frames of a stack, outermost first, and the stack.
@@ -53,7 +55,12 @@ impl Stacks {
             }
             weights[stack.index()] += weight;
         }
-        (tree.total().all > 0).then_some(Self { builder, weights, weights_before })
+        (tree.total().all > 0).then_some(Self {
+            builder,
+            weights,
+            weights_before,
+            order: request.order,
+        })
     }
 
     pub(super) fn required(
@@ -80,14 +87,58 @@ impl Stacks {
         self.weights_before.get(stack.index()).copied()
     }
 
-    /// Visits the stacks that have weight, callers before callees and siblings by name.
+    fn has_weight(&self, stack: StackId) -> bool {
+        self.weight(stack) > 0 || self.weight_before(stack) > Some(0)
+    }
+
+    /// Refuses stacks that are too long to spell out, where a frame takes `frame_bytes` of its name.
+    pub(super) fn check_size(&self, frame_bytes: fn(&str) -> usize) -> Result<(), ExportError> {
+        let (tables, mut all) = (self.tables(), 0);
+        let mut bytes = vec![0u64; tables.stack_count()];
+        for (stack, parent, frame) in tables.stacks() {
+            bytes[stack.index()] =
+                bytes[parent.index()] + frame_bytes(tables.frame_name(frame)) as u64;
+            all += u128::from(if self.has_weight(stack) { bytes[stack.index()] } else { 0 });
+        }
+        check_size(all)
+    }
+
+    /// Visits the stacks that have weight. In the order of self weight, the heaviest comes first.
     pub(super) fn each(&self, visit: &mut Visit<'_>) -> io::Result<()> {
+        if self.order != Some(Order::Own) {
+            return self.each_in_tree(visit);
+        }
+        let stacks = self.tables().stacks().map(|(stack, ..)| stack);
+        let mut stacks: Vec<StackId> = stacks.filter(|stack| self.has_weight(*stack)).collect();
+        stacks.order_by_key(|stack| Reverse(self.weight(*stack)));
+        stacks.into_iter().try_for_each(|stack| {
+            let mut path: Vec<FrameId> = self.tables().walk(stack).collect();
+            path.reverse();
+            visit(&path, stack)
+        })
+    }
+
+    /// By stack, the weight that ranks it among its siblings.
+    fn ranks(&self) -> Vec<u64> {
+        let Some(order) = self.order else { return vec![0; self.weights.len()] };
+        let mut totals = self.weights.clone();
+        for (stack, parent, _) in self.tables().stacks().rev() {
+            totals[parent.index()] += totals[stack.index()];
+        }
+        order.of(self.weights.clone(), totals)
+    }
+
+    /// Visits callers before callees, and siblings in the order that was asked for, or else by name.
+    pub(super) fn each_in_tree(&self, visit: &mut Visit<'_>) -> io::Result<()> {
+        let ranks = self.ranks();
         let tables = self.tables();
         let calls = (1..tables.stack_count() as u32).map(StackId);
         let mut calls: Vec<_> = calls
             .filter_map(|stack| tables.split(stack).map(|(caller, frame)| (caller, frame, stack)))
             .collect();
-        calls.order_by_key(|(caller, frame, _)| (*caller, tables.frame_name(*frame)));
+        calls.order_by_key(|(caller, frame, stack)| {
+            (*caller, Reverse(ranks[stack.index()]), tables.frame_name(*frame))
+        });
         let callees = |of: StackId| {
             let first = calls.partition_point(|(caller, ..)| *caller < of);
             calls[first..].iter().take_while(move |(caller, ..)| *caller == of)
@@ -101,7 +152,7 @@ impl Stacks {
             };
             path.push(*frame);
             levels.push(callees(*stack));
-            if self.weight(*stack) > 0 || self.weight_before(*stack) > Some(0) {
+            if self.has_weight(*stack) {
                 visit(&path, *stack)?;
             }
         }

@@ -6,7 +6,8 @@ use super::error::ExportError;
 use super::request::Request;
 
 pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), ExportError> {
-    let rows = request.session.callsites(request.selection).rows;
+    let mut rows = request.session.callsites(request.selection).rows;
+    rows.retain(|row| request.keeps(&row.caller));
     if rows.is_empty() {
         return Err(ExportError::NoCallsites);
     }

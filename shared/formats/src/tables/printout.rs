@@ -1,8 +1,7 @@
 //! The rows and columns of a table that get written.
 
-use perfolio_analysis::OrderByKey;
 use perfolio_analysis::table::{Place, Table, Value};
-use perfolio_analysis::units;
+use perfolio_analysis::{OrderByKey, Query, shortened, units};
 
 /// Some rows and columns of a table, to be written as text. It holds no cells: each format asks the
 /// table for them line by line.
@@ -36,16 +35,26 @@ impl<'t, 'a> Printout<'t, 'a> {
         &self.table.title
     }
 
-    /// Puts the rows with the most in this column first, if the table is ranked and has it.
+    /// Keeps the rows that a query's filter lets through. Its order applies if the table is ranked
+    /// and has such a column.
     #[must_use]
-    pub fn ranked_by(mut self, column_id: &str) -> Self {
+    pub fn answering(mut self, query: &Query) -> Self {
         let table = self.table;
-        let column = table.columns().iter().position(|column| column.id == column_id);
-        if let Some(column) = column.filter(|_| table.sorted_by.is_some()) {
+        if query.filter.is_some() {
+            self.rows.retain(|row| query.keeps(&table.name(*row)));
+        }
+        let id = query.order.filter(|_| table.sorted_by.is_some()).map(|it| it.of("self", "total"));
+        if let Some(column) = table.columns().iter().position(|column| Some(&*column.id) == id) {
             self.rows
                 .order_by(|a, b| table.value(*a, column).compare(&table.value(*b, column), false));
         }
         self
+    }
+
+    /// Notes that the table itself lacks this many rows.
+    #[must_use]
+    pub fn lacking(self, rows: usize) -> Self {
+        Self { omitted: self.omitted + rows, ..self }
     }
 
     /// Keeps the first rows, and notes how many it left out.
@@ -85,10 +94,14 @@ impl<'t, 'a> Printout<'t, 'a> {
             .map(|row| self.columns.iter().map(|column| self.table.value(*row, *column)).collect())
     }
 
-    /// The headings, and then each row as people read it.
+    /// The headings, and then each row as people read it. A report shortens long names.
     pub(super) fn readable_lines(&self) -> impl Iterator<Item = Vec<String>> {
         let headings = self.columns.iter().map(|column| self.heading(*column).to_owned()).collect();
-        let rows = self.lines().map(|values| values.iter().map(Value::readable).collect());
+        let readable = |value: &Value| match (value, self.place) {
+            (Value::Text(text), Place::Report) => shortened(text).into_owned(),
+            _ => value.readable(),
+        };
+        let rows = self.lines().map(move |values| values.iter().map(readable).collect());
         std::iter::once(headings).chain(rows)
     }
 

@@ -114,7 +114,7 @@ fn the_flamegraph_holds_names_as_text_and_each_frame_once() {
             && !svg.contains("<script>alert")
             && !svg.contains('\u{1}')
     );
-    assert!(svg.contains("pass\u{a0}1 (1,000 nanoseconds, 50.00%)"));
+    assert!(svg.contains("pass 1 (1.00 µs, 50.0%)"));
     assert!(
         written_text(Export::Svg, &import("f 1\nf2 1\nf;g 1\n")).contains("<title>f (2 samples")
     );

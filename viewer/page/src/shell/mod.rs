@@ -3,6 +3,7 @@
 mod export;
 mod header;
 mod help;
+mod live;
 mod messages;
 mod pointer;
 mod selection;
@@ -27,9 +28,12 @@ pub(crate) fn page(app: App) -> AnyView {
     pointer::listen();
     let side = Memo::new(move |_| app.scope.read().side);
     let is_blank = Memo::new(move |_| app.opened.read().is_none());
-    let content = move || match app.opened.get() {
-        Some(opened) => workspace(app, &opened, side.get()),
-        None => start::view(app),
+    let content = move || {
+        app.layout.track();
+        match app.opened.get_untracked() {
+            Some(opened) => workspace(app, &opened, side.get()),
+            None => start::view(app),
+        }
     };
     let dialog = move || {
         app.dialog.get().map(|dialog| match dialog {
@@ -38,7 +42,7 @@ pub(crate) fn page(app: App) -> AnyView {
         })
     };
     view! {
-        <div class="app">{header::view(app, is_blank)}{content}</div>
+        <div class="app">{header::view(app, is_blank)}{live::view(app)}{content}</div>
         {messages::view(app)}
         {dialog}
         {drop_target(app)}

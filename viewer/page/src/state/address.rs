@@ -76,7 +76,7 @@ impl App {
         let fragment = window().location().hash().unwrap_or_default();
         let mut route = Route::parse(&fragment);
         let state = window().history().and_then(|history| history.state()).unwrap_or_default();
-        let keys = route.take(&[&Key::SOURCES[..], &[Key::File, Key::Runs]].concat());
+        let keys = route.take(&[&Key::SOURCES[..], &[Key::File, Key::Runs, Key::Live]].concat());
         let source = Source::from_history(keys, &state, &self.loader.read_value().visited);
         route.clear(&[Key::Link]);
         if Route::is_cut(&fragment) {

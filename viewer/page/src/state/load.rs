@@ -69,7 +69,7 @@ impl App {
             self.cancel_load();
             let mut loader = self.loader.write_value();
             (loader.source, loader.worker) = (Source::default(), None);
-            self.opened.set(None);
+            self.set_opened(None);
             self.route.set(route);
             spawn_local(self.prepare_spare());
         }
@@ -145,6 +145,9 @@ impl App {
                 Ok(opened) => {
                     self.adopt(source, route, opened);
                     self.write_address(as_step);
+                    if self.source().keys.has(Key::Live) {
+                        spawn_local(self.follow_recording());
+                    }
                     self.settled().await;
                 }
                 Err(cause) => self.fail_to_open(cause, source.is_local()),
@@ -175,8 +178,14 @@ impl App {
         }
         loader.source = source;
         self.dialog.set(None);
-        self.opened.set(Some(Arc::new(opened)));
+        self.set_opened(Some(opened));
         self.route.set(route);
+    }
+
+    fn set_opened(self, opened: Option<Opened>) {
+        self.opened.set(opened.map(Arc::new));
+        self.live.is_on.set(false);
+        self.layout.notify();
     }
 
     async fn read(self, source: &Source, cancel: &AbortSignal) -> Result<Opened, String> {

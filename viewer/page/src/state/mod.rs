@@ -2,6 +2,7 @@
 
 mod address;
 mod display;
+mod live;
 mod load;
 mod query;
 mod source;
@@ -14,6 +15,7 @@ use perfolio_analysis::view::ColourBy;
 use perfolio_viewer_protocol::{CarryZoom, Key, Opened, Reveal, Route, Scope, ViewId};
 
 pub(crate) use self::display::{Display, Palette, Rgb};
+pub(crate) use self::live::RECENT_SECONDS;
 pub(crate) use self::load::{Placement, Progress};
 pub(crate) use self::query::Answer;
 use crate::widgets::Binding;
@@ -34,6 +36,9 @@ pub(crate) struct App {
     pub(crate) scope: Memo<Scope>,
     pub(crate) display: Display,
     pub(crate) opened: RwSignal<Option<Arc<Opened>>>,
+    /// Notified when the tabs and views must be made anew for what is `opened`.
+    pub(crate) layout: Trigger,
+    pub(crate) live: live::Live,
     /// Present from the start of a load until its first view is painted.
     pub(crate) progress: RwSignal<Option<Progress>>,
     pub(crate) failure: RwSignal<Option<Failure>>,
@@ -81,6 +86,8 @@ impl App {
             scope: Memo::new(move |_| route.with(Route::scope)),
             display: Display::new(),
             opened: RwSignal::new(None),
+            layout: Trigger::new(),
+            live: live::Live::new(),
             progress: RwSignal::new(None),
             failure: RwSignal::new(None),
             toast: RwSignal::new(None),

@@ -54,6 +54,7 @@ impl App {
         let line =
             Rc::new(Line { waiting: RefCell::default(), is_asking: Cell::new(false), deliver });
         Effect::new(move |_| {
+            self.live.document.track();
             line.waiting.replace(request.get());
             if !line.is_asking.replace(true) {
                 self.busy.update(|busy| *busy += 1);
@@ -66,7 +67,7 @@ impl App {
         while let Some((request, worker)) = line.waiting.take().zip(self.worker()) {
             let reply = worker.exchange(&request, &[]).await;
             if let Err(cause) = reply.and_then(|(bytes, _)| (line.deliver)(&bytes))
-                && self.worker().is_some_and(|current| Rc::ptr_eq(&current, &worker))
+                && self.has_worker(&worker)
             {
                 self.fail(DOING, cause);
             }
@@ -75,7 +76,12 @@ impl App {
         self.busy.update(|busy| *busy -= 1);
     }
 
-    fn worker(self) -> Option<Rc<crate::worker::Worker>> {
+    /// Whether this worker holds the open profile.
+    pub(super) fn has_worker(self, worker: &Rc<crate::worker::Worker>) -> bool {
+        self.worker().is_some_and(|current| Rc::ptr_eq(&current, worker))
+    }
+
+    pub(super) fn worker(self) -> Option<Rc<crate::worker::Worker>> {
         self.loader.read_value().worker.clone()
     }
 

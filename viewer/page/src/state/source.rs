@@ -106,7 +106,7 @@ impl Source {
 
     /// Its only side, or its side before, with new files after it.
     pub(super) fn compared_with(mut self, opened: &Opened, files: Vec<File>) -> Self {
-        self.keys.clear(&[Key::CompareUrl, Key::CompareData, Key::Runs, Key::File]);
+        self.keys.clear(&[Key::CompareUrl, Key::CompareData, Key::Runs, Key::File, Key::Live]);
         let keyed = u32::from(!self.is_local());
         if opened.before_inputs > 0 {
             self.files.truncate(opened.before_inputs.saturating_sub(keyed) as usize);

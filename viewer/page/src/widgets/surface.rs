@@ -56,7 +56,8 @@ impl Surface {
     /// Paints now, and again when the size, the theme or a signal that `draw` reads changes.
     pub(crate) fn paint(self, app: App, draw: impl Fn(&Painter) + 'static) {
         Effect::new(move |_| {
-            let (canvas, (width, height)) = (self.canvas.get()?, self.size.get());
+            let canvas = self.canvas.get().filter(|_| !app.live.is_updating.get())?;
+            let (width, height) = self.size.get();
             let scale = app.display.scale.get();
             resize(&canvas, (width * scale).round(), (height * scale).round(), scale);
             let palette = app.display.palette.get();

@@ -70,7 +70,7 @@ pub(super) fn arrange(table: &Table, query: &TableQuery, branches: Branches) -> 
     }
     if !query.filter.is_empty() {
         let pattern = Pattern::plain(&query.filter);
-        rows.retain(|row| pattern.matches(&name(table, *row)));
+        rows.retain(|row| pattern.matches(&table.name(*row)));
     }
     let rows = sorted(table, rows, wanted_order(table, query));
     rows.into_iter().map(|row| Line { row, branch: None }).collect()
@@ -92,7 +92,7 @@ fn unfold(
     while let Some((row, parent_id, depth)) = pending.pop()
         && (branches == Branches::AsToggled || lines.len() <= MOST_COPIED)
     {
-        let id: u32 = digest(&format!("{parent_id:x};{}", name(table, row)));
+        let id: u32 = digest(&format!("{parent_id:x};{}", table.name(row)));
         let toggled = query.toggled.iter().find(|entry| entry.0 == id);
         let is_open = branches == Branches::AllOpen
             || toggled.map_or_else(|| starts_open(row), |entry| entry.1);
@@ -115,12 +115,4 @@ fn sorted(table: &Table, rows: Vec<usize>, order: Option<SortOrder>) -> Vec<usiz
         rows.into_iter().map(|row| (table.value(row, column), row)).collect();
     keyed.sort_by(|a, b| a.0.compare(&b.0, ascending));
     keyed.into_iter().map(|(_, row)| row).collect()
-}
-
-/// A table's first column names its rows.
-fn name(table: &Table, row: usize) -> String {
-    match table.value(row, 0) {
-        Value::Text(name) => name,
-        other => other.readable(),
-    }
 }

@@ -14,10 +14,8 @@ assert_fields! { Tables { text, text_ends, frames, nodes, codes } }
 pub(super) const STRINGS: Codec = Codec {
     tag: *b"STRS",
     write: |bundle, out| out.value(&bundle.tables().strings().collect::<Vec<_>>()),
-    read: |mut input, bundle| {
-        for text in input.value::<Vec<&str>>()? {
-            bundle.tables.push_string(text);
-        }
+    read: |input, bundle| {
+        (bundle.tables.text, bundle.tables.text_ends) = input.joined_strings()?;
         Ok(())
     },
 };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use perfolio_analysis::{OrderByKey, Shape};
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{FrameId, Sample, Tables, ThreadId};
 
 use super::trace::{Trace, microseconds};
@@ -20,7 +20,7 @@ impl Trace<'_> {
         tracks: &BTreeMap<(usize, ThreadId), String>,
     ) -> io::Result<()> {
         let (session, mut threads) = (request.session, BTreeMap::<_, Vec<Sample>>::new());
-        let shape = Shape::new(session, request.transforms);
+        let shape = request.shape();
         session.samples(request.profile, request.selection, &mut |run, sample| {
             if shape.target(sample.stack).is_some() {
                 threads.entry((run, sample.thread)).or_default().push(sample);
@@ -64,7 +64,7 @@ impl Trace<'_> {
         let track =
             self.named_track(&request.title(), format!("{}, not in time order{note}", info.name))?;
         let mut chart = Chart { track, tables: stacks.tables(), open: Vec::new(), now_ns: 0 };
-        stacks.each(&mut |path, stack| {
+        stacks.each_in_tree(&mut |path, stack| {
             chart.draw(path, u128::from(stacks.weight(stack)) * scale, self)
         })?;
         Ok(chart.draw(&[], 0, self)?)

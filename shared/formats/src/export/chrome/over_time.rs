@@ -13,10 +13,11 @@ impl Trace<'_> {
     /// Parents come first, which is how readers tell them from children of equal length.
     pub(super) fn spans<'t>(
         &mut self,
-        Request { session, selection, .. }: Request<'_>,
+        request: Request<'_>,
         run: &Run,
         track: &dyn Fn(ThreadId) -> &'t String,
     ) -> io::Result<()> {
+        let Request { session, selection, .. } = request;
         let (tables, selected) = (session.tables(), selection.times_in(run));
         let mut spans = Vec::new();
         for span in session.spans(run, selection) {
@@ -31,6 +32,11 @@ impl Trace<'_> {
         });
         for span in spans {
             let name = tables.split(span.path).map_or("", |(_, frame)| tables.frame_name(frame));
+            if !request.keeps(name)
+                && !span.subject.is_some_and(|it| request.keeps(tables.string(it)))
+            {
+                continue;
+            }
             let subject = span.subject.map(|subject| {
                 format!(r#","args":{{"detail":{}}}"#, quoted(tables.string(subject)))
             });

@@ -18,6 +18,12 @@ impl Flame {
         self.surface
             .on_gesture(&["wheel", "contextmenu"], move |gesture| _ = self.gesture(gesture));
         on_shortcut(move |key| self.press(key).is_some());
+        // New data gives the nodes new numbers, and may put another one under the pointer.
+        Effect::new(move |_| {
+            if !self.app.live.is_updating.get() {
+                self.gesture(Gesture::Hover(self.pointed.get_untracked().and_then(|it| it.at)));
+            }
+        });
     }
 
     fn gesture(self, gesture: Gesture) -> Option<()> {

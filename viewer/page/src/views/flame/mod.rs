@@ -89,7 +89,8 @@ impl Flame {
 
     /// Asks about a node of the picture on screen.
     fn describe(self, node: u32, then: impl FnOnce(Described) + 'static) {
-        if let Some(picture) = self.picture.get_untracked() {
+        let is_current = !self.app.live.is_updating.get_untracked();
+        if let Some(picture) = self.picture.get_untracked().filter(|_| is_current) {
             self.app.ask(Describe { graph: picture.graph.clone(), node }, then);
         }
     }

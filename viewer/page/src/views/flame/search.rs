@@ -32,7 +32,7 @@ impl Flame {
             is_searching.get().then(|| CountMatches(self.graph.get(), self.search.get()))
         });
         let current = RwSignal::new(None::<u32>);
-        Effect::new(move |_| found.with(|_| current.set(None)));
+        Effect::new(move |_| self.graph.with(|_| self.search.with(|_| current.set(None))));
         let step = move |forward: bool| {
             let found = found.get_untracked().filter(|_| is_searching.get_untracked());
             let Some(&Ok(MatchCount { count: count @ 1.., .. })) = found.as_deref() else { return };
