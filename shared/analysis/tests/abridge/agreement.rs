@@ -236,7 +236,12 @@ fn every_verdict_of_a_link_is_the_senders() {
             }
         }
         let [_, after_side] = sides.map(Session::new);
-        check_tables(&Session::new(after), &after_side, &View { inverted: false, ..view }, &case);
+        check_tables(
+            &Session::new(after),
+            &after_side,
+            &View { inverted: false, ..view.clone() },
+            &case,
+        );
     }
     assert!(verdicts > 200, "{verdicts}");
 }

@@ -5,6 +5,7 @@ mod code;
 mod craft;
 mod definitions;
 mod estimates;
+mod folding;
 mod format_1;
 mod inconsistent;
 mod labels;
