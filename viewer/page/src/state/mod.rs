@@ -6,6 +6,7 @@ mod live;
 mod load;
 mod query;
 mod source;
+mod updates;
 
 use std::sync::Arc;
 
