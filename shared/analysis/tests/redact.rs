@@ -121,18 +121,19 @@ fn processes_named_after_an_argument_stay_apart_and_selected() {
     assert_eq!(Redactor::new(redaction, &[&bundle]).process("cc1 hunter2.c"), "cc1 #2");
 }
 
-/// A run with `text` in each field that holds text of its own, other than the host's name.
-fn with_every_text(text: &str) -> Bundle {
+/// A run with `text` in each field that holds text of its own, other than the host's name. Its
+/// label, argument and process, which are paths if they can be, are `path`.
+fn with_every_text(text: &str, path: &str) -> Bundle {
     let unit = || Unit::new(text);
     let mut run = Run::default();
-    run.info.label = text.into();
+    run.info.label = path.into();
     run.info.origin = text.into();
-    run.info.command = vec!["cc".into(), text.into()];
+    run.info.command = vec!["cc".into(), path.into()];
     let host = &mut run.info.host;
     for field in [&mut host.kernel, &mut host.architecture, &mut host.processor] {
         *field = Some(text.into());
     }
-    run.add_thread(Thread { name: text.into(), process: text.into(), ..Thread::default() });
+    run.add_thread(Thread { name: text.into(), process: path.into(), ..Thread::default() });
     run.profiles.push(Profile::new(text, unit(), ProfileKind::Sampled));
     run.metrics.push(Metric { name: text.into(), unit: unit(), value: MetricValue::Counter(1) });
     let counter = Counter { unavailable: Some(text.into()), ..Counter::new(text, unit()) };
@@ -147,10 +148,13 @@ fn with_every_text(text: &str) -> Bundle {
 #[test]
 fn folders_go_from_every_field() {
     let paths = Redaction { paths: true, ..Redaction::default() };
-    let redacted = paths.apply(&with_every_text("probe of /home/secret/cc")).unwrap();
-    assert_eq!(redacted, with_every_text("probe of cc"));
+    let redacted = paths.apply(&with_every_text("probe of /home/secret/cc", "secret/cc")).unwrap();
+    assert_eq!(redacted, with_every_text("probe of cc", "cc"));
     for harmless in ["use power/energy-pkg/", "use cpu/event=0x3c,umask=0/u", "in MB/s"] {
-        assert_eq!(paths.apply(&with_every_text(harmless)).unwrap(), with_every_text(harmless));
+        assert_eq!(
+            paths.apply(&with_every_text(harmless, "cc")).unwrap(),
+            with_every_text(harmless, "cc")
+        );
     }
 }
 

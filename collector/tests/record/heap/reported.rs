@@ -33,10 +33,10 @@ fn in_arena() {
 #[test]
 #[ignore = "the program that the test beside it records"]
 fn program() {
-    // The instruments' own first allocations come before the pass.
+    // The instruments' own first allocations come before the pass and the guest.
+    drop(perfolio::pass("collect"));
     guest::push("script");
     guest::push("build");
-    drop(perfolio::pass("collect"));
     let _pass = perfolio::pass("collect");
     in_arena();
     guest::pop();

@@ -71,7 +71,10 @@ impl<'a> KeptRows<'a> {
                 1 + detail / 8,
             ),
             callsites: callsites(session, view, whole_detail, detail),
-            codes: code.kept(session.tables(), detail),
+            codes: code.kept(
+                session.tables(),
+                if let Screen::Source { .. } = view.screen { whole_detail } else { detail },
+            ),
             subjects: subjects.passes(detail).next().map(|_| (subjects, detail)),
         }
     }

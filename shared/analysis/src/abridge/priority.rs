@@ -72,6 +72,13 @@ impl Priorities {
             nodes.raise(&mut scores, |stack| on_screen[node_of[stack] as usize]);
             way_to_zoom = screen.depth();
         }
+        // A focus shows its function at the top, where it cannot lie beneath `[other]`.
+        if !view.inverted && view.transforms.iter().any(|it| matches!(it, Transform::Focus(_))) {
+            for node in (1..scores.len()).filter(|node| nodes.parents[*node] == ROOT) {
+                scores[node] = f32::MAX;
+                way_to_zoom += 1;
+            }
+        }
         let inverted = Outline::new(top_down.into_tree(), true);
         Self {
             ranks: nodes.ranks(scores),

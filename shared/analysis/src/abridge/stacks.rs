@@ -25,7 +25,7 @@ struct Folded {
     stack: StackId,
     /// Whether frames have been left out after `stack`.
     ends_in_gap: bool,
-    /// If `stack` ends in a pinned frame: that frame, and whether a gap comes straight before it.
+    /// If `stack` ends in a pinned frame: that frame, and whether the pinned one before it was the same.
     pinned: Option<(FrameId, bool)>,
 }
 
@@ -106,7 +106,8 @@ impl<'a> StackFolder<'a> {
 
     fn with_pinned(&self, rewriter: &mut Rewriter, above: Folded, old: FrameId) -> Folded {
         let frame = rewriter.frame(old);
-        // One frame of a recursive function keeps its total. The gap before it takes the others.
+        // A focus needs the outermost frame of a recursive function, and its self weight the
+        // innermost. The gap between them takes the others.
         if above.pinned == Some((frame, true)) {
             return Folded { ends_in_gap: false, ..above };
         }
@@ -115,7 +116,11 @@ impl<'a> StackFolder<'a> {
         let follows_pinned = above.pinned.is_some_and(|(last, _)| last != frame);
         let has_gap = above.ends_in_gap || !follows_pinned || self.priorities.is_inverted;
         let stack = with_frame(rewriter, above.stack, has_gap, old);
-        Folded { stack, ends_in_gap: false, pinned: Some((frame, has_gap)) }
+        Folded {
+            stack,
+            ends_in_gap: false,
+            pinned: Some((frame, above.pinned.is_some() && !follows_pinned)),
+        }
     }
 }
 

@@ -128,6 +128,8 @@ fn nor_for_someone_who_stops_at_the_first_verdict() {
 
 #[test]
 fn real_changes_are_found() {
+    // Seven times in ten, allowing two standard errors of the trials.
+    let least = 0.7 - 2.0 * (0.7 * 0.3 / TRIALS as f64).sqrt();
     let blocks = [
         ([3, 3], 0.8),
         ([20, 2], 0.5),
@@ -143,7 +145,7 @@ fn real_changes_are_found() {
                 let [before, after] = noise.blocks(rng, runs, 1.0 + change);
                 has_verdict(Design::Blocks, &before, &after)
             });
-            assert!(found >= 0.7, "{noise:?}, {runs:?}: {found}");
+            assert!(found >= least, "{noise:?}, {runs:?}: {found}");
         }
     }
     for noise in NOISES {
@@ -153,7 +155,7 @@ fn real_changes_are_found() {
                     let [before, after] = noise.drifting_pairs(rng, pairs, 1.0 + change);
                     has_verdict(PAIRS, &before, &after)
                 });
-            assert!(found >= 0.7, "{noise:?}, {pairs}: {found}");
+            assert!(found >= least, "{noise:?}, {pairs}: {found}");
         }
     }
 }

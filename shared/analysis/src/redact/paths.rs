@@ -47,7 +47,8 @@ pub(super) struct KnownFolders {
 impl KnownFolders {
     pub(super) fn learn(&mut self, text: &str) {
         let path = &text[flag_length(text)..];
-        for (at, _) in path.rmatch_indices(SEPARATORS) {
+        // An argument may be code, whose start is no folder of anything else.
+        for (at, _) in path.rmatch_indices(SEPARATORS).filter(|_| !path.contains('<')) {
             let folder = &path[..=at];
             if !folder.contains(char::is_alphanumeric) || !self.folders.insert(folder.into()) {
                 break;

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::input::Input;
 use crate::table::{Column, ColumnType, Place, RowKey, Table, TableBuilder, Value, Whole};
-use crate::{Selection, units};
+use crate::{OTHER, Part, Selection, units};
 
 /// A row with more than this share says nothing by itself, so it starts open.
 const NEARLY_ALL: f64 = 0.9;
@@ -18,12 +18,19 @@ pub(super) fn by_name<'a>(input: &Input<'a>) -> Table<'a> {
     let parts = other_wall_share(input).map(|at| input.session.processes(at, &input.selection));
     let shares: Option<HashMap<_, _>> =
         parts.map(|parts| parts.into_iter().map(|it| (it.name, it.weight)).collect());
+    // A link may have kept a name in one run, and folded it in another.
+    let named: u64 = rows.iter().filter(|row| row.name != OTHER).map(|row| row.weight).sum();
+    let mut runs = input.session.runs(&input.selection).map(|(_, run)| run.info.abridged);
+    let is_partial = named < total && runs.next() == Some(true) && runs.next().is_some();
+    let is_partial = move |rows: &Vec<Part>, at: usize| is_partial && rows[at].name != OTHER;
     TableBuilder::of_rows(format!("Processes, {}", input.profile_name()), rows)
         .name("Name", |rows, at| rows[at].name.clone())
         .part(Column::new("total", "Total"), Some("share"), whole, |rows, at| Some(rows[at].weight))
+        .partial_if(is_partial)
         .time(Column::new("wall-share", "Wall share"), move |rows, at| {
             Some(shares.as_ref()?.get(&rows[at].name).copied().unwrap_or(0))
         })
+        .partial_if(is_partial)
         .count(Column::new("processes", "Processes"), |rows, at| rows[at].members)
         .sorted_by("total")
         .finish()

@@ -99,8 +99,12 @@ impl Outline {
     /// Whether a link has folded away some of a node's weight. Beneath `[other]`, a top-down node
     /// has only the weight that lies there, which its place shows.
     pub fn is_partial(&self, session: &Session, id: u32) -> bool {
-        match (self.made(id).frame.filter(|_| self.is_inverted()), self.made(id).depth) {
+        match (self.made(id).frame, self.made(id).depth) {
             (None, _) => false,
+            // A link to an inverted graph has kept callers, and not callees.
+            (Some(frame), _) if !self.is_inverted() => {
+                session.is_folded() && session.has_whole_callers() && !session.is_other(frame)
+            }
             (Some(frame), 1) => session.is_partial(frame, Partial::OWN),
             (Some(_), _) => !session.has_whole_callers(),
         }

@@ -162,7 +162,7 @@ fn every_value_of_a_link_is_the_senders_or_is_marked() {
         abridger.keep_repeats(rng.bool());
         let receiver =
             Session::new(through_bytes(abridger.bundle(rng.choice(DETAILS).unwrap()).unwrap()));
-        same += check_tables(&sender, &receiver, &view, &format!("seed {seed}"));
+        same += check_tables(&sender, &receiver, &view, &format!("seed {seed}, {view:?}"));
 
         // The receiver removes the chips, and passes the link on.
         let bare = View { profile: view.profile.clone(), ..View::default() };

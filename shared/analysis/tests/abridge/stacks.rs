@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use perfolio_analysis::view::Outline;
-use perfolio_analysis::{Facet, Selection, Session, TimeRange, View};
+use perfolio_analysis::{Facet, Screen, Selection, Session, TimeRange, View};
 use perfolio_bundle::Builder;
 
 use crate::random::{abridged, random_run, random_session, random_view};
@@ -62,7 +62,7 @@ fn a_light_zoomed_frame_keeps_its_weight_and_its_callers() {
     for seed in 0..60 {
         let mut rng = Rng::with_seed(seed);
         let session = random_session(&mut rng);
-        let mut view = random_view(&mut rng, &session);
+        let mut view = View { screen: Screen::Stacks, ..random_view(&mut rng, &session) };
         let mut whole = outline(&session, &view);
         let mut zoomed = Outline::ROOT;
         for _ in 0..3 {
@@ -72,7 +72,7 @@ fn a_light_zoomed_frame_keeps_its_weight_and_its_callers() {
         let copy = abridged(&session, &view, 0);
         let mut shown = outline(&copy, &view);
         let found = shown.find(&copy, &view.zoom);
-        assert_eq!(shown.path(&copy, found), view.zoom, "seed {seed}");
+        assert_eq!(shown.path(&copy, found), view.zoom, "seed {seed}: {view:?}");
         assert_eq!(
             shown.node(found).unwrap().total,
             whole.node(zoomed).unwrap().total,

@@ -144,8 +144,8 @@ fn a_short_name_is_enough_unless_it_fits_several() {
         Err(error) => error.to_string(),
     };
     assert_eq!(["b::parse", "lex", "hot", "run"].map(found), names[1..5]);
-    assert!(found("parse").ends_with("name one of them:\n  a::parse(int)\n  b::parse<T>(int)"));
-    assert_eq!(found("absent"), "there is no function named `absent`");
+    assert!(found("parse").ends_with("`a::parse(int)`, `b::parse<T>(int)`; name one of them"));
+    assert!(found("absent").starts_with("there is no function named `absent`; it has "));
 }
 
 #[test]

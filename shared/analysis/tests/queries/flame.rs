@@ -158,9 +158,9 @@ fn an_address_is_short_and_outlives_pruning() {
 }
 
 #[test]
-fn a_quoted_query_is_a_whole_name() {
+fn a_quoted_query_is_a_whole_name_in_any_case() {
     let found = ["free", "_int_free", "FREE"].map(|name| Pattern::plain("\"free\"").matches(name));
-    assert_eq!(found, [true, false, false]);
+    assert_eq!(found, [true, false, true]);
 }
 
 #[test]

@@ -46,11 +46,11 @@ fn ops_and_procedures_are_ranked_by_time_with_the_time_of_one_op() {
     let input = Input::new(&session, all());
     assert_eq!(
         lines(TableId::Ops, &input),
-        ["call | 2 | 800 ns | 400 ns", "add | 1,000 | 200 ns | 0.200 ns", "return | 1 | 0 ns | –"]
+        ["call | 2 | 800 ns | 400 ns", "add | 1,000 | 200 ns | 0.20 ns", "return | 1 | 0 ns | –"]
     );
     assert_eq!(
         lines(TableId::Procedures, &input),
-        ["find | 0 | 750 ns | –", "main | 1,003 | 250 ns | 0.249 ns"]
+        ["find | 0 | 750 ns | –", "main | 1,003 | 250 ns | 0.25 ns"]
     );
     let finding = session.overview(&all()).findings.remove(0);
     assert!(finding.sentence.starts_with("find takes most time: 75.0%"), "{}", finding.sentence);

@@ -272,5 +272,5 @@ fn a_header_is_shown_and_found_by_a_short_name() {
     {
         assert_eq!(named(name).as_deref(), Ok(subject));
     }
-    assert!(named("x.h").unwrap_err().ends_with("it has `/a/x.h`, `/b/x.h`"));
+    assert!(named("x.h").unwrap_err().ends_with("`/a/x.h`, `/b/x.h`; name one of them"));
 }

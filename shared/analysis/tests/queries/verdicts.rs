@@ -159,7 +159,7 @@ fn a_program_under_another_name_has_not_changed() {
         })
     });
     let diff = diff(&old, &new);
-    assert!(diff.tables.iter().any(|table| table.topic == Topic::Processes));
+    assert!(diff.tables.iter().all(|table| table.topic != Topic::Processes));
     assert_eq!(diff.gate(5.0).outcome, Outcome::Passed);
     assert!(diff.summary.starts_with("No evidence"), "{}", diff.summary);
 }
