@@ -3,8 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
-import { test as base } from "@playwright/test";
-import { expect, report, Viewer } from "./support/viewer.js";
+import { test as base, expect, report, Viewer } from "./support/viewer.js";
 
 const test = base.extend({
   /** A recording that lasts until `stop` is called. */
@@ -37,7 +36,6 @@ async function weight(viewer) {
 }
 
 test("a live flamegraph grows, and keeps its zoom and its search until it is the finished bundle", async ({ page, recording, elsewhere }) => {
-  test.slow();
   const viewer = new Viewer(page);
   await page.goto(recording.address);
   const search = page.getByRole("textbox", { name: "Search" });

@@ -1,7 +1,7 @@
-//! A program built with release 0.1 works under every later collector.
+//! A program built with any release works under every later collector.
 //!
-//! `fixtures/mapping-1.txt` is the file that such a program left when it was killed: on each line a
-//! byte offset and eight words, in hexadecimal, with lines of zeros left out. Never write it again, and
+//! Each file in `fixtures` is what such a program left when it was killed: on each line a byte
+//! offset and eight words, in hexadecimal, with lines of zeros left out. Never write one again, and
 //! take no name or number here from the layout's constants: when a test fails, the collector is wrong.
 #![cfg(target_os = "linux")]
 
@@ -11,7 +11,8 @@ use std::fs::File;
 use std::io::Write;
 use std::os::unix::net::UnixStream;
 
-use perfolio_bundle::MetricValue;
+use perfolio_bundle::{MetricValue, PassCounter};
+use perfolio_instrument_host::GuestScope;
 use perfolio_instrument_layout::{Clock, ticks};
 use perfolio_test_skip::{Missing, skip};
 use support::{Outcome, Recording, word_at};
@@ -19,9 +20,13 @@ use support::{Outcome, Recording, word_at};
 /// The magic, the instruments and the clock, which are the collector's to write.
 const COLLECTORS_BYTES: u64 = 5 * 8;
 
-fn frozen_words() -> Vec<(u64, u64)> {
+const FIRST: &str = include_str!("fixtures/mapping-1.txt");
+/// With a guest's scope, and the counters of a pass.
+const WITH_SCOPE: &str = include_str!("fixtures/mapping-1-scope.txt");
+
+fn frozen_words(file: &str) -> Vec<(u64, u64)> {
     let number = |text| u64::from_str_radix(text, 16).expect("a number");
-    let lines = include_str!("fixtures/mapping-1.txt").lines().flat_map(|line| {
+    let lines = file.lines().flat_map(|line| {
         let (offset, words) = line.split_once(": ").expect("an offset");
         (number(offset)..).step_by(8).zip(words.split(' ').map(number))
     });
@@ -32,7 +37,7 @@ fn read_frozen() -> (Outcome, File, Recording) {
     // An event holds only the low bits of its time, so the clock is set to just after the last one.
     let clock = Clock { base_ticks: ticks().unwrap_or(0), base_ns: 2_000_000_000, scale: 1 << 32 };
     let mut recording = Recording::on_clock(clock);
-    let mut words = frozen_words();
+    let mut words = frozen_words(FIRST);
     words.retain(|(offset, _)| *offset >= COLLECTORS_BYTES);
     let file = recording.restore(&words, words[words.len() - 1].0 + 8);
     recording.start_ns = 0;
@@ -46,7 +51,7 @@ fn the_collector_is_found_where_the_program_looks() {
     assert_eq!(variable, "PERFOLIO_COLLECTOR");
     let directory = std::path::Path::new(&directory);
     let file = File::open(directory.join("mapping-1")).unwrap();
-    assert_eq!([0, 8].map(|offset| (offset, word_at(&file, offset))), frozen_words()[..2]);
+    assert_eq!([0, 8].map(|offset| (offset, word_at(&file, offset))), frozen_words(FIRST)[..2]);
 
     let (base_ns, scale) = (word_at(&file, 24), word_at(&file, 32));
     assert!(scale == 0 || recording.start_ns.abs_diff(base_ns) < 60_000_000_000);
@@ -118,4 +123,30 @@ fn the_other_instruments_are_read_whole() {
 
     assert!(outcome.warns("\"early\" ended out of order") && outcome.warns("an empty guest stack"));
     assert_eq!(run.notes.len(), 2);
+}
+
+#[test]
+fn a_scope_and_the_counters_of_a_pass_are_read() {
+    let mut recording = Recording::on_clock(Clock::default());
+    recording.host.count_passes().unwrap();
+    let mut words = frozen_words(WITH_SCOPE);
+    assert_eq!(word_at(&File::open(recording.file()).unwrap(), 8), words[1].1);
+    words.retain(|(offset, _)| *offset >= COLLECTORS_BYTES);
+    recording.restore(&words, 0x801_2000);
+    recording.start_ns = 0;
+    recording.host.poll(&mut recording.builder);
+
+    let (ids, address) = ((0x16e3, 0x16e4), 0x7f81_4818_ea78);
+    let signature: u64 = address ^ 0xb150_4353_4c4f_4650;
+    let in_stack = [signature, 0x2_0000_0001, !signature, 1, 0x1234].map(u64::to_ne_bytes);
+    let scope = GuestScope::find(address, in_stack.as_flattened()).unwrap();
+    assert_eq!((scope.site, recording.host.outermost_scope(ids)), (0x1234, Some(address)));
+    let stack = recording.host.guest_stack(ids, scope.tag, &mut recording.builder).unwrap();
+    assert_eq!(recording.builder.tables().names(stack), ["main", "fib", "add"]);
+
+    let outcome = recording.outcome();
+    assert_eq!((outcome.op("fib", "add"), outcome.calls("compile")), (3, 1));
+    let name = PassCounter::ALL[0].empty_profile().name;
+    let cpu_time = outcome.run().profiles.iter().find(|profile| profile.name == name).unwrap();
+    assert_eq!(cpu_time.samples.iter().map(|sample| sample.weight).sum::<u64>(), 300);
 }

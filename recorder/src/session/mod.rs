@@ -13,7 +13,6 @@ mod run;
 mod runtimes;
 mod sandboxes;
 mod schedule;
-mod source_text;
 mod tokens;
 mod turns;
 mod wakeups;

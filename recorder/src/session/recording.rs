@@ -3,7 +3,6 @@
 use perfolio_bundle::{Bundle, Run};
 
 use super::run::{Occasion, Setup};
-use super::source_text;
 use crate::jit::{Switching, advise};
 use crate::kernel::Signals;
 use crate::pipeline::Pipeline;
@@ -69,7 +68,7 @@ pub(super) fn finish(
         advise(run, builder.tables(), switching);
     }
     if let (true, Some(run)) = (options.sources, runs.first_mut()) {
-        source_text::embed(&mut builder, run);
+        perfolio_symbols::embed_sources(&mut builder, run);
     }
     Ok(builder.finish(runs)?)
 }
