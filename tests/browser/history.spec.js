@@ -9,7 +9,7 @@ test("what compare wrote opens as a comparison, with the terminal's sentence", a
   await viewer.open("pairs.perfolio");
   await expect(viewer.main).toContainText(summary);
   await expect(viewer.main).toContainText("3 pairs in random order");
-  await expect(viewer.main.locator(".verdicts dt")).toHaveText(["wall time", "CPU time", "peak memory"]);
+  await expect(viewer.main.locator(".verdicts .figures dt")).toHaveText(["wall time", "CPU time", "peak memory"]);
 });
 
 test("a trend marks its step, and a click on that opens the comparison", async ({ viewer, page }) => {

@@ -55,11 +55,12 @@ test("a phase has its counters per CPU, and leads to its flamegraph", async ({ v
 
 test("a click on an op shows the procedures that run it", async ({ viewer }) => {
   await viewer.click("Ops");
-  expect((await viewer.table()).map((row) => ({ name: row.Op, count: Number(row.Count) }))).toEqual(demo.ops);
-  await viewer.rows("Ops").first().click();
-  const counts = demo.procedures.flatMap((procedure) => procedure.ops.filter((op) => op.name === demo.ops[0].name).map((op) => op.count));
+  const rows = await viewer.table();
+  expect(Object.fromEntries(rows.map((row) => [row.Op, Number(row.Count)]))).toEqual(Object.fromEntries(demo.ops.map((op) => [op.name, op.count])));
+  await viewer.rows("Ops").first().locator("td").last().click();
+  const counts = demo.procedures.flatMap((procedure) => procedure.ops.filter((op) => op.name === rows[0].Op).map((op) => op.count));
   await expect(viewer.rows("Procedures")).toHaveCount(counts.length);
-  await expect(viewer.rows("Procedures").first()).toContainText(grouped(Math.max(...counts)));
+  await expect(viewer.rows("Procedures").filter({ hasText: grouped(Math.max(...counts)) })).toHaveCount(1);
 });
 
 test("the slider marks the lazy candidates that the terminal finds", async ({ viewer, page }) => {

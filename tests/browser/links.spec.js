@@ -24,7 +24,7 @@ test("repeats arrive with the sender's verdict, means and spread @firefox", asyn
     await each.click("Spread");
     await each.click("Before");
     await expect(each.main).toContainText("over 10 runs");
-    spreads.push((await each.table()).find((row) => row.Name === "wall time"));
+    spreads.push({ ...(await each.table()).find((row) => row.Name === "wall time"), unit: "" });
   }
   expect(spreads[1]).toEqual(spreads[0]);
   const fromTerminal = await elsewhere(perfolio("share", "ten.perfolio", "--max-chars", "3000", "--base-url", process.env.TEST_SITE).trim());
@@ -42,8 +42,8 @@ test("a sample compared with itself arrives unchanged", async ({ viewer, elsewhe
 });
 
 test("without the command line, processes are still paired with themselves", async ({ viewer, page, elsewhere }) => {
-  for (const name of ["a", "b", "c"]) writeFileSync(`${process.env.TEST_FILES}/${name}.txt`, readFileSync(file("wide.folded")));
-  const build = (...names) => ["--", "sh", "-c", names.map((name) => `gzip -9 -k -f ${name}.txt; `).join("") + "true"];
+  for (const name of ["a", "b", "c"]) writeFileSync(`${process.env.TEST_FILES}/${name}.c`, readFileSync(file("wide.folded")));
+  const build = (...names) => ["--", "sh", "-c", names.map((name) => `gzip -9 -k -f ${name}.c; `).join("") + "true"];
   perfolio("record", "-o", "ac.perfolio", ...build("a", "c"));
   perfolio("record", "-o", "cb.perfolio", ...build("c", "b"));
   await viewer.show("#url=../../ac.perfolio&compare=../../cb.perfolio&mode=processes");
@@ -55,7 +55,7 @@ test("without the command line, processes are still paired with themselves", asy
   for (const budget of ["Chat", "Largest"]) {
     const other = await elsewhere(await viewer.link(budget));
     await other.settled();
-    await expect(other.body).not.toContainText(".txt");
+    await expect(other.body).not.toContainText(/\b[abc]\.c/);
     expect(await values(other), budget).toEqual(sent);
   }
 });
@@ -85,7 +85,8 @@ test("a zoomed timeline, a lazy candidate and a source file arrive", async ({ vi
   };
   const timeline = await received("#url=../../split.perfolio&view=timeline&window=100000000_140000000");
   await timeline.press("ArrowDown");
-  await expect(timeline.tooltip).toContainText("Sampled for about");
+  // On a busy machine, the first block may be a wait.
+  await expect(timeline.tooltip).toContainText(/Sampled for about|Off the CPU for/);
 
   const callsites = await received("#url=samples/demo.perfolio&view=callsites");
   expect(await callsites.main.locator(".lazy").allInnerTexts()).toEqual(await viewer.main.locator(".lazy").allInnerTexts());

@@ -19,8 +19,8 @@ test("a callsite is found by its title, and procedures have a filter", async ({ 
   await page.getByRole("textbox", { name: "Filter" }).fill(title);
   await expect(titles).toHaveText([title]);
   await viewer.click("Ops");
-  await page.getByRole("textbox", { name: "Filter procedures" }).fill("collatz");
-  await expect(viewer.rows("Procedures")).toHaveText([/collatz/]);
+  await page.getByRole("textbox", { name: "Filter procedures" }).fill("longest");
+  await expect(viewer.rows("Procedures")).toHaveText([/longest_collatz/]);
 });
 
 test("a text that is cut has a tooltip", async ({ viewer, page }) => {

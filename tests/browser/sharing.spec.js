@@ -67,6 +67,7 @@ test("machine code travels under the switch for source text, in a link and in an
   await expect(page.getByRole("heading", { name: "either" })).toBeVisible();
   const listing = await instructions(viewer).textContent();
   await viewer.click("Share");
+  await page.getByRole("checkbox", { name: /^Source text and machine code/ }).uncheck();
   const without = await elsewhere(await viewer.link("GitHub"));
   await without.settled();
   expect(await without.tabs()).not.toContain("Source");

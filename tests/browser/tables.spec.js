@@ -64,7 +64,7 @@ test("100,000 rows sort, filter and copy, with few of them in the page", async (
   await expect(rows.first()).toContainText(/main.*5,000,050,000/);
   await page.getByRole("treegrid", { name: "Functions" }).press("End");
   await expect(rows.last()).toContainText(/^f0/);
-  await page.getByRole("textbox", { name: "Filter" }).fill("f1234");
+  await page.getByRole("textbox", { name: "Filter", exact: true }).fill("f1234");
   await expect(rows).toHaveCount(11);
   expect(await viewer.table()).toHaveLength(11);
   expect(await viewer.copied("Markdown")).toMatch(/\| f12349 \|.*12,350/);

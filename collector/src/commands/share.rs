@@ -48,6 +48,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let private = if args.redact { Redaction::ALL } else { Redaction::default() };
     let redaction = Redaction { sources: !args.sources, ..private };
     let session = Session::new(redaction.apply(&bundle)?);
+    drop(bundle);
     let link = link::encode(&session, page, args.max_chars as usize)?;
     Output::stdout().write_bytes(format!("{}\n", link.url))?;
 

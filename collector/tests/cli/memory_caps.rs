@@ -77,3 +77,15 @@ fn thousands_of_profiles_go_into_pprof() {
     });
     succeeds(&desk, "export in -o out.pb.gz");
 }
+
+#[test]
+fn long_names_are_held_at_most_twice() {
+    let desk = desk_with(|builder| {
+        let long = |at| {
+            builder.named_stack([&*(format!("{at}") + &"x".repeat(1_000_000))], FrameKind::Native)
+        };
+        vec![profile("p", (0..130).map(long))]
+    });
+    succeeds(&desk, "report in");
+    succeeds(&desk, "share in");
+}

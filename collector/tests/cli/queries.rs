@@ -166,7 +166,10 @@ fn a_pass_restricts_the_subjects_and_the_slowest_calls() {
             r#"{{"ph":"X","name":"{name}","ts":{start},"dur":5,"args":{{"detail":"{subject}"}}}}"#
         )
     };
-    desk.write("trace", format!("[{},{}]", call("opt", 0, "hot"), call("emit", 10, "cold")));
+    desk.write(
+        "trace",
+        format!("[{},{}]", call("all", 0, "cold").replace(":5", ":9"), call("opt", 1, "hot")),
+    );
     for table in ["subjects", "slowest"] {
         let printed =
             desk.run(&format!("report trace --pass opt --table {table}")).succeeded().stdout;

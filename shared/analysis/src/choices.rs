@@ -54,7 +54,9 @@ impl Session {
         let phases = || runs().flat_map(|run| &run.counters.phases);
         let counted = phases().flat_map(|phase| &phase.readings).filter_map(|reading| reading.cpu);
         let samples = runs().flat_map(|run| &run.profiles).flat_map(|part| part.samples.iter());
-        let cpus: BTreeSet<u32> = samples.filter_map(|sample| sample.cpu).chain(counted).collect();
+        // Collecting would first list and sort the CPU of every sample.
+        let mut cpus = BTreeSet::new();
+        cpus.extend(samples.filter_map(|sample| sample.cpu).chain(counted));
 
         let weights = self.weights_of_threads(0, &selection.runs_only());
         let threads = || {

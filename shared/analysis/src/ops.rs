@@ -67,7 +67,7 @@ impl OpTable {
 }
 
 fn ranked(mut rows: Vec<OpRow>) -> Vec<OpRow> {
-    rows.sort_by(|a, b| (b.count, &a.name).cmp(&(a.count, &b.name)));
+    rows.order_by(|a, b| (b.count, &a.name).cmp(&(a.count, &b.name)));
     rows
 }
 
@@ -125,7 +125,7 @@ impl Session {
             let time_ns = ops.iter().map(|row| row.time_ns).sum();
             procedures.push(ProcedureRow { name: name.into(), total, time_ns, ops });
         }
-        procedures.sort_by(|a, b| (b.total, &a.name).cmp(&(a.total, &b.name)));
+        procedures.order_by(|a, b| (b.total, &a.name).cmp(&(a.total, &b.name)));
         let ops = rows(global);
         let total = ops.iter().map(|row| row.count).sum();
         OpTable { total, ops, procedures, ignored: selection.facets() }

@@ -5,6 +5,7 @@ use perfolio_bundle::{
     WALL_SHARE, WallClock,
 };
 
+use crate::sorting::OrderByKey;
 use crate::units::{self, share};
 use crate::{Selection, Session, TimeRange};
 
@@ -59,7 +60,7 @@ pub fn notable_processes(mut processes: Vec<&Process>) -> Vec<&Process> {
     /// This many can be taken in at a glance.
     const FEW: usize = 16;
     let mut durations: Vec<u64> = processes.iter().map(|process| process.duration_ns).collect();
-    durations.sort_unstable();
+    durations.order_by(Ord::cmp);
     let mut spare_ns = durations.iter().map(|ns| ns / 10).fold(0, u64::saturating_add);
     let mut least_ns = 0;
     for pair in durations.windows(2).take(durations.len().saturating_sub(FEW)) {

@@ -62,7 +62,7 @@ pub use run::{Exit, Host, Label, Note, Pairing, Run, RunInfo, Severity, Thread, 
 pub use source::SourceFile;
 pub use spans::{Span, Spans};
 pub use subjects::{OpenSubjects, keep_heaviest_subjects};
-pub use tables::{Frame, FrameKind, Tables};
+pub use tables::{Frame, FrameKind, Tables, push_text};
 pub use template::template_of;
 pub use unit::Unit;
 pub use wall::{Demand, PREEMPTED, Process, Stretch, WALL_SHARE, WallClock};

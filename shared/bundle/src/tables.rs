@@ -162,8 +162,16 @@ impl Tables {
     }
 
     pub(crate) fn push_string(&mut self, text: &str) -> StrId {
-        self.text.push_str(text);
+        push_text(&mut self.text, text);
         self.text_ends.push(self.text.len());
         StrId(self.text_ends.len() as u32 - 1)
     }
+}
+
+/// Appends to a text that may reach a gigabyte, for which doubling its room would ask too much.
+pub fn push_text(all: &mut String, text: &str) {
+    if all.len() > 64 << 20 && all.capacity() - all.len() < text.len() {
+        all.reserve_exact(text.len() + all.len() / 8);
+    }
+    all.push_str(text);
 }

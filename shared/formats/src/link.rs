@@ -26,6 +26,8 @@ pub const MAX_CHARS: usize = 1_000_000;
 const LAST: char = 'Z';
 /// No bundle with more stacks than this many per character can fit, so none is tried.
 const STACKS_PER_CHAR: usize = 8;
+/// The same for the bytes of names.
+const TEXT_BYTES_PER_CHAR: usize = 100;
 
 /// Repeats stay apart if that leaves room for this much detail.
 const LEAST_DETAIL_OF_REPEATS: usize = 32;
@@ -88,8 +90,10 @@ pub fn encode(session: &Session, page: &str, max_chars: usize) -> Result<Link, E
 pub fn whole(sides: &[&Bundle], page: &str, max_chars: usize) -> Result<Link, Error> {
     let allowed = max_chars.min(MAX_CHARS);
     let stacks: usize = sides.iter().map(|side| side.tables().stack_count()).sum();
-    if stacks > allowed * STACKS_PER_CHAR {
-        return Err(Error::TooLong { needed: stacks / STACKS_PER_CHAR, allowed });
+    let text: usize = sides.iter().flat_map(|side| side.tables().strings()).map(str::len).sum();
+    let needed = (stacks / STACKS_PER_CHAR).max(text / TEXT_BYTES_PER_CHAR);
+    if needed > allowed {
+        return Err(Error::TooLong { needed, allowed });
     }
     let mut url = page.to_owned();
     for (key, side) in ["data", "compare-data"].into_iter().zip(sides).rev() {

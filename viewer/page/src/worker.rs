@@ -69,6 +69,11 @@ impl Worker {
         Ok((decode::<Result<Q::Answer, String>>(&answer)??, file))
     }
 
+    /// Asks without waiting for the answer.
+    pub(crate) fn tell(&self, query: impl Query) {
+        self.send(&encode(&query.into()), &[]);
+    }
+
     fn send(&self, request: &[u8], files: &[Blob]) -> oneshot::Receiver<Array> {
         let id = self.last_id.get() + 1;
         self.last_id.set(id);

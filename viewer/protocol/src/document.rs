@@ -41,6 +41,9 @@ crate::messages! {
         Guess,
     }
 
+    /// Has the browser optimise the worker's code, while the user is still choosing a file.
+    pub struct WarmUp;
+
     /// Reads the attached blobs, one per input.
     pub struct Load {
         pub inputs: Vec<Input>,

@@ -41,6 +41,7 @@ pub trait Query: Into<Request> {
 macro_rules! with_queries {
     ($callback:ident) => {
         $callback! {
+            WarmUp => (),
             Load => Opened,
             GetChoices => Filters,
             GetStrip => Option<perfolio_analysis::view::Strip>,

@@ -17,6 +17,7 @@ mod tables;
 mod timeline;
 mod trend;
 mod views;
+mod warm_up;
 
 use std::cell::RefCell;
 

@@ -77,7 +77,7 @@ impl Answer for GetWaterfall {
             |it: &Process| it.duration_ns.saturating_mul(if it.is_critical { 16 } else { 1 });
         let notable = notable_processes(wall.processes.iter().collect());
         let mut worths: Vec<u64> = notable.iter().copied().map(worth).collect();
-        worths.sort_unstable();
+        worths.order_by(Ord::cmp);
         let least = worths[worths.len().saturating_sub(MOST_ROWS)];
         let shown = notable.into_iter().filter(|process| worth(process) >= least);
         let processes: Vec<Process> = shown.take(MOST_ROWS).cloned().collect();

@@ -75,8 +75,7 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 use perfolio_bundle::{
-    Builder, Bundle, Folding, Frame, FrameId, Invalid, MAX_NAME_BYTES, Partial, Rewriter, Run,
-    StrId,
+    Builder, Bundle, Folding, Frame, FrameId, Invalid, Partial, Rewriter, Run, StrId,
 };
 
 use self::code::RankedCode;
@@ -93,11 +92,14 @@ use crate::diff::{Comparison, Diff, SpreadTable, are_repeats};
 use crate::folded::{run_count, selection_digest};
 use crate::session::run_name;
 use crate::subjects::calls::SubjectFilter;
-use crate::view::Timeline;
+use crate::view::{Timeline, digest};
 use crate::{Numbering, Session, units};
 
 /// Below this detail, a copy for a view of stacks spends all its room on stacks.
 const LEAST_DETAIL_FOR_ROWS: usize = 256;
+
+/// Past this many bytes, a function's name is cut, and a digest tells it from others.
+const LONGEST_NAME: usize = 16 << 10;
 
 /// Ranks a session's stacks once, and then makes copies of any size.
 pub struct Abridger<'a> {
@@ -319,10 +321,14 @@ fn short_frame(
         *tables.frame(old);
     let has_tier = session.namesakes.tier(old).is_some();
     let label = if has_tier { tables.frame_name(old) } else { session.label(old) };
+    let name = match &label[..label.floor_char_boundary(LONGEST_NAME)] {
+        start if start.len() < label.len() => format!("{start}… #{:08x}", digest(label)),
+        whole => whole.to_owned(),
+    };
     let file = file.filter(|file| files.contains(file));
     let sums = [Partial::OWN, Partial::TOTAL, Partial::LINE, Partial::FILE].into_iter();
     Frame {
-        name: builder.string(&label[..label.floor_char_boundary(MAX_NAME_BYTES)]),
+        name: builder.string(&name),
         module: module.map(|module| builder.string(units::file_name(tables.string(module)))),
         defined_in: session.namesakes.short_file(old).map(|file| builder.string(file)),
         file: file.map(|file| builder.string(tables.string(file))),

@@ -4,6 +4,7 @@ use perfolio_bundle::{AcrossRuns, PassCounter, Precision, Profile, ThreadTime, U
 
 use crate::ProfileInfo;
 use crate::counters::perf_name;
+use crate::sorting::OrderByKey;
 
 /// The kernel counts resident memory in batches of pages.
 const RESIDENT_STEP: u64 = 128 << 10;
@@ -81,9 +82,11 @@ impl Behaviour {
             // A sample of memory stands for its interval, which grows. Most have about the last.
             Precision::Sampled if meaning.weights.are_memory() => {
                 let mut weights: Vec<u64> = weights.collect();
-                weights.sort_unstable();
+                weights.order_by(Ord::cmp);
                 weights.get(weights.len() / 2).map_or(1, |median| *median.max(&1))
             }
+            // Each row is then a count of samples, and not one sample.
+            Precision::Sampled if info.unit.name == "samples" && info.unit.decimals == 0 => 1,
             Precision::Sampled => weights.filter(|weight| *weight > 0).min().unwrap_or(1),
         };
         let clock = match meaning.weights {

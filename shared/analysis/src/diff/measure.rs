@@ -10,6 +10,7 @@ use super::key::Measured;
 use super::observation::{Observation, Values};
 use super::topic::Topic;
 use crate::folded::run_count;
+use crate::sorting::OrderByKey;
 use crate::{Numbering, Selection, Session};
 
 /// The values of one topic in some groups of runs.
@@ -98,7 +99,7 @@ pub(super) fn measure(
                 behaviour: behaviour.clone(),
             });
         }
-        rows.sort_by(|a, b| a.name.cmp(&b.name));
+        rows.order_by(|a, b| a.name.cmp(&b.name));
         let wholes = in_each_repeat(&observed, topic, |values| values.whole);
         tables.push(MeasuredTable {
             topic: topic.clone(),

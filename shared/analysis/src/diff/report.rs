@@ -13,6 +13,7 @@ use super::rows::{Diff, DiffRow, DiffTable, Verdict};
 use super::topic::Topic;
 use super::{echoes, stats, summary};
 use crate::folded::run_count;
+use crate::sorting::OrderByKey;
 use crate::{Selection, Session};
 
 const DRIFTED: &str = "The times drift from run to run within each side. What that may explain is \
@@ -55,7 +56,7 @@ impl Comparison {
             if topic.absent_is_zero() {
                 excuse_renamed(&mut rows);
             }
-            rows.sort_by(|a, b| {
+            rows.order_by(|a, b| {
                 let by_size = rank(b, &topic).total_cmp(&rank(a, &topic));
                 b.is_significant().cmp(&a.is_significant()).then(by_size)
             });

@@ -87,7 +87,7 @@ struct Trimmed {
 impl Trimmed {
     /// `step` is the least amount by which values can differ; equal values still have that much noise.
     fn of(mut values: Vec<f64>, trimmed: usize, step: u64) -> Self {
-        values.sort_by(f64::total_cmp);
+        values.order_by(f64::total_cmp);
         let middle = &values[trimmed..values.len() - trimmed];
         let kept = middle.len() as f64;
         let winsorised =

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use hashbrown::HashMap;
-use perfolio_bundle::{FrameId, FrameKind, StackId, Tables};
+use hashbrown::{HashMap, HashSet};
+use perfolio_bundle::{FrameId, FrameKind, Partial, StackId, Tables};
 
 use super::plumbing::{is_plumbing, is_plumbing_library};
 use crate::sorting::OrderByKey;
@@ -15,6 +15,8 @@ pub(crate) struct Holder {
     pub(crate) weight: u64,
     /// The allocator or container that it calls for most of that weight.
     pub(crate) through: Option<FrameId>,
+    /// Whether a link may have folded away some of its weight.
+    pub(crate) is_partial: bool,
 }
 
 /// A node's holder, and the function that this calls on the way to the node.
@@ -26,6 +28,8 @@ impl CallTree {
         let mut plumbing: HashMap<FrameId, bool> = HashMap::new();
         let mut ways: Vec<Option<Way>> = vec![None; self.nodes.len()];
         let mut weights: HashMap<Way, u64> = HashMap::new();
+        // The frames that a link has folded beneath these may all have been plumbing.
+        let mut above_other = HashSet::new();
         for (id, node) in self.nodes.iter().enumerate().skip(1) {
             let function = session.function(node.frame);
             let is_plumbing = *plumbing
@@ -35,6 +39,9 @@ impl CallTree {
             let module = |function| session.tables().frame(function).module;
             let hides_behind =
                 |holder| session.is_unnamed(function) && module(holder) == module(function);
+            above_other.extend(
+                ways[node.parent as usize].filter(|_| session.is_other(function)).map(|way| way.0),
+            );
             let way = match ways[node.parent as usize] {
                 Some((holder, through)) if is_plumbing => (holder, through.or(Some(function))),
                 Some((holder, _)) if hides_behind(holder) => (holder, None),
@@ -51,6 +58,9 @@ impl CallTree {
             function: ways[0].0.0,
             weight: ways.iter().map(|(_, weight)| weight).sum(),
             through: ways[0].0.1,
+            is_partial: !session.is_other(ways[0].0.0)
+                && (above_other.contains(&ways[0].0.0)
+                    || session.is_partial(ways[0].0.0, Partial::TOTAL)),
         };
         let mut holders: Vec<_> = weights.chunk_by(|a, b| a.0.0 == b.0.0).map(holder).collect();
         holders.order_by_key(|holder| (Reverse(holder.weight), session.label(holder.function)));

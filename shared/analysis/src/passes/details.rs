@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use perfolio_bundle::{Histogram, Instance, ThreadId};
+use perfolio_bundle::{Histogram, Instance, StackId, ThreadId};
 use serde::{Deserialize, Serialize};
 
 use super::rows::{PassRow, PassTable, Times};
@@ -56,21 +56,17 @@ pub struct PassThread {
 }
 
 impl PassTable {
-    /// The details of one of its rows, in time linear in that pass's threads, runs and places.
-    pub fn details(&self, session: &Session, row: &PassRow) -> PassDetails {
-        let (mut unfinished, mut durations) = (0, Histogram::default());
+    /// A row's longest calls, in those places among the passes that `is_wanted` accepts.
+    pub(crate) fn slowest(
+        &self,
+        session: &Session,
+        row: &PassRow,
+        is_wanted: &dyn Fn(StackId) -> bool,
+    ) -> Vec<SlowCall> {
         let mut slowest: Vec<(usize, Instance)> = Vec::new();
-        let mut threads: BTreeMap<(usize, ThreadId), Times> = BTreeMap::new();
-        for (run, pass, counts_in_total) in self.times_of(session, row) {
-            unfinished += pass.unfinished;
-            if let Some(more) = &pass.durations {
-                durations.merge(more);
-            }
-            for call in &pass.slowest {
+        for (run, pass, _) in self.times_of(session, row) {
+            for call in pass.slowest.iter().filter(|_| is_wanted(pass.path)) {
                 keep_slowest(&mut slowest, (run, *call), |(_, call)| call.duration_ns);
-            }
-            if let Some(thread) = pass.thread {
-                threads.entry((run, thread)).or_insert(Times::ZERO).add(pass, counts_in_total);
             }
         }
         let slow_call = |(run, call): (usize, Instance)| SlowCall {
@@ -79,6 +75,22 @@ impl PassTable {
             start_ns: call.start_ns,
             duration_ns: call.duration_ns,
         };
+        slowest.into_iter().map(slow_call).collect()
+    }
+
+    /// The details of one of its rows, in time linear in that pass's threads, runs and places.
+    pub fn details(&self, session: &Session, row: &PassRow) -> PassDetails {
+        let (mut unfinished, mut durations) = (0, Histogram::default());
+        let mut threads: BTreeMap<(usize, ThreadId), Times> = BTreeMap::new();
+        for (run, pass, counts_in_total) in self.times_of(session, row) {
+            unfinished += pass.unfinished;
+            if let Some(more) = &pass.durations {
+                durations.merge(more);
+            }
+            if let Some(thread) = pass.thread {
+                threads.entry((run, thread)).or_insert(Times::ZERO).add(pass, counts_in_total);
+            }
+        }
         let thread = |((run, thread), times): ((usize, ThreadId), Times)| {
             let thread = &session.bundle().runs()[run].threads[thread.index()];
             let Times { calls, total_ns, self_ns } = times;
@@ -98,7 +110,7 @@ impl PassTable {
             unfinished,
             share_in_spans,
             durations: Distribution::of(&durations).filter(|_| !lacks_calls),
-            slowest: slowest.into_iter().map(slow_call).collect(),
+            slowest: self.slowest(session, row, &|_| true),
             threads: threads.into_iter().map(thread).collect(),
         }
     }

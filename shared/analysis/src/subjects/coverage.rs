@@ -7,6 +7,7 @@ use super::calls::{SubjectFilter, hold};
 use super::name::Instantiations;
 use crate::selection::RunFilter;
 use crate::session::Origin;
+use crate::sorting::OrderByKey;
 use crate::{Selection, Session, TimeRange, units};
 
 /// Less than this share of a subject is not worth a word.
@@ -100,7 +101,7 @@ impl Session {
                 calls.entry((index, Some(span.thread), span.path)).or_default().push(during);
             }
         }
-        calls.values_mut().for_each(|times| times.sort_unstable());
+        calls.values_mut().for_each(|times| times.order_by(Ord::cmp));
         let mut weight = 0;
         self.samples(
             profile,

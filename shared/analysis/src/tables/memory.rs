@@ -22,7 +22,7 @@ pub(super) fn holders<'a>(input: &Input<'a>) -> Table<'a> {
         .part(Column::new("self", "Amount").self_weight(), Some("share"), whole, |rows, at| {
             Some(rows[at].weight)
         })
-        .partial_if(move |rows, at| session.is_folded() && !session.is_other(rows[at].function))
+        .partial_if(|rows, at| rows[at].is_partial)
         .text(Column::new("through", "Mostly through").minor(), move |rows, at| {
             rows[at]
                 .through

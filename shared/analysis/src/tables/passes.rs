@@ -5,13 +5,14 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{PassCounter, Unit};
+use perfolio_bundle::{PassCounter, StackId, Unit};
 
 use super::calltree::OPEN_SHARE;
 use super::input::Input;
 use super::spread::variation_by_name;
 use crate::diff::Topic;
 use crate::sorting::OrderByKey;
+use crate::subjects::name::means;
 use crate::table::{Column, ColumnType, Place, RowKey, Table, TableBuilder, Value, Whole};
 use crate::view::Colours;
 use crate::{Distribution, PassRow, PassTable};
@@ -152,10 +153,14 @@ pub(super) fn slowest_calls<'a>(input: &Input<'a>) -> Table<'a> {
         subject: String,
     }
     let passes = input.results.passes(input, false);
+    let inside = input.session.inside_pass(&input.selection.pass);
+    let is_inside = |path: StackId| inside.as_ref().is_none_or(|inside| inside[path.index()]);
+    let is_selected =
+        |subject: &String| input.selection.subject.as_ref().is_none_or(|it| means(it, subject));
     let mut calls = Vec::new();
     for row in &passes.flat {
-        for call in passes.details(input.session, row).slowest {
-            if let Some(subject) = call.subject {
+        for call in passes.slowest(input.session, row, &is_inside) {
+            if let Some(subject) = call.subject.filter(is_selected) {
                 calls.push(Call { duration_ns: call.duration_ns, pass: row.name.clone(), subject });
             }
         }

@@ -16,6 +16,7 @@
 use std::ops::Range;
 
 use crate::diff::stats::Noise;
+use crate::sorting::OrderByKey;
 
 /// A spike is this many typical deviations off its neighbours.
 const SPIKE_DEVIATIONS: f64 = 5.0;
@@ -57,7 +58,7 @@ impl Search {
         /// The median distance between two values with normal noise, in standard deviations.
         const MEDIAN_DISTANCE: f64 = 0.954;
         let mut distances: Vec<f64> = all.windows(2).map(|it| (it[1].1 - it[0].1).abs()).collect();
-        distances.sort_by(f64::total_cmp);
+        distances.order_by(f64::total_cmp);
         let median = distances.get(distances.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
         let typical_deviation = (median / MEDIAN_DISTANCE).max(least_deviation);
 

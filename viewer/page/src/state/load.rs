@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use perfolio_viewer_protocol::{Key, Load, Opened, Route};
+use perfolio_viewer_protocol::{Key, Load, Opened, Route, WarmUp};
 use web_sys::{AbortController, AbortSignal, Blob, File};
 
 use super::App;
@@ -217,6 +217,11 @@ impl App {
     async fn prepare_spare(self) {
         if self.loader.read_value().spare.is_none() {
             let spare = self.spawn_worker().await.ok();
+            // All workers share their code, so once a profile is open there is nothing to gain.
+            if let Some(worker) = spare.as_ref().filter(|_| self.opened.read_untracked().is_none())
+            {
+                worker.tell(WarmUp);
+            }
             self.loader.write_value().spare = spare;
         }
     }

@@ -30,6 +30,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
         }
     };
     let has_time = summary.has.guest_time;
+    let class = if has_time { "table timed" } else { "table bars" };
     let with_host_code = move |table: DataTable, focus: Callback<Row, [Option<String>; 2]>| {
         let open = Callback::new(move |row| show_host_code(app, focus.run(row)));
         if has_time { table.opening(Some("Show its host code"), open) } else { table }
@@ -60,7 +61,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
                     <span class="spacer" />
                     {table.side_tools()}
                 </div>
-                {table.view("table bars")}
+                {table.view(class)}
             </aside>
         }
     });
@@ -73,7 +74,7 @@ pub(super) fn view(app: App, summary: &Summary) -> AnyView {
                 <div class="toolbar">
                     <h2>"Ops"</h2>{heading(procedure, "in", advice)}{ops.tools()}
                 </div>
-                {ops.view("table bars")}
+                {ops.view(class)}
             </div>
             {procedures}
         </div>

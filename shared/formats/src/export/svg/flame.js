@@ -21,7 +21,7 @@
       rect.setAttribute("width", `${Math.max(0, shown)}`);
       text.setAttribute("x", `${left + PADDING}`);
       if (room < 3) text.textContent = "";
-      else text.textContent = name.length > room ? `${name.slice(0, room - 1)}…` : name;
+      else text.textContent = name.length > room ? `…${name.slice(1 - room)}` : name;
     }
   }
 

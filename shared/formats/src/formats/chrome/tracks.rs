@@ -3,6 +3,7 @@
 use std::fmt;
 
 use hashbrown::HashMap;
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{FrameId, FrameKind, Run, StrId};
 
 use crate::error::{Result, quote};
@@ -97,7 +98,7 @@ impl Track {
         if !self.complete.windows(2).any(encloses) {
             self.complete.reverse();
         }
-        self.edges.sort_by_key(|(span_event, _)| span_event.time);
+        self.edges.order_by_key(|(span_event, _)| span_event.time);
         let mut innermost_first = pair(&self.header_edges, repairs, output);
         let headers = innermost_first.len();
         innermost_first.append(&mut self.complete);

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
-use perfolio_bundle::{Frame, FrameId, FrameKind, Invalid, MAX_STACK_DEPTH, StackId};
+use perfolio_bundle::{Frame, FrameId, FrameKind, Invalid, MAX_STACK_DEPTH, StackId, push_text};
 
 use crate::error::Result;
 use crate::folded_name;
@@ -99,7 +99,7 @@ impl Stacks {
         }
         let (frame, id) = (marked_frame(name, output)?, spellings.len() as u32);
         spellings.push(Spelling { start: text.len(), end: text.len() + name.len(), frame });
-        text.push_str(name);
+        push_text(text, name);
         by_text.insert_unique(hash, id, |id| hasher.hash_one(&text[range(spellings, *id)]));
         Ok(id)
     }

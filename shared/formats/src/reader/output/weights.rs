@@ -1,6 +1,7 @@
 //! Weights added up per stack, for sources whose weights may be fractions.
 
 use hashbrown::HashMap;
+use perfolio_analysis::OrderByKey;
 use perfolio_bundle::{Invalid, Profile, Run, Sample, StackId, ThreadId};
 
 use crate::decimal::{Decimal, TRUSTED_PLACES};
@@ -42,7 +43,7 @@ impl Weights {
     /// Fills `profile` with as many decimals as the weights need, and adds it to the run.
     pub(crate) fn store(self, mut profile: Profile, run: &mut Run) {
         let mut weights: Vec<_> = self.by_stack.into_iter().collect();
-        weights.sort_unstable_by_key(|(key, _)| *key);
+        weights.order_by_key(|(key, _)| *key);
         let needed = weights.iter().map(|(_, weight)| weight.decimals()).max().unwrap_or(0);
         let places = self.total.places_that_fit(needed);
         if places < needed.min(TRUSTED_PLACES) {
