@@ -93,7 +93,8 @@ test("a zoomed timeline, a lazy candidate and a source file arrive", async ({ vi
 
   const source = await received("#url=samples/noir.perfolio&view=source");
   expect((await source.table("Copy source files"))[0]).toEqual((await viewer.table("Copy source files"))[0]);
-  expect(await source.table("Copy lines")).toHaveLength((await viewer.table("Copy lines")).length);
+  const selfWeights = async (each) => (await each.table("Copy lines")).map((row) => [row.Line, row.Self.replace("≥ ", "")]).filter(([, own]) => own !== "0");
+  expect(await selfWeights(source)).toEqual(await selfWeights(viewer));
 });
 
 test("a total that lacks its part of [other] says so", async ({ viewer, elsewhere }) => {
@@ -150,4 +151,12 @@ test("the dialog remembers its settings, checks the address, and knows which lin
   await viewer.settled();
   expect(await viewer.link("GitHub")).toMatch(/^https:\/\/example\.org\/p\/#/);
   await expect(page.getByRole("checkbox", { name: "Host name" })).not.toBeChecked();
+});
+
+// The file is never written again: if this fails, the code is wrong.
+test("a stored link to a folded comparison opens with its sender's verdict", async ({ viewer }) => {
+  await viewer.show(readFileSync(file("folded-comparison.link"), "utf8").trim());
+  await expect(viewer.main).toContainText("CPU time +3.9% (+3.5% to +4.2%), most of it in optimise.");
+  await expect(viewer.main).toContainText(/20 pairs[^]*87\.9 ms → 91\.3 ms/);
+  await expect(viewer.main).toContainText("Cut to fit a link");
 });

@@ -12,7 +12,7 @@ const test = base.extend({
     const [bundle, flag] = ["live.perfolio", "running"].map((name) => testInfo.outputPath(name));
     writeFileSync(flag, "");
     const words = ["record", "--live", "-o", bundle, "--", "sh", "-c", 'while [ -e "$0" ]; do ./split 100; done', flag];
-    const child = spawn(process.env.PERFOLIO, words, { cwd: process.env.TEST_FILES, env: { ...process.env, BROWSER: "true" }, stdio: ["ignore", "ignore", "pipe"] });
+    const child = spawn(process.env.PERFOLIO, words, { cwd: process.env.TEST_FILES, env: { ...process.env, BROWSER: "true", PERFOLIO_VIEWER_URL: process.env.TEST_SITE }, stdio: ["ignore", "ignore", "pipe"] });
     let messages = "";
     child.stderr.on("data", (text) => (messages += text));
     await expect.poll(() => messages).toMatch(/Live view: \S+\n/);
@@ -57,7 +57,7 @@ test("a live flamegraph grows, and keeps its zoom and its search until it is the
   await page.waitForTimeout(500);
   await viewer.settled();
   const paused = await weight(viewer);
-  const other = await elsewhere((await viewer.link("GitHub")).replace(/^[^#]*/, process.env.TEST_SITE));
+  const other = await elsewhere(await viewer.link("GitHub"));
   await other.settled();
   await viewer.press("Escape");
   await page.waitForTimeout(2000);

@@ -23,7 +23,7 @@ test("a recorded program is dropped, zoomed, and has the terminal's numbers", as
 });
 
 test("each sample run opens from the start page", async ({ viewer, page }) => {
-  for (const [name, tab] of [[/demo/i, "Callsites"], [/Cranelift/, "Passes"], [/Lua/, "Ops"], [/Miden/, "Ops"], [/Noir/, "Source"], [/RISC-V/, "Source"]]) {
+  for (const [name, tab] of [[/demo/i, "Callsites"], [/C build/, "Processes"], [/faster/, "Changes"], [/Cranelift/, "Passes"], [/Lua/, "Ops"], [/Miden/, "Ops"], [/Noir/, "Source"], [/RISC-V/, "Source"]]) {
     await viewer.start();
     await page.locator(".samples").getByRole("button", { name }).click();
     await viewer.settled();

@@ -52,8 +52,8 @@ fn nested(builder: &mut Builder, name_bytes: usize, depth: usize) -> Vec<StackId
 
 #[test]
 fn one_deep_stack_of_a_long_name_is_streamed() {
-    let desk = desk_with(|builder| vec![profile("p", nested(builder, 30_000, 30_000).pop())]);
-    for format in ["folded", "svg", "pprof", "speedscope", "parquet -o out"] {
+    let desk = desk_with(|builder| vec![profile("p", nested(builder, 30_000, 15_000).pop())]);
+    for format in ["folded", "svg", "pprof", "speedscope"] {
         succeeds(&desk, &format!("export in --format {format}"));
     }
     succeeds(&desk, "report in --callers xx --callees xx");

@@ -74,7 +74,8 @@ fn headers_templates_and_functions_add_up_across_files() {
 
     let calls = desk.run("report a.json b.json --subject count.h --table calls").succeeded().stdout;
     assert!(calls.lines().any(|line| line.contains("b.json") && line.ends_with("lib/outer.h")));
-    desk.run("report a.json --subject Coun").refused(&["no subject named `Coun`", "`Count<20>`"]);
+    desk.run("report a.json --subject Coun")
+        .refused(&["`Coun` fits more than one subject", "`Count<20>`"]);
 
     let ranked = |flags: &str, column: usize| {
         let line = format!("report a.json b.json --table subjects --format csv {flags}");

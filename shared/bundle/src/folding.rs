@@ -18,7 +18,7 @@ impl Partial {
     pub const TOTAL: Self = Self(2);
     /// The weights of its source line.
     pub const LINE: Self = Self(4);
-    /// The weights of its source file.
+    /// The self weight of its source file.
     pub const FILE: Self = Self(8);
     /// Every sum.
     pub const ALL: Self = Self(15);

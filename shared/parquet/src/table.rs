@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fs, mem};
 
-use parquet::basic::Compression;
+use parquet::basic::{Compression, GzipLevel};
 use parquet::column::writer::ColumnWriter;
 use parquet::data_type::ByteArray;
 use parquet::file::properties::WriterProperties;
@@ -147,8 +147,9 @@ impl<'a, const N: usize> Rows<'a, N> {
     fn new(out: &'a mut dyn Write, run: &str, columns: [(&str, Type); N]) -> io::Result<Self> {
         let fields: String = [("run", Type::Text)].into_iter().chain(columns).map(field).collect();
         let schema = parse_message_type(&format!("message perfolio {{ {fields} }}"))?;
+        // Spark reads gzip without a native library, which some hosts cannot load.
         let properties = WriterProperties::builder()
-            .set_compression(Compression::SNAPPY)
+            .set_compression(Compression::GZIP(GzipLevel::try_new(3)?))
             .set_dictionary_page_size_limit(DICTIONARY_BYTES);
         let writer =
             SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties.build()))?;

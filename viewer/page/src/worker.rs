@@ -71,7 +71,7 @@ impl Worker {
 
     /// Asks without waiting for the answer.
     pub(crate) fn tell(&self, query: impl Query) {
-        self.send(&encode(&query.into()), &[]);
+        drop(self.send(&encode(&query.into()), &[]));
     }
 
     fn send(&self, request: &[u8], files: &[Blob]) -> oneshot::Receiver<Array> {

@@ -1,7 +1,8 @@
 //! Making sure that a click on a link between views lands on something.
 //!
 //! The view that the link is in may not follow every chip, and so may show what a chip hides in the
-//! view that it leads to. Such a chip is removed, and a profile that has nothing to show is changed.
+//! view that it leads to. Such a chip is removed, and a profile that has nothing to show is changed,
+//! unless the link names it.
 
 use perfolio_viewer_protocol::*;
 
@@ -32,7 +33,9 @@ impl Answer for Reveal {
         let chips: Vec<Route> = inherited.map(|key| route.take(&[key])).collect();
         let mut profiles = document.session(&route.scope()).profiles().iter();
         while !shows(&route) {
-            let Some(profile) = profiles.next() else { return self.route };
+            let Some(profile) = profiles.next().filter(|_| !clicked.has(Key::Profile)) else {
+                return self.route;
+            };
             route.set(Key::Profile, &profile.name);
         }
         for chip in chips.iter().filter(|chip| **chip != Route::default()) {

@@ -34,8 +34,9 @@ impl<'a> Sums<'a> {
                 for sum in [Partial::LINE, Partial::FILE].into_iter().filter(|_| has_sources) {
                     let key = |frame| Some(key(session, frame, sum));
                     for of in session.costs_by(key, profile, &all, transforms).0 {
+                        // Of a file, only the self weight is shown.
                         add(of.frame, sum, of.own.all);
-                        add(of.frame, sum, of.total.all);
+                        add(of.frame, sum, if sum == Partial::LINE { of.total.all } else { 0 });
                     }
                 }
             }

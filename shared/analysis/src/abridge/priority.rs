@@ -48,6 +48,8 @@ pub(super) struct Priorities {
     shape: Shape,
     /// Per frame, whether it must stay in every stack that holds it.
     pub(super) pinned: Vec<bool>,
+    /// Per frame, whether it is a line of the source file on screen; empty without one.
+    lines_on_screen: Vec<bool>,
 }
 
 impl Priorities {
@@ -89,6 +91,7 @@ impl Priorities {
             way_to_zoom,
             shape,
             pinned: pinned(session, view),
+            lines_on_screen: lines_on_screen(session, view),
         }
     }
 
@@ -113,6 +116,21 @@ impl Priorities {
             (end, rank, at) = (Some(at), next, self.shape.parent(at));
         }
         end
+    }
+
+    /// The same for a stack whose self weight goes to a line on screen. Those stay even where the
+    /// lines of their callers do not fit.
+    pub(super) fn line_end(&self, session: &Session, stack: StackId) -> Option<StackId> {
+        let (tables, mut at) =
+            (session.tables(), self.shape.target(stack).filter(|_| !self.is_inverted)?);
+        loop {
+            let (_, frame) = tables.split(at)?;
+            if *self.lines_on_screen.get(frame.index())? {
+                return Some(at);
+            }
+            at = Some(self.shape.parent(at))
+                .filter(|_| tables.frame(frame).kind == FrameKind::Op)?;
+        }
     }
 
     fn top_down_nodes(&self, detail: usize) -> usize {
@@ -278,6 +296,17 @@ fn inverted_ranks(
         }
     }
     ranks
+}
+
+fn lines_on_screen(session: &Session, view: &View) -> Vec<bool> {
+    let (tables, Some((path, _))) = (session.tables(), view.source_place()) else {
+        return Vec::new();
+    };
+    tables
+        .frames()
+        .iter()
+        .map(|frame| frame.file.is_some_and(|it| tables.string(it) == path))
+        .collect()
 }
 
 /// Per frame, whether the sender has chosen it, or a transform or a table goes by it.

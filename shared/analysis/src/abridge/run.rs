@@ -22,6 +22,8 @@ assert_fields! {
     Bucket { low, high, count }
 }
 
+const ROOM_FOR_WHOLE_NOTES: usize = 128;
+
 /// `label` is the name by which the sender's selection knows the run.
 pub(super) fn abridge(
     mut copier: RunCopier,
@@ -49,7 +51,6 @@ pub(super) fn abridge(
     let (room, only_stacks) = (copier.room, copier.only_stacks);
     // The last note of an earlier copy says how that was cut, which the new one says again.
     let notes = &notes[..notes.len().saturating_sub(info.abridged.into())];
-    let is_kept = |note: &&Note| note.severity == Severity::Warning || !only_stacks;
     let live = memory::live(&copier);
     let profiles = profiles.iter().chain(&live);
     Run {
@@ -63,10 +64,21 @@ pub(super) fn abridge(
         counters: counters::abridge(counters, copier.selection, copier.window, room),
         memory: memory::processes(&mut copier, memory),
         wall: wall::abridge(wall, room),
-        notes: notes.iter().filter(is_kept).cloned().collect(),
+        notes: notes.iter().filter_map(|note| abridge_note(note, room, only_stacks)).collect(),
         folding: Some(Box::new(folding)),
         threads: copier.threads.finish(),
     }
+}
+
+/// The notes of a real build can fill a small link. Their first sentences say what is wrong or
+/// estimated, and the later ones what the sender can do about it.
+fn abridge_note(note: &Note, room: usize, only_stacks: bool) -> Option<Note> {
+    if room >= ROOM_FOR_WHOLE_NOTES {
+        return Some(note.clone());
+    }
+    let first = note.text.split_inclusive(". ").next()?.trim_end();
+    let matters = note.severity == Severity::Warning || !only_stacks && first.contains("estimate");
+    matters.then(|| Note { severity: note.severity, text: first.into() })
 }
 
 fn abridge_info(old: &RunInfo, label: &str, only_stacks: bool) -> RunInfo {

@@ -60,7 +60,9 @@ impl<'a> StackFolder<'a> {
         }
         let Self { session, priorities, detail, .. } = *self;
         let (mut callers, mut innermost) = (old, Vec::new());
-        if let Some(end) = priorities.inverted_end(session, old, detail) {
+        let ends =
+            [priorities.inverted_end(session, old, detail), priorities.line_end(session, old)];
+        if let Some(end) = ends.into_iter().flatten().min() {
             // A stack's id is greater than those of its callers.
             while let Some((parent, frame)) = session.tables().split(callers)
                 && callers >= end

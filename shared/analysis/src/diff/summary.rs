@@ -172,14 +172,18 @@ fn can_be_cause(row: &DiffRow) -> bool {
     !row.is_echo && !may_be_renamed
 }
 
-/// Where no pass has a verdict of its own: the shortest whose change is most of the total's.
+/// Where no pass has a verdict of its own: of those whose change is most of the total's, the one
+/// whose change is largest beside its noise.
 fn likely_pass(diff: &Diff, lead: &DiffRow) -> Option<String> {
     let is_likely = |row: &&DiffRow| {
         let part = row.change.zip(lead.change).map_or(0.0, |(change, whole)| change / whole);
         row.unit == lead.unit && part >= 0.5 && row.shares[0].is_none_or(|share| share < 0.9)
     };
     let likely = diff.rows(&Topic::Passes).iter().filter(is_likely);
-    let pass = likely.min_by(|a, b| a.larger_side().total_cmp(&b.larger_side()))?;
+    let clarity = |row: &DiffRow| {
+        row.size() / row.interval.map_or(row.larger_side(), |(low, high)| high - low)
+    };
+    let pass = likely.max_by(|a, b| clarity(a).total_cmp(&clarity(b)))?;
     Some(format!(", perhaps mostly in {}", short_name(&pass.name)))
 }
 

@@ -59,7 +59,7 @@ pub(crate) fn is_path(subject: &str) -> bool {
     subject.contains('/') && !subject.contains(['<', '>']) && !subject.contains("::")
 }
 
-/// A system header as a program includes it, such as `<map>`, and the end of any other absolute
+/// A system header as a program includes it, such as `<map>`, and the end of any other long
 /// path. A name stays whole, since its template arguments tell it from others.
 pub fn short_subject(subject: &str) -> String {
     // rustc prints the key of a constant as a structure of a few hundred letters around its name.
@@ -68,7 +68,7 @@ pub fn short_subject(subject: &str) -> String {
     {
         return format!("…{item}…");
     }
-    if !is_path(subject) || !subject.starts_with('/') {
+    if !is_path(subject) {
         return subject.into();
     }
     let is_system = SYSTEM_FOLDERS.iter().any(|folder| subject.starts_with(folder));
@@ -76,7 +76,9 @@ pub fn short_subject(subject: &str) -> String {
         return format!("<{}>", as_included(header));
     }
     match subject.rmatch_indices('/').nth(1) {
-        Some((at, _)) if at > 0 => format!("…{}", &subject[at..]),
+        Some((at, _)) if at > 0 && (subject.starts_with('/') || subject.len() > 30) => {
+            format!("…{}", &subject[at..])
+        }
         _ => subject.into(),
     }
 }

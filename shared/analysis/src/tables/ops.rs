@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use perfolio_bundle::Unit;
+use perfolio_bundle::{Partial, Unit};
 
 use super::input::Input;
 use crate::ops::by_time;
@@ -32,7 +32,7 @@ pub(super) fn procedures<'a>(input: &Input<'a>) -> Table<'a> {
     counts(input, "Procedure", rows)
 }
 
-fn counts<'a>(input: &Input, label: &str, rows: Vec<OpRow>) -> Table<'a> {
+fn counts<'a>(input: &Input<'a>, label: &str, rows: Vec<OpRow>) -> Table<'a> {
     let total = rows.iter().map(|row| row.count).sum();
     let total_ns = total_time(&rows);
     let mut title = format!("{label}s: {}", units::count(total));
@@ -50,7 +50,15 @@ fn counts<'a>(input: &Input, label: &str, rows: Vec<OpRow>) -> Table<'a> {
     let time = Column::new("time", "Time").self_weight();
     let table = table.part(time, Some("time %"), whole, |rows, at| rows[at].time_ns);
     let is_folded = input.session.is_folded();
-    let table = table.partial_if(move |_, _| is_folded);
+    // An op is in a stack once at most, so its time is whole if its total as a function is.
+    let (session, are_all_ops) = (input.session, label == "Op" && input.item.is_none());
+    let is_whole = move |name: &str| {
+        are_all_ops
+            && session
+                .function_named(name)
+                .is_some_and(|op| !session.is_partial(op, Partial::TOTAL))
+    };
+    let table = table.partial_if(move |rows, at| is_folded && !is_whole(&rows[at].name));
     with_time_per_op(input, table, |row| row).sorted_by("time").finish()
 }
 

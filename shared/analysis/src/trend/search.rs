@@ -133,10 +133,11 @@ impl Search {
     fn weakest_cut(&self, bounds: &[usize], risk: f64) -> Option<usize> {
         let strength = |cut: usize| {
             let [start, at, end] = [bounds[cut - 1], bounds[cut], bounds[cut + 1]];
-            // One point at an end may be a spike whose other neighbour is not known.
+            // One point at an end may be a spike whose other neighbour is not known, and
+            // the next spike may well be higher than those so far.
             let is_lone = at == 1 || at + 1 == self.values.len();
             let height = (self.mean(at..end) - self.mean(start..at)).abs();
-            if is_lone && height <= self.largest_spike {
+            if is_lone && height <= 2.0 * self.largest_spike {
                 0.0
             } else {
                 self.strength(start, at, end)

@@ -12,8 +12,22 @@ const AWAITS_FILE: &str = "This address has a view, but no data. Open the file t
 /// File name, title, description, icon and colour.
 type Sample = (&'static str, &'static str, &'static str, Icon, u8);
 
-const SAMPLES: [Sample; 6] = [
+const SAMPLES: [Sample; 8] = [
     ("demo", "Demo", "A tiny compiler and VM, with every instrument.", Icon::OVERVIEW, 0),
+    (
+        "build",
+        "A C build",
+        "A stock clang under make: its passes, its memory and the critical path.",
+        Icon::PROCESSES,
+        6,
+    ),
+    (
+        "comparison",
+        "Is it faster?",
+        "Two commands run in pairs, and the pass to blame.",
+        Icon::COMPARE,
+        7,
+    ),
     (
         "cranelift",
         "Cranelift",
@@ -100,7 +114,7 @@ pub(super) fn view(app: App) -> AnyView {
                         <h1>"Where the time went, in your program’s own terms"</h1>
                         <p class="lead">
                             "Perfolio is a profiler for compilers, virtual machines and provers. It joins passes, opcodes \
-                             and callsites with native stacks and CPU counters: click a pass, and see the flamegraph of just that pass."
+                             and guest code with native stacks, memory and waits: click a pass, and see the flamegraph of just that pass."
                         </p>
                     </div>
                     <div class="dropzone">
@@ -118,7 +132,7 @@ pub(super) fn view(app: App) -> AnyView {
                     <section>
                         <h2>"Record your own"</h2>
                         <pre>
-                            "perfolio record --open -- ./my-compiler input\nperfolio view before.perfolio after.perfolio"
+                            "perfolio record --open -- ./my-compiler input\nperfolio record --open --compiler-passes --heap -- make\nperfolio compare './old input' './new input'"
                         </pre>
                     </section>
                     <section>

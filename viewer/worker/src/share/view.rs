@@ -2,7 +2,7 @@
 
 use perfolio_analysis::annotate::CodeChoice;
 use perfolio_analysis::view::Pattern;
-use perfolio_analysis::{Screen, View, units};
+use perfolio_analysis::{OrderByKey, Screen, View, units};
 use perfolio_viewer_protocol::*;
 
 use crate::context::Answer;
@@ -10,6 +10,9 @@ use crate::document::Document;
 
 /// How many of the matches of a search or a filter keep their exact totals.
 const PINNED_MATCHES: usize = 20;
+/// The same for the slowest rows of the Ops view.
+const PINNED_OPS: usize = 10;
+const PINNED_PROCEDURES: usize = 3;
 
 /// Also changes the route to one that finds the same place in a folded copy.
 pub(super) fn of_route(document: &Document, route: &mut Route) -> View {
@@ -125,6 +128,15 @@ fn pinned(document: &Document, route: &Route, graph: &Graph) -> Vec<String> {
             let frame =
                 outline.stop(session, matches, index).and_then(|id| outline.node(id)?.frame);
             pinned.extend(frame.map(|frame| session.label(frame).into()));
+        }
+    }
+    // The times of ops come from stacks, in which they would be folded like any frame.
+    if route.view() == Some(ViewId::Ops) && session.guest_time().is_some() {
+        let all = session.ops(selection);
+        for (mut rows, count) in [(all.procedure_sums(), PINNED_PROCEDURES), (all.ops, PINNED_OPS)]
+        {
+            rows.order_by_key(|row| std::cmp::Reverse(row.time_ns));
+            pinned.extend(rows.into_iter().take(count).map(|row| row.name));
         }
     }
     let names: Vec<String> = match route.view() {

@@ -164,6 +164,7 @@ impl ScriptParser {
         if self.events.is_empty() {
             return Err(Fault::no_data("it has no samples"));
         }
+        name_processes(&mut run.threads);
         let origin = self.times.map_or(0, |(first, _)| first);
         let mut uses: HashMap<&str, usize> = HashMap::new();
         self.events
@@ -221,6 +222,15 @@ impl OpenSample {
             has_frame_from_header: header.location.is_some(),
             vague_line: None,
         }
+    }
+}
+
+/// perf prints the names of threads. A process is called after its main thread, as it last was.
+fn name_processes(threads: &mut [Thread]) {
+    let leaders = threads.iter().filter(|thread| thread.pid.is_some() && thread.pid == thread.tid);
+    let names: HashMap<_, _> = leaders.map(|leader| (leader.pid, leader.name.clone())).collect();
+    for thread in threads {
+        thread.process = names.get(&thread.pid).cloned().unwrap_or_default();
     }
 }
 
