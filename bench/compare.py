@@ -16,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +64,11 @@ def build_beside() -> Iterator[None]:
 
 
 def gate() -> None:
-    for title, load in [("alone", contextlib.nullcontext), ("beside a build", build_beside)]:
+    loads: dict[str, Callable[[], contextlib.AbstractContextManager[None]]] = {
+        "alone": contextlib.nullcontext,
+        "beside a build": build_beside,
+    }
+    for title, load in loads.items():
         alarms = found = 0
         with load():
             for _ in range(TRIALS):

@@ -48,7 +48,10 @@ def check_counts(name: str, events: int, tolerance: float) -> None:
 
 def check_passes() -> None:
     """counted.c says what each pass runs, on each of its two threads."""
-    passes = {row["name"]: row for row in json.loads(ask("passes", "report", "--format", "json"))["passes"]}
+    passes = {
+        row["name"]: row
+        for row in json.loads(ask("passes", "report", "--format", "json"))["passes"]
+    }
 
     def count(name: str, event: str, part: str = "self") -> int:
         return int(sum(row[part] for row in passes[name]["counters"] if row["event"] == event))
@@ -58,7 +61,10 @@ def check_passes() -> None:
         judge(f"passes: {found:,} {event} of a true 40,000,000", abs(found / 40e6 - 1) < 0.01)
     left = count("empty", "instructions") / 20_000
     judge(f"passes: an empty pass has {left:.0f} instructions", left < 100)
-    judge("passes: a total holds the passes inside", count("outer", "instructions", "total") > count("loop", "instructions"))
+    judge(
+        "passes: a total holds the passes inside",
+        count("outer", "instructions", "total") > count("loop", "instructions"),
+    )
     judge(f"passes: IPC {passes['loop']['ipc']:.2f}", abs(passes["loop"]["ipc"] - 1) < 0.01)
     judge(
         "passes: descriptors that the program takes over are left alone",
