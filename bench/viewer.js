@@ -10,12 +10,11 @@
 // With no files it makes two, and keeps them in the cache, as import.py does.
 // PERFOLIO names the release binary.
 import { execFileSync } from "node:child_process";
-import { closeSync, cpSync, existsSync, mkdirSync, mkdtempSync, openSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { closeSync, cpSync, existsSync, mkdirSync, mkdtempSync, openSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { gzipSync } from "node:zlib";
 import { chromium } from "@playwright/test";
 import { chromiumOptions, serve, settled } from "../scripts/lib/browser.js";
 
@@ -188,8 +187,8 @@ const server = await serve(root);
 try {
   execFileSync(perfolio, ["site", path.join(root, "perfolio")], { stdio: "ignore" });
   cpSync(path.join(import.meta.dirname, "../node_modules/speedscope/dist/release"), path.join(root, "speedscope"), { recursive: true });
-  const site = execFileSync("tar", ["-c", "--exclude=samples", "-C", root, "perfolio"], { maxBuffer: 1 << 26 });
-  const compressed = gzipSync(site, { level: 9 }).length;
+  const parts = readdirSync(path.join(root, "perfolio")).filter((name) => name !== "samples");
+  const compressed = parts.reduce((sum, name) => sum + execFileSync("gzip", ["-9c", path.join(root, "perfolio", name)], { maxBuffer: 1 << 26 }).length, 0);
   console.log(`The site: ${(compressed / 1e3).toFixed(0)} kB gzipped, ${verdict(compressed < 1.5e6, "1.5 MB")}`);
   for (const file of files) await compare(server.origin, file, root);
 } finally {

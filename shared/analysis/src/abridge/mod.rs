@@ -75,7 +75,7 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 use perfolio_bundle::{
-    Builder, Bundle, Folding, Frame, FrameId, Invalid, Partial, Rewriter, Run, StrId,
+    Builder, Bundle, Folding, Frame, FrameId, Invalid, KindMeaning, Partial, Rewriter, Run, StrId,
 };
 
 use self::code::RankedCode;
@@ -93,11 +93,12 @@ use crate::folded::{run_count, selection_digest};
 use crate::session::run_name;
 use crate::subjects::calls::SubjectFilter;
 use crate::view::{Timeline, digest};
-use crate::{Numbering, Session, units};
+use crate::{Numbering, ProfileInfo, Session, units};
 
 /// Below this detail, a copy for a view of stacks spends all its room on stacks.
 const LEAST_DETAIL_FOR_ROWS: usize = 256;
 
+const LEAST_DETAIL_FOR_MEMORY: usize = 32;
 /// Past this many bytes, a function's name is cut, and a digest tells it from others.
 const LONGEST_NAME: usize = 16 << 10;
 
@@ -111,7 +112,8 @@ pub struct Abridger<'a> {
     priorities: Priorities,
     code: RankedCode,
     subjects: RankedSubjects<'a>,
-    sums: Sums<'a>,
+    /// Without the profiles of memory, and with them.
+    sums: [OnceCell<Sums<'a>>; 2],
     timeline: Option<Timeline>,
     /// Whether repeats stay apart however little room there is.
     keeps_repeats: bool,
@@ -146,7 +148,7 @@ impl<'a> Abridger<'a> {
             priorities: Priorities::new(session, view),
             code: RankedCode::new(session, view),
             subjects: RankedSubjects::new(session, view),
-            sums: Sums::new(session, &view.transforms),
+            sums: Default::default(),
             timeline: shown_time,
             keeps_repeats: false,
         }
@@ -188,11 +190,18 @@ impl<'a> Abridger<'a> {
         }
         let mut rewriter = Rewriter::new(tables, &mut builder)
             .editing_frames(|frame, builder| short_frame(session, &files, frame, builder));
-        let sides = self.copy_sides(&kept, detail, only_stacks, &mut rewriter);
+        let mut sides = self.copy_sides(&kept, detail, only_stacks, &mut rewriter);
         drop(rewriter);
 
-        let warning =
+        let mut warning =
             priorities.describe(detail) + &code::warning(tables, &kept.codes).unwrap_or_default();
+        let with_memory = self.keeps_memory(detail);
+        if !with_memory {
+            for run in sides.iter_mut().flatten() {
+                run.profiles.retain(|it| !KindMeaning::of(it.kind).weights.are_memory());
+            }
+            warning += " The profiles of memory are left out.";
+        }
         let first_after = sides[0].len();
         let mut runs = Vec::new();
         for (at, mut side) in sides.into_iter().enumerate() {
@@ -204,7 +213,22 @@ impl<'a> Abridger<'a> {
         if self.diff.is_some() {
             copy.mark_sides(first_after);
         }
-        Ok(self.sums.mark(copy, &view.transforms))
+        let sums = self.sums[usize::from(with_memory)]
+            .get_or_init(|| Sums::new(session, &view.transforms, with_memory));
+        Ok(sums.mark(copy, &view.transforms))
+    }
+
+    /// `--heap` makes seven profiles, which would take most of a small copy that is about time.
+    /// Results over repeats refer to their profiles, so those keep all.
+    fn keeps_memory(&self, detail: usize) -> bool {
+        let (session, profiles) = (self.session, self.session.profiles());
+        let is_memory = |info: &ProfileInfo| info.meaning().weights.are_memory();
+        let shown = self.view.profile.as_ref().and_then(|name| session.profile_named(name));
+        detail >= LEAST_DETAIL_FOR_MEMORY
+            || profiles.get(shown.unwrap_or(0)).is_none_or(is_memory)
+            || !profiles.iter().any(is_memory)
+            || self.diff.is_some()
+            || self.sides[0].are_repeats
     }
 
     /// The runs of each side.

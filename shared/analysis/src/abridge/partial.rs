@@ -12,19 +12,21 @@ use crate::{Selection, Session, Transform};
 /// What a sum is over: a function, a source file, or a line of that.
 type Key<'a> = (Partial, &'a str, Option<u32>);
 
-/// Each sum over all profiles, both with and without the sender's transforms.
+/// Each sum over the profiles that a copy keeps, both with and without the sender's transforms.
 pub(super) struct Sums<'a>(HashMap<Key<'a>, u128>);
 
 impl<'a> Sums<'a> {
-    pub(super) fn new(session: &'a Session, transforms: &[Transform]) -> Self {
+    pub(super) fn new(session: &'a Session, transforms: &[Transform], with_memory: bool) -> Self {
         let (tables, all) = (session.tables(), Selection::default());
         let mut sums = HashMap::new();
         let mut add = |frame, sum, weight: u64| {
             *sums.entry(key(session, frame, sum)).or_default() += u128::from(weight);
         };
+        let is_kept =
+            |at: &usize| with_memory || !session.profiles()[*at].meaning().weights.are_memory();
         let shapes = [Some(&[][..]), Some(transforms).filter(|all| !all.is_empty())];
         for transforms in shapes.into_iter().flatten() {
-            for profile in 0..session.profiles().len() {
+            for profile in (0..session.profiles().len()).filter(is_kept) {
                 for of in session.call_tree(profile, &all, transforms).sums(&session.function_of) {
                     add(of.frame, Partial::OWN, of.own.all);
                     add(of.frame, Partial::TOTAL, of.total.all);
@@ -48,7 +50,7 @@ impl<'a> Sums<'a> {
     /// from that bundle stay.
     pub(super) fn mark(&self, copy: Bundle, transforms: &[Transform]) -> Bundle {
         let copy = Session::new(copy);
-        let remaining = Sums::new(&copy, transforms);
+        let remaining = Sums::new(&copy, transforms, true);
         let marks = |frame| {
             let sums = [Partial::OWN, Partial::TOTAL, Partial::LINE, Partial::FILE].into_iter();
             let is_partial = |sum: &Partial| {

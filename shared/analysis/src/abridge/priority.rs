@@ -82,8 +82,18 @@ impl Priorities {
             }
         }
         let inverted = Outline::new(top_down.into_tree(), true);
+        let (mut ranks, lines_on_screen) = (nodes.ranks(scores), lines_on_screen(session, view));
+        // An op counts for the line straight above it, so no gap may come between them.
+        let tables = session.tables();
+        for (stack, parent, frame) in tables.stacks().filter(|_| !lines_on_screen.is_empty()) {
+            let is_under_line =
+                tables.split(parent).is_some_and(|(_, above)| lines_on_screen[above.index()]);
+            if is_under_line && tables.frame(frame).kind == FrameKind::Op {
+                ranks[stack.index()] = ranks[parent.index()];
+            }
+        }
         Self {
-            ranks: nodes.ranks(scores),
+            ranks,
             node_count: nodes.count,
             inverted: inverted_ranks(session, inverted, view),
             is_inverted: view.inverted,
@@ -91,7 +101,7 @@ impl Priorities {
             way_to_zoom,
             shape,
             pinned: pinned(session, view),
-            lines_on_screen: lines_on_screen(session, view),
+            lines_on_screen,
         }
     }
 
