@@ -186,3 +186,14 @@ fn a_long_name_is_shortened_for_people_and_whole_for_programs() {
     assert!(desk.run("report long --format csv").succeeded().stdout.contains(&name));
     assert_eq!(desk.report("long")["profiles"][0]["functions"][0]["name"], *name);
 }
+
+#[test]
+fn a_report_on_a_pass_leaves_out_the_wall_clock_of_the_whole_run() {
+    let desk = Desk::new();
+    desk.write("build", include_bytes!("../../../www/samples/build.perfolio"));
+    let has_path =
+        |command: &str| desk.run(command).succeeded().stdout.contains("Likely critical path");
+    assert!(has_path("report build"));
+    assert!(!has_path("report build --pass Source"));
+    assert!(has_path("report build --pass Source --table critical-path"));
+}

@@ -283,3 +283,19 @@ fn the_files_of_one_build_add_up_and_repeats_show_their_spread() {
     let add = &spread.iter().find(|table| table.topic == Topic::Ops).unwrap().rows[0];
     assert_eq!((add.least, add.most, add.mean, add.deviation), (10.0, 30.0, 20.0, 10.0));
 }
+
+#[test]
+fn a_program_under_another_name_is_no_new_function() {
+    let [before, after] = ["old", "new"].map(|program| {
+        let mut builder = Builder::new();
+        let mut profile = Profile::new("cycles", Unit::count(), ProfileKind::Sampled);
+        let unsampled = builder.named_stack([program, "[unsampled]"], FrameKind::Marker);
+        profile.samples.push(Sample::new(unsampled, 5));
+        profile.samples.push(Sample::new(builder.named_stack(["main"], FrameKind::Native), 95));
+        builder.finish(vec![Run { profiles: vec![profile], ..Run::default() }]).unwrap()
+    });
+    let tables = Comparison::new(&before, &after).unwrap().measure(&[0, 1], &Selection::default());
+    let totals = tables.iter().find(|table| table.topic == Topic::FunctionTotals(0)).unwrap();
+    let names: Vec<_> = totals.rows.iter().map(|row| row.name.as_str()).collect();
+    assert_eq!(names, ["[unsampled]", "main"]);
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use perfolio_bundle::{AcrossRuns, Partial, Phase, Unit, WeightsAre};
+use perfolio_bundle::{AcrossRuns, FrameKind, Partial, Phase, Unit, WeightsAre};
 
 use super::behaviour::{Behaviour, Clock};
 use super::key::Measured;
@@ -106,6 +106,10 @@ impl Observation {
                 false => behaviour.clone(),
             };
             for row in tree.functions(session) {
+                // Such a marker is only a heading, like the program's name above `[unsampled]`.
+                if row.own == 0 && session.tables().frame(row.frame).kind == FrameKind::Marker {
+                    continue;
+                }
                 let key = Measured::Named(row.label(session).into());
                 if row.own > 0 && !is_memory && !session.is_partial(row.frame, Partial::OWN) {
                     self.add(Topic::Functions(profile), key.clone(), row.own, &behaviour);

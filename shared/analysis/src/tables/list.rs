@@ -142,6 +142,11 @@ fn shows(session: &Session, id: TableId, profile: usize, options: ReportOptions)
     // Recorded waits all end in the same two markers, so their functions say nothing by self weight.
     let are_waits = info.meaning().samples_are_waits && session.wall_share().is_some();
     match id {
+        // They are about the whole run, and would stand before the answer about a pass.
+        TableId::Stretches | TableId::CriticalPath => {
+            let selection = &options.query.selection;
+            options.only.is_some() || selection.pass.is_empty() && selection.subject.is_none()
+        }
         TableId::Waits => are_waits,
         TableId::Functions if are_waits => asks_for_more,
         TableId::Unnamed if are_waits || info.meaning().weights == WeightsAre::WallTime => {
