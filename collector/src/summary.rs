@@ -67,7 +67,7 @@ pub(crate) fn tell_notes_on(session: &Session, query: &Query) {
 }
 
 /// Tells which formats were read, which weights were used, and what was skipped, repaired or lost.
-pub(crate) fn tell_notes(session: &Session) {
+fn tell_notes(session: &Session) {
     let imported = session.bundle().runs().iter().map(|run| run.info.origin.as_str());
     let mut formats: Vec<&str> =
         imported.filter(|origin| !origin.starts_with("perfolio") && !origin.is_empty()).collect();

@@ -97,7 +97,7 @@ fn sampler(has_perf_event: bool) -> Finding {
         Ok("perf_event".into())
     } else {
         match may_trace_a_child() {
-            Ok(()) => Ok("tracing: stacks, CPU time, faults and switches, but no waits".into()),
+            Ok(()) => Ok("tracing: stacks, waits, CPU time, faults and switches".into()),
             Err(reason) => Err(format!("none: perf_event is refused, and {reason}")),
         }
     };

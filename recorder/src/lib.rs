@@ -49,6 +49,7 @@ mod stream;
 mod sysfs;
 mod task;
 mod unwind;
+mod wording;
 
 pub use compilers::run_compiler;
 pub use doctor::{Finding, diagnose, event_names};

@@ -193,12 +193,7 @@ fn play<S: Clone>(
                 51 => send(Kind::SwitchIn),
                 _ => {}
             }
-            send(Kind::Sample(Box::new(Sample {
-                detail: None,
-                profile: 0,
-                weight: MS,
-                stack: stacks[at].clone(),
-            })));
+            send(Kind::Sample(Box::new(Sample::new(0, MS, stacks[at].clone()))));
             if (ms + 1) % length_ms == 0 && load.process_ms.is_some() {
                 send(Kind::Exit);
             }

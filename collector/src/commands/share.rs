@@ -83,7 +83,9 @@ fn tell_disclosure(disclosure: &Disclosure) {
         ("disassembled function", &disclosure.code),
     ];
     if kinds.iter().any(|(_, items)| !items.is_empty()) {
-        tell("It may give away, unless you add --redact:");
+        let has_sources = !disclosure.sources.is_empty() || !disclosure.code.is_empty();
+        let also = if has_sources { " and leave out --sources" } else { "" };
+        tell(format_args!("It may give away, unless you add --redact{also}:"));
     }
     for (kind, items) in kinds {
         match items {

@@ -18,7 +18,7 @@ fn task_clock_adds_up_to_rusage_on_the_cpu_that_the_child_is_pinned_to() {
             stage.record(&format!("taskset -c {cpu} sh -c './split 400 & ./split 400; wait'"));
         let usage = recorded.run().info.usage.unwrap();
         let total = recorded.count("task-clock", 0);
-        assert_near(total, usage.user_ns + usage.system_ns, 0.1);
+        assert_near(total, usage.cpu_ns(), 0.1);
 
         let readings = recorded.readings("task-clock", 0);
         assert_eq!(

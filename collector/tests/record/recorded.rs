@@ -41,7 +41,7 @@ impl Recorded {
     /// The CPU time that the kernel charged the command.
     pub(crate) fn charged_ns(&self) -> u64 {
         let usage = self.run().info.usage.expect("the command has ended");
-        usage.user_ns + usage.system_ns
+        usage.cpu_ns()
     }
 
     pub(crate) fn names(&self, sample: &Sample) -> Vec<&str> {

@@ -172,3 +172,18 @@ fn a_summary_gives_repeats_per_run_names_no_function_from_a_handful_and_tells_of
         );
     });
 }
+
+#[test]
+fn a_running_process_is_judged_by_its_own_cpus_and_not_by_the_collectors() {
+    as_root(|stage| {
+        if !stage.has_hardware("taskset -c 0,1 sh -c 'test $(nproc) = 2'") {
+            return;
+        }
+        for (job, collector, expected) in [("0,1", "0", 2), ("0", "0,1", 1)] {
+            succeed(&mut stage.shell(&format!(
+                "taskset -c {job} sh -c 'taskset -c {collector} perfolio record -p $$ --duration 0.1; true'"
+            )));
+            assert_eq!(stage.bundle().run().wall.cpus, expected);
+        }
+    });
+}

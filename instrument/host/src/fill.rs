@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use perfolio_bundle::{Builder, MAX_NAME_BYTES, Run, Span, StrId, ThreadId};
 use perfolio_demangle::readable_subject;
-use perfolio_instrument_layout::{self as layout, Choice, Instance, Totals, pass_path};
+use perfolio_instrument_layout::{self as layout, Choice, Instance, Totals, add_pass_paths};
 
 use crate::Host;
 use crate::spans::{Call, LongestCalls};
@@ -17,9 +17,7 @@ pub struct SeenThread<'a> {
     pub pid: u32,
     /// Its thread id.
     pub tid: u32,
-    /// When it first used an instrument.
-    pub first_seen_ns: u64,
-    /// Its name at that time.
+    /// Its name when it first used an instrument.
     pub name: &'a str,
     /// Its process's name at that time.
     pub process: &'a str,
@@ -50,9 +48,8 @@ impl Host {
         let mut calls = self.longest_calls.clone();
         for (counted, thread_end) in all_threads() {
             let (pid, tid) = counted.ids;
-            let first_seen_ns = self.clock_map.to_monotonic(counted.started);
             let (name, process) = (&counted.totals.thread, &counted.totals.process);
-            let thread = thread_of(run, SeenThread { pid, tid, first_seen_ns, name, process });
+            let thread = thread_of(run, SeenThread { pid, tid, name, process });
             threads.insert(counted.slot, thread);
             let mut totals = counted.totals.clone();
             totals.close(end.min(*thread_end));
@@ -143,9 +140,8 @@ impl SubjectNames<'_> {
 
 fn add_unfinished(slot: u64, totals: &Totals, builder: &mut Builder, calls: &mut LongestCalls) {
     let mut paths = Vec::new();
-    for node in &totals.passes {
-        let path = pass_path(totals, &paths, builder);
-        paths.push(path);
+    add_pass_paths(totals, &mut paths, builder);
+    for (node, path) in totals.passes.iter().zip(paths) {
         if let Some(Instance { start, duration_ns, subject }) = node.open.clone() {
             let subject = subject.into_bytes().into();
             calls.push(Call { slot, path, start, duration_ns, subject, unfinished: true });

@@ -2,7 +2,7 @@
 
 use perfolio_bundle::{Builder, StackId};
 use perfolio_instrument_layout::v1::slot;
-use perfolio_instrument_layout::{Choice, Damaged, Totals, pass_path};
+use perfolio_instrument_layout::{Choice, Damaged, Totals, add_pass_paths};
 
 use crate::chain::{BlockReader, EventReader};
 use crate::events::{PollOutput, Replay};
@@ -20,7 +20,6 @@ const MAX_EVENTS_PER_POLL: u64 = 2 << 20;
 pub(crate) struct ThreadTotals {
     pub(crate) slot: u64,
     pub(crate) ids: (u32, u32),
-    pub(crate) started: u64,
     /// With its open passes not closed yet.
     pub(crate) totals: Totals,
     pub(crate) damaged: bool,
@@ -109,11 +108,10 @@ impl LiveThread {
     ) -> Result<(), Damaged> {
         if self.replay.needs_paths(event) {
             self.definitions.advance(mapping, self.slot[slot::FIRST_BLOCK])?;
-            let (totals, paths) = (&self.definitions.totals, &mut self.replay.paths);
-            while paths.len() < totals.passes.len() {
-                let path = pass_path(totals, paths, builder);
-                paths.push(path);
-                self.replay.frames.push(builder.tables().split(path).map(|(_, frame)| frame));
+            let Replay { paths, frames, .. } = &mut self.replay;
+            add_pass_paths(&self.definitions.totals, paths, builder);
+            for path in paths.iter().skip(frames.len()) {
+                frames.push(builder.tables().split(*path).map(|(_, frame)| frame));
             }
         }
         Ok(())
@@ -160,7 +158,6 @@ impl LiveThread {
         ThreadTotals {
             slot: self.index,
             ids: self.ids,
-            started: self.slot[slot::STARTED],
             totals,
             damaged: damaged || self.damaged,
             incomplete: self.slot[slot::INCOMPLETE] != 0,

@@ -43,11 +43,13 @@ pub fn fill(
     merge::warnings(&all).into_iter().for_each(|warning| run.warn(warning));
 }
 
-/// Interns the path of the pass node that follows those in `paths`.
-pub fn pass_path(totals: &Totals, paths: &[StackId], builder: &mut Builder) -> StackId {
-    let node = &totals.passes[paths.len()];
-    let frame = builder.named_frame(&totals.names[node.name], FrameKind::Pass);
-    builder.push(node.parent.map_or(StackId::EMPTY, |parent| paths[parent]), frame)
+/// Interns the paths that follow those in `paths`, which has one for each pass node of the totals.
+pub fn add_pass_paths(totals: &Totals, paths: &mut Vec<StackId>, builder: &mut Builder) {
+    for node in totals.passes.iter().skip(paths.len()) {
+        let frame = builder.named_frame(&totals.names[node.name], FrameKind::Pass);
+        let outer = node.parent.map_or(StackId::EMPTY, |parent| paths[parent]);
+        paths.push(builder.push(outer, frame));
+    }
 }
 
 /// Interns the guest stacks that follow those in `stacks`, which has one for each frame of the totals.
@@ -90,10 +92,9 @@ impl Filler<'_> {
     }
 
     fn passes(&mut self, thread: ThreadId, totals: &Totals) {
-        let mut paths = Vec::with_capacity(totals.passes.len());
-        for (node, self_ns) in totals.passes.iter().zip(totals.self_times()) {
-            let path = pass_path(totals, &paths, self.builder);
-            paths.push(path);
+        let mut paths = Vec::new();
+        add_pass_paths(totals, &mut paths, self.builder);
+        for ((node, self_ns), path) in totals.passes.iter().zip(totals.self_times()).zip(paths) {
             if node.calls == 0 && node.total_ns == 0 {
                 continue;
             }
@@ -135,10 +136,9 @@ impl Filler<'_> {
             }
             let mut profile = counter.empty_profile();
             for (thread, totals) in threads {
-                let mut paths = Vec::with_capacity(totals.passes.len());
-                for node in &totals.passes {
-                    let path = pass_path(totals, &paths, self.builder);
-                    paths.push(path);
+                let mut paths = Vec::new();
+                add_pass_paths(totals, &mut paths, self.builder);
+                for (node, path) in totals.passes.iter().zip(paths) {
                     if let Some(count @ 1..) = node.counts[at] {
                         let sample = Sample::new(path, self.fit(Sum::Weights, count));
                         profile.samples.push(Sample {

@@ -22,7 +22,7 @@ pub use clock::{Clock, monotonic_ns, ticks};
 pub use decode::Damaged;
 pub use distribution::Distribution;
 #[cfg(feature = "bundle")]
-pub use fill::{add_guest_stacks, fill, pass_path};
+pub use fill::{add_guest_stacks, add_pass_paths, fill};
 pub use totals::{Callsite, Faults, GuestFrame, Instance, Metric, OpCell, PassNode, Totals};
 
 /// The environment variable that holds the collector's directory.

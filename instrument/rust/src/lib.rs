@@ -24,8 +24,9 @@
 //! # Costs
 //!
 //! While off, an instrument costs one load and one branch. While on, it takes no lock and makes no
-//! system call, except when a thread first meets a name or a stack and needs memory for it. Memory
-//! follows the number of distinct names and stacks, never the number of events.
+//! system call, except when a thread first meets a name or a stack and needs memory for it. A
+//! [`phase`] does both, and under `--pass-counters` a pass makes system calls. Memory follows the
+//! number of distinct names and stacks, never the number of events.
 //!
 //! Instruments may be used in a global allocator, but not in a signal handler. A forked child starts
 //! from nothing: no totals, no open pass and an empty guest stack.

@@ -60,7 +60,7 @@ impl Unsampled {
     ) {
         let samples = &run.profiles[profile].samples;
         let (sampled_ns, placed_ns) = (total(samples), total(&self.placed.samples));
-        let charged_ns = run.info.usage.map(|usage| usage.user_ns + usage.system_ns);
+        let charged_ns = run.info.usage.map(|usage| usage.cpu_ns());
         let (placed_ns, rest_ns) = divide(sampled_ns, placed_ns, uncovered_ns, charged_ns);
         let mut ends = &self.ends.samples;
         let end_of_run;

@@ -96,7 +96,7 @@ impl Family {
     pub(crate) fn end(&mut self, usage: &Usage) {
         self.root = None;
         self.all_switches = usage.voluntary_switches + usage.involuntary_switches;
-        self.raise_to(usage.user_ns + usage.system_ns, usage.minor_faults + usage.major_faults);
+        self.raise_to(usage.cpu_ns(), usage.minor_faults + usage.major_faults);
     }
 
     /// A sum may dip for a moment while a child passes to its parent, but a counter never falls.

@@ -4,6 +4,8 @@
 use hashbrown::HashMap;
 use perfolio_bundle::{Frame, Run, Tables};
 
+/// What a frame of generated code without a name is called.
+pub(crate) const UNNAMED: &str = "[jit]";
 /// Less of a profile than this is not worth another recording.
 const NOTABLE: f64 = 0.1;
 /// The first version of Python that can name its functions.
@@ -68,7 +70,7 @@ pub(crate) fn advise(run: &mut Run, tables: &Tables, switching: Switching) {
 impl<'a> Signs<'a> {
     fn with(mut self, frame: &Frame, tables: &'a Tables) -> Self {
         match tables.string(frame.name) {
-            "[jit]" => self.unnamed_code = true,
+            UNNAMED => self.unnamed_code = true,
             "Builtins_InterpreterEntryTrampoline" | "Builtin:InterpreterEntryTrampoline" => {
                 self.node_interpreter = true;
             }

@@ -20,7 +20,7 @@ mod process;
 mod store;
 mod watcher;
 
-pub(crate) use self::advice::{Switching, advise};
+pub(crate) use self::advice::{Switching, UNNAMED, advise};
 pub(crate) use self::dump_file::{DumpFile, DumpOpener};
 pub(crate) use self::function::Function;
 pub(crate) use self::history::{History, Period};

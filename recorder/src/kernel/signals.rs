@@ -4,9 +4,11 @@
 use std::ffi::{c_int, c_void};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use rustix::pipe::{PipeFlags, pipe_with};
+
+use crate::shared::Shared;
 
 /// `SIGXFSZ` is caught so that a write past the limit on file size fails instead of killing us.
 const HANDLED: [c_int; 6] =
@@ -29,7 +31,7 @@ pub(crate) struct Signals {
     pipe: BorrowedFd<'static>,
     previous: [libc::sigaction; HANDLED.len()],
     /// Every request so far. Two runs at once must both hear of one that either took from the pipe.
-    caught: Mutex<Vec<Caught>>,
+    caught: Shared<Vec<Caught>>,
 }
 
 impl Signals {
@@ -51,7 +53,7 @@ impl Signals {
                 old
             }
         });
-        Ok(Self { pipe, previous, caught: Mutex::default() })
+        Ok(Self { pipe, previous, caught: Shared::default() })
     }
 
     pub(crate) fn descriptor(&self) -> BorrowedFd<'_> {
@@ -65,7 +67,7 @@ impl Signals {
 
     /// The requests to stop after the first `taken`, which then counts these too.
     pub(crate) fn take(&self, taken: &mut usize) -> Vec<Caught> {
-        let mut all = self.caught.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.caught.lock();
         let mut bytes = [0; 64];
         let count = rustix::io::read(self.pipe, &mut bytes).unwrap_or(0);
         let caught = bytes[..count].iter().map(|byte| Caught {

@@ -14,16 +14,16 @@ use std::ops::Range;
 use hashbrown::HashMap;
 use perfolio_bundle::{
     Code, CodeId, CodeOrigin, CodePosition, CodeTarget, FrameId, InstructionSet, MAX_CODE_BYTES,
-    MAX_NAME_BYTES, Run, Sample,
+    Run, Sample,
 };
 use perfolio_instructions::{Reference, decode};
 
+use super::frames::intern;
 use crate::binary::BinaryId;
 use crate::shared::SharedBuilder;
+use crate::wording::first_few;
 
 const BYTES_PER_DOUBLING: usize = 256 << 10;
-/// How many reasons for missing code a warning gives.
-const NAMED_REASONS: usize = 5;
 
 /// Tells a function from all others of the recording.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -115,11 +115,7 @@ impl HotCode {
 
     fn add_notes(&self, run: &mut Run) {
         if !self.reasons.is_empty() {
-            let mut reasons: Vec<_> = self.reasons.iter().take(NAMED_REASONS).cloned().collect();
-            if self.reasons.len() > NAMED_REASONS {
-                reasons.push(format!("and {} more", self.reasons.len() - NAMED_REASONS));
-            }
-            run.warn(format!("No machine code for {}.", reasons.join(", ")));
+            run.warn(format!("No machine code for {}.", first_few(&self.reasons)));
         } else if self.kept_bytes == 0 {
             run.warn("No machine code was kept: no sample fell in a known function of a program.");
         }
@@ -166,7 +162,7 @@ fn describe(function: &mut impl SampledFunction, builder: &SharedBuilder) -> Res
         if let Some(reference) = instruction.reference.filter(|_| !stays_inside)
             && let Some(name) = function.name_of(reference)
         {
-            let name = builder.lock().string(&name[..name.floor_char_boundary(MAX_NAME_BYTES)]);
+            let name = intern(&mut builder.lock(), &name);
             targets.push(CodeTarget { offset, name });
         }
     }

@@ -17,11 +17,10 @@ use crate::clock::now_ns;
 use crate::debuginfod::{Debuginfod, Wanted};
 use crate::shared::SharedBuilder;
 use crate::stream::Place;
+use crate::wording::first_few;
 
 const KERNEL: &str = "[kernel]";
 const GONE: &str = "the file was deleted or overwritten before it could be read";
-/// How many unreadable binaries a warning names.
-const NAMED_BINARIES: usize = 5;
 
 /// It has no names where the kernel hides its addresses.
 pub(crate) fn kernel_symbols() -> Symbolizer {
@@ -217,20 +216,13 @@ fn lacks_lines(binary: &Binary, symbolizer: &Symbolizer) -> bool {
     !symbolizer.has_lines() && binary.elf.as_ref().is_ok_and(is_gone)
 }
 
-fn first_few(binaries: &BTreeSet<String>) -> String {
-    let mut names: Vec<_> = binaries.iter().take(NAMED_BINARIES).cloned().collect();
-    if binaries.len() > NAMED_BINARIES {
-        names.push(format!("and {} more", binaries.len() - NAMED_BINARIES));
-    }
-    names.join(", ")
-}
-
 /// What a frame without a symbol is called: `[libfoo.so]`.
 fn name_after_module(path: Option<&str>) -> String {
     let name = path.and_then(|path| path.rsplit('/').next()).unwrap_or("unknown");
     if name.starts_with('[') { name.into() } else { format!("[{name}]") }
 }
 
-fn intern(builder: &mut Builder, text: &str) -> StrId {
+/// Cuts a text to the length that a bundle allows.
+pub(super) fn intern(builder: &mut Builder, text: &str) -> StrId {
     builder.string(&text[..text.floor_char_boundary(MAX_NAME_BYTES)])
 }

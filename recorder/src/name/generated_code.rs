@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{Builder, Frame, FrameId, FrameKind, InstructionSet, MAX_NAME_BYTES};
+use perfolio_bundle::{Builder, Frame, FrameId, FrameKind, InstructionSet};
 use perfolio_instructions::{Reference, decode};
 use perfolio_symbols::demangle;
 
 use super::code::{FunctionKey, SampledFunction};
-use super::frames::Frames;
+use super::frames::{Frames, intern};
 use crate::binary::BinaryId;
 use crate::jit::{Function, Period, ProcessCode};
 use crate::shared::SharedBuilder;
@@ -83,8 +83,8 @@ pub(super) fn labels(period: &Period, process: &ProcessCode) -> Labels {
 
 /// The frame of the instruction at an offset.
 pub(super) fn frame_of(function: &Function, offset: u64, builder: &mut Builder) -> FrameId {
-    let mut intern = |text: &str| builder.string(&text[..text.floor_char_boundary(MAX_NAME_BYTES)]);
-    let (name, file) = (intern(&readable(function)), function.source_file().map(intern));
+    let name = intern(builder, &readable(function));
+    let file = function.source_file().map(|file| intern(builder, file));
     let line = function.line_at(offset).filter(|_| file.is_some());
     builder.frame(Frame { defined_in: file, file, line, ..Frame::new(name, FrameKind::Jit) })
 }

@@ -15,10 +15,9 @@ use perfolio_bundle::{Builder, CodePosition, Frame, FrameId, FrameKind, Run, Sta
 use super::code::{FunctionKey, HotCode};
 use super::frames::Frames;
 use super::generated_code::{GeneratedFunction, Labels, frame_of, key_of, labels};
-use crate::jit::{History, ProcessCode, SampledAddresses};
+use crate::jit::{History, ProcessCode, SampledAddresses, UNNAMED};
 use crate::shared::SharedBuilder;
 
-const UNNAMED: &str = "[jit]";
 /// How many files that could not be read get a warning each.
 const NAMED_PROBLEMS: usize = 5;
 /// Guessed names get a warning from this share of a profile on.

@@ -6,6 +6,8 @@ use std::os::fd::BorrowedFd;
 use perfolio_bundle::{Run, Usage};
 use perfolio_instrument_host::Host;
 use regex_lite::Regex;
+use rustix::process::Pid;
+use rustix::thread::{CpuSet, sched_getaffinity};
 
 use super::command::{Command, Outcome};
 use super::tokens::Tokens;
@@ -91,6 +93,24 @@ impl Job {
     pub(super) fn threads(&self) -> Vec<Task> {
         let Self::Process(pid) = self else { return Vec::new() };
         watchable_family(*pid).into_iter().flat_map(procfs::threads).collect()
+    }
+
+    /// How many of the online CPUs it may use. A quota is known only where the job has our CPUs.
+    pub(super) fn allowed_cpus(&self, online: &[u32]) -> u32 {
+        let count_in = |masks: &[CpuSet]| {
+            online.iter().filter(|cpu| masks.iter().any(|mask| mask.is_set(**cpu as usize))).count()
+        };
+        let ours = count_in(&[sched_getaffinity(None).unwrap_or_default()]);
+        let mask_of = |task: &Task| sched_getaffinity(Pid::from_raw(task.tid)).ok();
+        let allowed = match self {
+            Self::Command(_) => ours,
+            Self::Process(_) => {
+                count_in(&Vec::from_iter(self.threads().iter().filter_map(mask_of)))
+            }
+            Self::System => return online.len() as u32,
+        };
+        let within_quota = std::thread::available_parallelism().map_or(1, usize::from);
+        if allowed == ours { within_quota as u32 } else { allowed.max(1) as u32 }
     }
 
     /// The source that tells of the processes that were running before `time_ns`.

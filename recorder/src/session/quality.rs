@@ -11,7 +11,7 @@ const NOTICEABLE_NS: u64 = 100_000_000;
 pub(super) fn assess(run: &mut Run, misses_kernel: bool) {
     let cpu_ns = task_clock_ns(run);
     if let (Some(counted_ns), Some(usage)) = (cpu_ns, run.info.usage) {
-        let charged_ns = usage.user_ns + usage.system_ns;
+        let charged_ns = usage.cpu_ns();
         if let Some(percent) = noticeable_percent(charged_ns.saturating_sub(counted_ns), charged_ns)
         {
             run.warn(format!("{percent}% of the command's CPU time was neither counted nor sampled, as happens when it runs a set-user-ID program or very many short ones."));

@@ -130,8 +130,7 @@ impl<'a> Setup<'a> {
             None => {}
         }
         base.info = describe(options, &job, number);
-        let allowed = std::thread::available_parallelism().map_or(1, |count| count.get() as u32);
-        base.wall.cpus = allowed;
+        base.wall.cpus = job.allowed_cpus(&self.cpus);
 
         job.root().map_or(Ok(()), when_ready)?;
         let (start_ns, started_unix_ms) = await_whole_millisecond();

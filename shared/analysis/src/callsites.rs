@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::sorting::OrderByKey;
-use crate::{Facet, Selection, Session};
+use crate::{Selection, Session};
 
 /// An argument that fewer than this share of the calls evaluate is worth making lazy.
 pub const DEFAULT_LAZY_THRESHOLD: f64 = 0.4;
@@ -44,23 +44,14 @@ impl CallsiteRow {
     }
 }
 
-/// All callsites, most called first.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct CallsiteTable {
-    /// The callsites.
-    pub rows: Vec<CallsiteRow>,
-    /// The selection's facets that callsites cannot be selected by.
-    pub ignored: Vec<Facet>,
-}
-
 fn add_each(sums: &mut Vec<u64>, values: &[u64]) {
     sums.resize(sums.len().max(values.len()), 0);
     sums.iter_mut().zip(values).for_each(|(sum, value)| *sum = sum.saturating_add(*value));
 }
 
 impl Session {
-    /// The callsites of the selected runs.
-    pub fn callsites(&self, selection: &Selection) -> CallsiteTable {
+    /// The callsites of the selected runs, most called first. No other facet applies to them.
+    pub fn callsites(&self, selection: &Selection) -> Vec<CallsiteRow> {
         let mut merged = HashMap::new();
         for site in self.runs(selection).flat_map(|(_, run)| &run.callsites) {
             let caller = self.tables().string(site.caller);
@@ -73,6 +64,6 @@ impl Session {
         }
         let mut rows: Vec<CallsiteRow> = merged.into_values().collect();
         rows.order_by(|a, b| (b.calls, &a.caller, a.id).cmp(&(a.calls, &b.caller, b.id)));
-        CallsiteTable { rows, ignored: selection.facets() }
+        rows
     }
 }

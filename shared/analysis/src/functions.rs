@@ -7,7 +7,7 @@ use perfolio_bundle::FrameId;
 
 use crate::sorting::OrderByKey;
 use crate::tree::ROOT;
-use crate::{CallTree, NamedCaller, Session, Tier, Weight, units};
+use crate::{CallTree, NamedCaller, Session, Tier, units};
 
 /// One function of a call tree. It holds no text, since a profile may have very many functions.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,7 +26,7 @@ pub struct FunctionRow {
 
 impl FunctionRow {
     fn new(sums: &Sums) -> Self {
-        let (own, total) = (sums.own.all, sums.total.all);
+        let (own, total) = (sums.own, sums.total);
         Self { frame: sums.frame, own, total, named_callers: Vec::new(), tiers: Vec::new() }
     }
 
@@ -69,22 +69,22 @@ pub struct Neighbours {
 #[derive(Clone, Copy)]
 pub(crate) struct Sums {
     pub(crate) frame: FrameId,
-    pub(crate) own: Weight,
-    pub(crate) total: Weight,
+    pub(crate) own: u64,
+    pub(crate) total: u64,
     heaviest: u64,
 }
 
 impl Sums {
     fn new(frame: FrameId) -> Self {
-        Self { frame, own: Weight::default(), total: Weight::default(), heaviest: 0 }
+        Self { frame, own: 0, total: 0, heaviest: 0 }
     }
 
-    fn add(&mut self, frame: FrameId, own: Weight, total: Option<Weight>) {
+    fn add(&mut self, frame: FrameId, own: u64, total: Option<u64>) {
         self.own += own;
         let total = total.unwrap_or_default();
         self.total += total;
-        if total.all > self.heaviest {
-            (self.frame, self.heaviest) = (frame, total.all);
+        if total > self.heaviest {
+            (self.frame, self.heaviest) = (frame, total);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Every number that Perfolio shows, so that the terminal and the browser cannot disagree.
 //!
 //! A [`Session`] wraps a bundle and answers queries under a [`Selection`]. Queries and results name
-//! things by their text, so they stay valid when a bundle is pruned. Nothing here recurses or does I/O.
+//! things by their text, so they stay valid when a bundle is abridged. Nothing here recurses or does I/O.
 #![forbid(unsafe_code)]
 
 mod abridge;
@@ -50,7 +50,7 @@ pub mod view;
 mod wall;
 
 pub use abridge::{Abridger, Screen, View};
-pub use callsites::{CallsiteRow, CallsiteTable, DEFAULT_LAZY_THRESHOLD};
+pub use callsites::{CallsiteRow, DEFAULT_LAZY_THRESHOLD};
 pub use choices::{Choice, Choices};
 pub use counters::{CounterTable, CounterValue, PhaseRow, Ratio};
 pub use decimals::align_decimals;
@@ -80,6 +80,6 @@ pub use sorting::OrderByKey;
 pub use subjects::{Instantiations, OTHER_SUBJECTS, SubjectPlace, SubjectRow, short_subject};
 pub use tiers::{Tier, tiers_in_words};
 pub use transform::{Shape, Transform};
-pub use tree::{CallTree, Weight};
+pub use tree::CallTree;
 pub use unnamed::NamedCaller;
 pub use wall::notable_processes;

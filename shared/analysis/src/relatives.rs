@@ -90,14 +90,7 @@ impl Relatives {
                 }
             };
             let rows = arranged(session, query, Growth::rows(session, &tree, &name, direction));
-            return Ok(Self {
-                name,
-                direction,
-                profile,
-                whole: tree.total().all,
-                rows,
-                omitted: 0,
-            });
+            return Ok(Self { name, direction, profile, whole: tree.total(), rows, omitted: 0 });
         }
         Err(first_error.unwrap_or_else(|| NameError::new("function", name, &[], &[])))
     }
@@ -166,11 +159,11 @@ impl<'a> Growth<'a> {
                 above => above.map(|above| self.step(above, node.frame)),
             };
             if let Some(place) = places[id].filter(|place| !place.is_beyond) {
-                self.rows[place.row].own += node.own.all;
+                self.rows[place.row].own += node.own;
                 passed[id].push(place.row);
             }
         }
-        self.count_once(&passed, |row, id| row.total += tree.node(id).total.all);
+        self.count_once(&passed, |row, id| row.total += tree.node(id).total);
     }
 
     /// Each call is followed up to the next call around it, which does the rest.
@@ -180,7 +173,7 @@ impl<'a> Growth<'a> {
         let mut ends_in_it = vec![0; tree.nodes.len()];
         for (id, node) in tree.nodes.iter().enumerate().skip(1).rev() {
             if self.is_call[id] {
-                ends_in_it[id] += node.own.all;
+                ends_in_it[id] += node.own;
                 let mut place = START;
                 passed[id].push(place.row);
                 for caller in tree.lineage(node.parent) {
@@ -196,7 +189,7 @@ impl<'a> Growth<'a> {
             ends_in_it[node.parent as usize] += ends_in_it[id];
         }
         self.count_once(&passed, |row, id| {
-            row.total += tree.node(id).total.all;
+            row.total += tree.node(id).total;
             row.own += ends_in_it[id as usize];
         });
     }

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 use perfolio_bundle::{
-    AcrossRuns, Bundle, FrameId, KindMeaning, MemoryProfile, Partial, Profile, ProfileKind, Run,
-    Tables, ThreadTime, Unit, common_kind,
+    Bundle, FrameId, KindMeaning, MemoryProfile, Partial, Profile, ProfileKind, Run, Tables,
+    ThreadTime, Unit, common_kind,
 };
 use serde::{Deserialize, Serialize};
 
@@ -294,14 +294,11 @@ fn describe(runs: &[Run], parts: &[(usize, usize)]) -> ProfileInfo {
     let first = &runs[parts[0].0].profiles[parts[0].1];
     let single = time && parts.iter().all(|&(run, _)| !runs[run].info.abridged);
     let kind = profiles().map(|profile| profile.kind).fold(first.kind, common_kind);
-    let total = match KindMeaning::of(kind).across_runs {
-        AcrossRuns::Add => sum,
-    };
     ProfileInfo {
         name: first.name.clone(),
         unit: first.unit.clone(),
         kind,
-        total,
+        total: sum,
         samples: single.then_some(count),
         facets: Facet::supported(time, thread, cpu, pass),
     }

@@ -1,25 +1,10 @@
 //! The call tree: selected stacks, merged by function.
 
-use std::ops::AddAssign;
-
 use hashbrown::HashMap;
 use perfolio_bundle::{FrameId, StackId};
 
 use crate::transform::Shape;
 use crate::{Facet, Selection, Session, Transform};
-
-/// A sum of weights.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Weight {
-    /// The sum over all selected runs.
-    pub all: u64,
-}
-
-impl AddAssign for Weight {
-    fn add_assign(&mut self, other: Self) {
-        self.all += other.all;
-    }
-}
 
 pub(crate) const ROOT: u32 = 0;
 /// The root is nobody's child or sibling, so its id can end those lists.
@@ -30,8 +15,8 @@ pub(crate) struct Node {
     pub(crate) parent: u32,
     /// One of the frames merged here; meaningless for the root.
     pub(crate) frame: FrameId,
-    pub(crate) own: Weight,
-    pub(crate) total: Weight,
+    pub(crate) own: u64,
+    pub(crate) total: u64,
     first_child: u32,
     next_sibling: u32,
 }
@@ -58,7 +43,7 @@ pub(crate) struct GroupWeights {
 pub(crate) struct Sketch<'a> {
     session: &'a Session,
     shape: Shape,
-    weights: Vec<Weight>,
+    weights: Vec<u64>,
     /// For each group of a comparison, its part of `weights`.
     group_weights: Vec<Vec<u64>>,
     used: Vec<bool>,
@@ -74,13 +59,13 @@ impl<'a> Sketch<'a> {
         Self {
             session,
             shape,
-            weights: vec![Weight::default(); count],
+            weights: vec![0; count],
             group_weights: vec![vec![0; count]; session.groups.len()],
             used: vec![false; count],
         }
     }
 
-    pub(crate) fn add(&mut self, stack: StackId, weight: Weight) {
+    pub(crate) fn add(&mut self, stack: StackId, weight: u64) {
         if let Some(target) = self.shape.target(stack) {
             self.weights[target.index()] += weight;
             self.used[target.index()] = true;
@@ -93,7 +78,7 @@ impl<'a> Sketch<'a> {
             let Some(target) = self.shape.target(sample.stack).filter(|_| sample.weight > 0) else {
                 return;
             };
-            self.add(sample.stack, Weight { all: sample.weight });
+            self.add(sample.stack, sample.weight);
             let group = session.groups.partition_point(|runs| runs.end <= run);
             if let Some(weights) = self.group_weights.get_mut(group) {
                 weights[target.index()] += sample.weight;
@@ -141,7 +126,7 @@ impl<'a> Sketch<'a> {
             };
             node_of[stack.index()] = node;
             tree.nodes[node as usize].own += self.weights[stack.index()];
-            let own = self.weights[stack.index()].all;
+            let own = self.weights[stack.index()];
             if own > 0 && self.session.namesakes.tier(frame).is_some() {
                 tree.tiered.entry(self.session.function(frame)).or_default().push((frame, own));
             }
@@ -182,7 +167,7 @@ impl Session {
 
 impl CallTree {
     /// The weight of everything in it.
-    pub fn total(&self) -> Weight {
+    pub fn total(&self) -> u64 {
         self.node(ROOT).total
     }
 
@@ -194,7 +179,7 @@ impl CallTree {
 
     /// A node's self weight, in all and in each group of a comparison.
     pub fn own_weights(&self, node: usize) -> (u64, Vec<u64>) {
-        (self.nodes[node].own.all, self.groups.iter().map(|group| group.own[node]).collect())
+        (self.nodes[node].own, self.groups.iter().map(|group| group.own[node]).collect())
     }
 
     /// The selection's facets that this profile cannot be selected by.

@@ -75,8 +75,8 @@ impl CallTree {
                 continue;
             }
             nearest_named[id] = above;
-            if node.own.all > 0 && session.is_unnamed(node.frame) {
-                *weights.entry((function, above)).or_default() += node.own.all;
+            if node.own > 0 && session.is_unnamed(node.frame) {
+                *weights.entry((function, above)).or_default() += node.own;
             }
         }
         let mut callers: HashMap<FrameId, Vec<NamedCaller>> = HashMap::new();

@@ -10,7 +10,7 @@ use crate::{
     Tables,
 };
 
-/// Interns strings, frames and stacks. Each call costs at most one hash lookup.
+/// Interns strings, frames and stacks. Each of them costs at most one hash lookup.
 #[derive(Clone, Debug, Default)]
 pub struct Builder {
     tables: Tables,

@@ -52,7 +52,7 @@ pub use instruments::{Callsite, Metric, MetricValue, OpCount, UNKNOWN_PROCEDURE}
 pub use limits::{
     FORMAT_VERSION, MAX_CODE_BYTES, MAX_DECOMPRESSED_BYTES, MAX_NAME_BYTES, MAX_STACK_DEPTH,
 };
-pub use meaning::{AcrossRuns, KindMeaning, Precision, ThreadTime, WeightsAre, common_kind};
+pub use meaning::{KindMeaning, Precision, ThreadTime, WeightsAre, common_kind};
 pub use memory::{HeapPeak, Level, MemoryProfile, ProcessMemory, thin_levels};
 pub use pass_counter::PassCounter;
 pub use passes::{Instance, PassTimes, SubjectTimes};
@@ -61,7 +61,7 @@ pub use rewrite::Rewriter;
 pub use run::{Exit, Host, Label, Note, Pairing, Run, RunInfo, Severity, Thread, Usage};
 pub use source::SourceFile;
 pub use spans::{Span, Spans};
-pub use subjects::{OpenSubjects, keep_heaviest_subjects};
+pub use subjects::OpenSubjects;
 pub use tables::{Frame, FrameKind, Tables, push_text};
 pub use template::template_of;
 pub use unit::Unit;

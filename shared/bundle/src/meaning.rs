@@ -1,4 +1,4 @@
-//! What each kind of profile means. No other code looks at a [`ProfileKind`] itself: it asks here.
+//! What each kind of profile means. The analysis asks here, and does not test a [`ProfileKind`].
 
 use crate::ProfileKind;
 
@@ -11,8 +11,6 @@ pub struct KindMeaning {
     pub weights: WeightsAre,
     /// How far two runs agree.
     pub precision: Precision,
-    /// How several runs become one figure.
-    pub across_runs: AcrossRuns,
     /// Which part of its threads' time it measures, when its unit is a time.
     pub thread_time: Option<ThreadTime>,
     /// Whether a sample is a wait, which begins at its time and lasts as long as its weight.
@@ -63,13 +61,6 @@ pub enum Precision {
     Sampled,
 }
 
-/// How the weights of several runs become one figure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AcrossRuns {
-    /// Their sum means something.
-    Add,
-}
-
 /// The two ways in which a thread spends time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ThreadTime {
@@ -87,7 +78,6 @@ impl KindMeaning {
                 name: "sampled",
                 weights: WeightsAre::Work,
                 precision: Precision::Sampled,
-                across_runs: AcrossRuns::Add,
                 thread_time: Some(ThreadTime::OnCpu),
                 samples_are_waits: false,
                 is_cost: true,
@@ -96,7 +86,6 @@ impl KindMeaning {
                 name: "timed",
                 weights: WeightsAre::Work,
                 precision: Precision::Measured,
-                across_runs: AcrossRuns::Add,
                 thread_time: None,
                 samples_are_waits: false,
                 is_cost: true,
@@ -105,7 +94,6 @@ impl KindMeaning {
                 name: "waiting",
                 weights: WeightsAre::Waits,
                 precision: Precision::Measured,
-                across_runs: AcrossRuns::Add,
                 thread_time: Some(ThreadTime::OffCpu),
                 samples_are_waits: true,
                 is_cost: false,
@@ -114,7 +102,6 @@ impl KindMeaning {
                 name: "exact",
                 weights: WeightsAre::Costs,
                 precision: Precision::Exact,
-                across_runs: AcrossRuns::Add,
                 thread_time: None,
                 samples_are_waits: false,
                 is_cost: true,
@@ -123,7 +110,6 @@ impl KindMeaning {
                 name: "wall-share",
                 weights: WeightsAre::WallTime,
                 precision: Precision::Sampled,
-                across_runs: AcrossRuns::Add,
                 thread_time: None,
                 samples_are_waits: false,
                 is_cost: false,
@@ -132,7 +118,6 @@ impl KindMeaning {
                 name: "guest-time",
                 weights: WeightsAre::GuestWork,
                 precision: Precision::Sampled,
-                across_runs: AcrossRuns::Add,
                 thread_time: None,
                 samples_are_waits: false,
                 is_cost: true,
@@ -148,7 +133,6 @@ impl KindMeaning {
             name,
             weights,
             precision: Precision::Sampled,
-            across_runs: AcrossRuns::Add,
             thread_time: None,
             samples_are_waits: false,
             is_cost: weights != WeightsAre::Freed,

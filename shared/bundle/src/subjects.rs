@@ -2,8 +2,8 @@
 //!
 //! # What a recording stores
 //!
-//! - **For the totals**, [`PassTimes::subjects`]. They are summed over all calls before any span is
-//!   dropped, with [`OpenSubjects`]. [`keep_heaviest_subjects`] bounds their number.
+//! - **For the totals**, [`PassTimes::subjects`](crate::PassTimes::subjects). They are summed over
+//!   all calls before any span is dropped, with [`OpenSubjects`]. Each source bounds their number.
 //! - **For selecting samples by subject**, spans. A sample has no subject of its own. It belongs to
 //!   a subject if a [`Span`](crate::Span) with that subject, on the sample's thread, holds the
 //!   sample's time. So samples need their `time_ns`, `thread` and `pass`, and spans the same
@@ -14,13 +14,12 @@
 //! counts the rest in [`Spans::dropped`](crate::Spans::dropped), and the analysis then says how much
 //! of a subject may be missing.
 
-use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash};
 
 use hashbrown::{DefaultHashBuilder, HashMap};
 
+use crate::SubjectTimes;
 use crate::template::write_template;
-use crate::{PassTimes, SubjectTimes};
 
 /// The calls with a subject that are open on one thread. It tells which of them are recursive.
 #[derive(Clone, Default)]
@@ -60,27 +59,5 @@ impl OpenSubjects {
             }
         });
         SubjectTimes { subject: None, calls: 1, total_ns, self_ns, grouped_ns }
-    }
-}
-
-/// Leaves the `most` heaviest entries with a subject among all these rows. In each row, the others
-/// become one entry without a subject.
-pub fn keep_heaviest_subjects(rows: &mut [PassTimes], most: usize) {
-    let entries = rows.iter().flat_map(|row| &row.subjects);
-    let named = entries.filter(|times| times.subject.is_some());
-    let mut weights: Vec<_> = named.map(|times| Reverse(times.weight_ns())).collect();
-    if weights.len() <= most {
-        return;
-    }
-    let (kept, &mut Reverse(limit_ns), _) = weights.select_nth_unstable(most);
-    let mut room_at_limit = kept.iter().filter(|weight| weight.0 == limit_ns).count();
-    for row in rows {
-        row.retain_subjects(|times| {
-            if times.weight_ns() == limit_ns && room_at_limit > 0 {
-                room_at_limit -= 1;
-                return true;
-            }
-            times.weight_ns() > limit_ns
-        });
     }
 }

@@ -21,7 +21,7 @@ pub struct Location {
 
 impl Location {
     /// What we must open to get the file that the program knows as `path`.
-    pub fn under_root(&self, path: &Path) -> Option<PathBuf> {
+    fn under_root(&self, path: &Path) -> Option<PathBuf> {
         self.root.as_ref().map(|root| root.join(relative(path)))
     }
 
@@ -46,8 +46,7 @@ impl Location {
     pub(crate) fn supplement(&self, debug: &Elf) -> Option<Elf> {
         let link = debug.read(".gnu_debugaltlink")?;
         let (name, id) = split_name(&link)?;
-        let path = self.path.parent()?.join(name);
-        self.open(&path, |found| found.build_id() == Some(id)).or_else(|| self.by_build_id(id))
+        self.linked(name, |found| found.build_id() == Some(id)).or_else(|| self.by_build_id(id))
     }
 
     /// Opens a file as the program would, or else as we would, if it `fits`.
@@ -73,10 +72,15 @@ impl Location {
             Some(id) => found.build_id() == Some(id),
             None => found.checksum() == Some(checksum),
         };
+        self.linked(name, fits)
+    }
+
+    /// The file that a link names. A relative name may begin in any folder of the binary's debug files.
+    fn linked(&self, name: &Path, fits: impl Fn(&Elf) -> bool) -> Option<Elf> {
         let beside = self.path.parent()?;
         let folders =
             [beside.to_owned(), beside.join(".debug"), Path::new(SYSTEM).join(relative(beside))];
-        folders.iter().find_map(|folder| self.open(&folder.join(name), fits))
+        folders.iter().find_map(|folder| self.open(&folder.join(name), &fits))
     }
 }
 

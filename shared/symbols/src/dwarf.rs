@@ -70,8 +70,10 @@ impl Dwarf {
                 gimli::DwarfPackage::load(|id| section(sections, &packed, id, id.dwo_name()), empty)
                     .ok()
             });
+            // The index takes code at address 0 for dropped, but a guest may be linked there.
+            let starts_at_0 = elf.code_ranges().first().is_some_and(|code| code.start == 0);
             Ok(Parsed {
-                index: UnitIndex::read(&own),
+                index: if starts_at_0 { None } else { UnitIndex::read(&own) },
                 own,
                 supplement,
                 units: HashMap::new(),

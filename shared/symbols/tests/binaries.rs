@@ -253,6 +253,32 @@ fn a_function_is_defined_in_one_file_wherever_its_lines_are() {
 }
 
 #[test]
+fn a_program_that_is_linked_at_address_0_has_its_lines() {
+    let folder = Folder::with(&[("a.c", "void _start(void) {}\nint next(void) { return 1; }\n")]);
+    folder.run("gcc -g -static -nostdlib -Wl,-Ttext=0,--build-id=none a.c");
+    assert_eq!(folder.function("a.out", folder.addresses("next")[0]).line, Some(2));
+}
+
+#[test]
+fn what_dwz_moved_is_found_beside_the_debug_file() {
+    if !has("dwz") {
+        return;
+    }
+    let source = "static inline int shared_by_two_programs(int x) { return x * x + 7; }
+        __attribute__((noinline)) int outer(int x) { return shared_by_two_programs(x); }
+        int main(int count, char **words) { return outer(count); }";
+    let folder = Folder::with(&[("a.c", source)]);
+    folder.run(
+        "gcc -O2 -g a.c && cp a.out stripped && strip stripped && mkdir .debug && cd .debug
+        objcopy --only-keep-debug ../a.out one && cp one two && dwz -m common one two
+        objcopy --add-gnu-debuglink=one ../stripped",
+    );
+    let functions = folder.open("stripped").1.functions(folder.addresses("outer")[0]);
+    let names: BTreeSet<_> = functions.into_iter().filter_map(|function| function.name).collect();
+    assert!(names.contains("shared_by_two_programs"), "{names:?}");
+}
+
+#[test]
 fn a_damaged_binary_never_panics() {
     let folder = Folder::with(&[("stubs.c", STUBS)]);
     folder.run("cc -O1 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro stubs.c");

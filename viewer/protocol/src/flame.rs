@@ -83,7 +83,6 @@ crate::messages! {
     }
 
     pub struct Described {
-        pub node: u32,
         pub address: String,
         /// `None` for the root.
         pub function: Option<Function>,

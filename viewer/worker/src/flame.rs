@@ -70,7 +70,7 @@ impl Answer for Locate {
         let folded_row =
             (can_fold && !self.unfolded).then(|| outline.row_when_folded(session, id, id));
         let node = outline.node(id).expect("an address leads to a node");
-        let (whole, unit) = (outline.tree().total().all, document.unit(scope));
+        let (whole, unit) = (outline.tree().total(), document.unit(scope));
         let lineage = std::iter::successors(Some(id), |id| Some(outline.node(*id)?.parent));
         let crumb = |id| Some((label(session, outline.node(id)?), outline.address(session, id)));
         let mut crumbs: Vec<_> =
@@ -82,13 +82,13 @@ impl Answer for Locate {
             span: if whole == 0 {
                 0.0..1.0
             } else {
-                span(&(node.start..node.start + node.total.all), whole)
+                span(&(node.start..node.start + node.total), whole)
             },
             weight: units::at_least(
                 outline.is_partial(session, id),
                 match document.compared(scope) {
                     Some(both) => amounts(both, outline.group_totals(id), &unit).join(" → "),
-                    None => with_share(node.total.all, whole, &unit),
+                    None => with_share(node.total, whole, &unit),
                 },
             ),
             is_empty: whole == 0,
@@ -109,7 +109,7 @@ fn thin_matches(
     matches: &Matches,
     viewport: &Viewport,
 ) -> Vec<Tile> {
-    let whole = outline.tree().total().all;
+    let whole = outline.tree().total();
     let column = (viewport.span.end - viewport.span.start) / f64::from(viewport.columns.max(1));
     let mut marks = Vec::new();
     for id in outline.light_matches(session, matches, column * whole as f64) {
@@ -147,7 +147,7 @@ impl Answer for GetPicture {
         let matches = matches.as_deref().and_then(|matches| matches.as_ref().ok());
         let outline = document.outline(graph);
         let boxes = outline.borrow_mut().flame(session, viewport);
-        let whole = outline.borrow().tree().total().all;
+        let whole = outline.borrow().tree().total();
         let marks = matches
             .map(|matches| thin_matches(session, &mut outline.borrow_mut(), matches, viewport));
         let outline = outline.borrow();
@@ -202,7 +202,7 @@ impl Answer for Describe {
             outline.node(self.node).map_or((Outline::ROOT, root), |node| (self.node, node));
         let is_partial = outline.is_partial(session, id);
         let weight =
-            |weight: u64| units::at_least(is_partial, with_share(weight, root.total.all, &unit));
+            |weight: u64| units::at_least(is_partial, with_share(weight, root.total, &unit));
         let frame = node.frame.map(|frame| session.tables().frame(frame));
         let function = node.frame.map(|frame| functions::describe(session, frame));
         let place = frame.and_then(|frame| {
@@ -212,8 +212,8 @@ impl Answer for Describe {
         let mut rows = match document.compared(scope) {
             Some(both) => both_sides(both, &outline, id, &unit),
             None => figures([
-                ("Total", Some(weight(node.total.all))),
-                ("Self", (!self.graph.inverted || node.depth == 1).then(|| weight(node.own.all))),
+                ("Total", Some(weight(node.total))),
+                ("Self", (!self.graph.inverted || node.depth == 1).then(|| weight(node.own))),
             ]),
         };
         rows.extend(figures([
@@ -222,12 +222,7 @@ impl Answer for Describe {
             ("Source", place),
             ("Inlined", frame.filter(|frame| frame.inlined).map(|_| "into its caller".into())),
         ]));
-        Described {
-            node: self.node,
-            address: outline.address(session, self.node),
-            function,
-            figures: rows,
-        }
+        Described { address: outline.address(session, self.node), function, figures: rows }
     }
 }
 
@@ -246,7 +241,7 @@ impl Answer for GetLegend {
 
 impl Answer for CountMatches {
     fn answer(self, document: &Document) -> Result<MatchCount, String> {
-        let whole = document.outline(&self.0).borrow().tree().total().all;
+        let whole = document.outline(&self.0).borrow().tree().total();
         match &*document.matches(&self.0, &self.1) {
             Ok(found) => Ok(MatchCount {
                 count: found.stops() as u32,

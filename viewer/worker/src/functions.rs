@@ -56,7 +56,7 @@ impl Answer for GetFunction {
         let weight = |weight, sum| units::at_least(session.is_partial(row.frame, sum), weight);
         let (label, module, file) = (row.label(session), row.module(session), row.file(session));
         let (whole, unit) =
-            (document.top_down(&scope).borrow().tree().total().all, document.unit(&scope));
+            (document.top_down(&scope).borrow().tree().total(), document.unit(&scope));
         // Its first line, in its own file if that has any.
         let source = (frames().filter(|(id, _)| session.label(*id) == label))
             .filter_map(|(id, _)| embedded_place(session, id))

@@ -51,8 +51,7 @@ fn shows_target(document: &Document, route: &Route, clicked: &Route) -> bool {
     let has_stacks = || {
         let outline = document.outline(&graph);
         let (outline, wanted) = (outline.borrow(), clicked.scope().selection.facets());
-        outline.tree().total().all > 0
-            && !outline.tree().ignored().iter().any(|it| wanted.contains(it))
+        outline.tree().total() > 0 && !outline.tree().ignored().iter().any(|it| wanted.contains(it))
     };
     match route.view() {
         Some(ViewId::Flame | ViewId::Changes) if clicked.has(Key::Search) => document

@@ -61,7 +61,7 @@ impl Answer for GetPass {
 
 impl Answer for GetCallsites {
     fn answer(self, document: &Document) -> CallsitePage {
-        let mut rows = document.session(&self.scope).callsites(&self.scope.selection).rows;
+        let mut rows = document.session(&self.scope).callsites(&self.scope.selection);
         let pattern = Pattern::plain(&self.filter);
         let lazy =
             |row: &perfolio_analysis::CallsiteRow| row.lazy_candidates(self.threshold).len() as u32;

@@ -88,7 +88,7 @@ impl<'a> Watcher<'a> {
     }
 
     fn time_ns(&self, run: &RunInfo) -> u64 {
-        let cpu_ns = run.usage.map(|usage| usage.user_ns + usage.system_ns);
+        let cpu_ns = run.usage.map(|usage| usage.cpu_ns());
         if self.pairs.together { cpu_ns } else { run.duration_ns }.unwrap_or(0)
     }
 

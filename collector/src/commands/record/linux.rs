@@ -13,6 +13,7 @@ use crate::commands::view;
 use crate::downloads::Downloads;
 use crate::live::LiveView;
 use crate::output::tell;
+use crate::progress::CLEAR_LINE;
 use crate::saving::Destination;
 use crate::summary;
 
@@ -72,7 +73,7 @@ impl Watcher<'_> {
         self.downloads.clear();
         let had_status = self.has_status.swap(text.is_some(), Ordering::Relaxed);
         if (had_status || text.is_some()) && io::stderr().is_terminal() {
-            let _ = write!(io::stderr(), "\r\x1b[K{}", text.unwrap_or_default());
+            let _ = write!(io::stderr(), "{CLEAR_LINE}{}", text.unwrap_or_default());
         }
     }
 }

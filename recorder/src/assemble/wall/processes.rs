@@ -57,8 +57,9 @@ impl Processes {
         match &event.kind {
             Kind::Name { exec: true, .. } => {
                 life.threads = vec![task.pid];
-                process.max_rss_bytes.take_if(|_| std::mem::take(&mut life.is_copy));
-                life.is_copy = false;
+                if std::mem::take(&mut life.is_copy) {
+                    process.max_rss_bytes = None;
+                }
             }
             Kind::Fork { .. } | Kind::Name { .. } if !life.threads.contains(&task.tid) => {
                 life.threads.push(task.tid)

@@ -3,9 +3,9 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
 use std::process::{Command, Stdio};
 
+use perfolio_analysis::units::file_name;
 use rustix::fs::{Access, access};
 use tempfile::TempDir;
 
@@ -116,8 +116,4 @@ fn refuses(node: &str, flags: &str) -> bool {
 
 fn is_set(name: &str) -> bool {
     env::var_os(name).is_some_and(|value| !value.is_empty())
-}
-
-fn file_name(word: &str) -> &str {
-    Path::new(word).file_name().and_then(OsStr::to_str).unwrap_or_default()
 }

@@ -11,9 +11,8 @@ use crate::bell::Bell;
 use crate::counting::Stops;
 use crate::shared::Shared;
 use crate::stream::{Capture, Event};
+use crate::wording::first_few;
 
-/// How many programs a warning names.
-const NAMED_PROGRAMS: usize = 5;
 /// If the pipeline is this many events behind, no thread is stopped for more.
 const MAX_EVENTS: usize = 2048;
 
@@ -62,11 +61,7 @@ impl Outbox {
 
     pub(super) fn add_notes(&self, run: &mut Run) {
         for (reason, programs) in &*self.left_alone.lock() {
-            let mut names: Vec<_> = programs.iter().take(NAMED_PROGRAMS).cloned().collect();
-            if programs.len() > NAMED_PROGRAMS {
-                names.push(format!("and {} more", programs.len() - NAMED_PROGRAMS));
-            }
-            run.warn(format!("Left unsampled: {} ({}).", names.join(", "), reason.text()));
+            run.warn(format!("Left unsampled: {} ({}).", first_few(programs), reason.text()));
         }
     }
 }

@@ -27,8 +27,7 @@ impl RankedCode {
         let ids = || (0..tables.codes().len() as u32).map(CodeId);
         let mut weights = vec![0; tables.codes().len()];
         if !weights.is_empty() {
-            let profile = view.profile.as_ref().and_then(|name| session.profile_named(name));
-            session.samples(profile.unwrap_or(0), &view.selection, &mut |_, sample| {
+            session.samples(view.shown_profile(session), &view.selection, &mut |_, sample| {
                 if let Some(position) = sample.position {
                     weights[position.code.index()] += sample.weight;
                 }

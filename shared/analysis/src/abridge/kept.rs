@@ -91,7 +91,7 @@ fn callsites(
         Screen::Callsites(threshold) => (threshold, 1 + 2 * whole_detail),
         _ => (DEFAULT_LAZY_THRESHOLD, 1 + row_detail / 8),
     };
-    let mut rows = session.callsites(&view.selection).rows;
+    let mut rows = session.callsites(&view.selection);
     rows.order_by_cached_key(|row| {
         let is_pinned = view.pinned.contains(&units::callsite(&row.caller, row.id));
         (!is_pinned, row.lazy_candidates(threshold).is_empty())

@@ -223,9 +223,8 @@ impl<'a> Abridger<'a> {
     fn keeps_memory(&self, detail: usize) -> bool {
         let (session, profiles) = (self.session, self.session.profiles());
         let is_memory = |info: &ProfileInfo| info.meaning().weights.are_memory();
-        let shown = self.view.profile.as_ref().and_then(|name| session.profile_named(name));
         detail >= LEAST_DETAIL_FOR_MEMORY
-            || profiles.get(shown.unwrap_or(0)).is_none_or(is_memory)
+            || profiles.get(self.view.shown_profile(session)).is_none_or(is_memory)
             || !profiles.iter().any(is_memory)
             || self.diff.is_some()
             || self.sides[0].are_repeats

@@ -28,7 +28,7 @@ impl OnScreen {
     ) -> Self {
         let zoomed = outline.find(session, zoom);
         let (node, span) = (outline.made(zoomed), span.unwrap_or(0.0..1.0));
-        let edge = |share: f64| node.start as f64 + share * node.total.all as f64;
+        let edge = |share: f64| node.start as f64 + share * node.total as f64;
         Self { edges: edge(span.start)..edge(span.end), way: outline.lineage(zoomed) }
     }
 
@@ -47,7 +47,7 @@ impl OnScreen {
             return ON_THE_WAY;
         }
         let (node, Range { start, end }) = (outline.made(id), self.edges.clone());
-        let visible = end.min((node.start + node.total.all) as f64) - start.max(node.start as f64);
+        let visible = end.min((node.start + node.total) as f64) - start.max(node.start as f64);
         if visible > 0.0 { IN_VIEW * (visible / (end - start)) as f32 } else { 0.0 }
     }
 

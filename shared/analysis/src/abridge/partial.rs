@@ -28,8 +28,8 @@ impl<'a> Sums<'a> {
         for transforms in shapes.into_iter().flatten() {
             for profile in (0..session.profiles().len()).filter(is_kept) {
                 for of in session.call_tree(profile, &all, transforms).sums(&session.function_of) {
-                    add(of.frame, Partial::OWN, of.own.all);
-                    add(of.frame, Partial::TOTAL, of.total.all);
+                    add(of.frame, Partial::OWN, of.own);
+                    add(of.frame, Partial::TOTAL, of.total);
                 }
                 let has_sources =
                     !session.bundle().sources().is_empty() || !tables.codes().is_empty();
@@ -37,8 +37,8 @@ impl<'a> Sums<'a> {
                     let key = |frame| Some(key(session, frame, sum));
                     for of in session.costs_by(key, profile, &all, transforms).0 {
                         // Of a file, only the self weight is shown.
-                        add(of.frame, sum, of.own.all);
-                        add(of.frame, sum, if sum == Partial::LINE { of.total.all } else { 0 });
+                        add(of.frame, sum, of.own);
+                        add(of.frame, sum, if sum == Partial::LINE { of.total } else { 0 });
                     }
                 }
             }

@@ -54,7 +54,7 @@ pub(super) struct Priorities {
 
 impl Priorities {
     pub(super) fn new(session: &Session, view: &View) -> Self {
-        let shown = view.profile.as_ref().and_then(|name| session.profile_named(name)).unwrap_or(0);
+        let shown = view.shown_profile(session);
         let shape = Shape::new(session, &view.transforms);
         let nodes = Nodes::new(session, &view.transforms, &shape);
         let mut scores = vec![0.0f32; nodes.parents.len()];
@@ -265,11 +265,7 @@ fn tree_of(
 }
 
 fn share(tree: &CallTree, node: u32) -> f32 {
-    if node == ROOT {
-        0.0
-    } else {
-        units::share(tree.node(node).total.all, tree.total().all) as f32
-    }
+    if node == ROOT { 0.0 } else { units::share(tree.node(node).total, tree.total()) as f32 }
 }
 
 /// Ranks the inverted tree, heaviest first: all of it if it is on screen, and else its first level.
@@ -298,7 +294,7 @@ fn inverted_ranks(
             || (view.inverted && (steps_left > 0 || screen.is_on_the_way(&outline, id)))
         {
             for child in outline.children(session, id) {
-                let share = units::share(outline.made(child).total.all, outline.tree().total().all);
+                let share = units::share(outline.made(child).total, outline.tree().total());
                 // The bits of a positive number are in its order.
                 let score = screen.score(&outline, child).max(share as f32).to_bits();
                 queue.push((score, std::cmp::Reverse(child), rank));

@@ -80,8 +80,7 @@ impl Results<'_> {
     }
 
     fn row_count(&self, topic: &Topic) -> usize {
-        let profile = self.view.profile.as_ref().and_then(|name| self.session.profile_named(name));
-        let is_beside_profile = topic.goes_with(profile.unwrap_or(0));
+        let is_beside_profile = topic.goes_with(self.view.shown_profile(self.session));
         match &self.view.screen {
             Screen::Repeats(key) if key == topic.key() && is_beside_profile => {
                 LEAST_ON_SCREEN + self.detail / DETAIL_ON_SCREEN

@@ -38,7 +38,7 @@ pub(super) fn kept(session: &Session, view: &View, detail: usize) -> Vec<(StrId,
 fn excerpt(text: &str, number: u32, mut room: usize) -> String {
     let lines: Vec<&str> = text.lines().collect();
     let mut kept = vec![LEFT_OUT; lines.len()];
-    let marked = (number as usize).saturating_sub(1);
+    let marked = (number as usize).min(lines.len()).saturating_sub(1);
     let around = (0..lines.len()).flat_map(|far| [marked.checked_sub(far), Some(marked + far + 1)]);
     for at in around.flatten().filter(|at| *at < lines.len()) {
         let Some(left) = room.checked_sub(lines[at].len()) else { return kept.join("\n") };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Instantiations, Selection, TimeRange, Transform};
+use crate::{Instantiations, Selection, Session, TimeRange, Transform};
 
 /// What the sender is looking at.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -54,6 +54,11 @@ pub enum Screen {
 }
 
 impl View {
+    /// The position of the profile on screen.
+    pub(super) fn shown_profile(&self, session: &Session) -> usize {
+        self.profile.as_ref().and_then(|name| session.profile_named(name)).unwrap_or(0)
+    }
+
     /// How subjects are listed, if their ranking is on screen.
     pub(super) fn subjects(&self) -> Option<Instantiations> {
         if let Screen::Subjects(listed) = self.screen { Some(listed) } else { None }

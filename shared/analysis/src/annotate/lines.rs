@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use perfolio_bundle::FrameId;
 
-use crate::{Selection, Session};
+use crate::{Selection, Session, Transform};
 
 /// This many lines without a cost are shown before the first and after the last that has one.
 const CONTEXT: u32 = 2;
@@ -30,6 +30,7 @@ pub(super) fn of_function(
     function: FrameId,
     profile: usize,
     selection: &Selection,
+    transforms: &[Transform],
 ) -> Vec<FileLines> {
     let tables = session.tables();
     let place = |id: FrameId| {
@@ -37,8 +38,8 @@ pub(super) fn of_function(
         frame.file.zip(frame.line).filter(|_| session.function(id) == function)
     };
     let mut costs = BTreeMap::new();
-    for sums in session.costs_by(place, profile, selection, &[]).0 {
-        costs.extend(place(sums.frame).map(|place| (place, (sums.own.all, sums.total.all))));
+    for sums in session.costs_by(place, profile, selection, transforms).0 {
+        costs.extend(place(sums.frame).map(|place| (place, (sums.own, sums.total))));
     }
     let mut files = Vec::new();
     for source in session.bundle().sources() {

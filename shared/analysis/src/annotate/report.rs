@@ -10,7 +10,6 @@ use super::lines::{self, FileLines};
 use super::listing::{InstructionRow, Listing, SourcePlace};
 use super::weights::CodeWeights;
 use crate::report::Number;
-use crate::session::frame_ids;
 use crate::sorting::OrderByKey;
 use crate::{NameError, Query, Session, units};
 
@@ -58,7 +57,7 @@ impl Annotation {
     ) -> Result<Self, NoAnnotation> {
         let tree = session.call_tree(profile, selection, transforms);
         let mut sums = tree.sums(&session.function_of);
-        sums.order_by_key(|sums| Reverse((sums.own.all, sums.total.all)));
+        sums.order_by_key(|sums| Reverse((sums.own, sums.total)));
         let sampled: Vec<FrameId> = sums.iter().map(|sums| session.function(sums.frame)).collect();
         let function = function_named(session, &sampled, name)?;
         let name = session.label(function).to_owned();
@@ -71,9 +70,9 @@ impl Annotation {
         parts.truncate(parts.iter().filter(|part| part.own > 0).count().max(1));
         let listings: Vec<_> =
             parts.iter().map(|part| weights.listing(part.code, function)).collect();
-        let files = lines::of_function(session, function, profile, selection);
+        let files = lines::of_function(session, function, profile, selection, transforms);
         if listings.is_empty() && files.is_empty() {
-            let reason = why_not_embedded(session, function, sums.own.all);
+            let reason = why_not_embedded(session, function, sums.own);
             return Err(NoAnnotation::NotEmbedded { name, reason });
         }
         let (warnings, notes) = session.warnings_and_notes_of(Some(profile), selection);
@@ -83,8 +82,8 @@ impl Annotation {
             profile: info.name.clone(),
             unit: info.unit.clone(),
             whole: weights.whole,
-            own: sums.own.all,
-            total: sums.total.all,
+            own: sums.own,
+            total: sums.total,
             files,
             listings,
             warnings,
@@ -147,13 +146,11 @@ fn function_named(
     sampled: &[FrameId],
     name: &str,
 ) -> Result<FrameId, NameError> {
-    let all: Vec<FrameId> =
-        frame_ids(session.tables()).filter(|id| session.function(*id) == *id).collect();
-    if let Some(function) = all.iter().find(|function| session.label(**function) == name) {
-        return Ok(*function);
+    if let Some(function) = session.function_named(name) {
+        return Ok(function);
     }
     match session.find_function(name, sampled) {
-        Err(NameError::Unknown { .. }) => session.find_function(name, &all),
+        Err(NameError::Unknown { .. }) => session.find_function(name, &session.all_functions()),
         found => found,
     }
 }

@@ -1,6 +1,6 @@
 //! How a measured value behaves from run to run.
 
-use perfolio_bundle::{AcrossRuns, PassCounter, Precision, Profile, ThreadTime, Unit, WeightsAre};
+use perfolio_bundle::{PassCounter, Precision, Profile, ThreadTime, Unit, WeightsAre};
 
 use crate::ProfileInfo;
 use crate::counters::perf_name;
@@ -25,7 +25,6 @@ pub(crate) struct Behaviour {
     /// A change of less than this never fails the gate.
     pub(crate) slight: u64,
     pub(crate) clock: Clock,
-    pub(super) across_runs: AcrossRuns,
 }
 
 /// How a value depends on what else the machine is doing.
@@ -43,15 +42,7 @@ pub(crate) enum Clock {
 
 impl Behaviour {
     pub(super) fn noisy(unit: Unit) -> Self {
-        Self {
-            unit,
-            is_exact: false,
-            step: 1,
-            is_cost: true,
-            slight: 0,
-            clock: Clock::None,
-            across_runs: AcrossRuns::Add,
-        }
+        Self { unit, is_exact: false, step: 1, is_cost: true, slight: 0, clock: Clock::None }
     }
 
     pub(super) fn time(clock: Clock) -> Self {
@@ -105,7 +96,6 @@ impl Behaviour {
             is_cost: meaning.is_cost,
             slight: 0,
             clock,
-            across_runs: meaning.across_runs,
         }
     }
 

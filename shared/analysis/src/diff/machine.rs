@@ -66,7 +66,7 @@ pub(crate) fn lost_millionths(run: &Run) -> Option<u64> {
     let lost_ns = if run.wall.stretches.is_empty() {
         // Without samples there are only the kernel's totals. They tell of a program that hardly sleeps.
         let usage = run.info.usage?;
-        let off_cpu_ns = duration_ns.saturating_sub(usage.user_ns.saturating_add(usage.system_ns));
+        let off_cpu_ns = duration_ns.saturating_sub(usage.cpu_ns());
         if usage.involuntary_switches > usage.voluntary_switches { off_cpu_ns } else { 0 }
     } else {
         run.wall.stretches.iter().map(|stretch| stretch.lost_ns).fold(0, u64::saturating_add)
@@ -85,7 +85,7 @@ pub(super) fn doubts_of_running_together(tables: &Tables, sides: [&[Run]; 2]) ->
         wall_ns += run.info.duration_ns.unwrap_or(0) as f64;
         slept_ns += run.wall.stretches.iter().map(|stretch| stretch.slept_ns as f64).sum::<f64>();
         ready_ns += preempted_ns(tables, run) as f64;
-        cpu_ns += usage.user_ns as f64 + usage.system_ns as f64;
+        cpu_ns += usage.cpu_ns() as f64;
     }
     let mut doubts = Vec::new();
     if slept_ns > wall_ns / 4.0 {

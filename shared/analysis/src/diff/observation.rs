@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use perfolio_bundle::{AcrossRuns, FrameKind, Partial, Phase, Unit, WeightsAre};
+use perfolio_bundle::{FrameKind, Partial, Phase, Unit, WeightsAre};
 
 use super::behaviour::{Behaviour, Clock};
 use super::key::Measured;
@@ -66,10 +66,7 @@ impl Observation {
         let rows = &mut self.0.entry(topic).or_default().rows;
         let is_peak = key == Measured::PeakMemory;
         let (known, _) = rows.entry(key).or_insert_with(|| (0, behaviour.clone()));
-        *known = match behaviour.across_runs {
-            _ if is_peak => value.max(*known),
-            AcrossRuns::Add => known.saturating_add(value),
-        };
+        *known = if is_peak { value.max(*known) } else { known.saturating_add(value) };
     }
 
     fn add_whole(&mut self, topic: Topic, value: u64) {
@@ -96,7 +93,7 @@ impl Observation {
                 }
             }
             let tree = session.call_tree(profile, selection, &[]);
-            let total = tree.total().all;
+            let total = tree.total();
             self.add(Topic::Totals, Measured::ProfileTotal(profile), total, &behaviour);
             self.add_whole(Topic::Functions(profile), total);
             self.add_whole(Topic::FunctionTotals(profile), total);
@@ -153,7 +150,7 @@ impl Observation {
             time.step = 1_000_000_000 / u64::from(frequency_hz.max(1));
         }
         if let Some(usage) = session.bundle().runs()[run].info.usage {
-            self.add_whole(Topic::Passes, usage.user_ns.saturating_add(usage.system_ns));
+            self.add_whole(Topic::Passes, usage.cpu_ns());
         }
         for row in passes {
             if let Some(cpu_ns) = row.cpu_ns {
@@ -193,7 +190,7 @@ impl Observation {
             self.add_whole(Topic::Procedures, row.total);
             self.add(Topic::Procedures, Measured::Named(row.name), row.total, &count);
         }
-        for site in session.callsites(selection).rows {
+        for site in session.callsites(selection) {
             let (caller, id) = (site.caller, site.id);
             for (argument, evaluations) in site.total_evals.into_iter().enumerate() {
                 let key = Measured::Evaluations { caller: caller.clone(), id, argument };
@@ -212,7 +209,7 @@ impl Observation {
 
     fn add_usage(&mut self, session: &Session, run: usize) {
         let Some(usage) = session.bundle().runs()[run].info.usage else { return };
-        let cpu_ns = usage.user_ns.saturating_add(usage.system_ns);
+        let cpu_ns = usage.cpu_ns();
         // The kernel states it in microseconds.
         let time = Behaviour { step: 1000, ..Behaviour::time(Clock::Cpu) };
         self.add(Topic::Totals, Measured::CpuTime, cpu_ns, &time);

@@ -48,8 +48,8 @@ impl CallTree {
                 _ => (function, None),
             };
             ways[id] = Some(way);
-            if node.own.all > 0 {
-                *weights.entry(way).or_default() += node.own.all;
+            if node.own > 0 {
+                *weights.entry(way).or_default() += node.own;
             }
         }
         let mut weights = Vec::from_iter(weights);

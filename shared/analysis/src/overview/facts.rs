@@ -13,7 +13,7 @@ impl Session {
     pub(super) fn facts(&self, selection: &Selection, counters: &CounterTable) -> Vec<Fact> {
         let runs = || self.runs(selection).map(|(_, run)| run);
         let usages = || runs().filter_map(|run| run.info.usage);
-        let charged = usages().map(|usage| usage.user_ns.saturating_add(usage.system_ns));
+        let charged = usages().map(|usage| usage.cpu_ns());
         let cpu_time = counters.whole.cpu_time_ns().or(charged.reduce(u64::saturating_add));
         // A profile's own figures cover every run.
         let profile = self.profiles().first().filter(|_| selection.run.is_none());
@@ -33,9 +33,7 @@ impl Session {
             (times_ns.len() > 1).then(|| in_words(mean_and_deviation(&times_ns)))
         };
         let wall_per_run = per_run(Measured::WallTime, &|run| run.info.duration_ns);
-        let cpu_per_run = per_run(Measured::CpuTime, &|run| {
-            run.info.usage.map(|it| it.user_ns.saturating_add(it.system_ns))
-        });
+        let cpu_per_run = per_run(Measured::CpuTime, &|run| run.info.usage.map(|it| it.cpu_ns()));
         let facts = [
             ("Runs", several(self.run_count(selection))),
             ("Wall time", wall_per_run.or(self.wall_time_ns(selection).map(units::duration))),
@@ -55,7 +53,7 @@ impl Session {
             .collect()
     }
 
-    /// The same for repeats that a link has added up.
+    /// A time per run, of repeats that a link has added up.
     fn sent_time_per_run(&self, key: &Measured) -> Option<String> {
         let totals = self.bundle().runs()[0].folding.as_ref()?.spread.first()?;
         let row =

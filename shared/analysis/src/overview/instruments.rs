@@ -137,9 +137,9 @@ impl Session {
     }
 
     pub(super) fn lazy_arguments(&self, selection: &Selection) -> Option<Finding> {
-        let table = self.callsites(selection);
+        let rows = self.callsites(selection);
         let mut bars = Vec::new();
-        for row in &table.rows {
+        for row in &rows {
             bars.extend(row.lazy_candidates(DEFAULT_LAZY_THRESHOLD).into_iter().map(|argument| {
                 Bar {
                     name: format!("{}, argument {argument}", units::callsite(&row.caller, row.id)),
@@ -154,7 +154,7 @@ impl Session {
             }));
         }
         let limit = format!("{:.0}%", DEFAULT_LAZY_THRESHOLD * 100.0);
-        let is_cut = table.rows.iter().any(|row| row.caller == OTHER);
+        let is_cut = rows.iter().any(|row| row.caller == OTHER);
         let sentence = match bars.len() as u64 {
             0 => format!("No argument is evaluated in under {limit} of its calls."),
             count => format!(
@@ -163,7 +163,7 @@ impl Session {
             ),
         };
         bars.truncate(BARS);
-        (!table.rows.is_empty()).then(|| Finding {
+        (!rows.is_empty()).then(|| Finding {
             title: "Lazy candidates".into(),
             sentence,
             evidence: Evidence::Callsites,

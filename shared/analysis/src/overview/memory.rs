@@ -108,7 +108,7 @@ impl Session {
         let bars = holders.iter().take(BARS).map(|holder| Bar {
             name: self.label(holder.function).into(),
             value: units::amount(holder.weight, &info.unit),
-            share: Some(share(holder.weight, tree.total().all)),
+            share: Some(share(holder.weight, tree.total())),
             evidence: evidence(self.label(holder.function)),
         });
         (evidence(""), bars.collect())

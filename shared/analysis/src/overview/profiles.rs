@@ -214,8 +214,7 @@ impl Session {
 
     /// The files of one build, or the hosts of one service. Repeats show their spread instead.
     pub(super) fn top_runs(&self, selection: &Selection) -> Option<Finding> {
-        let are_parts = self.run_labels().len() > 1 && self.repeats().is_none();
-        let parts = are_parts.then(|| self.weights_of_runs(0, selection))?;
+        let parts = self.runs_are_parts().then(|| self.weights_of_runs(0, selection))?;
         self.top_parts("Runs", "run", (&parts, selection), Evidence::Run)
     }
 

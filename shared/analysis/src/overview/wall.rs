@@ -3,6 +3,7 @@
 use perfolio_bundle::{Demand, Stretch, WallClock};
 
 use super::finding::{Bar, Evidence, Finding};
+use crate::sorting::OrderByKey;
 use crate::units::{duration, percent, share};
 use crate::wall::{self, NOTABLE_LOSS};
 use crate::{Selection, Session};
@@ -92,9 +93,6 @@ fn holdups(clock: &WallClock, whole_ns: u64) -> Vec<String> {
             format!("About {} was lost to other programs on the machine.", part(lost_ns)),
         ));
     }
-    let mut longest_first = Vec::new();
-    while let Some(at) = (0..sentences.len()).max_by_key(|at| sentences[*at].0) {
-        longest_first.push(sentences.remove(at).1);
-    }
-    longest_first
+    sentences.order_by_key(|(ns, _)| *ns);
+    sentences.into_iter().rev().map(|(_, text)| text).collect()
 }

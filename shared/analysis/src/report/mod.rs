@@ -57,7 +57,7 @@ impl<'a> Report<'a> {
             pass_tree: pass_nodes(session, query.clone()),
             ops: ops.ops,
             procedures: ops.procedures,
-            callsites: session.callsites(runs).rows.into_iter().map(callsite).collect(),
+            callsites: session.callsites(runs).into_iter().map(callsite).collect(),
             instruments: session.metrics(runs).into_iter().map(instrument).collect(),
             phases: session.counters(runs).phases.into_iter().map(phase_entry).collect(),
             memory: memory_entries(session, runs),

@@ -28,7 +28,7 @@ impl Row {
 /// With any item, only the callsites that have a lazy candidate.
 pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
     let mut rows = Vec::new();
-    for site in input.session.callsites(&input.selection).rows.into_iter().map(Rc::new) {
+    for site in input.session.callsites(&input.selection).into_iter().map(Rc::new) {
         let lazy = site.lazy_candidates(input.lazy_threshold);
         if input.item.is_some() && lazy.is_empty() {
             continue;

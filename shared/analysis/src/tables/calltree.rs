@@ -28,7 +28,7 @@ pub(super) fn inverted<'a>(input: &Input<'a>) -> Table<'a> {
 fn table<'a>(input: &Input<'a>, inverted: bool) -> Table<'a> {
     let (session, tables, unit) = (input.session, input.session.tables(), input.unit());
     let (outline, colours) = (input.results.outline(input, inverted), input.results.colours(input));
-    let total = outline.borrow().tree().total().all;
+    let total = outline.borrow().tree().total();
     let is_filtered = !input.filter.is_empty();
     let wanted = is_filtered
         .then(|| on_the_way_to_matches(session, &mut outline.borrow_mut(), input.filter));
@@ -40,8 +40,7 @@ fn table<'a>(input: &Input<'a>, inverted: bool) -> Table<'a> {
             .collect()
     };
     let starts_open = move |outline: &RefCell<Outline>, at| {
-        is_filtered
-            || (!inverted && node(outline, at).total.all as f64 >= total as f64 * OPEN_SHARE)
+        is_filtered || (!inverted && node(outline, at).total as f64 >= total as f64 * OPEN_SHARE)
     };
     let is_partial =
         move |outline: &RefCell<Outline>, at| outline.borrow().is_partial(session, at as u32);
@@ -49,12 +48,12 @@ fn table<'a>(input: &Input<'a>, inverted: bool) -> Table<'a> {
     TableBuilder::new("Call tree", 0, outline)
         .name("Function", move |outline, at| session.label(frame(outline, at)).into())
         .part(Column::new("total", "Total"), Some("total %"), whole, |outline, at| {
-            Some(node(outline, at).total.all)
+            Some(node(outline, at).total)
         })
         .partial_if(is_partial)
         .amount(Column::new("self", "Self").lesser(), &unit, move |outline, at| {
             let node = node(outline, at);
-            (!inverted || node.depth == 1).then_some(node.own.all)
+            (!inverted || node.depth == 1).then_some(node.own)
         })
         .partial_if(is_partial)
         .text(Column::new("library", "Library").minor(), move |outline, at| {

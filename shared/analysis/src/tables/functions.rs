@@ -10,7 +10,7 @@ use crate::{FunctionRow, Neighbours, tiers_in_words, units};
 
 pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
     let (session, outline, unit) = (input.session, input.top_down(), input.unit());
-    let total = outline.borrow().tree().total().all;
+    let total = outline.borrow().tree().total();
     let rows = input.results.functions(input, &outline.borrow());
     let whole = Whole { unit: &unit, amount: Some(total) };
     let title =
@@ -67,7 +67,7 @@ fn neighbours<'a>(
                 .function_named(name)
                 .is_none_or(|it| session.is_partial(it, Partial::OWN.and(Partial::TOTAL))));
     let rows = side(all);
-    let whole = Whole { unit: &input.unit(), amount: Some(outline.tree().total().all) };
+    let whole = Whole { unit: &input.unit(), amount: Some(outline.tree().total()) };
     TableBuilder::of_rows(label, rows)
         .name(label, move |rows, at| rows[at].label(session).into())
         .part(Column::new("total", "Total"), Some("total %"), whole, |rows, at| {

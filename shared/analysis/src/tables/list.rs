@@ -87,7 +87,7 @@ struct InReport {
 enum Covers {
     /// The whole of the selected runs.
     Runs,
-    /// The selected part of the passes.
+    /// The selected part of the runs.
     Selection,
     /// The selected part of the first profile.
     FirstProfile,
@@ -120,7 +120,7 @@ pub fn report_table_names() -> impl Iterator<Item = &'static str> {
 /// What a report is about.
 #[derive(Clone, Copy)]
 pub struct ReportOptions<'a> {
-    /// Beyond the runs, its selection restricts only the profiles, the subjects and the slowest calls.
+    /// Tables of whole runs, such as the passes and the ops, follow only the run of its selection.
     pub query: &'a Query,
     /// The name of the one kind of table to show; `None` for all.
     pub only: Option<&'a str>,

@@ -12,7 +12,7 @@ use crate::view::short_name;
 /// A profile's weight by its first caller outside the allocators and the containers.
 pub(super) fn holders<'a>(input: &Input<'a>) -> Table<'a> {
     let (session, outline, unit) = (input.session, input.top_down(), input.unit());
-    let total = outline.borrow().tree().total().all;
+    let total = outline.borrow().tree().total();
     let rows = outline.borrow().tree().holders(session);
     let whole = Whole { unit: &unit, amount: Some(total) };
     let title =

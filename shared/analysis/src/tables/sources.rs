@@ -7,7 +7,7 @@ use crate::units;
 
 pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
     let files = input.session.source_files(input.profile, &input.selection, input.transforms);
-    let total = input.top_down().borrow().tree().total().all;
+    let total = input.top_down().borrow().tree().total();
     let whole = Whole { unit: &input.unit(), amount: Some(total) };
     TableBuilder::of_rows("Source files", files)
         .name("File", |files, at| units::file_name(&files[at].path).into())

@@ -37,7 +37,7 @@ pub(super) fn table<'a>(input: &Input<'a>) -> Table<'a> {
 /// Each named caller with the label of its unnamed code, and the weight of the whole profile.
 fn rows_and_total(input: &Input) -> (Vec<(String, NamedCaller)>, u64) {
     let outline = input.top_down();
-    let total = outline.borrow().tree().total().all;
+    let total = outline.borrow().tree().total();
     let functions = input.results.functions(input, &outline.borrow());
     let is_listed = |row: &&FunctionRow| match input.item {
         Some(label) => row.label(input.session) == label,

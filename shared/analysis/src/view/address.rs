@@ -11,7 +11,7 @@ use crate::namesakes::{join_label, telling_paths};
 use crate::sorting::OrderByKey;
 use crate::{Session, units};
 
-/// A child with this share of its parent stays the heaviest when light stacks are pruned.
+/// A child with this share of its parent stays the heaviest when light stacks are folded.
 const UNBRANCHED: f64 = 0.95;
 const LONGEST_NAME: usize = 80;
 
@@ -37,13 +37,13 @@ impl Outline {
         let mut skipped = 0;
         let lineage = std::iter::successors(self.node(id), |node| self.node(node.parent));
         let named =
-            |node: &OutlineNode| Some((session.label(node.frame?), node.parent, node.total.all));
+            |node: &OutlineNode| Some((session.label(node.frame?), node.parent, node.total));
         for (name, parent, total) in lineage.map_while(named) {
             if steps.is_empty() {
                 let readable =
                     (1..=LONGEST_NAME).contains(&name.len()) && !name.contains([';', '~']);
                 steps.push(if readable { name.into() } else { hashed(name) });
-            } else if total as f64 >= self.made(parent).total.all as f64 * UNBRANCHED {
+            } else if total as f64 >= self.made(parent).total as f64 * UNBRANCHED {
                 skipped += 1;
             } else {
                 steps.extend((skipped > 0).then(|| format!("~~{skipped}")));

@@ -32,7 +32,7 @@ impl Outline {
             }
             for child in self.children(session, id) {
                 let found = found + usize::from(self.name(session, child) == names[found]);
-                queue.push((self.made(child).total.all, found, child));
+                queue.push((self.made(child).total, found, child));
             }
         }
         nearest
@@ -47,7 +47,7 @@ impl Outline {
         span: Range<f64>,
     ) -> (u32, Range<f64>) {
         let place =
-            |outline: &Self, id| (outline.made(id).start as f64, outline.made(id).total.all as f64);
+            |outline: &Self, id| (outline.made(id).start as f64, outline.made(id).total as f64);
         let (start, width) = place(self, zoomed);
         let (left, right) = (start + span.start * width, start + span.end * width);
         let visible = |outline: &Self, id| {

@@ -51,7 +51,7 @@ pub struct FlameBox {
 impl Outline {
     /// The boxes in a viewport, parents before children.
     pub fn flame(&mut self, session: &Session, viewport: &Viewport) -> Vec<FlameBox> {
-        let whole = self.made(Self::ROOT).total.all as f64;
+        let whole = self.made(Self::ROOT).total as f64;
         let (left, right) = (viewport.span.start * whole, viewport.span.end * whole);
         let thinnest = (right - left) / f64::from(viewport.columns.max(1));
         let kept = viewport.folded_around.map(|id| self.lineage(id));
@@ -110,6 +110,6 @@ impl Outline {
 
     fn weights(&self, id: u32) -> Range<u64> {
         let node = self.made(id);
-        node.start..node.start + node.total.all
+        node.start..node.start + node.total
     }
 }

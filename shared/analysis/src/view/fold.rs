@@ -31,7 +31,7 @@ impl Outline {
 
     /// The fold of the trunk that begins at `head`. It never hides the last node of `kept`.
     pub(super) fn fold(&mut self, session: &Session, head: u32, kept: &[u32]) -> Option<Fold> {
-        let weight = |outline: &Self, id: u32| outline.made(id).total.all as f64;
+        let weight = |outline: &Self, id: u32| outline.made(id).total as f64;
         if weight(self, head) < weight(self, Self::ROOT) * WIDE {
             return None;
         }
@@ -55,15 +55,14 @@ impl Outline {
 
     /// Whether there is anything to fold.
     pub fn has_trunk(&mut self, session: &Session) -> bool {
-        let least = self.made(Self::ROOT).total.all as f64 * WIDE;
+        let least = self.made(Self::ROOT).total as f64 * WIDE;
         let mut pending = vec![Self::ROOT];
         while let Some(id) = pending.pop() {
             if self.fold(session, id, &[]).is_some() {
                 return true;
             }
             let children = self.children(session, id);
-            pending
-                .extend(children.take_while(|child| self.made(*child).total.all as f64 >= least));
+            pending.extend(children.take_while(|child| self.made(*child).total as f64 >= least));
         }
         false
     }

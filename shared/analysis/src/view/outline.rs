@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use perfolio_bundle::{FrameId, Partial};
 
 use crate::tree::ROOT;
-use crate::{CallTree, Session, Weight};
+use crate::{CallTree, Session};
 
 /// One node of an [`Outline`].
 #[derive(Clone, Debug)]
@@ -23,9 +23,9 @@ pub struct OutlineNode {
     /// The weight to its left in a flamegraph.
     pub start: u64,
     /// Its weight with its children's.
-    pub total: Weight,
+    pub total: u64,
     /// Its self weight. In an inverted outline only the first level has any.
-    pub own: Weight,
+    pub own: u64,
     /// Top-down, its node in the call tree; inverted, its cursors.
     source: Range<u32>,
     children: Option<Range<u32>>,
@@ -57,7 +57,7 @@ impl Outline {
 
     /// An outline with only its root made.
     pub fn new(tree: CallTree, inverted: bool) -> Self {
-        let leaves = || (1..tree.nodes.len() as u32).filter(|id| tree.node(*id).own.all > 0);
+        let leaves = || (1..tree.nodes.len() as u32).filter(|id| tree.node(*id).own > 0);
         let cursors =
             inverted.then(|| leaves().map(|leaf| Cursor { leaf, at: leaf }).collect::<Vec<_>>());
         let source = 0..cursors.as_ref().map_or(0, |cursors| cursors.len() as u32);
@@ -151,12 +151,12 @@ impl Outline {
             if self.is_inverted() { self.callers(session, id) } else { self.callees(id) };
         children.sort_by_key(|child| {
             let is_other = child.frame.is_some_and(|frame| session.is_other(frame));
-            (is_other, Reverse(child.total.all), child.frame.map(|frame| session.label(frame)))
+            (is_other, Reverse(child.total), child.frame.map(|frame| session.label(frame)))
         });
         let mut start = self.made(id).start;
         for child in &mut children {
             child.start = start;
-            start += child.total.all;
+            start += child.total;
             for group in &self.tree.groups {
                 let (first, end) = (child.source.start as usize, child.source.end as usize);
                 self.group_totals.push(match &self.cursors {
@@ -205,8 +205,8 @@ impl Outline {
         &self,
         parent: u32,
         frame: FrameId,
-        total: Weight,
-        own: Weight,
+        total: u64,
+        own: u64,
         source: Range<u32>,
     ) -> OutlineNode {
         let depth = self.made(parent).depth + 1;
@@ -247,9 +247,9 @@ impl Outline {
             let source = first..first + group.len() as u32;
             first = source.end;
             if group[0].at != ROOT {
-                let mut total = Weight::default();
+                let mut total = 0;
                 group.iter().for_each(|cursor| total += self.tree.node(cursor.leaf).own);
-                let own = if id == Self::ROOT { total } else { Weight::default() };
+                let own = if id == Self::ROOT { total } else { 0 };
                 callers.push(self.child(id, self.tree.node(group[0].at).frame, total, own, source));
             }
         }

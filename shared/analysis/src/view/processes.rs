@@ -178,7 +178,7 @@ impl Session {
         table
     }
 
-    fn runs_are_parts(&self) -> bool {
+    pub(crate) fn runs_are_parts(&self) -> bool {
         self.run_labels().len() > 1 && self.repeats().is_none()
     }
 }

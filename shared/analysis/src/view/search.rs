@@ -119,10 +119,10 @@ impl Outline {
         for (id, node) in tree.nodes.iter().enumerate().skip(1) {
             let matched = frames[node.frame.index()];
             inside[id] = matched || inside[node.parent as usize];
-            weight += if inside[id] { node.own.all } else { 0 };
+            weight += if inside[id] { node.own } else { 0 };
             stops.extend(matched.then_some(id as u32));
         }
-        stops.order_by_key(|id| Reverse(tree.node(*id).total.all));
+        stops.order_by_key(|id| Reverse(tree.node(*id).total));
         if self.is_inverted() {
             let mut seen = vec![false; frames.len()];
             stops.retain(|id| {
@@ -135,7 +135,7 @@ impl Outline {
     /// The nodes of the heaviest matches that weigh less than `weight`, as many as are quick to find.
     pub fn light_matches(&mut self, session: &Session, matches: &Matches, weight: f64) -> Vec<u32> {
         const MOST_LEVELS: u32 = 30_000;
-        let is_heavy = |id: &u32| self.tree().node(*id).total.all as f64 >= weight;
+        let is_heavy = |id: &u32| self.tree().node(*id).total as f64 >= weight;
         let first = if self.is_inverted() { 0 } else { matches.stops.partition_point(is_heavy) };
         let (mut light, mut levels) = (Vec::new(), 0);
         for index in first..matches.stops() {
@@ -144,7 +144,7 @@ impl Outline {
                 break;
             };
             levels += self.made(id).depth;
-            light.extend(((self.made(id).total.all as f64) < weight).then_some(id));
+            light.extend(((self.made(id).total as f64) < weight).then_some(id));
         }
         light
     }
@@ -158,9 +158,9 @@ impl Outline {
             // A function that is never a leaf is shown above the leaf that its heaviest calls lead to.
             true => {
                 let heaviest =
-                    |id: u32| tree.children(id).max_by_key(|child| tree.node(*child).total.all);
+                    |id: u32| tree.children(id).max_by_key(|child| tree.node(*child).total);
                 std::iter::successors(Some(found), |id| {
-                    heaviest(*id).filter(|_| tree.node(*id).own.all == 0)
+                    heaviest(*id).filter(|_| tree.node(*id).own == 0)
                 })
                 .collect()
             }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::functions::Sums;
 use crate::session::frame_ids;
 use crate::sorting::OrderByKey;
-use crate::{Facet, Selection, Session, Transform};
+use crate::{Selection, Session, Transform};
 
 /// One embedded file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,8 +47,6 @@ pub struct SourceText {
     pub lines: Vec<LineCost>,
     /// The weight of the whole selection.
     pub total: u64,
-    /// The selection's facets that this profile cannot be selected by.
-    pub ignored: Vec<Facet>,
 }
 
 impl Session {
@@ -59,13 +57,13 @@ impl Session {
         selection: &Selection,
         transforms: &[Transform],
     ) -> Vec<SourceEntry> {
-        let (sums, ..) =
+        let (sums, _) =
             self.costs_by(|id| self.tables().frame(id).file, profile, selection, transforms);
         let costs: HashMap<_, _> =
             sums.iter().map(|sums| (self.tables().frame(sums.frame).file, sums)).collect();
         let entry = |source: &SourceFile| {
             let sums = costs.get(&Some(source.path));
-            let (own, total) = sums.map_or((0, 0), |sums| (sums.own.all, sums.total.all));
+            let (own, total) = sums.map_or((0, 0), |sums| (sums.own, sums.total));
             let is_partial =
                 sums.map_or(self.is_folded(), |it| self.is_partial(it.frame, Partial::FILE));
             SourceEntry { path: self.tables().string(source.path).into(), own, total, is_partial }
@@ -92,18 +90,18 @@ impl Session {
             let frame = self.tables().frame(id);
             frame.line.filter(|_| frame.file == Some(source.path))
         };
-        let (sums, total, ignored) = self.costs_by(line_of, profile, selection, transforms);
+        let (sums, total) = self.costs_by(line_of, profile, selection, transforms);
         let cost = |sums: &Sums| {
             Some(LineCost {
                 line: line_of(sums.frame)?,
-                own: sums.own.all,
-                total: sums.total.all,
+                own: sums.own,
+                total: sums.total,
                 is_partial: self.is_partial(sums.frame, Partial::LINE),
             })
         };
         let mut lines: Vec<LineCost> = sums.iter().filter_map(cost).collect();
         lines.order_by_key(|cost| cost.line);
-        Some(SourceText { text: source.text.clone(), lines, total, ignored })
+        Some(SourceText { text: source.text.clone(), lines, total })
     }
 
     pub(crate) fn costs_by<K: Hash + Eq>(
@@ -112,7 +110,7 @@ impl Session {
         profile: usize,
         selection: &Selection,
         transforms: &[Transform],
-    ) -> (Vec<Sums>, u64, Vec<Facet>) {
+    ) -> (Vec<Sums>, u64) {
         let tables = self.tables();
         let is_op =
             |id: FrameId| tables.frame(id).kind == FrameKind::Op && tables.frame(id).file.is_none();
@@ -142,6 +140,6 @@ impl Session {
                 tree.nodes[parent as usize].own += own;
             }
         }
-        (tree.sums(&key_of), tree.total().all, tree.ignored().to_vec())
+        (tree.sums(&key_of), tree.total())
     }
 }

@@ -99,11 +99,7 @@ impl Session {
     pub fn strip(&self, selection: &Selection, slices: usize) -> Option<Strip> {
         let axis = self.time_axis(selection)?;
         let duration_ns = axis.duration_ns();
-        let all = self.activity(
-            &Selection { run: selection.run.clone(), ..Selection::default() },
-            axis,
-            slices,
-        );
+        let all = self.activity(&selection.runs_only(), axis, slices);
         let selected = self.activity(
             &Selection { time: None, phase: None, ..selection.clone() },
             axis,

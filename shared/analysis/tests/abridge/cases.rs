@@ -43,8 +43,7 @@ fn the_one_lazy_candidate_stays() {
             total_evals: vec![0],
         });
     });
-    let rows =
-        abridged(&session, &on(Screen::Callsites(0.4)), 0).callsites(&Selection::default()).rows;
+    let rows = abridged(&session, &on(Screen::Callsites(0.4)), 0).callsites(&Selection::default());
     assert!(rows.iter().any(|row| row.caller == "rare" && row.lazy_candidates(0.4) == [0]));
 }
 

@@ -14,7 +14,7 @@ fn outline(session: &Session, view: &View) -> Outline {
 
 fn totals(session: &Session) -> Vec<Option<u64>> {
     let all = Selection::default();
-    let calls = session.callsites(&all).rows.iter().map(|row| row.calls).sum();
+    let calls = session.callsites(&all).iter().map(|row| row.calls).sum();
     let phases = session
         .counters(&all)
         .phases

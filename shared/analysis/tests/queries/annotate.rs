@@ -2,7 +2,7 @@
 
 use perfolio_analysis::Query;
 use perfolio_analysis::annotate::{Annotation, CodeChoice, CodeWeights, Layout, Listing, Loop};
-use perfolio_analysis::{Abridger, Redaction, Selection, Session, View};
+use perfolio_analysis::{Abridger, Redaction, Selection, Session, Transform, View};
 use perfolio_bundle::*;
 
 use crate::model::*;
@@ -176,4 +176,19 @@ fn the_switch_for_source_text_removes_code_and_the_one_for_paths_reaches_into_it
     let without_paths = redacted(Redaction { paths: true, ..Redaction::default() });
     assert!(without_paths.tables().strings().all(|text| !text.contains("/src")));
     assert!(listing(&without_paths, "f", &all()).unwrap().origin(6).is_from("a.c", Some(7)));
+}
+
+#[test]
+fn the_lines_follow_the_transforms() {
+    let session = session(|builder, run| {
+        builder.source("a.c", "f() {\n  g();\n}\n");
+        let (name, file) = (builder.string("f"), Some(builder.string("a.c")));
+        let f = builder.frame(Frame { file, line: Some(2), ..Frame::new(name, FrameKind::Native) });
+        let g = builder.named_frame("g", FrameKind::Native);
+        let samples = [Sample::new(builder.stack([f]), 10), Sample::new(builder.stack([f, g]), 90)];
+        run.profiles.push(profile("cpu", ProfileKind::Sampled, samples));
+    });
+    let query = Query { transforms: vec![Transform::Drop("g".into())], ..Query::default() };
+    let annotation = Annotation::new(&session, "f", &query).unwrap();
+    assert_eq!(column(&annotation, 0, "total %")[1], "100%");
 }

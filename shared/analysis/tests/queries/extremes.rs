@@ -51,7 +51,7 @@ fn ask_everything<'a>(session: &'a Session, selection: &Selection) -> Report<'a>
     session.counter_tracks(selection, TimeRange::lasting(0, MAX), 50);
     for (profile, entry) in report.profiles.iter().enumerate() {
         let tree = session.call_tree(profile, selection, &[]);
-        let total = tree.total().all;
+        let total = tree.total();
         assert!(session.process_table(profile, selection).total >= total);
         assert_eq!(entry.total.stored, total);
         assert!(tree.neighbours(session, "a").callees.iter().all(|row| row.total <= total));
@@ -235,6 +235,6 @@ fn nothing_at_all_is_answered_with_nothing() {
                 (None, 0, 0)
             );
         }
-        assert_eq!(session.call_tree(9, &all(), &[]).total().all, 0);
+        assert_eq!(session.call_tree(9, &all(), &[]).total(), 0);
     }
 }

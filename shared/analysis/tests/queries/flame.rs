@@ -33,13 +33,13 @@ fn the_boxes_are_the_nodes_that_are_in_view_and_wide_enough() {
         while let Some(id) = pending.pop() {
             pending.extend(outline.children(&session, id));
             let node = outline.node(id).unwrap();
-            let (start, width) = (node.start as f64, node.total.all as f64);
+            let (start, width) = (node.start as f64, node.total as f64);
             let shows = start < right
                 && start + width > left
                 && width * f64::from(view.columns) >= right - left;
             if id != Outline::ROOT && shows && view.rows.contains(&node.depth) {
                 let name = outline.path(&session, id).pop().unwrap();
-                expected.insert((node.depth, node.start, node.total.all, name));
+                expected.insert((node.depth, node.start, node.total, name));
             }
         }
         let named = flame.iter().filter_map(|shown| {

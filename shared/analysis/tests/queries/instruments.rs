@@ -53,7 +53,7 @@ fn callsites_add_up_and_only_arguments_below_the_threshold_are_lazy() {
         };
         run.callsites = vec![site(2, 0, &[0]), site(1, 60, &[60, 40]), site(1, 40, &[40, 0, 39])];
     });
-    let [busy, never] = &session.callsites(&all()).rows[..] else { panic!("two callsites") };
+    let [busy, never] = &session.callsites(&all())[..] else { panic!("two callsites") };
     assert_eq!((busy.id, busy.calls), (1, 100));
     assert_eq!((&busy.unique_evals, &busy.total_evals), (&vec![100, 40, 39], &vec![200, 80, 78]));
     assert_eq!(busy.lazy_candidates(DEFAULT_LAZY_THRESHOLD), [2]);

@@ -147,10 +147,10 @@ pub(crate) fn paths(session: &Session, tree: CallTree, inverted: bool) -> Paths 
         let (mut start, mut most) = (node.start, u64::MAX);
         for child in children.clone().filter_map(|child| outline.node(child)) {
             assert_eq!((child.parent, child.depth, child.start), (id, node.depth + 1, start));
-            assert!(child.total.all <= most);
-            (start, most) = (start + child.total.all, child.total.all);
+            assert!(child.total <= most);
+            (start, most) = (start + child.total, child.total);
         }
-        let twin = paths.insert(outline.path(session, id), (node.own.all, node.total.all));
+        let twin = paths.insert(outline.path(session, id), (node.own, node.total));
         assert_eq!(twin, None, "two nodes have one path");
         pending.extend(children);
     }

@@ -31,7 +31,7 @@ fn build(big: u64) -> Session {
 }
 
 fn total(session: &Session, selection: Selection) -> u64 {
-    session.call_tree(0, &selection, &[]).total().all
+    session.call_tree(0, &selection, &[]).total()
 }
 
 #[test]

@@ -141,10 +141,7 @@ fn pass_times_agree_with_a_count_of_every_nanosecond() {
             let table = session.passes(&selection);
             assert_table(&calls, &selection, &table);
             let profile = session.profile_named("passes").unwrap();
-            assert_eq!(
-                Some(session.call_tree(profile, &selection, &[]).total().all),
-                table.total_ns
-            );
+            assert_eq!(Some(session.call_tree(profile, &selection, &[]).total()), table.total_ns);
         }
     }
 }

@@ -52,7 +52,7 @@ fn each_rows_selection_gives_its_weight() {
         assert!(session.has_processes());
         for row in session.process_table(0, &all()).rows {
             let tree = session.call_tree(0, &row.selection, &[]);
-            assert_eq!(tree.total().all, row.weight, "{}", row.name);
+            assert_eq!(tree.total(), row.weight, "{}", row.name);
         }
     }
     assert!(!session_of(&folded("a 1")).has_processes());

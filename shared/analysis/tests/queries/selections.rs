@@ -134,10 +134,7 @@ fn a_facet_that_a_profile_lacks_is_ignored_and_named() {
     let session = session_of(&folded("a;b 3, c 4"));
     let selection = Selection { cpu: Some(1), pass: vec!["a".into()], ..between(0, 1) };
     let tree = session.call_tree(0, &selection, &[]);
-    assert_eq!(
-        (tree.total().all, tree.ignored()),
-        (7, &[Facet::Time, Facet::Pass, Facet::Cpu][..])
-    );
+    assert_eq!((tree.total(), tree.ignored()), (7, &[Facet::Time, Facet::Pass, Facet::Cpu][..]));
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn a_tree_sums_each_prefix_of_names() {
         let stacks = stacks(&mut rng);
         let session = session_of(&stacks);
         let tree = session.call_tree(0, &all(), &[]);
-        assert_eq!(tree.total().all, session.profiles()[0].total);
+        assert_eq!(tree.total(), session.profiles()[0].total);
         assert_eq!(paths(&session, tree, false), naive_paths(&stacks), "seed {seed}");
     }
 }

@@ -70,7 +70,9 @@ fn light_subjects_become_one_entry_in_each_row() {
     let named = |id, time| entry(Some(StrId(id)), [1, time, time, time]);
     let mut rows = [vec![named(0, 9), named(1, 2), named(2, 1)], vec![named(0, 5), named(1, 5)]]
         .map(|subjects| PassTimes { subjects, ..PassTimes::new(StackId(1), 12) });
-    keep_heaviest_subjects(&mut rows, 2);
+    for row in &mut rows {
+        row.retain_subjects(|times| times.subject == Some(StrId(0)));
+    }
     assert_eq!(rows[0].subjects, [named(0, 9), entry(None, [2, 3, 3, 3])]);
     assert_eq!(rows[1].subjects, [named(0, 5), entry(None, [1, 5, 5, 5])]);
 }

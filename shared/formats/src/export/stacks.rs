@@ -55,7 +55,7 @@ impl Stacks {
             }
             weights[stack.index()] += weight;
         }
-        (tree.total().all > 0).then_some(Self {
+        (tree.total() > 0).then_some(Self {
             builder,
             weights,
             weights_before,
@@ -132,10 +132,8 @@ impl Stacks {
     pub(super) fn each_in_tree(&self, visit: &mut Visit<'_>) -> io::Result<()> {
         let ranks = self.ranks();
         let tables = self.tables();
-        let calls = (1..tables.stack_count() as u32).map(StackId);
-        let mut calls: Vec<_> = calls
-            .filter_map(|stack| tables.split(stack).map(|(caller, frame)| (caller, frame, stack)))
-            .collect();
+        let mut calls: Vec<_> =
+            tables.stacks().map(|(stack, caller, frame)| (caller, frame, stack)).collect();
         calls.order_by_key(|(caller, frame, stack)| {
             (*caller, Reverse(ranks[stack.index()]), tables.frame_name(*frame))
         });

@@ -4,9 +4,10 @@ use std::io::Write;
 
 use super::error::ExportError;
 use super::request::Request;
+use crate::tables::csv_cell;
 
 pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), ExportError> {
-    let mut rows = request.session.callsites(request.selection).rows;
+    let mut rows = request.session.callsites(request.selection);
     rows.retain(|row| request.keeps(&row.caller));
     if rows.is_empty() {
         return Err(ExportError::NoCallsites);
@@ -25,11 +26,5 @@ pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), Exp
 
 /// A linker's symbol stays as it is; any other name stays one cell of text.
 fn cell(name: &str) -> String {
-    let name = name.replace(char::is_control, " ");
-    let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    if name.contains([',', ';', '"']) {
-        format!("\"{guard}{}\"", name.replace('"', "\"\""))
-    } else {
-        format!("{guard}{name}")
-    }
+    csv_cell(&name.replace(char::is_control, " "))
 }

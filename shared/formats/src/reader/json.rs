@@ -28,16 +28,8 @@ fn parser(source: &mut dyn Read, buffer: usize) -> Parser<'_> {
     ))
 }
 
-/// Reads a file's document with `read`, and warns of any text around it.
-pub(crate) fn stream<T>(
-    input: &mut Input<'_>,
-    notes: &mut Run,
-    read: impl FnOnce(&mut Parser<'_>) -> serde_json::Result<T>,
-) -> Result<T> {
-    stream_from(input.lines_read(), input, notes, read)
-}
-
-/// Like [`stream`], but a comma may follow the last item of a list or an object.
+/// Reads a file's document with `read`, and warns of any text around it. A comma may follow the
+/// last item of a list or an object.
 pub(crate) fn stream_with_spare_commas<T>(
     input: &mut Input<'_>,
     notes: &mut Run,
@@ -72,9 +64,9 @@ fn stream_from<T>(
     Ok(value)
 }
 
-/// Reads a file's document whole.
+/// Reads a file's document whole, and warns of any text around it.
 pub(crate) fn document<T: DeserializeOwned>(input: &mut Input<'_>, notes: &mut Run) -> Result<T> {
-    stream(input, notes, |parser| T::deserialize(parser))
+    stream_from(input.lines_read(), input, notes, |parser| T::deserialize(parser))
 }
 
 /// Reads a document that is `part` of a file, where its own line numbers would mislead.

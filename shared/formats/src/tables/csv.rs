@@ -95,9 +95,12 @@ fn field(value: &Value) -> String {
     }
 }
 
-/// An apostrophe keeps a spreadsheet from running a name as a formula.
 fn text(name: &str) -> String {
-    let name = printable(name);
+    csv_cell(&printable(name))
+}
+
+/// A line of text as one cell. An apostrophe keeps a spreadsheet from running it as a formula.
+pub(crate) fn csv_cell(name: &str) -> String {
     let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     // Some locales split at semicolons, which would start a new cell inside a name.
     if name.contains([',', '"', ';']) {

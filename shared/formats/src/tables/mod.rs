@@ -8,6 +8,7 @@ mod printable;
 mod printout;
 mod terminal;
 
+pub(crate) use self::csv::csv_cell;
 pub use self::markdown::escape as markdown_text;
 pub use self::printable::printable;
 pub use self::printout::Printout;

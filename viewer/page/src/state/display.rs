@@ -32,7 +32,6 @@ impl Rgb {
 pub(crate) struct Palette {
     pub(crate) font: String,
     pub(crate) surface: Rgb,
-    pub(crate) page: Rgb,
     pub(crate) line: Rgb,
     pub(crate) text: Rgb,
     pub(crate) muted: Rgb,
@@ -58,7 +57,6 @@ impl Palette {
         Some(Self {
             font: value("sans"),
             surface: colour("surface"),
-            page: colour("page"),
             line: colour("line"),
             text: colour("text"),
             muted: colour("muted"),

@@ -153,7 +153,6 @@ fn pinned(document: &Document, route: &Route, graph: &Graph) -> Vec<String> {
         Some(ViewId::Ops) => session.ops(selection).ops.into_iter().map(|row| row.name).collect(),
         Some(ViewId::Callsites) => session
             .callsites(selection)
-            .rows
             .iter()
             .map(|row| units::callsite(&row.caller, row.id))
             .collect(),

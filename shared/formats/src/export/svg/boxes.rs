@@ -21,7 +21,7 @@ pub(super) struct Placed {
 /// The boxes, each before those beneath it.
 pub(super) fn place(session: &Session, outline: &mut Outline, order: Option<Order>) -> Vec<Placed> {
     let is_large = outline.tree().edges().count() > ALL_CALLS_UP_TO;
-    let least = if is_large { (outline.tree().total().all as f64 * NARROW) as u64 } else { 0 };
+    let least = if is_large { (outline.tree().total() as f64 * NARROW) as u64 } else { 0 };
     let placed =
         |outline: &Outline, id| Some(Placed { id, node: outline.node(id)?.clone(), start: 0 });
     let (mut boxes, mut pending) = (Vec::new(), Vec::from_iter(placed(outline, Outline::ROOT)));
@@ -29,14 +29,14 @@ pub(super) fn place(session: &Session, outline: &mut Outline, order: Option<Orde
         let ids = outline.children(session, parent.id);
         let mut children: Vec<Placed> = ids.filter_map(|id| placed(outline, id)).collect();
         if order == Some(Order::Own) {
-            children.order_by_key(|child| Reverse(child.node.own.all));
+            children.order_by_key(|child| Reverse(child.node.own));
         }
         let mut start = parent.start;
         for child in &mut children {
             child.start = start;
-            start += child.node.total.all;
+            start += child.node.total;
         }
-        pending.extend(children.into_iter().rev().filter(|child| child.node.total.all >= least));
+        pending.extend(children.into_iter().rev().filter(|child| child.node.total >= least));
         boxes.push(parent);
     }
     boxes

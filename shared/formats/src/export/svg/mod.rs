@@ -43,7 +43,7 @@ const LONGEST_NAME: usize = 1000;
 pub(super) fn write(request: Request<'_>, out: &mut dyn Write) -> Result<(), ExportError> {
     let (info, session) = (request.info()?, request.session);
     let mut outline = Outline::new(request.call_tree(), false);
-    let whole = outline.tree().total().all;
+    let whole = outline.tree().total();
     if whole == 0 {
         return Err(ExportError::NoStacks);
     }
@@ -88,7 +88,7 @@ impl Painter<'_> {
     /// `sides` are the box's weights in a comparison.
     fn draw(&mut self, placed: &Placed, sides: &[u64], out: &mut dyn Write) -> io::Result<()> {
         let (session, node) = (self.request.session, &placed.node);
-        let share = units::share(node.total.all, self.whole);
+        let share = units::share(node.total, self.whole);
         let (figures, fill) = match self.request.comparison {
             Some(comparison) => {
                 let change = comparison.change(sides, None);
@@ -101,7 +101,7 @@ impl Painter<'_> {
                 )
             }
             None => {
-                let amount = units::amount_with_unit(node.total.all, self.unit);
+                let amount = units::amount_with_unit(node.total, self.unit);
                 let colour =
                     node.frame.map_or(FILLS.len() - 1, |frame| self.colours.of(frame).into());
                 (format!("{amount}, {}", units::percent(share)), FILLS[colour].to_owned())

@@ -243,8 +243,7 @@ impl ProfileJson {
             )));
         }
         let mut stacks = vec![StackId::EMPTY];
-        let ids = (1..tree.tables().stack_count() as u32).map(StackId);
-        for (parent, frame) in ids.filter_map(|stack| tree.tables().split(stack)) {
+        for (_, parent, frame) in tree.tables().stacks() {
             stacks.push(output.push(stacks[parent.index()], frame_at(frames, frame.0)?)?);
         }
         let conversion = self.conversion();

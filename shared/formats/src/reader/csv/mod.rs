@@ -8,8 +8,8 @@ use std::marker::PhantomData;
 
 pub(crate) use self::cells::cells;
 use self::header::Header;
-use self::thousands::PointUse;
-pub(crate) use self::thousands::{ambiguous, is_grouped, is_whole_unit, ungrouped};
+use self::thousands::{PointUse, ambiguous};
+pub(crate) use self::thousands::{is_grouped, is_whole_unit, ungrouped};
 use super::{Reader, log};
 use crate::decimal::Decimal;
 use crate::error::{Fault, Place, Result, quote};

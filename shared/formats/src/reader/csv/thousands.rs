@@ -35,7 +35,7 @@ pub(crate) fn is_whole_unit(unit: &str) -> bool {
 }
 
 /// The error for a number that is ambiguous because of one mark, as `800.581` and `800,581` are.
-pub(crate) fn ambiguous(what: &str, cell: &str) -> Fault {
+pub(super) fn ambiguous(what: &str, cell: &str) -> Fault {
     let mark = if cell.contains(',') { "comma" } else { "point" };
     Fault::malformed(format!(
         "the {mark} in {what} {} may mark thousands or decimals; save it with no thousands \
