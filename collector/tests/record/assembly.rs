@@ -180,7 +180,8 @@ fn without_machine_code_there_are_lines_or_a_reason() {
         let heavy =
             churn["lines"].as_array().unwrap().iter().find(|line| line["line"] == line_of("HEAVY"));
         assert!(heavy.unwrap()["text"].as_str().unwrap().contains("mix(value + turn)"));
-        assert!(refusal(stage, "--annotate chur").contains("like it:\n  churn"));
+        assert_eq!(annotate(stage, "run.perfolio --annotate chur")["function"], "churn");
+        assert!(refusal(stage, "--annotate churm").contains("it has `churn`"));
 
         stage.record("--assembly ./loops 50");
         assert!(refusal(stage, "--annotate main").contains("in the functions that it calls"));

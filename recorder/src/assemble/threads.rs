@@ -52,6 +52,11 @@ impl Threads {
     }
 
     pub(super) fn fork(&mut self, task: Task, parent: Task) {
+        // The tracer and the heap's hook may both tell of a thread's start.
+        let is_running = |known: &Known| known.pid == task.pid && !known.has_exited;
+        if !task.is_leader() && self.current.get(&task.tid).is_some_and(is_running) {
+            return;
+        }
         let name = self.current.get(&parent.tid).map(|known| known.name.clone());
         if task.pid != parent.pid {
             let Process { name, input, .. } = self.processes.entry(parent.pid).or_default();
@@ -216,6 +221,18 @@ pub(crate) fn shorten_inputs(run: &mut Run) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_thread_whose_start_is_told_twice_is_listed_once() {
+        let (mut threads, task) = (Threads::new(100), Task { pid: 1, tid: 2 });
+        threads.fork(task, Task::leader(1));
+        let first = threads.id(task);
+        threads.fork(task, Task::leader(1));
+        assert_eq!(threads.id(task), first);
+        threads.exit(task);
+        threads.fork(task, Task::leader(1));
+        assert_ne!(threads.id(task), first);
+    }
 
     #[test]
     fn a_reused_id_is_a_new_thread_and_exec_renames() {

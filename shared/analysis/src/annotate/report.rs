@@ -149,10 +149,14 @@ fn function_named(
     if let Some(function) = session.function_named(name) {
         return Ok(function);
     }
-    match session.find_function(name, sampled) {
-        Err(NameError::Unknown { .. }) => session.find_function(name, &session.all_functions()),
-        found => found,
+    let is_unknown = |found: &Result<_, _>| matches!(found, Err(NameError::Unknown { .. }));
+    let among_sampled = session.find_function(name, sampled);
+    if !is_unknown(&among_sampled) {
+        return among_sampled;
     }
+    // The first error lists the heaviest functions.
+    let among_all = session.find_function(name, &session.all_functions());
+    if is_unknown(&among_all) { among_sampled } else { among_all }
 }
 
 fn why_not_embedded(session: &Session, function: FrameId, own: u64) -> &'static str {

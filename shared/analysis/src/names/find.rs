@@ -21,10 +21,19 @@ impl NameError {
         let short = |names: &[&str]| names.iter().map(|name| shortened(name).into()).collect();
         let name = name.to_owned();
         if fitting.is_empty() {
-            return Self::Unknown { what, name, known: short(known) };
+            return Self::Unknown { what, known: short(&alike_first(&name, known)), name };
         }
         Self::Ambiguous { what, name, fitting: short(fitting), advice: "name one of them".into() }
     }
+}
+
+/// A long list is cut, so it begins with what a mistyped name may mean. One slip leaves a half whole.
+fn alike_first<'a>(name: &str, known: &[&'a str]) -> Vec<&'a str> {
+    let (front, back) = name.split_at(name.floor_char_boundary(name.len() / 2));
+    let is_alike = |known: &&str| known.contains(front) || known.contains(back);
+    let (mut alike, others): (Vec<_>, Vec<_>) = known.iter().copied().partition(is_alike);
+    alike.extend(others);
+    alike
 }
 
 pub(super) fn list(names: &[impl AsRef<str>]) -> String {
