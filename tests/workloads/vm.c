@@ -31,10 +31,11 @@ NOINLINE void work_throw(void) { churn(1403); }
 NOINLINE void work_catch(void) { churn(1404); }
 NOINLINE void work_resume(void) { churn(1405); }
 
-/* Takes three times as long as all else has since its last call. */
+/* Takes three times as long as all else has since its last call. It seldom reads the clock, since a
+ * plain user gets no samples of that time in the kernel. */
 NOINLINE void work_builtin(void) {
     long now = cpu_microseconds(), end = now + 3 * (now - last_builtin_end);
-    while ((last_builtin_end = cpu_microseconds()) < end) churn(2000);
+    while ((last_builtin_end = cpu_microseconds()) < end) churn(20000);
 }
 
 NOINLINE void work_deep(void) {
