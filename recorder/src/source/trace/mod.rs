@@ -133,6 +133,7 @@ impl Sampler for Tracer {
         watching.thread().unpark();
         if let Ok(watcher) = watching.join() {
             // The run has ended already, and an event after its end would be left out.
+            self.outbox.backdate_waits(self.last_drain_ns);
             watcher.finish(self.last_drain_ns);
         }
     }

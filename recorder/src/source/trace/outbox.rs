@@ -10,7 +10,7 @@ use super::caution::Reason;
 use crate::bell::Bell;
 use crate::counting::Stops;
 use crate::shared::Shared;
-use crate::stream::{Capture, Event};
+use crate::stream::{Capture, Event, Kind};
 use crate::wording::first_few;
 
 /// If the pipeline is this many events behind, no thread is stopped for more.
@@ -44,6 +44,16 @@ impl Outbox {
     pub(super) fn take(&self) -> Vec<Event<Capture>> {
         self.bell.silence();
         std::mem::take(&mut self.events.lock())
+    }
+
+    /// Gives this time to the news of the waits that had begun by then. A look just after the end of
+    /// the run may be the one that finds a long wait over.
+    pub(super) fn backdate_waits(&self, time_ns: u64) {
+        for event in self.events.lock().iter_mut() {
+            if matches!(&event.kind, Kind::Waited(wait) if wait.start_ns <= time_ns) {
+                event.time_ns = event.time_ns.min(Some(time_ns));
+            }
+        }
     }
 
     /// Tells the tracer's threads that the run has ended.
