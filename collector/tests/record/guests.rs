@@ -207,7 +207,8 @@ fn real_lua_has_the_right_stacks_and_its_hot_function_comes_first() {
         assert_eq!(BTreeSet::<String>::from_iter(in_leaf), expected.map(String::from).into());
 
         stage.bring(&example.join("words.lua"), "words.lua");
-        let table = Session::new(stage.record("./lua words.lua").0).ops(&Selection::default());
+        // The work of `distance` grows with the square, which outweighs a debug build's slow hooks.
+        let table = Session::new(stage.record("./lua words.lua 1100").0).ops(&Selection::default());
         let hottest = table.procedures.iter().max_by_key(|procedure| procedure.time_ns).unwrap();
         assert_eq!(hottest.name, "distance words.lua:47");
     });

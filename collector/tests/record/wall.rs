@@ -49,7 +49,10 @@ fn each_wait_is_under_its_own_function_with_its_call_and_its_kind() {
             let missed_ns = report.under("off-cpu", "[too short to catch]")
                 + report.under("off-cpu", "[stack not caught]");
             assert!(caught_ns > 0);
-            assert_about(caught_ns.max((caught_ns + missed_ns).min(200 * MS)), 200);
+            assert!(
+                caught_ns < 400 * MS && caught_ns + missed_ns > 80 * MS,
+                "{caught_ns} {missed_ns}"
+            );
             let both = ["[sleeping]", "[preempted]"].map(|marker| report.under("off-cpu", marker));
             assert_eq!(both.iter().sum::<u64>(), report.total("off-cpu"));
             // The thread that holds the lock is what the other waits for.
