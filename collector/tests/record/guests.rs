@@ -118,7 +118,10 @@ fn a_scope_beyond_the_copy_is_shown_as_not_reached() {
     as_root(|stage| {
         build_vm(stage);
         let recorded = stage.record("./vm deep 500");
-        assert_eq!(above_the_work(&recorded), ["[guest not reached] work_deep"]);
+        let mut found = above_the_work(&recorded);
+        // A sample may fall just before the function makes its room, or just after it frees it.
+        found.retain(|stack| stack != "script deep op_deep work_deep");
+        assert_eq!(found, ["[guest not reached] work_deep"]);
         recorded.assert_notes("--stack-size");
     });
 }
