@@ -40,11 +40,13 @@ fn tell_summary(session: &Session, path: &Path, last_note: Option<String>) {
     let has_wall_clock = session
         .typical_run(&Selection::default())
         .is_some_and(|(_, run)| !run.wall.busy.is_empty());
+    let is_of_cpus =
+        |it: &Finding| it.bars.iter().any(|bar| matches!(bar.evidence, Evidence::Cpu(_)));
     for finding in overview.findings.iter().take(leading + FINDINGS) {
         if let Evidence::WallShare { .. } = finding.evidence {
             tell(format_args!("  {}", printable(&finding.sentence)));
             finding.bars.iter().for_each(|bar| tell(format_args!("    {}", printable(&bar.name))));
-        } else if !(has_wall_clock && finding.title == "CPUs") {
+        } else if !(has_wall_clock && is_of_cpus(finding)) {
             tell(format_args!("  {}", printable(&finding.sentence)));
         }
     }

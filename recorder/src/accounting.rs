@@ -4,11 +4,10 @@ use std::fs::File;
 use std::io::Read;
 
 use crate::kernel::process_cpu_ns;
-use crate::procfs;
 use crate::stream::Resident;
 use crate::task::Task;
 
-/// More than `stat`, `schedstat` and `status` hold, so that one read takes all.
+/// More than `stat`, `schedstat` and `status` hold, unless a user is in hundreds of groups.
 const FILE_BYTES: usize = 8192;
 
 /// How long a thread has run.
@@ -33,8 +32,8 @@ impl Runtime {
 /// A thread's or a process's `stat` file.
 pub(crate) struct Stat {
     pub(crate) name: String,
-    /// Whether it is on a CPU, or waits for nothing but one.
-    pub(crate) is_runnable: bool,
+    /// The letter of its state in proc_pid_stat(5).
+    pub(crate) state: char,
     /// The CPU that it ran on last.
     pub(crate) cpu: u32,
     /// Where its program's code and stack begin, which an `exec` changes. `None` once it is ending.
@@ -54,6 +53,16 @@ impl Stat {
         Self::parse(&read(task, "stat")?)
     }
 
+    /// Whether it is on a CPU, or waits for nothing but one.
+    pub(crate) fn is_runnable(&self) -> bool {
+        self.state == 'R'
+    }
+
+    /// Whether it is dead, though perhaps not yet waited for.
+    pub(crate) fn has_ended(&self) -> bool {
+        matches!(self.state, 'Z' | 'X')
+    }
+
     fn parse(text: &str) -> Option<Self> {
         let (name, rest) = text.split_once('(')?.1.rsplit_once(") ")?;
         let fields: Vec<_> = rest.split(' ').collect();
@@ -63,7 +72,7 @@ impl Stat {
         let layout = [field(26)?, field(28)?];
         Some(Self {
             name: name.into(),
-            is_runnable: fields[0] == "R",
+            state: rest.chars().next()?,
             cpu: field(39)? as u32,
             layout: (layout[0] != 0).then_some(layout),
             kernel_ns: field(15)? * tick_ns,
@@ -138,6 +147,15 @@ impl Status {
         Some(Task { pid: innermost("NStgid")?, tid: innermost("NSpid")? })
     }
 
+    /// Our id of the process that it belongs to.
+    pub(crate) fn process(&self) -> Option<i32> {
+        self.words("Tgid").next()?.parse().ok()
+    }
+
+    pub(crate) fn parent(&self) -> Option<i32> {
+        self.words("PPid").next()?.parse().ok()
+    }
+
     pub(crate) fn effective_user(&self) -> Option<u32> {
         self.words("Uid").nth(1)?.parse().ok()
     }
@@ -154,7 +172,7 @@ impl Status {
 
 /// The CPU time and the page faults of a process, with the children that it has waited for.
 pub(crate) fn cpu_ns_and_faults(pid: i32) -> Option<(u64, u64)> {
-    let stat = std::fs::read(procfs::path(pid, "stat")).ok()?;
+    let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
     let stat = Stat::parse(&String::from_utf8_lossy(&stat))?;
     Some((process_cpu_ns(pid)? + stat.children_cpu_ns, stat.faults))
 }
@@ -172,8 +190,13 @@ fn path(task: Task, name: &str) -> String {
 /// These files are read hundreds of times a second, so each takes as few system calls as it can.
 fn read(task: Task, name: &str) -> Option<String> {
     let mut bytes = [0; FILE_BYTES];
-    let count = File::open(path(task, name)).ok()?.read(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes[..count]).into_owned())
+    let mut file = File::open(path(task, name)).ok()?;
+    let count = file.read(&mut bytes).ok()?;
+    let mut bytes = bytes[..count].to_vec();
+    if count == FILE_BYTES {
+        file.read_to_end(&mut bytes).ok()?;
+    }
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 #[cfg(test)]
@@ -184,7 +207,7 @@ mod tests {
     fn a_name_may_hold_spaces_and_brackets() {
         let fields: Vec<_> = (4..=52).map(|number| number.to_string()).collect();
         let stat = Stat::parse(&format!("7 (a) S (b) R {}\n", fields.join(" "))).unwrap();
-        assert_eq!((stat.name.as_str(), stat.is_runnable, stat.cpu), ("a) S (b", true, 39));
+        assert_eq!((stat.name.as_str(), stat.is_runnable(), stat.cpu), ("a) S (b", true, 39));
         assert_eq!((stat.layout, stat.faults), (Some([26, 28]), 46));
         assert_eq!(stat.children_cpu_ns * 15, stat.kernel_ns * 33);
     }

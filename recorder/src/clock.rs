@@ -16,6 +16,14 @@ pub(crate) fn cpu_ns(clock: ClockId) -> u64 {
     time.tv_sec as u64 * 1000 * MS + time.tv_nsec as u64
 }
 
+/// Does some work, and gives the CPU time that it took. Recurring work rests for a multiple of that.
+/// By the wall clock, losing the CPU once would make it rest for long, and miss what happens meanwhile.
+pub(crate) fn with_cost_ns<T>(work: impl FnOnce() -> T) -> (T, u64) {
+    let before_ns = cpu_ns(ClockId::ThreadCPUTime);
+    let result = work();
+    (result, cpu_ns(ClockId::ThreadCPUTime) - before_ns)
+}
+
 /// The time of day of an instant of the clock, in nanoseconds since 1970.
 pub(crate) fn unix_ns(time_ns: u64) -> u64 {
     // This thread may lose its CPU between two readings, so the quickest of a few tries counts.
@@ -38,4 +46,17 @@ pub(crate) fn await_whole_millisecond() -> (u64, u64) {
         std::hint::spin_loop();
     }
     (whole_ns, unix_ns / MS + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn time_off_the_cpu_is_no_cost() {
+        let ((), cost_ns) = with_cost_ns(|| std::thread::sleep(Duration::from_millis(200)));
+        assert!((1..100 * MS).contains(&cost_ns), "{cost_ns}");
+    }
 }

@@ -1,7 +1,9 @@
 //! Executable memory, as the kernel describes it.
 
+use std::ffi::OsStr;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 /// A range of a process's memory that holds code.
@@ -32,6 +34,16 @@ pub(crate) struct Inode {
 }
 
 impl Mapping {
+    /// Its path, without the word that the kernel adds to that of a deleted file.
+    pub(crate) fn file(&self) -> &Path {
+        let path = self.path.as_os_str().as_bytes();
+        Path::new(OsStr::from_bytes(path.strip_suffix(b" (deleted)").unwrap_or(path)))
+    }
+
+    pub(crate) fn is_deleted(&self) -> bool {
+        self.file().as_os_str() != self.path.as_os_str()
+    }
+
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.addresses.start < other.addresses.end && other.addresses.start < self.addresses.end
     }

@@ -67,8 +67,7 @@ fn is_same_file(one: &Mapping, other: &Mapping) -> bool {
 
 /// A copy may lie in a file too, but that is one in memory, or a deleted one.
 fn has_lasting_file(mapping: &Mapping) -> bool {
-    let path = mapping.path.as_os_str().as_encoded_bytes();
-    path.starts_with(b"/") && !path.ends_with(b" (deleted)")
+    mapping.path.is_absolute() && !mapping.is_deleted()
 }
 
 /// Gives the mappings from an address on back to the binary that starts at `first`, where they hold

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use perfolio_bundle::Label;
 
+/// The most of a stack that the kernel copies for a sample.
+pub(crate) const LARGEST_COPY_BYTES: u32 = 65_528;
 /// Off the round numbers at which timers fire.
 const DEFAULT_FREQUENCY_HZ: u32 = 999;
 /// A sample by tracing costs several times as much. At this rate a compile takes under 10% longer.
@@ -88,8 +90,7 @@ impl Options {
     /// How much stack we copy ourselves. By default it is the most that `perf_event` does, so that all
     /// sources give the same stacks.
     pub(crate) fn copied_stack_bytes(&self) -> usize {
-        const MOST: u32 = 65_528;
-        self.stack_bytes.unwrap_or(MOST).min(MOST) as usize
+        self.stack_bytes.unwrap_or(LARGEST_COPY_BYTES).min(LARGEST_COPY_BYTES) as usize
     }
 
     /// Sampling by the clock, and the usual counters.

@@ -6,6 +6,7 @@ use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use crate::accounting::{Stat, Status};
 use crate::mapping::{Identity, Mapping};
 use crate::task::Task;
 
@@ -38,22 +39,14 @@ pub(crate) fn numbered_entries(directory: &Path) -> Vec<i32> {
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
 }
 
-/// A thread's name, and the letter of its state.
-pub(crate) fn name_and_state(task: Task) -> Option<(String, char)> {
-    let stat = fs::read(path(task.pid, &format!("task/{}/stat", task.tid))).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
-    let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
-    Some((name.into(), rest.chars().next()?))
-}
-
 pub(crate) fn is_running(pid: i32) -> bool {
-    let lives = |task| name_and_state(task).is_some_and(|(_, state)| !matches!(state, 'Z' | 'X'));
+    let lives = |task| Stat::read(task).is_some_and(|stat| !stat.has_ended());
     lives(Task::leader(pid)) || threads(pid).into_iter().any(lives)
 }
 
 /// A kernel thread has none, nor has a thread that is ending.
 pub(crate) fn has_memory(tid: i32) -> bool {
-    status_field(tid, "VmSize:").is_some()
+    status(tid).is_some_and(|status| status.resident().is_some())
 }
 
 /// A process, then its children, then theirs.
@@ -70,26 +63,22 @@ pub(crate) fn family(root: i32) -> Vec<i32> {
 }
 
 pub(crate) fn parent(pid: i32) -> Option<i32> {
-    last_status_number(pid, "PPid:")
+    status(pid)?.parent()
 }
 
 /// The process that a thread belongs to.
 pub(crate) fn process_of(tid: i32) -> Option<i32> {
-    last_status_number(tid, "Tgid:")
+    status(tid)?.process()
 }
 
 /// The id by which a process knows itself, which differs from ours in a container.
 pub(crate) fn own_pid(pid: i32) -> Option<i32> {
-    last_status_number(pid, "NStgid:")
+    Some(status(pid)?.own_ids()?.pid)
 }
 
-fn last_status_number(pid: i32, key: &str) -> Option<i32> {
-    status_field(pid, key)?.split_whitespace().last()?.parse().ok()
-}
-
-fn status_field(pid: i32, key: &str) -> Option<String> {
-    let status = fs::read(path(pid, "status")).ok()?;
-    String::from_utf8_lossy(&status).lines().find_map(|line| Some(line.strip_prefix(key)?.into()))
+/// `/proc` finds a thread under its own id too, so its process need not be known.
+fn status(tid: i32) -> Option<Status> {
+    Status::read(Task { pid: tid, tid })
 }
 
 pub(crate) fn command_line(pid: i32) -> Vec<String> {

@@ -1,11 +1,12 @@
 //! From instructions and chains of calls to the frames and stacks of a bundle.
 
-use perfolio_bundle::{Builder, Frame, FrameId, FrameKind, MAX_STACK_DEPTH, StackId, StrId};
+use perfolio_bundle::{
+    Builder, CUT_STACK, Frame, FrameId, FrameKind, MAX_STACK_DEPTH, StackId, StrId,
+};
 
 use crate::chains::{CUT, ChainId, Chains};
 use crate::program::{InstructionId, OUTSIDE, Program};
 
-const CUT_STACK: &str = "[cut stack]";
 const OUTSIDE_CODE: &str = "[code outside the ELF file]";
 
 #[derive(Clone, Copy)]

@@ -78,7 +78,7 @@ impl<'a> TrendResult<'a> {
         let History { points, tables, series, runs, .. } = self.history;
         let step = |step: &Step| {
             let (series, point) = (&series[step.series], &points[step.later.start]);
-            let real = |stored: f64| stored / 10f64.powi(series.unit().decimals.into());
+            let real = |stored| series.unit().real(stored);
             json!({
                 "table": tables[series.table].topic.key(),
                 "profile": tables[series.table].profile,

@@ -26,8 +26,10 @@ fn guest_time(recorded: &Recorded) -> Vec<(Vec<&str>, u64)> {
 
 /// For each host function `work_X`, all that it was ever beneath.
 fn above_the_work(recorded: &Recorded) -> Vec<String> {
+    // The kernel has names such as `irq_work_queue`.
+    let is_work = |name: &str| name.trim_start_matches("record::guests::").starts_with("work_");
     let up_to_work = |(names, _): (Vec<&str>, u64)| {
-        let work = names.iter().position(|name| name.contains("work_"))?;
+        let work = names.iter().position(|name| is_work(name))?;
         Some(names[..=work].join(" "))
     };
     let stacks: BTreeSet<String> =

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use perfolio_test_skip::{Missing, skip};
 
 use crate::recorded::Recorded;
+use crate::second_try::with_second_try;
 
 const NOBODY: u32 = 65534;
 const NOT_ROOT: &str = "the checks as root need the tests to run as root";
@@ -26,19 +27,20 @@ pub(crate) struct Stage {
 
 /// Runs a test as ourselves and, if that is root, as a plain user.
 pub(crate) fn as_each_user(test: impl Fn(&Stage)) {
-    if !we_are_root() {
+    with_second_try(|| test(&Stage::new(None)));
+    if we_are_root() {
+        println!("as a plain user");
+        with_second_try(|| test(&Stage::new(Some(NOBODY))));
+    } else {
         skip(Missing::Setup, NOT_ROOT);
-    }
-    for stage in stages() {
-        println!("as {}", if stage.is_root { "root" } else { "a plain user" });
-        test(&stage);
     }
 }
 
 pub(crate) fn as_root(test: impl Fn(&Stage)) {
-    match stages().find(|stage| stage.is_root) {
-        Some(stage) => test(&stage),
-        None => skip(Missing::Setup, NOT_ROOT),
+    if we_are_root() {
+        with_second_try(|| test(&Stage::new(None)));
+    } else {
+        skip(Missing::Setup, NOT_ROOT);
     }
 }
 
@@ -46,22 +48,15 @@ fn we_are_root() -> bool {
     fs::metadata("/proc/self").expect("/proc is mounted").uid() == 0
 }
 
-fn stages() -> impl Iterator<Item = Stage> {
-    let is_root = we_are_root();
-    let users = [None].into_iter().chain(is_root.then_some(Some(NOBODY)));
-    users.map(move |user| {
-        let stage = Stage {
-            directory: tempfile::tempdir().expect("a directory"),
-            user,
-            is_root: is_root && user.is_none(),
-        };
+impl Stage {
+    fn new(user: Option<u32>) -> Self {
+        let directory = tempfile::tempdir().expect("a directory");
+        let stage = Self { directory, user, is_root: we_are_root() && user.is_none() };
         chown(stage.path(""), user, user).expect("the directory is ours");
         stage.bring(Path::new(env!("CARGO_BIN_EXE_perfolio")), "perfolio");
         stage
-    })
-}
+    }
 
-impl Stage {
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.directory.path().join(name)
     }

@@ -25,6 +25,7 @@ mod perf_data;
 mod recorded;
 mod report;
 mod runtimes;
+mod second_try;
 mod stacks;
 mod targets;
 mod totals;

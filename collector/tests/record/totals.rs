@@ -33,9 +33,8 @@ fn a_thousand_short_processes_add_up_with_the_unsampled_part_under_their_program
 fn one_busy_thread_has_next_to_no_unsampled_time() {
     as_each_user(|stage| {
         stage.build("brief", "");
-        // A loaded machine may cost one recording some of its samples.
-        let unsampled_ns = || weight(stage.record("./brief 0 1000000").unsampled());
-        assert!((0..3).any(|_| unsampled_ns() < 30 * MS), "{} ns", unsampled_ns());
+        let unsampled_ns = weight(stage.record("./brief 0 1000000").unsampled());
+        assert!(unsampled_ns < 30 * MS, "{unsampled_ns} ns");
     });
 }
 

@@ -50,7 +50,7 @@ fn each_wait_is_under_its_own_function_with_its_call_and_its_kind() {
                 + report.under("off-cpu", "[stack not caught]");
             assert!(caught_ns > 0);
             assert!(
-                caught_ns < 400 * MS && caught_ns + missed_ns > 80 * MS,
+                caught_ns < 400 * MS && caught_ns + missed_ns > 140 * MS,
                 "{caught_ns} {missed_ns}"
             );
             let both = ["[sleeping]", "[preempted]"].map(|marker| report.under("off-cpu", marker));

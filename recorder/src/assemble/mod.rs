@@ -21,7 +21,7 @@ mod wall;
 
 use hashbrown::HashMap;
 use perfolio_analysis::units::percent;
-use perfolio_bundle::{Profile, ProfileKind, Run, Unit, WALL_SHARE};
+use perfolio_bundle::{OFF_CPU, Profile, ProfileKind, Run, Unit, WALL_SHARE};
 
 pub(crate) use self::budget::Budget;
 pub(crate) use self::coarsen::Coarseness;
@@ -346,7 +346,7 @@ impl<'a> Assembler<'a> {
         }
         let samples = self.waits.clone().finish(duration_ns);
         if !samples.is_empty() {
-            let empty = Profile::new("off-cpu", Unit::nanoseconds(), ProfileKind::Waiting);
+            let empty = Profile::new(OFF_CPU, Unit::nanoseconds(), ProfileKind::Waiting);
             run.profiles.push(Profile { samples, ..empty });
         }
         (threads, coarseness)

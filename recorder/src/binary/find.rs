@@ -89,7 +89,7 @@ impl Finder {
             procfs::path(pid, "exe"),
         ];
         // Only root may open `map_files`. A library that was loaded from memory is often still open.
-        if mapping.path.as_os_str().as_encoded_bytes().ends_with(b" (deleted)") {
+        if mapping.is_deleted() {
             let descriptors = fs::read_dir(procfs::path(pid, "fd")).into_iter().flatten().flatten();
             let is_it = |link: &PathBuf| fs::read_link(link).is_ok_and(|to| to == mapping.path);
             candidates.extend(descriptors.map(|descriptor| descriptor.path()).filter(is_it));

@@ -1,6 +1,5 @@
 //! The binaries that a recording has met, so that each is read once however many processes map it.
 
-use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -68,7 +67,7 @@ impl Binaries {
         if is_anonymous(name) {
             return None;
         }
-        let path = Path::new(OsStr::from_bytes(name.strip_suffix(b" (deleted)").unwrap_or(name)));
+        let path = mapping.file();
         let key = (path.to_owned(), mapping.identity.clone());
         let pid = procfs::living_thread(pid);
         let candidates = self.finder.candidates(pid, path, mapping);

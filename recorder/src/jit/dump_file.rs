@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use perfolio_symbols::open_regular;
@@ -50,8 +50,7 @@ impl DumpOpener {
 
     /// `None` if the mapping is not that of a jitdump.
     pub(crate) fn open(&self, pid: i32, mapping: &Mapping) -> Option<DumpFile> {
-        let path = mapping.path.to_str()?;
-        let path = Path::new(path.strip_suffix(" (deleted)").unwrap_or(path));
+        let path = mapping.file();
         path.file_name()?.to_str()?.strip_prefix("jit-")?.strip_suffix(".dump")?;
         let file = match self.origin {
             Origin::Imported => open_regular(path),

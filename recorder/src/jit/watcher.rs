@@ -4,13 +4,14 @@
 use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::files::Files;
+use crate::clock::with_cost_ns;
 use crate::shared::Shared;
 
 /// Between two readings it rests this many times their cost, within the limits below.
-const REST: u32 = 30;
+const REST: u64 = 30;
 const SHORTEST_REST: Duration = Duration::from_millis(4);
 const LONGEST_REST: Duration = Duration::from_secs(1);
 
@@ -41,9 +42,9 @@ fn watch(added: &Receiver<Watched>) {
             Ok(files) => watched.push(files),
             Err(TryRecvError::Disconnected) => return,
             Err(TryRecvError::Empty) => {
-                let began = Instant::now();
-                watched.retain(read_if_running);
-                thread::sleep((began.elapsed() * REST).clamp(SHORTEST_REST, LONGEST_REST));
+                let ((), cost_ns) = with_cost_ns(|| watched.retain(read_if_running));
+                let rest = Duration::from_nanos(cost_ns * REST);
+                thread::sleep(rest.clamp(SHORTEST_REST, LONGEST_REST));
             }
         }
     }

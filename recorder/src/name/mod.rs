@@ -10,7 +10,9 @@ mod unnamed;
 
 use std::sync::Arc;
 
-use perfolio_bundle::{Builder, CodePosition, FrameId, FrameKind, Rewriter, Run, StackId};
+use perfolio_bundle::{
+    Builder, CUT_STACK, CodePosition, FrameId, FrameKind, Rewriter, Run, StackId,
+};
 
 use self::binary_code::BinaryFunction;
 use self::code::HotCode;
@@ -22,7 +24,6 @@ use crate::debuginfod::Debuginfod;
 use crate::shared::SharedBuilder;
 use crate::stream::{Event, Guest, Kind, NamedStack, Place, Stack};
 
-const CUT: &str = "[cut stack]";
 /// How often to look for files that are no longer needed.
 const CLEANING_NS: u64 = 50 * MS;
 
@@ -139,7 +140,7 @@ impl<'a> Namer<'a> {
     /// The stack of `self.frames` beneath `callers`. If it `is_cut`, frames are missing between them.
     fn add_frames(&self, callers: StackId, is_cut: bool) -> StackId {
         let mut builder = self.builder.lock();
-        let marker = is_cut.then(|| builder.named_frame(CUT, FrameKind::Marker));
+        let marker = is_cut.then(|| builder.named_frame(CUT_STACK, FrameKind::Marker));
         let frames = marker.into_iter().chain(self.frames.iter().copied());
         frames.fold(callers, |stack, frame| builder.push(stack, frame))
     }

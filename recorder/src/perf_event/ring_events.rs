@@ -5,9 +5,9 @@ use perf_event::{Builder, Clock, ReadFormat, SampleFlag};
 use super::open;
 use crate::arch::{Architecture, Native};
 use crate::catalog::{Encoding, EventSpec, Modes, generic};
+use crate::options::LARGEST_COPY_BYTES;
 
-/// The most that the kernel copies. A shallow stack takes as much of the ring, but no longer to copy.
-const LARGEST_COPY_BYTES: u32 = 65_528;
+/// A shallow stack takes as much of a ring as a deep one, so a small ring gets small copies.
 const SMALL_COPY_BYTES: u32 = 32 << 10;
 /// Copies are of the largest size if a ring holds this long a time of them.
 const ROOMY_RING_MS: usize = 100;

@@ -11,6 +11,7 @@ use rustix::thread::{CpuSet, sched_getaffinity};
 
 use super::command::{Command, Outcome};
 use super::tokens::Tokens;
+use crate::accounting::Stat;
 use crate::kernel::{Caught, Launcher};
 use crate::perf_event::Scope;
 use crate::source::running::Running;
@@ -133,7 +134,7 @@ impl Job {
         match self {
             Self::Command(command) => command.label_and_words(),
             Self::Process(pid) => {
-                let name = procfs::name_and_state(Task::leader(*pid)).map(|(name, _)| name);
+                let name = Stat::read(Task::leader(*pid)).map(|stat| stat.name);
                 (name.unwrap_or_else(|| pid.to_string()), procfs::command_line(*pid))
             }
             Self::System => ("whole system".into(), Vec::new()),

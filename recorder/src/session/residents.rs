@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 
 use crate::accounting::Status;
-use crate::clock::{MS, now_ns};
+use crate::clock::{MS, now_ns, with_cost_ns};
 use crate::procfs;
 use crate::stream::{Event, Kind, Memory};
 use crate::task::Task;
@@ -34,11 +34,17 @@ impl Residents {
     }
 
     /// Reads the processes, if that is due.
-    pub(super) fn read<S>(&mut self, mut emit: impl FnMut(Event<S>)) {
+    pub(super) fn read<S>(&mut self, emit: impl FnMut(Event<S>)) {
         let began_ns = now_ns();
         if began_ns < self.next_reading_ns || self.running.is_empty() {
             return;
         }
+        let ((), cost_ns) = with_cost_ns(|| self.read_each(emit));
+        let interval_ns = ((began_ns - self.start_ns) / 50).clamp(SHORTEST_NS, LONGEST_NS);
+        self.next_reading_ns = began_ns + interval_ns.max((cost_ns * REST).min(1000 * MS));
+    }
+
+    fn read_each<S>(&mut self, mut emit: impl FnMut(Event<S>)) {
         self.running.retain(|pid| {
             let resident = |task| Status::read(task)?.resident();
             // The first thread may have ended, and left the others running.
@@ -48,8 +54,5 @@ impl Residents {
             emit(Event::new(now_ns(), Task::leader(*pid), Kind::Memory(news)));
             found.is_some()
         });
-        let interval_ns = ((began_ns - self.start_ns) / 50).clamp(SHORTEST_NS, LONGEST_NS);
-        let rest_ns = (now_ns() - began_ns) * REST;
-        self.next_reading_ns = began_ns + interval_ns.max(rest_ns.min(1000 * MS));
     }
 }

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use perfolio_bundle::Run;
 use perfolio_instrument_host::Marks;
-use rustix::time::ClockId;
 
 use super::command::Outcome;
 use super::inputs::Inputs;
@@ -15,7 +14,7 @@ use super::residents::Residents;
 use super::schedule::{self, Schedule, Traffic};
 use super::tokens::Tokens;
 use super::wakeups::Wakeups;
-use crate::clock::{MS, cpu_ns, now_ns};
+use crate::clock::{MS, now_ns, with_cost_ns};
 use crate::counting::{PhaseCounts, Snapshot};
 use crate::kernel::Signals;
 use crate::perf_event::CounterSet;
@@ -122,8 +121,8 @@ impl<'a, 'b> Turns<'a, 'b> {
 
     fn do_what_is_due(&mut self, elapsed_ns: u64, observer: &dyn Observer) -> Result<(), Error> {
         if self.schedule.is_tick_due(elapsed_ns, self.watched.counts.interval_ns()) {
-            let (before_ns, snapshot) = (cpu_ns(ClockId::ThreadCPUTime), self.snapshot());
-            self.schedule.tick_cost_ns = cpu_ns(ClockId::ThreadCPUTime) - before_ns;
+            let (snapshot, cost_ns) = with_cost_ns(|| self.snapshot());
+            self.schedule.tick_cost_ns = cost_ns;
             self.watched.counts.tick(snapshot);
         }
         if let Some(residents) = &mut self.residents {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::accounting::Status;
-use crate::clock::now_ns;
+use crate::clock::{now_ns, with_cost_ns};
 use crate::mapping::Mapping;
 use crate::moved_code;
 use crate::task::Task;
@@ -41,8 +41,8 @@ impl Code {
         if kilobytes == self.kilobytes && !is_outdated && began_ns < self.next_reading_ns {
             return Vec::new();
         }
-        let mappings = moved_code::mappings(task.tid);
-        self.next_reading_ns = began_ns + (now_ns() - began_ns) * REST;
+        let (mappings, cost_ns) = with_cost_ns(|| moved_code::mappings(task.tid));
+        self.next_reading_ns = began_ns + cost_ns * REST;
         self.kilobytes = kilobytes;
         let new = mappings.iter().filter(|mapping| !self.has(mapping)).cloned().collect();
         let ranges = mappings.iter().map(|mapping| mapping.addresses.clone()).collect();

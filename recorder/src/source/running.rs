@@ -1,6 +1,7 @@
 //! The events that running processes would have sent, had they been recorded from their start.
 
 use super::contract::{Flow, Receiver, Source};
+use crate::accounting::Stat;
 use crate::stream::{Event, Kind};
 use crate::task::Task;
 use crate::{Error, moved_code, procfs};
@@ -19,9 +20,10 @@ impl Source for Running {
     fn drain(&mut self, receive: Receiver) -> Result<Flow, Error> {
         let Some(pid) = self.processes.next() else { return Ok(Flow::Ended) };
         for task in procfs::threads(pid) {
-            let Some((name, state)) = procfs::name_and_state(task) else { continue };
-            receive(Event::new(self.time_ns, task, Kind::Name { name, exec: false }));
-            if self.with_sleepers && !matches!(state, 'R' | 'Z' | 'X') {
+            let Some(stat) = Stat::read(task) else { continue };
+            let is_asleep = !stat.is_runnable() && !stat.has_ended();
+            receive(Event::new(self.time_ns, task, Kind::Name { name: stat.name, exec: false }));
+            if self.with_sleepers && is_asleep {
                 receive(Event::new(self.time_ns, task, Kind::SwitchOut { preempted: false }));
             }
         }

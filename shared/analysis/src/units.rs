@@ -60,7 +60,7 @@ pub fn exact(value: u64, unit: &Unit) -> String {
 /// Like [`amount`], for a mean or a difference of stored values.
 pub fn measure(stored: f64, unit: &Unit) -> String {
     let sign = if stored < 0.0 { "-" } else { "" };
-    let mut value = stored.abs() / 10f64.powi(unit.decimals.into());
+    let mut value = unit.real(stored.abs());
     let Some(names) = scale(unit) else {
         let whole = value >= 100.0 || value.fract() == 0.0;
         return format!(

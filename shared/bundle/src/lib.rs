@@ -56,7 +56,10 @@ pub use meaning::{KindMeaning, Precision, ThreadTime, WeightsAre, common_kind};
 pub use memory::{HeapPeak, Level, MemoryProfile, ProcessMemory, thin_levels};
 pub use pass_counter::PassCounter;
 pub use passes::{Instance, PassTimes, SubjectTimes};
-pub use profile::{GUEST_OUT_OF_REACH, GUEST_TIME, Profile, ProfileKind, Quality, Sample, Samples};
+pub use profile::{
+    CUT_STACK, GUEST_OUT_OF_REACH, GUEST_TIME, OFF_CPU, Profile, ProfileKind, Quality, Sample,
+    Samples,
+};
 pub use rewrite::Rewriter;
 pub use run::{Exit, Host, Label, Note, Pairing, Run, RunInfo, Severity, Thread, Usage};
 pub use source::SourceFile;

@@ -28,6 +28,10 @@ pub enum ProfileKind {
     GuestTime,
 }
 
+/// The name of the profile of a run's waits.
+pub const OFF_CPU: &str = "off-cpu";
+/// The outermost frame of a stack that did not reach its root.
+pub const CUT_STACK: &str = "[cut stack]";
 /// The name of the profile of the kind [`ProfileKind::GuestTime`].
 pub const GUEST_TIME: &str = "guest-time";
 /// In that profile, the frame that stands for a guest whose stack the sample did not reach.

@@ -30,6 +30,11 @@ impl Unit {
         Self::new("count")
     }
 
+    /// What a stored value, or a mean of such values, means in this unit.
+    pub fn real(&self, stored: f64) -> f64 {
+        stored / 10f64.powi(self.decimals.into())
+    }
+
     /// Whether values are whole nanoseconds.
     pub fn is_time(&self) -> bool {
         self.name == "nanoseconds" && self.decimals == 0

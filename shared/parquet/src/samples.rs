@@ -72,13 +72,12 @@ pub(crate) fn write(
         for &profile in profiles {
             let info = &session.profiles()[profile];
             let (name, unit) = (ByteArray::from(&*info.name), ByteArray::from(&*info.unit.name));
-            let one = 10f64.powi(info.unit.decimals.into());
             each(profile, &mut |sample| {
                 let thread = sample.thread.map(|thread| &threads[thread.index()]);
                 let cells = [
                     (&name).into(),
                     (&unit).into(),
-                    (sample.weight as f64 / one).into(),
+                    info.unit.real(sample.weight as f64).into(),
                     id(sample.stack),
                     names.innermost(sample.stack),
                     sample.pass.map(|pass| names.innermost(pass)).into(),

@@ -35,7 +35,7 @@ fn table(table: &DiffTable) -> Value {
 }
 
 fn row(row: &DiffRow) -> Value {
-    let real = |stored: f64| stored / 10f64.powi(row.unit.decimals.into());
+    let real = |stored| row.unit.real(stored);
     json!({
         "name": row.name,
         "unit": row.unit.name,

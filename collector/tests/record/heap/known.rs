@@ -160,11 +160,8 @@ fn without_the_flag_the_peak_memory_still_names_its_process() {
         stage.build("heap", "");
         let script = "sh -c 'sleep 0.1; ./heap own; sleep 0.1'";
         for flags in ["", "--sampler trace"] {
-            // On a loaded machine, the collector may not get to look while the peak lasts.
-            let say = || stderr(&stage.run(&format!("perfolio record {flags} {script}")));
-            let is_named =
-                |said: String| said.contains("Peak memory 20") && said.contains(" MB (heap)");
-            assert!((0..4).any(|_| is_named(say())), "{}", say());
+            let said = stderr(&stage.run(&format!("perfolio record {flags} {script}")));
+            assert!(said.contains("Peak memory 20") && said.contains(" MB (heap)"), "{said}");
         }
     });
 }

@@ -75,3 +75,22 @@ impl Outbox {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stream::{PastWait, Was};
+    use crate::task::Task;
+
+    #[test]
+    fn only_a_wait_that_began_within_the_run_is_dated_back_into_it() {
+        let outbox = Outbox::new(Stops::default()).unwrap();
+        for (start_ns, time_ns) in [(10, 50), (10, 120), (110, 120)] {
+            let wait = PastWait { start_ns, duration_ns: 5, was: Was::Caught };
+            outbox.push(Event::new(time_ns, Task::leader(1), Kind::Waited(Box::new(wait))));
+        }
+        outbox.backdate_waits(100);
+        let times: Vec<_> = outbox.take().iter().map(|event| event.time_ns).collect();
+        assert_eq!(times, [50, 100, 120].map(Some));
+    }
+}

@@ -16,7 +16,7 @@ use super::thread::{Settings, Thread};
 use super::waiting::Look;
 use super::workers::Workers;
 use crate::accounting::{self, Runtime, Stat};
-use crate::clock::now_ns;
+use crate::clock::{now_ns, with_cost_ns};
 use crate::kernel::process_cpu_ns;
 use crate::procfs;
 use crate::source::code::Code;
@@ -92,8 +92,10 @@ impl Process {
     pub(super) fn look(&mut self, tools: &mut Tools, children: &mut Vec<Child>) -> bool {
         let Some(clock_ns) = process_cpu_ns(self.pid) else { return false };
         let mut ran = self.read_threads(true, tools);
-        if clock_ns > self.explained_ns && now_ns() >= self.next_census_ns {
-            self.take_census(clock_ns, tools, &mut ran);
+        let time_ns = now_ns();
+        if clock_ns > self.explained_ns && time_ns >= self.next_census_ns {
+            let ((), cost_ns) = with_cost_ns(|| self.take_census(clock_ns, tools, &mut ran));
+            self.next_census_ns = time_ns + cost_ns * CENSUS_REST;
         }
         for tid in ran {
             self.look_at_thread(Task { pid: self.pid, tid }, tools, children);
@@ -154,7 +156,6 @@ impl Process {
             tools.outbox.push(Event::new(began_ns, leader, missing));
             self.explained_ns = clock_ns;
         }
-        self.next_census_ns = began_ns + (now_ns() - began_ns) * CENSUS_REST;
     }
 
     fn look_at_thread(&mut self, task: Task, tools: &mut Tools, children: &mut Vec<Child>) {
@@ -168,7 +169,7 @@ impl Process {
             children.push(Child { pid, parent: task, is_under_debugger });
         }
         let Some(thread) = self.threads.get_mut(&task.tid) else { return };
-        thread.is_active = stat.is_runnable;
+        thread.is_active = stat.is_runnable();
         if thread.name != stat.name {
             thread.name.clone_from(&stat.name);
             tools.outbox.push(Event::new(
@@ -181,8 +182,8 @@ impl Process {
             return;
         }
         thread.write_off_excess(tools.settings.period_ns, now_ns(), &tools.outbox);
-        let is_running = stat.is_runnable && stat.layout.is_some() && thread.has_run_since_stop();
-        self.note_waits(task, !stat.is_runnable && stat.layout.is_some(), tools);
+        let is_running = stat.is_runnable() && stat.layout.is_some() && thread.has_run_since_stop();
+        self.note_waits(task, !stat.is_runnable() && stat.layout.is_some(), tools);
         if is_running && self.explained_ns >= YOUNG_CPU_NS {
             self.sample(task, &stat, tools);
         }

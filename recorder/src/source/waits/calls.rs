@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fs;
 
+use crate::accounting::Stat;
 use crate::procfs;
 use crate::stream::Cause;
 use crate::task::Task;
@@ -62,7 +63,7 @@ pub(super) fn describe(
     arguments: &[u64],
 ) -> (Cow<'static, str>, Cause) {
     let Some(&(_, name, by)) = CALLS.iter().chain(OLD_CALLS).find(|call| call.0 == number) else {
-        let is_stopped = || procfs::name_and_state(task).is_some_and(|(_, state)| state != 'D');
+        let is_stopped = || Stat::read(task).is_some_and(|stat| stat.state != 'D');
         return match number {
             -1 if is_stopped() => ("stopped".into(), Cause::Signal),
             -1 => ("page fault".into(), Cause::Disk),
@@ -89,9 +90,7 @@ fn of_descriptor(task: Task, descriptor: i32) -> Cause {
         ["socket", ..] => Cause::Socket,
         ["anon_inode", "[timerfd]"] => Cause::Timer,
         ["", "dev", name, ..] if name == "pts" || name.starts_with("tty") => Cause::Terminal,
-        ["", ..] if procfs::name_and_state(task).is_some_and(|(_, state)| state == 'D') => {
-            Cause::Disk
-        }
+        ["", ..] if Stat::read(task).is_some_and(|stat| stat.state == 'D') => Cause::Disk,
         ["", ..] if fs::metadata(path).is_ok_and(|file| file.file_type().is_fifo()) => Cause::Pipe,
         ["", "dev", ..] => Cause::Input,
         ["", _, ..] => Cause::Disk,

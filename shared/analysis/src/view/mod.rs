@@ -23,7 +23,7 @@ pub use flame::{FlameBox, Part, Viewport};
 pub use histogram::LogBars;
 pub use outline::{Outline, OutlineNode};
 pub use processes::{ProcessRow, ProcessTable};
-pub use search::{Matches, Pattern, PatternError};
+pub use search::{Matches, Pattern, PatternError, Wanted};
 pub use short_name::short_name;
 pub use source::{LineCost, SourceEntry, SourceText};
 pub use strip::{PhaseBand, Strip};

@@ -16,13 +16,42 @@ use crate::sorting::OrderByKey;
 #[error("{0}")]
 pub struct PatternError(#[from] regex_lite::Error);
 
+/// A query that is no regular expression. It is a type of its own so that the web page can use it
+/// without carrying the code for those.
+#[derive(Clone, Debug)]
+pub enum Wanted {
+    /// A part of a name in any case, held in lower case.
+    Part(String),
+    /// A whole name or label, in any case.
+    Whole(String),
+}
+
+impl Wanted {
+    /// In double quotes a query is a whole name.
+    pub fn new(query: &str) -> Self {
+        match query.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(name) => Self::Whole(name.into()),
+            None => Self::Part(query.to_lowercase()),
+        }
+    }
+
+    /// Whether a name holds a match.
+    pub fn matches(&self, name: &str) -> bool {
+        match self {
+            Self::Part(text) => text.is_empty() || name.to_lowercase().contains(text),
+            Self::Whole(whole) => {
+                let bare = split_label(name).map(|(bare, _)| bare);
+                bare.into_iter().chain([name]).any(|name| is_same_in_any_case(name, whole))
+            }
+        }
+    }
+}
+
 /// What to look for in names.
 #[derive(Clone, Debug)]
 pub enum Pattern {
-    /// A part of a name in any case, held in lower case.
-    Text(String),
-    /// A whole name or label, in any case.
-    Exact(String),
+    /// A name, or a part of one.
+    Plain(Wanted),
     /// A regular expression that ignores case.
     Regex(Regex),
 }
@@ -36,18 +65,15 @@ impl Pattern {
         })
     }
 
-    /// A query that is no regular expression. In double quotes it is a whole name.
+    /// A query that is no regular expression.
     pub fn plain(query: &str) -> Self {
-        match query.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            Some(name) => Self::Exact(name.into()),
-            None => Self::Text(query.to_lowercase()),
-        }
+        Self::Plain(Wanted::new(query))
     }
 
     /// What it looks for.
     pub fn text(&self) -> &str {
         match self {
-            Self::Text(text) | Self::Exact(text) => text,
+            Self::Plain(Wanted::Part(text) | Wanted::Whole(text)) => text,
             Self::Regex(regex) => regex.as_str(),
         }
     }
@@ -55,11 +81,7 @@ impl Pattern {
     /// Whether a name holds a match.
     pub fn matches(&self, name: &str) -> bool {
         match self {
-            Self::Text(text) => text.is_empty() || name.to_lowercase().contains(text),
-            Self::Exact(whole) => {
-                let bare = split_label(name).map(|(bare, _)| bare);
-                bare.into_iter().chain([name]).any(|name| is_same_in_any_case(name, whole))
-            }
+            Self::Plain(wanted) => wanted.matches(name),
             Self::Regex(regex) => regex.is_match(name),
         }
     }
@@ -68,7 +90,7 @@ impl Pattern {
     fn finds(&self, session: &Session, frame: FrameId) -> bool {
         let (name, label) = (session.tables().frame_name(frame), session.label(frame));
         match self {
-            Self::Exact(whole) => {
+            Self::Plain(Wanted::Whole(whole)) => {
                 session.is_called(frame, whole)
                     || [name, label].iter().any(|it| is_same_in_any_case(it, whole))
             }

@@ -105,11 +105,14 @@ fn a_label_means_one_function_and_a_bare_name_all() {
         [("work (a.c)", &["left 1"][..], 1), ("work", &["right 2", "left 1"], 3)]
     {
         assert_eq!(rows(&session, &[Transform::Focus(text.into())]), expected);
-        assert_eq!(outline.search(&session, &Pattern::Exact(text.into())).weight, weight);
+        assert_eq!(
+            outline.search(&session, &Pattern::plain(&format!("\"{text}\""))).weight,
+            weight
+        );
         assert_eq!(outline.tree().neighbours(&session, text).callees.len(), expected.len());
     }
     assert_eq!(outline.search(&session, &Pattern::new("^work$", true).unwrap()).weight, 3);
-    assert!(Pattern::Exact("work".into()).matches("work (a.c)"), "a table's filter");
+    assert!(Pattern::plain("\"work\"").matches("work (a.c)"), "a table's filter");
     assert_eq!(outline.search(&session, &Pattern::plain("B.c")).weight, 2);
 
     let alone = open(&[&[TWO_WORKS[0], TWO_WORKS[2]]]);

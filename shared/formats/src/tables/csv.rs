@@ -75,7 +75,7 @@ fn unit_name(value: &Value) -> Option<String> {
 }
 
 fn field(value: &Value) -> String {
-    let real = |stored: f64, unit: &Unit| (stored / 10f64.powi(unit.decimals.into())).to_string();
+    let real = |stored: f64, unit: &Unit| unit.real(stored).to_string();
     let percentage = |share: f64| format!("{:.3}", share * 100.0);
     match value {
         Value::Missing => String::new(),

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use perfolio_analysis::view::CounterTrack;
+use perfolio_analysis::view::Wanted;
 use perfolio_analysis::{CounterTable, CounterValue, Facet, PhaseRow, units};
 use perfolio_viewer_protocol::{
     DataKind, GetCounters, GetTracks, Key, Listing, Row, Summary, TableId,
@@ -128,9 +129,8 @@ fn heatmap(app: App, counters: std::sync::Arc<CounterTable>) -> Option<AnyView> 
 fn heat_table(counters: &CounterTable, event: &str, filter: &str) -> AnyView {
     let of =
         |phase: &'_ PhaseRow| phase.counters.iter().find(|counter| counter.event == event).cloned();
-    let filter = filter.trim_matches('"').to_lowercase();
-    let matching =
-        || counters.phases.iter().filter(|phase| phase.key.to_lowercase().contains(&filter));
+    let wanted = Wanted::new(filter);
+    let matching = || counters.phases.iter().filter(|phase| wanted.matches(&phase.key));
     let phases: Vec<_> = matching().take(HEATMAP_PHASES).map(|phase| (phase, of(phase))).collect();
     let values =
         phases.iter().flat_map(|(_, counter)| counter).flat_map(|counter| &counter.per_cpu);

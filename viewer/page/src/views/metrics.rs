@@ -1,6 +1,7 @@
 //! The instruments that the program named itself.
 
 use leptos::prelude::*;
+use perfolio_analysis::view::Wanted;
 use perfolio_analysis::{MetricRow, units};
 use perfolio_viewer_protocol::{DataKind, GetMetrics, Key, Listing, Summary, TableId};
 
@@ -18,8 +19,8 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
     );
     let filter = app.param(Key::Filter);
     let matching = move |all: &[MetricRow]| -> Vec<MetricRow> {
-        let filter = filter.read().trim_matches('"').to_lowercase();
-        all.iter().filter(|metric| metric.name.to_lowercase().contains(&filter)).cloned().collect()
+        let wanted = Wanted::new(&filter.read());
+        all.iter().filter(|metric| wanted.matches(&metric.name)).cloned().collect()
     };
     view! {
         <div class="toolbar">{table.tools()}</div>

@@ -21,6 +21,7 @@ mod waterfall;
 
 use leptos::prelude::*;
 use perfolio_analysis::Facet;
+use perfolio_bundle::OFF_CPU;
 use perfolio_viewer_protocol::{
     DataKind, GetNotices, GetPass, Key, PATH_SEPARATOR, Scope, Summary, ViewId,
 };
@@ -102,9 +103,6 @@ fn not_here(name: &str) -> AnyView {
     (!name.is_empty()).then(|| note(false, text)).into_any()
 }
 
-/// The name of the profile of waits.
-const WAITS: &str = "off-cpu";
-
 /// A way to the flamegraph of one pass, subject or phase.
 #[derive(Clone, Copy)]
 struct Join {
@@ -118,7 +116,7 @@ impl Join {
         let fitting = || summary.profiles.iter().filter(|profile| profile.facets.contains(&facet));
         fitting()
             .next()
-            .map(|_| Self { app, has_waits: fitting().any(|profile| profile.name == WAITS) })
+            .map(|_| Self { app, has_waits: fitting().any(|profile| profile.name == OFF_CPU) })
     }
 
     fn open_phase(self, name: &str) {
@@ -135,7 +133,7 @@ impl Join {
         self.app.ask(GetPass { scope, key: key.clone(), nested }, move |pass| {
             let shows_waits =
                 pass.is_some_and(|pass| pass.mostly_sleeps) && is_usual && self.has_waits;
-            let keys = [(Key::Pass, key.as_str()), (Key::Profile, WAITS)];
+            let keys = [(Key::Pass, key.as_str()), (Key::Profile, OFF_CPU)];
             self.app.show(ViewId::Flame, &keys[..1 + usize::from(shows_waits)]);
         });
     }

@@ -1,6 +1,6 @@
 //! The open profiles and the view, with private details removed from both.
 
-use perfolio_analysis::view::Pattern;
+use perfolio_analysis::view::Wanted;
 use perfolio_analysis::{Redaction, Redactor, Session, has_only_known_words};
 use perfolio_bundle::Invalid;
 use perfolio_viewer_protocol::{Key, PATH_SEPARATOR, Route, ViewId};
@@ -46,7 +46,7 @@ impl Redacted {
             let names: Vec<String> = route.get(key).split(PATH_SEPARATOR).map(label).collect();
             clean.set(key, &names.join(PATH_SEPARATOR));
         }
-        if let Pattern::Exact(name) = Pattern::plain(route.get(Key::Search)) {
+        if let Wanted::Whole(name) = Wanted::new(route.get(Key::Search)) {
             clean.set(Key::Search, &format!("\"{}\"", label(&name)));
         }
         clean.set(Key::Process, &redactor.process(route.get(Key::Process)));

@@ -5,7 +5,7 @@ mod names;
 
 use hashbrown::HashMap;
 use perfolio_analysis::OrderByKey;
-use perfolio_bundle::{Profile, ProfileKind, Sample, Samples, StackId, Unit};
+use perfolio_bundle::{OFF_CPU, Profile, ProfileKind, Sample, Samples, StackId, Unit};
 use serde::Deserialize;
 
 pub(super) use self::names::Names;
@@ -85,7 +85,7 @@ impl V8Samples {
         }
         if !self.idle.is_empty() {
             run.inform("V8's (idle) is waiting and not CPU time, so it is in the profile off-cpu.");
-            let profile = Profile::new("off-cpu", unit, ProfileKind::Waiting);
+            let profile = Profile::new(OFF_CPU, unit, ProfileKind::Waiting);
             run.profiles.push(Profile { samples: self.idle, ..profile });
         }
     }

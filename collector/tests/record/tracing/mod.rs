@@ -1,5 +1,7 @@
 //! The sampler for hosts that refuse `perf_event`.
 
+mod harmless;
+
 use crate::harness::{Stage, as_each_user, as_root, stderr, succeed};
 use crate::instruments::{PROGRAM, bring_program};
 use crate::recorded::{Recorded, assert_near, weight};
@@ -15,15 +17,6 @@ fn record_forbidden(stage: &Stage, arguments: &str) -> Recorded {
 
 fn assert_total_is_the_cpu_time(recorded: &Recorded) {
     assert_near(recorded.total(), recorded.charged_ns(), 0.1);
-}
-
-/// Plays a scene of `fragile.c`, which fails if a stop has changed anything.
-fn assert_unharmed(scene: &str) {
-    as_each_user(|stage| {
-        stage.build("fragile", "");
-        let recorded = stage.record_by(&format!("{EAGERLY} ./fragile {scene} 1500"));
-        assert!(recorded.share(&["main", scene]) > 0.0, "{:?}", recorded.heaviest());
-    });
 }
 
 #[test]
@@ -113,31 +106,6 @@ fn the_choice_of_sampler_is_honoured_and_told() {
 }
 
 #[test]
-fn waits_are_neither_interrupted_nor_shortened() {
-    assert_unharmed("waits");
-}
-
-#[test]
-fn large_reads_and_writes_stay_whole() {
-    assert_unharmed("transfers");
-}
-
-#[test]
-fn signals_arrive_once_and_still_interrupt() {
-    assert_unharmed("signals");
-}
-
-#[test]
-fn a_job_is_stopped_and_continued_as_usual() {
-    assert_unharmed("job_control");
-}
-
-#[test]
-fn vfork_spawn_and_exec_from_a_thread_work() {
-    assert_unharmed("spawns");
-}
-
-#[test]
 fn a_set_user_id_child_keeps_its_privilege_and_is_left_unsampled() {
     as_root(|stage| {
         stage.build("fragile", "");
@@ -179,17 +147,5 @@ fn gdb_debugs_its_program_and_is_sampled_itself() {
         let recorded = stage.bundle();
         recorded.assert_notes("split (started by a debugger");
         assert!(recorded.share(&["__libc_start_main"]) > 0.0);
-    });
-}
-
-#[test]
-fn the_job_outlives_a_killed_collector() {
-    as_each_user(|stage| {
-        stage.build("fragile", "");
-        let mut collector = stage.spawn("perfolio record --sampler trace ./fragile survives 1500");
-        assert_eq!(collector.read_line(), "begun\n");
-        std::thread::sleep(std::time::Duration::from_millis(300));
-        collector.signal("KILL");
-        assert_eq!(collector.read_line(), "ended\n");
     });
 }
