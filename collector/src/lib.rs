@@ -31,7 +31,10 @@ const BAD_INPUT: u8 = 2;
 /// Runs the command that the process's arguments name.
 #[doc(hidden)]
 pub fn run() -> ExitCode {
-    match cli::Cli::parse().run() {
+    // The wrapper runs in a compiler's process, whose heap must not have the wrapper's blocks.
+    let is_wrapper = std::env::args_os().nth(1).is_some_and(|word| word == "run-compiler");
+    let run = || cli::Cli::parse().run();
+    match if is_wrapper { perfolio_instrument::heap::uncounted(run) } else { run() } {
         Ok(status) => status,
         // A reader such as `head` has all that it wants.
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,

@@ -126,6 +126,12 @@ fn write_foreign(args: &Args, format: Export) -> Result<()> {
             tell(format_args!("  note: This is profile {name}; --profile takes another."));
         }
     }
+    let mut sides = session.runs(&query.selection).filter_map(|(_, run)| run.info.is_after());
+    if sides.next().is_some_and(|first| sides.any(|side| side != first)) {
+        tell(format_args!(
+            "  warning: This adds up both sides of a comparison; `--run side=after` takes one."
+        ));
+    }
     if let Some(omission) = format.omission(request) {
         tell(format_args!("  warning: This format holds {omission}."));
     }

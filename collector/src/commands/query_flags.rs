@@ -8,7 +8,7 @@ use perfolio_analysis::{Order, Query, Selection, Session, Transform};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Select (a part of a name will do)")]
 pub(crate) struct QueryFlags {
-    /// Take this profile alone
+    /// Take this profile alone; a pprof or speedscope file has them all, and opens on this one
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
     /// Take one run by its name, or all with a label: KEY=VALUE, or the value alone

@@ -170,9 +170,8 @@ fn a_pass_restricts_the_subjects_and_the_slowest_calls() {
         "trace",
         format!("[{},{}]", call("all", 0, "cold").replace(":5", ":9"), call("opt", 1, "hot")),
     );
-    for table in ["subjects", "slowest"] {
-        let printed =
-            desk.run(&format!("report trace --pass opt --table {table}")).succeeded().stdout;
+    for flag in ["--table subjects", "--table slowest", "--format json"] {
+        let printed = desk.run(&format!("report trace --pass opt {flag}")).succeeded().stdout;
         assert!(printed.contains("hot") && !printed.contains("cold"), "{printed}");
     }
 }

@@ -32,6 +32,10 @@ fn pairs_run_in_balanced_order_after_the_warm_up_and_are_saved_as_one_comparison
         let after = json(stage, "report compare.perfolio --run side=after");
         assert_eq!(after["runs"].as_array().map(Vec::len), Some(4));
         assert_eq!(after["runs"][0]["label"], "printf commit=7 side=after");
+        for (flag, adds_up) in [("", true), ("--run side=after", false)] {
+            let export = stage.run(&format!("perfolio export compare.perfolio {flag} -o a.folded"));
+            assert_eq!(stderr(&export).contains("both sides"), adds_up, "{}", stderr(&export));
+        }
     });
 }
 

@@ -190,3 +190,20 @@ fn a_running_process_is_judged_by_its_own_cpus_and_not_by_the_collectors() {
         }
     });
 }
+
+#[test]
+fn a_wait_is_never_told_of_a_process_that_only_worked() {
+    as_root(|stage| {
+        stage.build("brief", "");
+        let job = "for n in $(seq 12); do ./brief 0 20000; sleep 0.015; done";
+        let recorded = stage.record(&format!("sh -c '{job}'"));
+        let wall = &recorded.run().wall;
+        let on_timer = wall.stretches.iter().filter(|stretch| {
+            stretch.wait.as_ref().is_some_and(|wait| wait.starts_with("a timer"))
+        });
+        let name = |position: u32| wall.processes[position as usize].name.as_str();
+        let mut sleepers: Vec<_> = on_timer.map(|stretch| stretch.process.map(name)).collect();
+        sleepers.dedup();
+        assert_eq!(sleepers, [Some("sleep")]);
+    });
+}

@@ -60,6 +60,9 @@ impl Host {
         let run_time =
             |time| self.clock_map.to_monotonic(time).min(end_ns).saturating_sub(start_ns);
         let closed: Vec<_> = closed.iter().map(|(thread, totals)| (*thread, totals)).collect();
+        // A compiler's own trace may have given the run passes already.
+        let calls_of = |run: &Run| run.passes.iter().filter_map(|pass| pass.calls).sum::<u64>();
+        let earlier_calls = calls_of(run);
         layout::fill(&closed, &self.choice, &run_time, builder, run);
         if self.choice.has("passes") {
             let mut subjects = self.subject_totals.clone();
@@ -69,7 +72,10 @@ impl Host {
             let mut names = SubjectNames { builder, known: HashMap::new() };
             names.respell_slowest(run);
             subjects.fill(|slot| threads.get(&slot).copied(), |name| names.intern(name), run);
-            add_spans(calls.into_calls(), &threads, &run_time, &mut names, run);
+            let kept = calls.into_calls();
+            let dropped = calls_of(run).saturating_sub(earlier_calls + kept.len() as u64);
+            run.spans.dropped = run.spans.dropped.saturating_add(dropped);
+            add_spans(kept, &threads, &run_time, &mut names, run);
         }
         self.warn(&all_threads().map(|(counted, _)| counted).collect::<Vec<_>>(), run);
     }
@@ -167,6 +173,4 @@ fn add_spans(
             unfinished: call.unfinished,
         });
     }
-    let all: u64 = run.passes.iter().filter_map(|pass| pass.calls).sum();
-    run.spans.dropped = all.saturating_sub(run.spans.len() as u64);
 }

@@ -47,8 +47,9 @@ pub struct Host {
     join: OpenPasses,
     /// By slot.
     ended_guests: BTreeMap<u64, EndedGuest>,
-    /// The address of the outermost scope of each thread that had one at the last poll.
-    outermost_scopes: BTreeMap<(u32, u32), u64>,
+    /// The address of the last outermost scope that a poll found on each thread, and the time of the
+    /// first poll that found it closed.
+    outermost_scopes: BTreeMap<(u32, u32), (u64, Option<u64>)>,
     polled_at: u64,
     directory: Directory,
 }
@@ -142,9 +143,11 @@ impl Host {
         ended.names.stack(tag, &self.choice, builder)
     }
 
-    /// The address of the outermost scope that was open on a thread at the last poll.
-    pub fn outermost_scope(&self, ids: (u32, u32)) -> Option<u64> {
-        self.outermost_scopes.get(&ids).copied()
+    /// The address of a thread's outermost scope at about some time. Only polls tell of it.
+    pub fn outermost_scope(&self, ids: (u32, u32), monotonic_ns: u64) -> Option<u64> {
+        let (address, closed) = *self.outermost_scopes.get(&ids)?;
+        let time = self.clock_map.to_instruments(monotonic_ns);
+        closed.is_none_or(|closed| time < closed).then_some(address)
     }
 
     /// Frees what only samples of earlier times would need.
@@ -152,6 +155,7 @@ impl Host {
         let time = self.clock_map.to_instruments(monotonic_ns);
         self.join.forget_before(time);
         self.ended_guests.retain(|_, ended| ended.end >= time);
+        self.outermost_scopes.retain(|_, (_, closed)| closed.is_none_or(|closed| closed >= time));
     }
 
     pub(crate) fn poll_checking(&mut self, processes: usize, builder: &mut Builder) {
@@ -173,10 +177,13 @@ impl Host {
             clock_map,
             ..
         } = self;
-        outermost_scopes.clear();
+        // Samples from before a scope closed may still be on their way.
+        for (_, closed) in outermost_scopes.values_mut() {
+            closed.get_or_insert(now);
+        }
         live_threads.retain(|&slot, thread| {
             if thread.slot[slot::OUTERMOST_SCOPE] != 0 {
-                outermost_scopes.insert(thread.ids, thread.slot[slot::OUTERMOST_SCOPE]);
+                outermost_scopes.insert(thread.ids, (thread.slot[slot::OUTERMOST_SCOPE], None));
             }
             if thread.has_news() {
                 let transitions = join.of(thread.ids, slot);

@@ -140,7 +140,7 @@ fn a_scope_and_the_counters_of_a_pass_are_read() {
     let signature: u64 = address ^ 0xb150_4353_4c4f_4650;
     let in_stack = [signature, 0x2_0000_0001, !signature, 1, 0x1234].map(u64::to_ne_bytes);
     let scope = GuestScope::find(address, in_stack.as_flattened()).unwrap();
-    assert_eq!((scope.site, recording.host.outermost_scope(ids)), (0x1234, Some(address)));
+    assert_eq!((scope.site, recording.host.outermost_scope(ids, 0)), (0x1234, Some(address)));
     let stack = recording.host.guest_stack(ids, scope.tag, &mut recording.builder).unwrap();
     assert_eq!(recording.builder.tables().names(stack), ["main", "fib", "add"]);
 
@@ -149,4 +149,9 @@ fn a_scope_and_the_counters_of_a_pass_are_read() {
     let name = PassCounter::ALL[0].empty_profile().name;
     let cpu_time = outcome.run().profiles.iter().find(|profile| profile.name == name).unwrap();
     assert_eq!(cpu_time.samples.iter().map(|sample| sample.weight).sum::<u64>(), 300);
+
+    // The thread has been found ended by now, but its earlier samples were in the scope.
+    recording.host.poll(&mut recording.builder);
+    let scopes = [0, u64::MAX / 2].map(|time_ns| recording.host.outermost_scope(ids, time_ns));
+    assert_eq!(scopes, [Some(address), None]);
 }

@@ -67,6 +67,12 @@ pub(super) fn reason(stack: StackId, tables: &Tables) -> Reason {
         .map_or(Reason::Unknown, Reason::Caught)
 }
 
+/// `None` for any stack but that of a sleeping thread.
+pub(super) fn reason_of_sleep(stack: StackId, tables: &Tables) -> Option<Reason> {
+    let leaf = tables.walk(stack).next()?;
+    (tables.frame_name(leaf) == SLEEPING).then(|| reason(stack, tables))
+}
+
 fn marker(cause: Cause) -> String {
     format!("[waiting for {}]", cause.in_words())
 }

@@ -91,9 +91,11 @@ impl Join<'_> {
         // Until some program has used an instrument, a thread's own ids are of no interest.
         let ids = if host.has_threads() { sandboxes.own_ids(event.task) } else { Some(event.task) };
         let Some(Task { pid, tid }) = ids else { return };
-        event.pass = host.pass_at(pid as u32, tid as u32, event.time_ns.unwrap_or(0));
+        let time_ns = event.time_ns.unwrap_or(0);
+        event.pass = host.pass_at(pid as u32, tid as u32, time_ns);
         if let (Kind::Sample(sample), true) = (&mut event.kind, host.has_threads()) {
-            sample.stack.guest = guest_of(sample, (pid as u32, tid as u32), host, self.builder);
+            sample.stack.guest =
+                guest_of(sample, (pid as u32, tid as u32), time_ns, host, self.builder);
         }
     }
 
@@ -109,6 +111,7 @@ impl Join<'_> {
 fn guest_of(
     sample: &Sample<Capture>,
     ids: (u32, u32),
+    time_ns: u64,
     host: &mut Host,
     builder: &SharedBuilder,
 ) -> Option<Guest> {
@@ -120,10 +123,11 @@ fn guest_of(
         None => {
             let (start, copy) = (sample.stack.registers?.sp, &sample.stack.memory);
             let Some(GuestScope { address, site, tag }) = GuestScope::find(start, copy) else {
-                // The instant's own scope is not known. The thread had one a moment later.
+                // The instant's own scope is not known. The thread had one at about that time.
                 let last_copied = start.saturating_add(copy.len() as u64);
                 let is_beyond =
-                    host.outermost_scope(ids)?.saturating_add(GuestScope::BYTES) > last_copied;
+                    host.outermost_scope(ids, time_ns)?.saturating_add(GuestScope::BYTES)
+                        > last_copied;
                 return (is_beyond && !copy.is_empty()).then_some(Guest::OutOfReach);
             };
             let stack = host.guest_stack(ids, tag, &mut builder.lock())?;

@@ -98,7 +98,10 @@ fn announce_tracing(
 ) {
     let cause = refusal.map(|reason| format!(", in place of perf_event: {reason}"));
     let frequency_hz = options.trace_frequency_hz;
-    run.inform(format!("Sampled by tracing at {frequency_hz} Hz{}.", cause.unwrap_or_default()));
+    run.inform(format!(
+        "Sampled by tracing at {frequency_hz} Hz{}. Very short processes may be missing.",
+        cause.unwrap_or_default()
+    ));
     if let Some(event) = events.sampled.first().filter(|event| !event.unit.is_time()) {
         run.warn(format!(
             "{} cannot be sampled by tracing; cpu-clock is sampled instead.",

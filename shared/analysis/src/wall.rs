@@ -119,7 +119,6 @@ pub(crate) fn who(wall: &WallClock, stretch: &Stretch) -> String {
     let process = |position: u32| &wall.processes[position as usize];
     let Some(holder) = stretch.process.map(process) else { return "no known process".into() };
     let mut text = holder.name.clone();
-    let mostly_sleeps = stretch.slept_ns >= stretch.duration_ns / 4;
     if stretch.demand(wall.cpus) == Demand::Nothing {
         let parents =
             std::iter::successors(holder.parent.map(process), |it| it.parent.map(process));
@@ -130,7 +129,7 @@ pub(crate) fn who(wall: &WallClock, stretch: &Stretch) -> String {
     if share(stretch.process_ns, stretch.duration_ns) < 0.75 && wall.processes.len() > 1 {
         text += " and others";
     }
-    match stretch.wait.as_ref().filter(|_| mostly_sleeps) {
+    match stretch.wait.as_ref().filter(|_| stretch.sleeps_much()) {
         Some(wait) => format!("{text}, waiting for {wait}"),
         None => text,
     }

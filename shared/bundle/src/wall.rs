@@ -56,11 +56,12 @@ pub struct Stretch {
     pub slept_ns: u64,
     /// The wall time that other programs cost the job. It is an estimate.
     pub lost_ns: u64,
-    /// The position of the process that has most of its wall time.
+    /// The position of the process that has most of its wall time or, if it [sleeps much](Self::sleeps_much),
+    /// the longest wait.
     pub process: Option<u32>,
     /// The wall time that this process has.
     pub process_ns: u64,
-    /// What was waited for longest while every thread slept, such as `a timer in poll_server`.
+    /// What that process waited for longest while every thread slept, such as `a timer in poll_server`.
     pub wait: Option<String>,
 }
 
@@ -85,6 +86,11 @@ impl Process {
 }
 
 impl Stretch {
+    /// Whether every thread slept for a quarter of it or more.
+    pub fn sleeps_much(&self) -> bool {
+        self.slept_ns >= self.duration_ns / 4
+    }
+
     /// The mean number of CPUs that it wanted.
     pub fn wanted_cpus(&self) -> f64 {
         self.wanted_ns as f64 / self.duration_ns.max(1) as f64

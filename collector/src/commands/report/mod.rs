@@ -71,7 +71,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     if args.format == Format::Json && (args.table.is_some() || args.top.is_some()) {
-        bail!("the JSON report is always complete: --table and --top go with the other formats");
+        bail!("the JSON report is one fixed object: --table and --top go with the other formats");
     }
     let session = Session::new(input::load_with(&args.files, args.annotate.is_some())?);
     let query = args.query.resolve(&session)?;

@@ -157,3 +157,15 @@ fn killing_the_driver_ends_the_compile() {
         assert_nothing_is_left(stage);
     });
 }
+
+#[test]
+fn a_trace_with_every_call_is_not_said_to_be_thinned() {
+    as_root(|stage| {
+        if stage.can("clang --version") {
+            write_small_sources(stage);
+            let recorded = stage.record_by(&format!("{RECORD} -- clang -O2 -c a.c"));
+            let spans = &recorded.run().spans;
+            assert!(spans.len() > 100 && spans.dropped == 0, "{} dropped", spans.dropped);
+        }
+    });
+}

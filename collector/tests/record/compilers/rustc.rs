@@ -5,6 +5,7 @@ use std::process::Command;
 
 use super::{RECORD, assert_joined, assert_nothing_is_left, checksums, processes_with, write};
 use crate::harness::{Stage, as_root, stderr, succeed};
+use crate::report::{Report, named};
 
 /// A prefix that finds cargo and rustc. A stage has a home of its own, where rustup finds nothing.
 fn toolchain() -> String {
@@ -107,5 +108,21 @@ fn each_codegen_unit_has_llvms_passes_in_its_own_thread() {
         assert!(units >= 2, "{units}");
         assert_joined(&recorded, "InstCombinePass", "InstCombine");
         assert!(!stderr(&output).contains("finish_ongoing_codegen is the slowest"));
+    });
+}
+
+#[test]
+fn a_heap_that_is_not_seen_is_neither_zero_nor_the_wrappers() {
+    as_root(|stage| {
+        write_crate(stage);
+        let rustc = "rustc --emit=metadata --crate-type=lib src/lib.rs";
+        stage.record_by(&format!("{} {RECORD} --heap=1 -- {rustc}", toolchain()));
+        let report = Report::read(stage, "");
+        let typeck = named(&report.0["passes"], "typeck").expect("the pass ran");
+        assert_ne!(typeck["allocated_bytes"], 0, "{typeck}");
+        assert_eq!(
+            report.under("allocated", "perfolio_recorder::compilers::wrapper::run_compiler"),
+            0
+        );
     });
 }

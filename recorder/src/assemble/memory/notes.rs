@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use perfolio_analysis::units::{bytes, counted, percent, share};
-use perfolio_bundle::{MemoryProfile, Run, Thread};
+use perfolio_bundle::{MemoryProfile, ProcessMemory, Run, Thread};
 
 use super::heap::Block;
 
@@ -37,7 +37,10 @@ pub(super) fn add(run: &mut Run, tally: &Tally, threads: &[Thread]) {
             error(tally.variance / 10, tally.bytes / 10),
         ));
     }
-    let others = run.memory.iter().filter(|process| process.is_mostly_outside_heap());
+    // A small helper, such as a compiler's driver, is mostly its libraries' data.
+    let largest = run.memory.iter().map(ProcessMemory::private_bytes).max().unwrap_or(0);
+    let large = run.memory.iter().filter(|process| process.private_bytes() >= largest / 2);
+    let others = large.filter(|process| process.is_mostly_outside_heap());
     let names = others.map(|process| threads[process.thread.index()].process.as_str());
     let programs: BTreeSet<&str> = names.filter_map(|name| name.split(' ').next()).collect();
     let mut names = Vec::from_iter(programs.iter().copied().take(NAMED_PROGRAMS)).join(", ");

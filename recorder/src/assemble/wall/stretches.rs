@@ -19,12 +19,20 @@ pub(super) struct Load<'a> {
     pub(super) used_cpus: u32,
 }
 
+/// One way in which one process slept.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Sleep {
+    process: Option<u32>,
+    /// `None` for all its waits that were not caught.
+    stack: Option<StackId>,
+}
+
 /// A stretch, with what is needed to join it to the next.
 #[derive(Default)]
 struct Part {
     sums: Stretch,
     by_process: HashMap<u32, u64>,
-    by_wait: HashMap<StackId, u64>,
+    by_wait: HashMap<Sleep, u64>,
 }
 
 /// Gives the busy thousandths of a CPU in each step, and the stretches.
@@ -45,16 +53,18 @@ pub(super) fn find(
         );
         steps.push(Part { sums, ..Part::default() });
     }
-    let mut is_caught: HashMap<StackId, bool> = HashMap::new();
+    let mut known: HashMap<StackId, Option<Reason>> = HashMap::new();
     for sample in shares.iter() {
         let last = steps.len() - 1;
         let step = &mut steps[((sample.time_ns.unwrap_or(0) / step_ns) as usize).min(last)];
-        if let Some(process) = owners.of(&sample) {
+        let process = owners.of(&sample);
+        if let Some(process) = process {
             *step.by_process.entry(process).or_default() += sample.weight;
         }
-        let check = || matches!(wait_stacks::reason(sample.stack, tables), Reason::Caught(_));
-        if *is_caught.entry(sample.stack).or_insert_with(check) {
-            *step.by_wait.entry(sample.stack).or_default() += sample.weight;
+        let find = || wait_stacks::reason_of_sleep(sample.stack, tables);
+        if let Some(reason) = *known.entry(sample.stack).or_insert_with(find) {
+            let stack = matches!(reason, Reason::Caught(_)).then_some(sample.stack);
+            *step.by_wait.entry(Sleep { process, stack }).or_default() += sample.weight;
         }
     }
 
@@ -106,7 +116,7 @@ impl Part {
         let process = heaviest(&self.by_process)
             .filter(|(_, ns)| is_serial && 2 * ns > self.sums.duration_ns);
         let wait = heaviest(&self.by_wait).filter(|_| demand == Demand::Nothing);
-        (demand, process.map(|(process, _)| process), wait.map(|(stack, _)| stack))
+        (demand, process.map(|(process, _)| process), wait.and_then(|(sleep, _)| sleep.stack))
     }
 
     fn add(&mut self, other: Self) {
@@ -117,18 +127,30 @@ impl Part {
         for (process, weight) in other.by_process {
             *self.by_process.entry(process).or_default() += weight;
         }
-        for (stack, weight) in other.by_wait {
-            *self.by_wait.entry(stack).or_default() += weight;
+        for (sleep, weight) in other.by_wait {
+            *self.by_wait.entry(sleep).or_default() += weight;
         }
     }
 
-    fn finish(self, tables: &Tables) -> Stretch {
-        let (process, process_ns) = heaviest(&self.by_process).unzip();
-        let wait = heaviest(&self.by_wait).and_then(|(stack, _)| {
-            let Reason::Caught(cause) = wait_stacks::reason(stack, tables) else { return None };
+    /// The wait that it names is always one of the process that it names.
+    fn finish(mut self, tables: &Tables) -> Stretch {
+        let longest = heaviest(&self.by_wait).filter(|_| self.sums.sleeps_much());
+        let sleeper = longest.and_then(|(sleep, _)| sleep.process);
+        let process = sleeper.or(heaviest(&self.by_process).map(|(process, _)| process));
+        let process_ns = process.map_or(0, |process| self.by_process[&process]);
+        self.by_wait.retain(|sleep, _| sleep.process == process);
+        let wait = heaviest(&self.by_wait).map(|(sleep, _)| in_words(sleep.stack, tables));
+        Stretch { process, process_ns, wait, ..self.sums }
+    }
+}
+
+/// What was waited for, and in which function.
+fn in_words(stack: Option<StackId>, tables: &Tables) -> String {
+    match stack.map(|stack| (stack, wait_stacks::reason(stack, tables))) {
+        Some((stack, Reason::Caught(cause))) => {
             let place = function_behind(stack, tables).map(|name| format!(" in {name}"));
-            Some(format!("{}{}", cause.in_words(), place.unwrap_or_default()))
-        });
-        Stretch { process, process_ns: process_ns.unwrap_or(0), wait, ..self.sums }
+            format!("{}{}", cause.in_words(), place.unwrap_or_default())
+        }
+        _ => "something that was not caught".into(),
     }
 }

@@ -11,6 +11,8 @@ const RESIDENT_STEP: u64 = 128 << 10;
 /// Two copies of one program can differ by this much, by where their files and pages lie.
 const SLIGHT_RESIDENT_BYTES: u64 = 1 << 20;
 const SLIGHT_FAULTS: u64 = 256;
+/// Few profilers sample less often than this.
+const LONGEST_PERIOD_NS: u64 = 10_000_000;
 
 /// How a value behaves from run to run, which decides how a change in it is judged.
 #[derive(Clone, Debug)]
@@ -78,6 +80,7 @@ impl Behaviour {
             }
             // Each row is then a count of samples, and not one sample.
             Precision::Sampled if info.unit.name == "samples" && info.unit.decimals == 0 => 1,
+            Precision::Sampled if info.samples.is_none() => step_of_sums(weights, &info.unit),
             Precision::Sampled => weights.filter(|weight| *weight > 0).min().unwrap_or(1),
         };
         let clock = match meaning.weights {
@@ -114,4 +117,16 @@ impl Behaviour {
             _ => Self { clock: Clock::Cpu, ..plain },
         }
     }
+}
+
+/// One sample's weight, where each row is a sum of samples: it divides them all.
+fn step_of_sums(weights: impl Iterator<Item = u64>, unit: &Unit) -> u64 {
+    let divisor = weights.fold(0, |mut divisor, mut rest| {
+        while rest > 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        divisor
+    });
+    // A lone row, or round ones, have a far larger divisor.
+    divisor.clamp(1, if unit.is_time() { LONGEST_PERIOD_NS } else { u64::MAX })
 }

@@ -14,7 +14,9 @@ impl Session {
         let runs = || self.runs(selection).map(|(_, run)| run);
         let usages = || runs().filter_map(|run| run.info.usage);
         let charged = usages().map(|usage| usage.cpu_ns());
-        let cpu_time = counters.whole.cpu_time_ns().or(charged.reduce(u64::saturating_add));
+        // The counter misses the starts and ends of processes, and the charge misses any that
+        // nobody waited for.
+        let cpu_time = counters.whole.cpu_time_ns().max(charged.reduce(u64::saturating_add));
         // A profile's own figures cover every run.
         let profile = self.profiles().first().filter(|_| selection.run.is_none());
         let total = profile.filter(|_| cpu_time.is_none());

@@ -49,9 +49,9 @@ impl Session {
             top.share.map(|share| format!(", {} of {base}", percent(share))).unwrap_or_default();
         let among =
             if table.flat.iter().any(|row| row.name == OTHER) { " in this link" } else { "" };
-        let name = short_name(&top.name);
+        let (name, runs) = (short_name(&top.name), self.over_repeats(selection));
         let mut sentence =
-            format!("{name} is the slowest pass{among}: {}{own}{of_all}.", top.value);
+            format!("{name} is the slowest pass{among}: {}{own}{runs}{of_all}.", top.value);
         if by_self && table.share_in_spans(self, row).is_some() {
             sentence += " That is an estimate, since short calls have no spans.";
         }
@@ -118,15 +118,17 @@ impl Session {
         };
         let top = table.ops.first()?;
         let part = percent(share(top.count, table.total));
+        let is_timed = self.guest_time().is_some();
+        let most = if is_timed { "most frequent" } else { "heaviest" };
         let mut sentence = format!(
-            "{} is the heaviest op: {part} of {}.",
+            "{} is the {most} op: {part} of {}.",
             short_name(&top.name),
             units::count(table.total)
         );
         if let [first, _, ..] = &table.procedures[..] {
             let part = percent(share(first.total, table.total));
-            sentence +=
-                &format!(" {} is the heaviest procedure, with {part}.", short_name(&first.name));
+            let most = if is_timed { "runs most ops" } else { "is the heaviest procedure" };
+            sentence += &format!(" {} {most}, with {part}.", short_name(&first.name));
         }
         Some(Finding {
             title: "Ops".into(),

@@ -19,6 +19,8 @@ use crate::{Selection, Session, Transform};
 
 /// The most profiles that get a finding.
 const PROFILES: usize = 3;
+/// The profile in which an instrumented program counts its ops.
+const OP_COUNTS: &str = "guest: ops";
 
 /// The first thing to read about a bundle.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,6 +59,9 @@ impl Session {
             WeightsAre::Allocated | WeightsAre::Freed | WeightsAre::Held => false,
             WeightsAre::WallTime | WeightsAre::GuestWork => false,
         });
+        // Where ops have times, their counts are not what they cost.
+        let has_times = self.guest_time().is_some();
+        let stored = stored.filter(|at| !has_times || self.profiles()[*at].name != OP_COUNTS);
         let findings = [
             self.wall_clock(selection),
             self.peak_memory(selection, transforms),

@@ -89,6 +89,7 @@ impl Session {
             let hottest = heaviest.iter().find(|(function, _)| self.names_a_function(*function));
             if let Some(&(function, own)) =
                 hottest.filter(|it| **it != heaviest[0] && share(it.1, whole) >= NOTABLE_FUNCTION)
+                && self.has_few_samples(profile, whole, own) != Some(true)
             {
                 let (name, part) = (short_name(self.label(function)), percent(share(own, whole)));
                 sentence += &format!(" The hottest named function is {name}, with {part}.");
@@ -121,7 +122,7 @@ impl Session {
     }
 
     /// Says that a total is that of several repeats.
-    fn over_repeats(&self, selection: &Selection) -> String {
+    pub(super) fn over_repeats(&self, selection: &Selection) -> String {
         let count = self.repeats().filter(|_| selection.run.is_none());
         count.map(|count| format!(" in {count} runs")).unwrap_or_default()
     }
@@ -167,7 +168,10 @@ impl Session {
                 short_name(caller.label.as_deref().filter(|it| !STARTERS.contains(it))?)
             ))
         };
-        let listed: Vec<String> = callers.iter().filter_map(in_words).take(NAMED_CALLERS).collect();
+        let is_sure =
+            |it: &&NamedCaller| self.has_few_samples(profile, whole, it.own) != Some(true);
+        let listed: Vec<String> =
+            callers.iter().filter(is_sure).filter_map(in_words).take(NAMED_CALLERS).collect();
         let callers = match listed.as_slice() {
             [] => return None,
             [only] => format!("Its nearest named caller is {only}."),

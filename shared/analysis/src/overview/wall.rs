@@ -63,11 +63,11 @@ fn holdups(clock: &WallClock, whole_ns: u64) -> Vec<String> {
         && share(slept_ns, whole_ns) >= NOTABLE
     {
         let asleep = Stretch { slept_ns: longest.duration_ns, ..longest.clone() };
-        let text = format!(
-            "Nothing ran for {}. The longest wait: {}.",
-            part(slept_ns),
-            wall::who(clock, &asleep)
-        );
+        let mut text = format!("Nothing ran for {}.", part(slept_ns));
+        // Otherwise the stretch names a process that worked while another slept.
+        if longest.sleeps_much() || longest.wait.is_some() {
+            text += &format!(" The longest wait: {}.", wall::who(clock, &asleep));
+        }
         sentences.push((slept_ns, text));
     }
     if let (serial_ns, Some(longest)) =
@@ -75,7 +75,9 @@ fn holdups(clock: &WallClock, whole_ns: u64) -> Vec<String> {
         && share(serial_ns, whole_ns) >= NOTABLE
     {
         let mut text = format!("It ran on only one of {} CPUs for {}", clock.cpus, part(serial_ns));
-        if clock.processes.len() > 1 {
+        // A stretch that sleeps much may name a process that only slept.
+        let has_worker = !longest.sleeps_much() || longest.process_ns > longest.slept_ns;
+        if clock.processes.len() > 1 && has_worker {
             let working = Stretch { slept_ns: 0, ..longest.clone() };
             text += &format!(", longest in {}", wall::who(clock, &working));
         }

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::rows::{PassRow, PassTable, Times};
 use super::times::keep_slowest;
+use crate::subjects::name::means;
 use crate::threads::{thread_key, thread_label};
-use crate::{Distribution, Session};
+use crate::{Distribution, Selection, Session};
 
 /// What is known of a pass beyond its totals.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,8 +57,25 @@ pub struct PassThread {
 }
 
 impl PassTable {
+    /// Each row's longest calls inside the selected pass, and on the selected subject.
+    pub(crate) fn selected_slowest(
+        &self,
+        session: &Session,
+        selection: &Selection,
+    ) -> Vec<Vec<SlowCall>> {
+        let inside = session.inside_pass(&selection.pass);
+        let is_inside = |path: StackId| inside.as_ref().is_none_or(|inside| inside[path.index()]);
+        let is_selected = |call: &SlowCall| match &selection.subject {
+            Some(name) => call.subject.as_ref().is_some_and(|subject| means(name, subject)),
+            None => true,
+        };
+        let of_row =
+            |row| self.slowest(session, row, &is_inside).into_iter().filter(is_selected).collect();
+        self.flat.iter().map(of_row).collect()
+    }
+
     /// A row's longest calls, in those places among the passes that `is_wanted` accepts.
-    pub(crate) fn slowest(
+    fn slowest(
         &self,
         session: &Session,
         row: &PassRow,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use hashbrown::HashSet;
-use perfolio_bundle::{MemoryProfile, PassCounter, StackId, ThreadTime};
+use perfolio_bundle::{MemoryProfile, PassCounter, StackId, ThreadId, ThreadTime};
 
 use super::rows::{PassCount, PassRow, PassTable, RowSource, Times, add_known};
 use super::selected::empty_table;
@@ -111,6 +111,7 @@ impl<'a> NodeSums<'a> {
         sums.sampled = profiles.map(|profile| {
             profile.and_then(|at| sums.weights(at, &selection, &node_of)).unwrap_or_default()
         });
+        sums.hide_unseen_heaps();
         for (profile, info) in session.profiles().iter().enumerate() {
             let Some(counter) = PassCounter::of_profile(&info.name) else { continue };
             let Some(totals) = sums.weights(profile, &selection, &node_of) else { continue };
@@ -138,6 +139,28 @@ impl<'a> NodeSums<'a> {
             let parent = node.parent as usize;
             if self.sources[parent].is_empty() {
                 self.total_ns[parent] += self.total_ns[id];
+            }
+        }
+    }
+
+    /// In a program with an allocator of its own, a pass without a sampled allocation was not measured.
+    fn hide_unseen_heaps(&mut self) {
+        let runs = self.session.bundle().runs();
+        let process = |run: usize, thread: ThreadId| (run, runs[run].threads[thread.index()].pid);
+        let mut unseen = HashSet::new();
+        for (run, _) in &self.table.runs {
+            let outside = runs[*run].memory.iter().filter(|it| it.is_mostly_outside_heap());
+            unseen.extend(outside.map(|it| process(*run, it.thread)));
+        }
+        let [.., allocated, freed] = &mut self.sampled;
+        for source in self.table.sources.iter().filter(|_| !unseen.is_empty()) {
+            let ((run, pass), node) =
+                (self.table.source(self.session, *source), source.node as usize);
+            if pass.thread.is_some_and(|thread| unseen.contains(&process(run, thread)))
+                && allocated.get(node) == Some(&Some(0))
+            {
+                allocated[node] = None;
+                freed.get_mut(node).map(Option::take);
             }
         }
     }

@@ -3,18 +3,20 @@
 mod entries;
 mod relatives;
 
+use hashbrown::HashMap;
 use perfolio_bundle::{Exit, FrameKind, MemoryProfile, Run, Severity};
 
 pub use self::entries::*;
 pub use self::relatives::RelativesReport;
 use crate::{
     CallsiteRow, CounterValue, FunctionRow, Instantiations, MetricRow, NamedCaller, Part,
-    PassDetails, PassRow, PassThread, PhaseRow, Query, Selection, Session, Shape, SubjectRow, Tier,
-    units,
+    PassDetails, PassRow, PassThread, PhaseRow, Query, Selection, Session, Shape, SlowCall,
+    SubjectRow, Tier, units,
 };
 
 impl<'a> Report<'a> {
-    /// Reports on the selected runs. The selection's other facets restrict the profiles alone.
+    /// Reports on the selected runs. The selection's other facets restrict only the profiles, the
+    /// subjects and the slowest calls.
     pub fn new(session: &'a Session, selection: &Selection, lazy_threshold: f64) -> Self {
         let query = Query { selection: selection.clone(), ..Query::default() };
         Self::answering(session, &query, lazy_threshold, Instantiations::Apart)
@@ -264,6 +266,11 @@ fn pass_entries(session: &Session, query: Query, listed: Instantiations) -> Entr
     let unfiltered = Query { filter: None, ..query.clone() };
     Entries::new(move || {
         let (query, unfiltered) = (query.clone(), unfiltered.clone());
+        let mut subjects = HashMap::<_, Vec<_>>::new();
+        for row in session.subjects(&query.selection, listed) {
+            subjects.entry(row.pass).or_default().push(row);
+        }
+        let mut slowest = slowest_by_pass(session, &query.selection);
         let mut table = session.passes_by_name(&query.selection.runs_only());
         let rows = std::mem::take(&mut table.flat);
         let rows =
@@ -271,13 +278,26 @@ fn pass_entries(session: &Session, query: Query, listed: Instantiations) -> Entr
         rows.into_iter().filter_map(move |row| {
             let is_match = query.keeps(&row.name);
             let subjects = if is_match { &unfiltered } else { &query }
-                .arrange(table.subjects(session, &row, listed), |it| {
+                .arrange(subjects.remove(&*row.name).unwrap_or_default(), |it| {
                     (&it.name, it.self_ns, it.total_ns)
                 });
-            let details = table.details(session, &row);
+            let slowest = slowest.remove(&row.name).unwrap_or_default();
+            let details = PassDetails { slowest, ..table.details(session, &row) };
             (is_match || !subjects.is_empty()).then(|| pass_entry(row, details, subjects))
         })
     })
+}
+
+fn slowest_by_pass(session: &Session, selection: &Selection) -> HashMap<String, Vec<SlowCall>> {
+    let table = session.passes_by_name(selection);
+    let slowest = table.selected_slowest(session, selection);
+    table
+        .flat
+        .into_iter()
+        .map(|row| row.name)
+        .zip(slowest)
+        .filter(|(_, calls)| !calls.is_empty())
+        .collect()
 }
 
 fn pass_nodes(session: &Session, query: Query) -> Entries<'_, PassNode> {

@@ -5,14 +5,13 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use perfolio_bundle::{PassCounter, StackId, Unit};
+use perfolio_bundle::{PassCounter, Unit};
 
 use super::calltree::OPEN_SHARE;
 use super::input::Input;
 use super::spread::variation_by_name;
 use crate::diff::Topic;
 use crate::sorting::OrderByKey;
-use crate::subjects::name::means;
 use crate::table::{Column, ColumnType, Place, RowKey, Table, TableBuilder, Value, Whole};
 use crate::view::Colours;
 use crate::{Distribution, PassRow, PassTable};
@@ -153,14 +152,11 @@ pub(super) fn slowest_calls<'a>(input: &Input<'a>) -> Table<'a> {
         subject: String,
     }
     let passes = input.results.passes(input, false);
-    let inside = input.session.inside_pass(&input.selection.pass);
-    let is_inside = |path: StackId| inside.as_ref().is_none_or(|inside| inside[path.index()]);
-    let is_selected =
-        |subject: &String| input.selection.subject.as_ref().is_none_or(|it| means(it, subject));
     let mut calls = Vec::new();
-    for row in &passes.flat {
-        for call in passes.slowest(input.session, row, &is_inside) {
-            if let Some(subject) = call.subject.filter(is_selected) {
+    let slowest = passes.selected_slowest(input.session, &input.selection);
+    for (row, of_row) in passes.flat.iter().zip(slowest) {
+        for call in of_row {
+            if let Some(subject) = call.subject {
                 calls.push(Call { duration_ns: call.duration_ns, pass: row.name.clone(), subject });
             }
         }

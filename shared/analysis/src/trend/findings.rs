@@ -231,8 +231,8 @@ impl Scale {
         let earlier: Vec<f64> = earlier.filter_map(|point| self.at(&repeats[*point])).collect();
         let count = earlier.len() as f64;
         let margin = levels.noise?.margin(RISK_OF_PASSING)? * (1.0 + 1.0 / count).sqrt();
-        Some(
-            (self.at(&repeats[newest])? - earlier.iter().sum::<f64>() / count + margin).exp() - 1.0,
-        )
+        let value = |logarithm: f64| logarithm.exp() - STEPS_ADDED * self.step;
+        let before = value(earlier.iter().sum::<f64>() / count).max(self.step);
+        Some(value(self.at(&repeats[newest])? + margin) / before - 1.0)
     }
 }

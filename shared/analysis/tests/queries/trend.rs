@@ -7,7 +7,7 @@ use perfolio_analysis::trend::{History, looks_like_history};
 use perfolio_bundle::*;
 
 use crate::compiler::{Conditions, USUAL, runs};
-use crate::model::all;
+use crate::model::{all, session_of};
 
 const SLOWER: Conditions = Conditions { regalloc: 1.1, ..USUAL };
 
@@ -124,4 +124,21 @@ fn what_is_kept_of_a_run_does_not_grow_with_its_functions() {
     let trend = history.trend();
     assert_eq!(trend.summary, "One step in 4 runs, at 3.json: gates +0.01%, most of it in heavy.");
     assert_eq!((trend.steps.len(), history.gate(&trend, 0.0).outcome), (2, Outcome::Failed));
+}
+
+#[test]
+fn a_step_is_found_in_times_that_are_already_added_up_by_stack() {
+    let history = |count: usize| {
+        let (mut history, mut rng) = (History::new(None), Rng::with_seed(1));
+        for run in 0..count {
+            let slow_ns = if run < 12 { 1_000_000_000 } else { 1_200_000_000 };
+            let stacks = [("a", 1_000_000_000), ("b", slow_ns)]
+                .map(|(name, time_ns)| (vec![name], time_ns + rng.u64(..20_000_000)));
+            history.add(&session_of(&stacks), None, &all()).unwrap();
+        }
+        history
+    };
+    assert_eq!(places(&history(20)), [12]);
+    let newest = history(13);
+    assert_eq!(newest.gate(&newest.trend(), 6.0).outcome, Outcome::Failed);
 }

@@ -4,11 +4,11 @@ use leptos::prelude::*;
 use perfolio_analysis::view::CounterTrack;
 use perfolio_analysis::{TimeRange, units};
 use perfolio_bundle::MemoryProfile;
+use perfolio_bundle::OFF_CPU;
 use perfolio_viewer_protocol::{BlockKind, Key, ViewId, time_text};
 
 use super::TimelineView;
 use super::input::Hit;
-use crate::views::WAITS;
 use crate::widgets::{Tip, act, menu_item, time_label};
 
 impl TimelineView {
@@ -76,7 +76,7 @@ impl TimelineView {
             if is_wait { "Stack of this wait" } else { "Flamegraph of this time and thread" };
         let this_time = move || {
             let (time, run) = (time_text(range), run.as_deref().unwrap_or_default());
-            let profile = if is_wait { WAITS } else { "" };
+            let profile = if is_wait { OFF_CPU } else { "" };
             let keys = [
                 (Key::Run, run),
                 (Key::Time, &time),

@@ -102,7 +102,9 @@ impl PassTree {
         let calls = total.calls.saturating_sub(spanned.calls);
         let time_ns = total.time_ns.saturating_sub(spanned.time_ns);
         // With a span for every call, time is missing only where a span had to be clipped.
-        if calls == 0 && time_ns <= ROUNDING_NS.saturating_mul(spanned.calls) {
+        // Rounding can also put a span inside the one before it, where the survey leaves it out.
+        let has_all_spans = self.spans_of(name, &output.run.passes) >= total.calls;
+        if has_all_spans && time_ns <= ROUNDING_NS.saturating_mul(total.calls.max(spanned.calls)) {
             return Ok(());
         }
         let frame = output.frame(shown_name, FrameKind::Pass)?;
@@ -140,6 +142,13 @@ impl PassTree {
         let next = self.names.len();
         let name = *self.names.entry_ref(name).or_insert(next);
         self.nodes.push(Node { row, parent, name, frame, role, in_frontend, first_self_ns });
+    }
+
+    /// How many spans a pass has, with those inside another.
+    fn spans_of(&self, name: &str, passes: &[PassTimes]) -> u64 {
+        let name = self.names.get(name).copied();
+        let nodes = self.nodes.iter().filter(|node| Some(node.name) == name);
+        nodes.filter_map(|node| passes[node.row].calls).fold(0, u64::saturating_add)
     }
 
     /// What the spans of a pass add up to, and the nodes that its short calls may lie in, each with
