@@ -197,3 +197,16 @@ fn without_names_the_summary_says_what_to_type() {
         stage.record_by(&script).assert_notes("Python 3.11 is too old");
     });
 }
+
+#[test]
+fn node_has_its_names_when_the_tracer_and_the_heap_both_tell_of_its_jitdump() {
+    as_each_user(|stage| {
+        if stage.can("node --version") {
+            stage.workload("hot.js");
+            let recorded = stage.record("--jit --heap --sampler trace node hot.js");
+            let notes = &recorded.run().notes;
+            assert!(notes.iter().all(|note| !note.text.contains("could not be read")), "{notes:?}");
+            assert!(share_on_lines(&recorded, "/hot.js", &[4, 5]) > 0.3);
+        }
+    });
+}

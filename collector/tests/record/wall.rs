@@ -195,7 +195,7 @@ fn a_running_process_is_judged_by_its_own_cpus_and_not_by_the_collectors() {
 fn a_wait_is_never_told_of_a_process_that_only_worked() {
     as_root(|stage| {
         stage.build("brief", "");
-        let job = "for n in $(seq 12); do ./brief 0 20000; sleep 0.015; done";
+        let job = "for n in $(seq 12); do ./brief 0 20000; sleep 0.015; done; sleep 0.2";
         let recorded = stage.record(&format!("sh -c '{job}'"));
         let wall = &recorded.run().wall;
         let on_timer = wall.stretches.iter().filter(|stretch| {

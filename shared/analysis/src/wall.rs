@@ -129,7 +129,8 @@ pub(crate) fn who(wall: &WallClock, stretch: &Stretch) -> String {
     if share(stretch.process_ns, stretch.duration_ns) < 0.75 && wall.processes.len() > 1 {
         text += " and others";
     }
-    match stretch.wait.as_ref().filter(|_| stretch.sleeps_much()) {
+    let sleeps_much = stretch.slept_ns >= stretch.duration_ns / 4;
+    match stretch.wait.as_ref().filter(|_| sleeps_much) {
         Some(wait) => format!("{text}, waiting for {wait}"),
         None => text,
     }

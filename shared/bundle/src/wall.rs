@@ -56,7 +56,7 @@ pub struct Stretch {
     pub slept_ns: u64,
     /// The wall time that other programs cost the job. It is an estimate.
     pub lost_ns: u64,
-    /// The position of the process that has most of its wall time or, if it [sleeps much](Self::sleeps_much),
+    /// The position of the process that has most of its wall time or, if it [mostly sleeps](Self::mostly_sleeps),
     /// the longest wait.
     pub process: Option<u32>,
     /// The wall time that this process has.
@@ -86,9 +86,9 @@ impl Process {
 }
 
 impl Stretch {
-    /// Whether every thread slept for a quarter of it or more.
-    pub fn sleeps_much(&self) -> bool {
-        self.slept_ns >= self.duration_ns / 4
+    /// Whether every thread slept for half of it or more.
+    pub fn mostly_sleeps(&self) -> bool {
+        self.slept_ns >= self.duration_ns / 2
     }
 
     /// The mean number of CPUs that it wanted.

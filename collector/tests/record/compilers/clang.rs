@@ -43,6 +43,7 @@ fn clangs_samples_lie_under_their_passes_with_either_sampler() {
         assert_joined(&recorded, "InstCombinePass", "InstCombinePass::run");
         assert_eq!(processes_with(&recorded, "Backend"), ["clang a.cpp"]);
         assert!(!stage.path("a.json").exists());
+        assert!(recorded.run().notes.iter().all(|note| !note.text.contains("debugger")));
         assert_nothing_is_left(stage);
     });
 }

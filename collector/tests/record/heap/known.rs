@@ -182,3 +182,18 @@ fn time_namespaces_around_perfolio_and_inside_the_job_change_nothing() {
         assert!(number(&last["start_ns"]) < number(&report.0["duration_ns"]), "{last}");
     });
 }
+
+#[test]
+fn a_traced_program_that_starts_slowly_and_never_allocates_keeps_its_stacks() {
+    as_root(|stage| {
+        // This runs before any library's constructor, so the tracer meets the program before the hook does.
+        let early = "static void early(void) { spin(100); }\n\
+            __attribute__((section(\".preinit_array\"), used)) static void (*const run)(void) = early;";
+        let text = format!("#include \"spin.h\"\n{early}\nint main(void) {{ spin(600); }}\n");
+        stage.workload("spin.h");
+        std::fs::write(stage.path("slow.c"), text).unwrap();
+        succeed(&mut stage.shell("cc -O2 slow.c -o slow"));
+        let recorded = stage.record("--heap --sampler trace ./slow");
+        assert!(recorded.share(&["_start", "main"]) > 0.7, "{:?}", recorded.heaviest());
+    });
+}

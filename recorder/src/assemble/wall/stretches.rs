@@ -134,7 +134,7 @@ impl Part {
 
     /// The wait that it names is always one of the process that it names.
     fn finish(mut self, tables: &Tables) -> Stretch {
-        let longest = heaviest(&self.by_wait).filter(|_| self.sums.sleeps_much());
+        let longest = heaviest(&self.by_wait).filter(|_| self.sums.mostly_sleeps());
         let sleeper = longest.and_then(|(sleep, _)| sleep.process);
         let process = sleeper.or(heaviest(&self.by_process).map(|(process, _)| process));
         let process_ns = process.map_or(0, |process| self.by_process[&process]);

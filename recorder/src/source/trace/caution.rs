@@ -65,7 +65,10 @@ impl Caution {
         let Ok(file) = fs::metadata(&path) else { return Verdict::default() };
         let key = (file.dev(), file.ino(), file.ctime(), file.ctime_nsec());
         let read = || Elf::open(&path).map(|elf| examine(&elf)).unwrap_or_default();
-        *self.verdicts.entry(key).or_insert_with(read)
+        let verdict = *self.verdicts.entry(key).or_insert_with(read);
+        // Perfolio can trace, but does not while it stands in for a compiler.
+        let is_wrapper = || procfs::command_line(tid).get(1).is_some_and(|it| it == "run-compiler");
+        Verdict { is_debugger: verdict.is_debugger && !is_wrapper(), ..verdict }
     }
 }
 

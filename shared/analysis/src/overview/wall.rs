@@ -64,8 +64,8 @@ fn holdups(clock: &WallClock, whole_ns: u64) -> Vec<String> {
     {
         let asleep = Stretch { slept_ns: longest.duration_ns, ..longest.clone() };
         let mut text = format!("Nothing ran for {}.", part(slept_ns));
-        // Otherwise the stretch names a process that worked while another slept.
-        if longest.sleeps_much() || longest.wait.is_some() {
+        // A stretch without a wait names a process that worked while another slept.
+        if longest.wait.is_some() {
             text += &format!(" The longest wait: {}.", wall::who(clock, &asleep));
         }
         sentences.push((slept_ns, text));
@@ -75,9 +75,7 @@ fn holdups(clock: &WallClock, whole_ns: u64) -> Vec<String> {
         && share(serial_ns, whole_ns) >= NOTABLE
     {
         let mut text = format!("It ran on only one of {} CPUs for {}", clock.cpus, part(serial_ns));
-        // A stretch that sleeps much may name a process that only slept.
-        let has_worker = !longest.sleeps_much() || longest.process_ns > longest.slept_ns;
-        if clock.processes.len() > 1 && has_worker {
+        if clock.processes.len() > 1 && !longest.mostly_sleeps() {
             let working = Stretch { slept_ns: 0, ..longest.clone() };
             text += &format!(", longest in {}", wall::who(clock, &working));
         }

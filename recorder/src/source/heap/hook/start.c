@@ -100,6 +100,8 @@ static void announce(bool is_forked) {
     if (!is_filtered) syscall(SYS_prctl, PR_GET_NAME, name);
     for (size_t at = 0; at < sizeof name; at++) ((char *)(record + 1))[at] = name[at];
     end_record(lane, record, sizeof name);
+    // The collector takes this for an `exec`, and forgets the mappings that the tracer has found.
+    if (shared->wants_mappings) send_own_file(MAPPINGS, "/proc/self/maps");
     STORE(process->announcer, 2);
 }
 

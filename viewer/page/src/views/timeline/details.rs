@@ -3,8 +3,7 @@
 use leptos::prelude::*;
 use perfolio_analysis::view::CounterTrack;
 use perfolio_analysis::{TimeRange, units};
-use perfolio_bundle::MemoryProfile;
-use perfolio_bundle::OFF_CPU;
+use perfolio_bundle::{MemoryProfile, OFF_CPU};
 use perfolio_viewer_protocol::{BlockKind, Key, ViewId, time_text};
 
 use super::TimelineView;
