@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
+use hashbrown::HashMap;
 use perfolio_symbols::open_regular;
 use rustix::process::{Resource, getrlimit};
 
@@ -31,11 +32,13 @@ pub(crate) struct DumpFile {
 pub(crate) struct DumpOpener {
     origin: Origin,
     time_zero_ns: Arc<OnceLock<u64>>,
+    /// The dumps that are still open. One may be told of again, after it has been deleted.
+    opened: HashMap<(i32, PathBuf), Weak<File>>,
 }
 
 impl DumpOpener {
     pub(crate) fn new(origin: Origin) -> Self {
-        let opener = Self { origin, time_zero_ns: Arc::default() };
+        let opener = Self { origin, time_zero_ns: Arc::default(), opened: HashMap::new() };
         if origin == Origin::Live {
             opener.set_time_zero(0);
         }
@@ -49,7 +52,7 @@ impl DumpOpener {
     }
 
     /// `None` if the mapping is not that of a jitdump.
-    pub(crate) fn open(&self, pid: i32, mapping: &Mapping) -> Option<DumpFile> {
+    pub(crate) fn open(&mut self, pid: i32, mapping: &Mapping) -> Option<DumpFile> {
         let path = mapping.file();
         path.file_name()?.to_str()?.strip_prefix("jit-")?.strip_suffix(".dump")?;
         let file = match self.origin {
@@ -64,9 +67,13 @@ impl DumpOpener {
                     .or_else(|_| open_regular(path))
             }
         };
-        let file = file.and_then(if_descriptors_remain).map_err(|error| error.to_string());
-        let time_zero_ns = Arc::clone(&self.time_zero_ns);
-        Some(DumpFile { path: path.into(), file: file.map(Arc::new), time_zero_ns })
+        let key = (pid, path.to_owned());
+        let file = file.and_then(if_descriptors_remain).map(Arc::new).or_else(|error| {
+            self.opened.get(&key).and_then(Weak::upgrade).ok_or(error.to_string())
+        });
+        self.opened.retain(|_, file| file.strong_count() > 0);
+        self.opened.extend(file.iter().map(|file| (key.clone(), Arc::downgrade(file))));
+        Some(DumpFile { path: path.into(), file, time_zero_ns: Arc::clone(&self.time_zero_ns) })
     }
 }
 

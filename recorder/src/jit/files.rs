@@ -39,18 +39,12 @@ impl Files {
             (Some(known), Some(new)) => is_same_file(&known, &new),
             _ => known.source.path == source.path,
         };
-        // Two sources may tell of one dump, and the second to look may find it deleted.
-        let known = self.dumps.iter().position(is_known);
-        if known.is_some_and(|at| self.dumps[at].source.file.is_ok() || source.file.is_err()) {
-            return;
-        }
-        let mut dump = Dump::new(source.clone(), self.origin);
-        if self.map.is_some() {
-            dump.read(&mut self.store);
-        }
-        match known {
-            Some(at) => self.dumps[at] = dump,
-            None => self.dumps.push(dump),
+        if !self.dumps.iter().any(is_known) {
+            let mut dump = Dump::new(source.clone(), self.origin);
+            if self.map.is_some() {
+                dump.read(&mut self.store);
+            }
+            self.dumps.push(dump);
         }
     }
 

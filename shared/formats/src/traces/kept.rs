@@ -158,12 +158,13 @@ impl Kept {
 
     /// Forgets the subjects that are no longer used, and if that is not enough, keeps fewer.
     fn shorten_text(&mut self) {
+        // The spans have a part of their own, so that they do not pay for the totals' text.
+        self.sampled.keep_text(self.limits.text_bytes / 4, self.names.tables());
+        self.others.keep_text(self.limits.text_bytes / 8, self.names.tables());
         self.forget_unused_text();
         while self.text_bytes > self.limits.text_bytes {
             let before = self.text_bytes;
             self.keep_subjects(self.subject_entries / 2);
-            self.sampled.keep(self.sampled.spans.len() / 2);
-            self.others.keep(self.others.spans.len() / 2);
             for row in self.totals.rows_mut() {
                 row.slowest.truncate(row.slowest.len().div_ceil(2));
             }
