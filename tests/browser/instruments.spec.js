@@ -72,11 +72,13 @@ test("the slider marks the lazy candidates that the terminal finds", async ({ vi
   }
 });
 
-test("the program's own instruments appear", async ({ viewer }) => {
+test("the program's own instruments appear", async ({ viewer, page }) => {
   await viewer.click("Metrics");
   const counter = demo.instruments.find((instrument) => !instrument.values && instrument.unit !== "bytes");
   await expect(viewer.main).toContainText(grouped(counter.total));
   for (const { name } of demo.instruments) await expect(viewer.main).toContainText(name);
+  await page.getByRole("textbox", { name: "Filter" }).fill("nothing is called so");
+  await expect(viewer.main).toContainText("No such metric");
 });
 
 test("threads and CPUs each split the total, and a view says when it cannot follow", async ({ viewer, page }) => {

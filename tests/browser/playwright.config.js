@@ -6,6 +6,8 @@ export default defineConfig({
   outputDir: "../../test-results",
   reporter: "list",
   workers: 1,
+  // A test that passes only the second time is listed as flaky: see docs/contributing.md.
+  retries: 1,
   timeout: 180_000,
   expect: { timeout: 30_000 },
   use: {

@@ -137,8 +137,12 @@ export class Viewer {
     return this.page.getByRole("treegrid", { name: table }).locator("tbody tr[aria-rowindex]");
   }
 
-  clipboard() {
-    return this.page.evaluate(() => navigator.clipboard.readText());
+  /** Firefox refuses a read that a write overtakes, so it is made again. */
+  async clipboard() {
+    let text;
+    const read = async () => (text = await this.page.evaluate(() => navigator.clipboard.readText()));
+    await expect(read).toPass({ timeout: 10_000 });
+    return text;
   }
 
   async copied(format, button = "Copy the table") {

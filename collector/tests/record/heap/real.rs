@@ -91,6 +91,7 @@ fn gos_pprof_shows_bytes_and_counts() {
             let pprof =
                 format!("go tool pprof -symbolize=none -top -sample_index={profile} heap.pb.gz");
             let table = succeed(&mut stage.shell(&pprof));
+            assert!(table.starts_with("File: heap\n"), "{table}");
             let row = table.lines().find(|line| line.ends_with(" by_realloc")).expect(&table);
             assert_eq!(row.split_whitespace().next(), Some(expected), "{table}");
         }

@@ -5,6 +5,7 @@ use std::io::{BufWriter, Write};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use indexmap::{IndexMap, IndexSet};
+use perfolio_analysis::units::file_name;
 use perfolio_analysis::{Session, Shape};
 use perfolio_bundle::{FrameId, StackId, StrId, Tables};
 use prost::Message;
@@ -138,6 +139,9 @@ impl<'a> File<'a> {
     fn into_tables(mut self) -> Profile {
         let (mut out, mut mappings, mut functions) =
             (Profile::default(), IndexSet::new(), IndexSet::new());
+        // pprof takes the first mapping for the program, and heads its reports with that name.
+        let program = self.session.bundle().runs().first().and_then(|run| run.info.command.first());
+        mappings.extend(program.map(|path| self.string(file_name(path))));
         for (location, frame) in (1..).zip(std::mem::take(&mut self.locations)) {
             // pprof adds up the functions of one name, so namesakes need their labels.
             let name = self.string(self.session.label(frame));

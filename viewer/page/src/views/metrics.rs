@@ -7,7 +7,7 @@ use perfolio_viewer_protocol::{DataKind, GetMetrics, Key, Listing, Summary, Tabl
 
 use super::notices;
 use crate::state::App;
-use crate::widgets::{DataTable, Icon, card, figures, histogram};
+use crate::widgets::{DataTable, Icon, blank, card, figures, histogram};
 
 pub(super) fn view(app: App, _: &Summary) -> AnyView {
     let metrics = app.watch(move || Some(GetMetrics(app.scope.get())));
@@ -33,6 +33,9 @@ pub(super) fn view(app: App, _: &Summary) -> AnyView {
 }
 
 fn cards(metrics: &[MetricRow]) -> AnyView {
+    if metrics.is_empty() {
+        return blank("No such metric", "Change the filter or the chips.");
+    }
     let total = |metric: &MetricRow| units::amount_with_unit(metric.total, &metric.unit);
     let counters: Vec<_> = metrics
         .iter()
