@@ -5,6 +5,7 @@ mod coarsen;
 mod compilers;
 mod dice;
 mod guest_time;
+mod interleave;
 mod joining;
 mod live;
 mod memory;

@@ -12,6 +12,7 @@ use perfolio_bundle::{
     Builder, FrameKind, Profile, ProfileKind, Run, Sample, Samples, StackId, Unit,
 };
 
+use super::interleave::interleave;
 use crate::shared::SharedBuilder;
 
 /// A smaller share of the CPU time than this gets no note, and nor does less time.
@@ -69,9 +70,8 @@ impl Unsampled {
             end_of_run = Samples::from_iter([Sample { time_ns: run.info.duration_ns, ..sample }]);
             ends = &end_of_run;
         }
-        let unsampled =
-            in_time_order(scaled(&self.placed.samples, placed_ns), scaled(ends, rest_ns));
-        run.profiles[profile].samples = in_time_order(samples.iter(), unsampled).collect();
+        let unsampled = interleave(scaled(&self.placed.samples, placed_ns), scaled(ends, rest_ns));
+        run.profiles[profile].samples = interleave(samples.iter(), unsampled).collect();
         add_note(run, sampled_ns, placed_ns, rest_ns);
     }
 }
@@ -108,19 +108,6 @@ fn scaled(samples: &Samples, wanted: u64) -> impl Iterator<Item = Sample> {
         let weight = (taken * u128::from(wanted) / whole) as u64 - given;
         given += weight;
         (weight > 0).then_some(Sample { weight, ..sample })
-    })
-}
-
-/// Merges two series that are each in time order.
-fn in_time_order(
-    first: impl Iterator<Item = Sample>,
-    second: impl Iterator<Item = Sample>,
-) -> impl Iterator<Item = Sample> {
-    let (mut first, mut second) = (first.peekable(), second.peekable());
-    std::iter::from_fn(move || match (first.peek(), second.peek()) {
-        (Some(one), Some(other)) if other.time_ns < one.time_ns => second.next(),
-        (Some(_), _) => first.next(),
-        (None, _) => second.next(),
     })
 }
 

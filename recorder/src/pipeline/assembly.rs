@@ -11,6 +11,7 @@ use super::stack_limit::StackLimit;
 use crate::assemble::{Assembler, Budget, Coarseness, Runs, Threads, shorten_inputs};
 use crate::clock::{MS, now_ns};
 use crate::compilers::Folder;
+use crate::kernel::give_back_freed_memory;
 use crate::name::Namer;
 use crate::observer::Download;
 use crate::shared::SharedBuilder;
@@ -140,6 +141,8 @@ impl<'a> Assembly<'a, '_> {
         if is_final {
             self.assembler.join_all_timings();
         }
+        // The copy that follows is the collector's peak.
+        give_back_freed_memory();
         let Draft { mut run, losses } = closing.draft;
         let (mut threads, coarseness) =
             self.assembler.fill(&mut run, &losses, closing.uncovered_ns);

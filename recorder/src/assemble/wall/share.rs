@@ -11,6 +11,7 @@ use hashbrown::HashMap;
 use perfolio_bundle::{Sample, Samples, StackId};
 
 use super::ranking::RankedWait;
+use crate::assemble::interleave::interleave;
 
 /// The run is also cut into at most this many *steps* of whole bins, each at least this long. A long
 /// wait gets a row in each step, so that a part of it can be selected.
@@ -100,10 +101,12 @@ pub(super) fn divide(
             usage[bin].ready_ns += part
         });
     }
-    let mut rows = give_rest_to_waits(bins, &mut usage, waits, unknown);
+    let mut of_waits = give_rest_to_waits(bins, &mut usage, waits, unknown);
+    of_waits.sort_by_key(|row| row.time_ns);
     let (mut passed_ns, mut carried_ns) = (vec![0; usage.len()], 0);
     let grain_ns = (bins.bin_ns / GRAINS_PER_BIN).clamp(1, COARSEST_GRAIN_NS);
-    for (position, sample) in running.iter().enumerate() {
+    // There may be millions of these, which would take six times the memory in a list.
+    let of_running = running.iter().enumerate().map(|(position, sample)| {
         let mut weight = carried_ns;
         bins.spread_sample(&sample, |bin, part| {
             let due = |passed_ns| scale(usage[bin].running_ns, passed_ns, usage[bin].cpu_ns);
@@ -111,10 +114,10 @@ pub(super) fn divide(
             passed_ns[bin] += part;
         });
         carried_ns = if position + 1 < running.len() { weight % grain_ns } else { 0 };
-        rows.push(Sample { weight: weight - carried_ns, cpu: None, position: None, ..sample });
-    }
-    rows.sort_by_key(|row| row.time_ns);
-    Shares { samples: rows.into_iter().filter(|row| row.weight > 0).collect(), usage }
+        Sample { weight: weight - carried_ns, cpu: None, position: None, ..sample }
+    });
+    let rows = interleave(of_waits.into_iter(), of_running);
+    Shares { samples: rows.filter(|row| row.weight > 0).collect(), usage }
 }
 
 fn give_rest_to_waits(
